@@ -1,0 +1,7 @@
+model:
+  _target_: esabench.detectors.iforest.IsolationForest
+  n_estimators: 100
+  max_samples: 256
+threshold:
+  _target_: esabench.thresholds.Contamination
+  share: null  # null: the share of labelled training rows

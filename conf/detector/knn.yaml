@@ -1,0 +1,6 @@
+model:
+  _target_: esabench.detectors.knn.Knn
+  n_neighbors: 5
+threshold:
+  _target_: esabench.thresholds.Contamination
+  share: null  # null: the share of labelled training rows

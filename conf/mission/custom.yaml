@@ -1,0 +1,2 @@
+# Needs mission.path, mission.period and mission.test_start.
+name: custom

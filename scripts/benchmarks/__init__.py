@@ -1,0 +1,1 @@
+"""The speed measurements behind docs/performance.md. Run them with scripts/bench."""

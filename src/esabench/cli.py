@@ -1,0 +1,111 @@
+"""The command line: arguments to commands, errors to one line."""
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import NoReturn
+
+from esabench.conf_files import CONF
+from esabench.errors import EsabenchError, explanation, require, require_known
+
+# What each does, and an example.
+COMMANDS = {
+    "run": (
+        "Run one detector on one mission; with -m, a grid of settings.",
+        "run detector=hbos detector.model.n_bins=20",
+    ),
+    "benchmark": (
+        "Run and rank several detectors.",
+        "benchmark detectors=[hbos,pcc] channel_sets=[lightweight,full]",
+    ),
+    "score": ("Evaluate alarms made elsewhere.", "score alarms=alarms.csv mission=mission1 out=metrics.json"),
+    "fetch": ("Download a mission of ESA-AD from Zenodo.", "fetch mission=mission1"),
+    "simulate": ("Write a simulated mission in ESA-AD's layout.", "simulate out=simulated seed=1"),
+}
+_TAKES_RUN_KEYS = ("benchmark",)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise EsabenchError(f"{message}; see esabench --help.")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        return _dispatch(sys.argv[1:] if arguments is None else arguments)
+    except KeyboardInterrupt:
+        print("Interrupted. Finished work is kept, and the same command goes on from there.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except Exception as error:
+        if (message := explanation(error)) is None:
+            raise
+        print("error:", re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", message), file=sys.stderr)
+        return 2 if isinstance(error, EsabenchError) else 1
+
+
+def _dispatch(arguments: Sequence[str]) -> int:
+    parser = _Parser(add_help=False, allow_abbrev=False)
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("-h", "--help", action="store_true")
+    parser.add_argument("--version", action="store_true")
+    parser.add_argument("-m", "--multirun", action="store_true")
+    parser.add_argument("-cd", "--config-dir", action="append", default=[])
+    options = parser.parse_intermixed_args(arguments)
+    if options.version:
+        print(f"esabench {version('esabench')}")
+        return 0
+    if not options.words:
+        print(_overview())
+        return 0
+    command, *settings = options.words
+    require("=" not in command, f"Name a command first, as in: esabench benchmark {command}")
+    require_known("command", command, COMMANDS)
+    if options.help:
+        print(_help(command))
+        return 0
+    require(not options.multirun or command in ("run", "benchmark"), "-m goes with run and benchmark only.")
+
+    from esabench import commands
+    from esabench.pipeline.config import Configs
+    from esabench.pipeline.overrides import as_typed
+
+    function = getattr(commands, "sweep" if options.multirun and command == "run" else command)
+    return int(function(Configs(options.config_dir), [as_typed(setting) for setting in settings]) or 0)
+
+
+def _overview() -> str:
+    lines = [f"  {name:<10} {summary}" for name, (summary, _) in COMMANDS.items()]
+    return "\n".join(
+        [
+            "usage: esabench COMMAND [key=value ...] [-m] [--config-dir DIR]\n",
+            "A fast harness for ESA-ADB, the benchmark for anomaly detection in satellite telemetry.\n",
+            *lines,
+            "\n`esabench COMMAND --help` shows a command's keys and an example.",
+        ]
+    )
+
+
+def _help(command: str) -> str:
+    summary, example = COMMANDS[command]
+    keys = _keys(command) + ["\nIt also takes the keys of `esabench run`."] * (command in _TAKES_RUN_KEYS)
+    return "\n".join([summary, f"\nexample: esabench {example}\n", "keys and their defaults:", *keys])
+
+
+def _keys(name: str) -> list[str]:
+    """A config file's own lines, comments included, after those of the files that it builds on."""
+    lines = []
+    for line in (CONF / f"{name}.yaml").read_text("utf-8").splitlines():
+        if line == "hydra:":
+            break
+        if included := re.fullmatch(r"  - ([a-z]+)", line):
+            lines += _keys(included[1])
+        elif line and not re.match(r"defaults:|  - _self_|  - override|.*\?\?\?", line):
+            line = re.sub(r"\$\{oc.select:.*\}", "(the mission's)", line)
+            lines.append("  " + line.replace("  - ", "", 1))
+    return lines

@@ -1,0 +1,66 @@
+"""Notes, warnings and progress. All go to standard error, which leaves standard output to results."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+_SECONDS_BETWEEN_LOG_LINES = 20
+
+# Names come from users' files, so nothing printed is read as markup.
+_console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+_warned: set[str] = set()
+
+
+def note(message: str) -> None:
+    _console.print(message)
+
+
+def warn(message: str) -> None:
+    """Print a warning, once a process: a benchmark reads the same mission for every job."""
+    if message not in _warned:
+        _warned.add(message)
+        _console.print(f"warning: {message}", style="yellow")
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.1f} {unit}"
+    return f"{seconds:.1f} s"
+
+
+class Task:
+    """One piece of work: a bar on a terminal, and an occasional line in a log."""
+
+    def __init__(self, bars: Progress, title: str, total: float) -> None:
+        self._bars, self._title, self._total = bars, title, total
+        self._id = bars.add_task(title, total=total, detail="")
+        self._done, self._detail = 0.0, ""
+        self._logged = time.monotonic()
+
+    def advance(self, amount: float = 1, detail: str = "") -> None:
+        self._done += amount
+        self._detail = detail or self._detail
+        self._bars.update(self._id, completed=self._done, detail=self._detail)
+        if self._bars.disable and time.monotonic() - self._logged > _SECONDS_BETWEEN_LOG_LINES:
+            self._logged = time.monotonic()
+            note(f"  {self._title}: {self._done / max(self._total, 1):.0%} {self._detail}".rstrip())
+
+
+@contextmanager
+def progress(title: str, total: float) -> Iterator[Task]:
+    bars = Progress(
+        TextColumn("  {task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+        TextColumn("{task.fields[detail]}", markup=False),
+        console=_console,
+        transient=True,
+        disable=not _console.is_terminal,
+    )
+    with bars:
+        yield Task(bars, title, total)

@@ -1,0 +1,1 @@
+"""From files to telemetry on a grid: download, archives, tables, resampling, standardization."""

@@ -1,0 +1,101 @@
+"""Alarms: the intervals of time in which a detector raised its flag."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from esabench.data.resample import Grid
+from esabench.data.tables import Table
+from esabench.intervals import Intervals, runs_by_column
+
+_NAMES_CHANNELS = b"names_channels"
+
+
+@dataclass(frozen=True, eq=False)
+class Alarms:
+    """Half-open intervals by channel. A detector that names no channel has the one key None."""
+
+    by_channel: Mapping[str | None, Intervals]
+
+    @classmethod
+    def from_flags(cls, flags: np.ndarray, grid: Grid, channels: Sequence[str]) -> "Alarms":
+        """Flags on grid points a..b make [t_a, t_b + period). A vector names no channel."""
+        names: Sequence[str | None] = [None] if flags.ndim == 1 else channels
+        runs = runs_by_column(flags[:, None] if flags.ndim == 1 else flags)
+        return cls({name: Intervals(grid.times(r.starts), grid.times(r.ends)) for name, r in zip(names, runs)})
+
+    @classmethod
+    def from_table(cls, table: Table, channels: Sequence[str], names_channels: bool = True) -> "Alarms":
+        """From the columns `start`, `end` and, if any is named, `channel`."""
+        start, end = ("StartTime", "EndTime") if "StartTime" in table and "start" not in table else ("start", "end")
+        starts, ends = table.times(start), table.times(end)
+        table.refuse(ends < starts, end, f"is before {start}; correct or swap them.")
+        ends = np.maximum(ends, starts + 1)  # An alarm of no length is its one instant.
+        if "channel" not in table or not (table.text("channel", optional=True) != "").any():
+            named = names_channels and "channel" in table and not len(table)
+            return cls({} if named else {None: Intervals.of(starts, ends)})
+        names = table.names("channel", channels, "channels.csv").reset_index(drop=True)
+        rows_by_name = names.groupby(names).indices
+        return cls({name: Intervals.of(starts[rows], ends[rows]) for name, rows in rows_by_name.items()})
+
+    @classmethod
+    def load(cls, path: Path) -> "Alarms":
+        """Read what `save` wrote."""
+        table = pq.read_table(path, read_dictionary=["channel"]).combine_chunks()
+        starts, ends = (table[name].cast(pa.int64()).to_numpy() for name in ("start", "end"))
+        if not names_channels(path):
+            return cls({None: Intervals(starts, ends)})
+        names = table["channel"].to_pandas()
+        rows_by_name = names.groupby(names, observed=True).indices
+        return cls({name: Intervals(starts[rows], ends[rows]) for name, rows in rows_by_name.items()})
+
+    def save(self, path: Path) -> None:
+        sets = [Intervals.of(), *self.by_channel.values()]
+        positions = np.repeat(np.arange(len(self.by_channel)), [len(alarms) for alarms in sets[1:]])
+        columns = {
+            "channel": pa.array(list(self.by_channel), pa.string()).take(positions),
+            "start": pa.array(np.concatenate([alarms.starts for alarms in sets]), pa.timestamp("ns")),
+            "end": pa.array(np.concatenate([alarms.ends for alarms in sets]), pa.timestamp("ns")),
+        }
+        pq.write_table(
+            pa.table(columns, metadata={_NAMES_CHANNELS: str(self.names_channels)}),
+            path,
+            use_dictionary=["channel"],
+            column_encoding={"start": "DELTA_BINARY_PACKED", "end": "DELTA_BINARY_PACKED"},
+        )
+
+    @property
+    def names_channels(self) -> bool:
+        return None not in self.by_channel
+
+    @cached_property
+    def union(self) -> Intervals:
+        return Intervals.union(self.by_channel.values())
+
+    def __len__(self) -> int:
+        return sum(len(alarms) for alarms in self.by_channel.values())
+
+    def on(self, channel: str) -> Intervals:
+        return self.by_channel.get(channel) or Intervals.of()
+
+    def only(self, channels: Sequence[str]) -> "Alarms":
+        return Alarms({name: self.on(name) for name in channels}) if self.names_channels else self
+
+    def within(self, start: int, end: int) -> "Alarms":
+        """Cut to the span [start, end], which includes its last instant."""
+        return Alarms({name: alarms.clip(start, end + 1) for name, alarms in self.by_channel.items()})
+
+    def rows(self, grid: Grid) -> Intervals:
+        """The rows of the grid that the union covers, even in part: row i lasts until row i + 1."""
+        inside = self.union.clip(grid.start, grid.end + 1)
+        return Intervals.of(grid.row_until(inside.starts), grid.row_from(inside.ends))
+
+
+def names_channels(path: Path) -> bool:
+    """False for our own file from a detector that names none; with no alarm in it, its rows cannot tell."""
+    return path.suffix != ".parquet" or (pq.read_schema(path).metadata or {}).get(_NAMES_CHANNELS) != b"False"

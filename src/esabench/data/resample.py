@@ -1,0 +1,120 @@
+"""Zero-order-hold resampling of raw samples onto a regular grid."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numba import njit
+
+from esabench.data.samples import Samples
+from esabench.data.times import iso
+from esabench.errors import require
+
+MAX_ROWS = 250_000_000  # Mission1 has 14.7 million.
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The instants start + i x period, for 0 <= i < rows."""
+
+    start: int
+    period: int
+    rows: int
+
+    @classmethod
+    def covering(cls, first: int, last: int, period: int) -> "Grid":
+        """The grid on multiples of `period` from `first` rounded down to `last` rounded up."""
+        start = first // period * period
+        rows = -((start - last) // period) + 1
+        require(rows > 0, f"The mission would end ({iso(last)}) before it starts ({iso(first)}); check its dates.")
+        require(
+            rows <= MAX_ROWS,
+            f"A period of {period / 1e9:g} s from {iso(first)} to {iso(last)} makes {rows:,} rows, "
+            f"over the limit of {MAX_ROWS:,}; check mission.period.",
+        )
+        return cls(start, period, rows)
+
+    @property
+    def end(self) -> int:
+        """The last point."""
+        return self.start + (self.rows - 1) * self.period
+
+    def times(self, rows: np.ndarray | None = None) -> np.ndarray:
+        return self.start + (np.arange(self.rows) if rows is None else rows) * self.period
+
+    def row_from(self, instants: int | np.ndarray) -> Any:
+        """The first row at or after each instant; it may lie off the grid."""
+        return -((self.start - instants) // self.period)
+
+    def row_until(self, instants: int | np.ndarray) -> Any:
+        """The last row at or before each instant; it may lie off the grid."""
+        return (instants - self.start) // self.period
+
+    def part(self, rows: slice) -> "Grid":
+        return Grid(self.start + rows.start * self.period, self.period, rows.stop - rows.start)
+
+
+def differenced(samples: Samples, causal: bool) -> Samples:
+    """A monotonic channel's steps. The paper's forward difference reads one sample ahead."""
+    steps = np.zeros_like(samples.values)
+    np.subtract(samples.values[1:], samples.values[:-1], out=steps[1:] if causal else steps[:-1])
+    return replace(samples, values=steps)
+
+
+def samples_in(times: np.ndarray, labels: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """For each label row, the positions first <= i < stop of the samples inside it."""
+    return np.searchsorted(times, labels["start"], "left"), np.searchsorted(times, labels["end"], "right")
+
+
+def label_codes(times: np.ndarray, labels: pd.DataFrame) -> np.ndarray:
+    """Each sample's code. Where rows overlap, the later one in the file wins."""
+    codes = np.zeros(len(times), np.uint8)
+    for first, stop, code in zip(*samples_in(times, labels), labels["code"]):
+        codes[first:stop] = code
+    return codes
+
+
+def resample(samples: Samples, codes: np.ndarray, grid: Grid, causal: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Values (float32) and codes on the grid.
+
+    Unless `causal`, an event that begins and ends between two grid points is put back on the second.
+    That reads the test labels, as the paper does.
+    """
+    values, held = np.empty(grid.rows, np.float32), np.empty(grid.rows, np.uint8)
+    _hold(samples.times, samples.values, codes, grid.start, grid.period, values, held)
+    if not causal:
+        marked = np.flatnonzero(codes)
+        marked = marked[codes[marked] <= 2]
+        rows = grid.row_until(samples.times[marked]) + 1
+        last_marked = (np.diff(rows, append=grid.rows) != 0) & (rows > 0) & (rows < grid.rows)
+        marked, rows = marked[last_marked], rows[last_marked]
+        lost = codes[np.searchsorted(samples.times, grid.times(rows)) - 1] == 0
+        values[rows[lost]], held[rows[lost]] = samples.values[marked[lost]], codes[marked[lost]]
+    return values, held
+
+
+def impulses(executions: np.ndarray, grid: Grid) -> np.ndarray:
+    """1 at each grid point g with an execution in (g - period, g]."""
+    rows = grid.row_from(executions)
+    values = np.zeros(grid.rows, np.float32)
+    values[rows[(rows >= 0) & (rows < grid.rows)]] = 1
+    return values
+
+
+@njit(cache=True, nogil=True)
+def _hold(
+    times: np.ndarray,
+    values: np.ndarray,
+    codes: np.ndarray,
+    start: int,
+    period: int,
+    held_values: np.ndarray,
+    held_codes: np.ndarray,
+) -> None:
+    sample, last = 0, len(times) - 1
+    for row in range(len(held_values)):
+        while sample < last and times[sample + 1] <= start + row * period:
+            sample += 1
+        held_values[row] = values[sample]
+        held_codes[row] = codes[sample]

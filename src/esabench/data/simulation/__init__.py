@@ -1,0 +1,1 @@
+"""Seeded, simulated missions in the layout of ESA-AD."""

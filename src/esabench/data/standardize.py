@@ -1,0 +1,55 @@
+"""Standardization by channel type."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from esabench.data.telemetry import Telemetry
+from esabench.errors import require
+from esabench.threads import thread_map
+
+
+class Standardizer:
+    """(x - offset) / scale per column, from nominal training rows, in float64.
+
+    Continuous, monotonic and categorical channels take their mean and population standard deviation;
+    a constant one is only centred. With `binary`, a column of exactly two integer values maps to 0 and 1.
+    """
+
+    columns: list[str]
+    offset: np.ndarray
+    scale: np.ndarray
+
+    def __init__(self, binary: bool = True) -> None:
+        self.binary = binary
+
+    def fit(
+        self, train: Telemetry, columns: Sequence[str] | None = None, nominal: np.ndarray | None = None
+    ) -> "Standardizer":
+        """Learn `columns` (default: all) from the rows in the mask `nominal` (default: each one's unlabelled rows)."""
+        self.columns = list(train.columns if columns is None else columns)
+
+        def statistics(name: str) -> tuple[float, float]:
+            values = train.column(name)
+            if self.binary and (levels := _two_integers(values)):
+                return levels[0], levels[1] - levels[0]
+            kept = values[train.codes(name) == 0 if nominal is None else nominal]
+            require(len(kept), f"Every training row of '{name}' is labelled; leave it out or train on more data.")
+            return kept.mean(dtype=np.float64), kept.std(dtype=np.float64) or 1.0
+
+        self.offset, self.scale = np.array(list(thread_map(statistics, self.columns, most=8))).T.copy()
+        return self
+
+    def transform(self, data: Telemetry | np.ndarray, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
+        """float64, rows x fitted columns. An array must hold just those columns."""
+        values = data.block(self.columns, rows).T if isinstance(data, Telemetry) else np.asarray(data)[rows]
+        standardized = values - self.offset
+        standardized /= self.scale
+        return standardized
+
+
+def _two_integers(values: np.ndarray) -> tuple[float, float] | None:
+    low, high = float(values.min()), float(values.max())
+    if low < high and low.is_integer() and high.is_integer() and ((values == low) | (values == high)).all():
+        return low, high
+    return None

@@ -1,0 +1,130 @@
+"""What a detector sees."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from esabench.data.resample import Grid
+from esabench.data.samples import Samples
+from esabench.errors import require, require_known
+
+
+class Telemetry:
+    """Channels and telecommands on a regular grid. All arrays are read-only.
+
+    `values` and `labels` are assembled on first use. On a long mission, `column` and `block` spare
+    that memory: they read the cached grid in place. Test telemetry holds no labels at all.
+    """
+
+    def __init__(
+        self,
+        grid: Grid,
+        columns: Mapping[str, np.ndarray],
+        targets: Sequence[str],
+        telecommands: Sequence[str] = (),
+        codes: Mapping[str, np.ndarray] | None = None,
+        validation_start: int | None = None,
+        raw: Callable[[str], Samples] | None = None,
+    ) -> None:
+        self.grid = grid
+        self._columns = {name: _read_only(values) for name, values in columns.items()}
+        self._targets, self._telecommands = tuple(targets), tuple(telecommands)
+        self._codes = None if codes is None else {name: _read_only(codes[name]) for name in columns}
+        self._raw = raw
+        self.validation_start = None if validation_start is None else pd.Timestamp(validation_start)
+
+    def __len__(self) -> int:
+        return self.grid.rows
+
+    def __repr__(self) -> str:
+        return (
+            f"Telemetry({len(self):,} rows from {pd.Timestamp(self.grid.start)}, "
+            f"{len(self._columns)} columns, {len(self._targets)} targets)"
+        )
+
+    @property
+    def columns(self) -> list[str]:
+        """The inputs: channels in the order of channels.csv, then telecommands."""
+        return list(self._columns)
+
+    @property
+    def targets(self) -> list[str]:
+        return list(self._targets)
+
+    @property
+    def telecommands(self) -> list[str]:
+        return list(self._telecommands)
+
+    @property
+    def period(self) -> pd.Timedelta:
+        return pd.Timedelta(self.grid.period)
+
+    @cached_property
+    def times(self) -> np.ndarray:
+        """datetime64[ns], UTC."""
+        return _read_only(self.grid.times().view("datetime64[ns]"))
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """float32, rows x columns, in raw units."""
+        return _read_only(self.block(self.columns).T)
+
+    @cached_property
+    def labels(self) -> np.ndarray | None:
+        """uint8, rows x columns: 0 nominal, 1 anomaly, 2 rare event, 3 gap, 4 invalid. None on test data."""
+        return None if self._codes is None else _read_only(np.stack(list(self._codes.values())).T)
+
+    def column(self, name: str) -> np.ndarray:
+        """One column of `values`, without a copy."""
+        require_known("column", name, self._columns)
+        return self._columns[name]
+
+    def codes(self, name: str) -> np.ndarray:
+        """One column of `labels`, without a copy."""
+        require(self._codes is not None, "Test telemetry has no labels; learn from them in fit(train) only.")
+        return (self._codes or {})[name]
+
+    def block(self, names: Sequence[str], rows: slice | np.ndarray = slice(None)) -> np.ndarray:
+        """A copy of some rows of some columns, as columns x rows."""
+        return np.stack([self._columns[name][rows] for name in names])
+
+    def labelled(self) -> np.ndarray:
+        """Which rows carry a label on any target."""
+        codes = np.zeros(len(self), np.uint8)
+        for name in self._targets:
+            codes |= self.codes(name)
+        return codes != 0
+
+    def raw(self, name: str) -> Samples:
+        """A channel's own, irregular samples over these rows: `times` (int64 ns), `values` and `codes`.
+
+        States are numbered and monotonic channels differenced, as on the grid.
+        """
+        require_known("channel", name, [column for column in self._columns if column not in self._telecommands])
+        if self._raw is None:
+            return Samples(self.grid.times(), self._columns[name], None if self._codes is None else self.codes(name))
+        return self._raw(name)
+
+    def to_grid(self, times: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """Scores of raw samples as one per row, never before they are known.
+
+        A row takes the largest score since the row before it or, with no new sample, the latest score.
+        """
+        rows = np.maximum(self.grid.row_from(times), 0)
+        known = int(np.searchsorted(rows, len(self)))
+        rows, scores = rows[:known], scores[:known]
+        result = np.full(len(self), np.nan, np.float32)
+        if known:
+            firsts = np.flatnonzero(np.diff(rows, prepend=-1))
+            latest = scores[np.append(firsts[1:], known) - 1]
+            result[rows[0] :] = np.repeat(latest, np.diff(rows[firsts], append=len(self)))
+            result[rows[firsts]] = np.fmax.reduceat(scores, firsts)
+        return result
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    view = array.view()
+    view.flags.writeable = False
+    return view

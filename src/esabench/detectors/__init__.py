@@ -1,0 +1,1 @@
+"""Models, which turn telemetry into scores. Each has a module, imported when a config names it."""

@@ -1,0 +1,23 @@
+"""GlobalSTD: each channel's distance from its nominal mean, in standard deviations."""
+
+import numpy as np
+
+from esabench.data.standardize import Standardizer
+from esabench.data.telemetry import Telemetry
+from esabench.detectors.chunks import fill_in_chunks
+from esabench.detectors.tensors import standardized
+
+
+class GlobalStd:
+    def __init__(self, device: str = "cpu") -> None:
+        self.device = device
+
+    def fit(self, train: Telemetry) -> None:
+        self._standardizer = Standardizer(binary=False).fit(train, train.targets)
+
+    def score(self, test: Telemetry) -> np.ndarray:
+        def chunk(rows: slice) -> np.ndarray:
+            return standardized(self._standardizer, test, rows, self.device).abs_().float().cpu().numpy().T
+
+        width = len(test.targets)
+        return fill_in_chunks(np.empty((len(test), width), np.float32, order="F"), chunk, width, self.device)

@@ -1,0 +1,86 @@
+"""HBOS: the summed rarity of each channel's value in that channel's histogram."""
+
+import numpy as np
+from numba import njit
+
+from esabench.data.telemetry import Telemetry
+from esabench.detectors.chunks import fill_in_chunks, runs_on_torch
+from esabench.errors import require
+from esabench.threads import thread_map
+
+
+class Hbos:
+    """pyod's HBOS as a table per channel: ascending float32 bounds, and a score for each gap between them."""
+
+    def __init__(
+        self,
+        n_bins: int = 50,
+        alpha: float = 0.1,
+        tol: float = 0.5,
+        device: str = "cpu",
+        use_torch: bool | None = None,
+    ) -> None:
+        require(n_bins >= 2 and alpha > 0 and tol >= 0, "HBOS needs n_bins >= 2, alpha > 0 and tol >= 0.")
+        self.n_bins, self.alpha, self.tol, self.device = n_bins, alpha, tol, device
+        self._on_torch = runs_on_torch(device, use_torch)
+
+    def fit(self, train: Telemetry) -> None:
+        tables = list(thread_map(lambda name: self._table(train.column(name)), train.targets))
+        self._bounds, self._scores = (np.stack(part) for part in zip(*tables))
+
+    def _table(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        # The paper's bin edges are float32, and fitting counts [lo, hi) while scoring looks up (lo, hi].
+        low, high = values.min(), values.max()
+        if low == high:
+            low, high = low - np.float32(0.5), high + np.float32(0.5)
+        edges = np.linspace(float(low), float(high), self.n_bins + 1).astype(np.float32)
+        counts = np.histogram(values, edges)[0]
+        widths = np.diff(edges).astype(np.float64)
+        rarity = -np.log2(np.divide(counts / len(values), widths, np.zeros(self.n_bins), where=widths > 0) + self.alpha)
+        lowest = _below(float(edges[0]) - self.tol * widths[0], strictly=True)
+        highest = _below(float(edges[-1]) + self.tol * widths[-1], strictly=False)
+        bounds = np.concatenate([[lowest], edges[1:-1], [highest]]).astype(np.float32)
+        return bounds, np.concatenate([[rarity.max()], rarity, [rarity.max()]])
+
+    def score(self, test: Telemetry) -> np.ndarray:
+        look_up = self._look_up_on_torch if self._on_torch else lambda x: _look_up(x, self._bounds, self._scores)
+        return fill_in_chunks(
+            np.empty(len(test)),
+            lambda rows: look_up(test.block(test.targets, rows)),
+            len(test.targets),
+            self.device if self._on_torch else None,
+        )
+
+    def _look_up_on_torch(self, block: np.ndarray) -> np.ndarray:
+        import torch
+
+        x, bounds, scores = (torch.from_numpy(a).to(self.device) for a in (block, self._bounds, self._scores))
+        total = scores.new_zeros(x.shape[1])
+        for channel in scores.gather(1, torch.searchsorted(bounds, x)):  # In the compiled loop's order.
+            total += channel
+        return total.cpu().numpy()
+
+
+def _below(value: float, strictly: bool) -> np.float32:
+    """The largest float32 below `value`, or equal to it unless `strictly`."""
+    nearest = np.float32(value)
+    too_high = float(nearest) >= value if strictly else float(nearest) > value
+    return np.nextafter(nearest, np.float32(-np.inf)) if too_high else nearest
+
+
+@njit(cache=True, nogil=True)
+def _look_up(block: np.ndarray, bounds: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Counting the bounds below a value vectorizes, which beats a binary search's branches."""
+    total = np.zeros(block.shape[1])
+    gaps = np.empty(1024, np.uint32)
+    for start in range(0, block.shape[1], len(gaps)):
+        part = total[start : start + len(gaps)]
+        for channel in range(len(block)):
+            x, table = block[channel, start : start + len(gaps)], scores[channel]
+            gaps[:] = 0
+            for bound in bounds[channel]:
+                for i in range(len(x)):
+                    gaps[i] += np.uint32(x[i] > bound)
+            for i in range(len(x)):
+                part[i] += table[gaps[i]]
+    return total

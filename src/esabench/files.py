@@ -1,0 +1,75 @@
+"""Writing files so that a reader sees all of one or none of it."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+PARTIAL = ".partial"
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic(path: Path, locked: bool = False) -> Iterator[Path]:
+    """Yield a temporary name for a file or folder, and rename it to `path` if the block succeeds.
+
+    A caller that holds the path's lock says so, and then reuses the name that a killed writer left.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{path.name}{'' if locked else os.getpid()}{PARTIAL}")
+    remove(temporary)
+    try:
+        yield temporary
+        if locked:
+            remove(path)
+        temporary.replace(path)
+    finally:
+        remove(temporary)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as temporary:
+        temporary.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, content: Any) -> None:
+    write_text(path, json.dumps(content, indent=1, allow_nan=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def checksum(path: Path) -> list[int]:
+    """A file's size and CRC-32."""
+    size = crc = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            size, crc = size + len(block), zlib.crc32(block, crc)
+    return [size, crc]
+
+
+def digest(*parts: Any) -> str:
+    """A key for JSON-like values."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:24]
+
+
+def slug(name: str) -> str:
+    """A user's name as one harmless path component. Not unique: pair it with a digest."""
+    return re.sub(r"[^\w-]+", "_", name)[:60].strip("_-") or "_"
+
+
+def size_of(path: Path) -> int:
+    return sum(file.stat().st_size for file in path.rglob("*") if file.is_file())

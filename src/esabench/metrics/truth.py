@@ -1,0 +1,110 @@
+"""The labels as the five aspects see them: on some channels, over a span, for a selection of events."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from esabench.data.catalog import ANOMALY, RARE_EVENT, Catalog
+from esabench.data.tables import plain
+from esabench.data.times import DAY, iso
+from esabench.errors import EsabenchError, require, require_known, suggestion
+from esabench.intervals import Intervals
+
+Selection = str | Mapping[str, str | Sequence[str]]
+
+_SELECTIONS = {"all": [ANOMALY, RARE_EVENT], "anomalies": [ANOMALY]}
+_LONGEST_SPAN = 140 * 365 * DAY  # Affiliation counts half nanoseconds in int64.
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Closed intervals, each of one event. Events and channels are positions in the Truth's lists."""
+
+    event: np.ndarray
+    start: np.ndarray
+    end: np.ndarray
+    channel: np.ndarray
+
+    def __getitem__(self, index: np.ndarray) -> "Rows":
+        return Rows(self.event[index], self.start[index], self.end[index], self.channel[index])
+
+    def merged(self) -> "Rows":
+        """Each event's rows merged into fragments, across channels."""
+        starts = self.start[np.lexsort((self.start, self.event))]
+        by_end = np.lexsort((self.end, self.event))
+        ends, events = self.end[by_end], self.event[by_end]
+        breaks = np.ones(len(starts) + 1, bool)
+        breaks[1:-1] = (starts[1:] > ends[:-1]) | (events[1:] != events[:-1])
+        first = breaks[:-1]
+        return Rows(events[first], starts[first], ends[breaks[1:]], np.full(first.sum(), -1))
+
+
+def selected_events(events: pd.DataFrame, selection: Selection) -> np.ndarray:
+    """Which events count: `all`, `anomalies`, or the wanted values of any columns of anomaly_types.csv."""
+    if not isinstance(selection, Mapping):
+        require_known("events selection", selection, _SELECTIONS)
+        return events["Category"].isin(_SELECTIONS[selection]).to_numpy()
+    headers = {plain(header): header for header in events.columns}
+    chosen = selected_events(events, "all") if "category" not in map(plain, selection) else np.ones(len(events), bool)
+    for header, values in selection.items():
+        if plain(header) not in headers:
+            raise EsabenchError(f"anomaly_types.csv has no column '{header}'. {suggestion(header, events.columns)}")
+        cells = events[headers[plain(header)]]
+        wanted = list(values) if isinstance(values, list | tuple) else [values]
+        for value in wanted:
+            require(
+                plain(value) in set(cells.map(plain)),
+                f"No event has {header} '{value}'. {suggestion(value, cells)}",
+            )
+        chosen = chosen & cells.map(plain).isin([plain(value) for value in wanted]).to_numpy()
+    return chosen
+
+
+class Truth:
+    def __init__(self, catalog: Catalog, channels: Sequence[str], start: int, end: int, events: Selection) -> None:
+        require(0 <= end - start < _LONGEST_SPAN, f"{iso(start)} to {iso(end)} is not a span; check its ends.")
+        self.start, self.end, self.channels = start, end, list(channels)
+        self.subsystems = catalog.channels["subsystem"].loc[self.channels]
+
+        labels = catalog.labels
+        starts, ends = labels["start"].to_numpy(np.int64), labels["end"].to_numpy(np.int64)
+        channel = pd.Index(self.channels).get_indexer(labels["channel"])
+        kept = (channel >= 0) & (starts >= start) & (ends <= end)
+        self.rows_left_out = int(((channel >= 0) & ~kept & (ends >= start) & (starts <= end)).sum())
+        """Rows that cross an end of the span."""
+
+        event = catalog.events.index.get_indexer(labels["event"])[kept]
+        counted = np.zeros(len(catalog.events), bool)
+        counted[event] = True
+        counted &= selected_events(catalog.events, events)
+        self.events = catalog.events[counted]
+        """The selected events that have a row here."""
+
+        number = np.where(counted, np.cumsum(counted) - 1, -1)
+        self.all_rows = Rows(number[event], starts[kept], ends[kept], channel[kept])
+        """Unselected events' rows have event -1."""
+        self.rows = self.all_rows[self.all_rows.event >= 0]
+        self.labelled = Intervals.of(self.all_rows.start, self.all_rows.end)
+        """The union of all rows. Its ends are included, so it may hold points."""
+
+    def __len__(self) -> int:
+        return len(self.events)
+
+    def any_by_event(self, rows: Rows, mask: np.ndarray) -> np.ndarray:
+        return np.bincount(rows.event[mask], minlength=len(self)) > 0
+
+    def earliest_by_event(self, rows: Rows, instants: np.ndarray) -> np.ndarray:
+        earliest = np.full(len(self), np.iinfo(np.int64).max)
+        np.minimum.at(earliest, rows.event, instants)
+        return earliest
+
+    @cached_property
+    def event_starts(self) -> np.ndarray:
+        return self.earliest_by_event(self.rows, self.rows.start)
+
+    @cached_property
+    def event_ends(self) -> np.ndarray:
+        return -self.earliest_by_event(self.rows, -self.rows.end)

@@ -1,0 +1,89 @@
+"""Expanding a benchmark's lists into the overrides of its `run` jobs."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+from esabench.errors import require, require_known
+from esabench.pipeline.config import Config, Configs
+from esabench.pipeline.launch import Planned, plan
+from esabench.pipeline.overrides import expand_sweeps, flattened, key_of, override
+from esabench.pipeline.settings import setting
+
+# Cheapest first.
+CLASSICAL = ["global_std3", "global_std5", "hbos", "pcc", "iforest", "windowed_iforest", "knn"]
+DETECTOR_SETS = {"classical": CLASSICAL}
+
+
+class Benchmark:
+    def __init__(self, configs: Configs, arguments: Sequence[str]) -> None:
+        self._configs = configs
+        self._own_keys = [*configs.resolve("benchmark", []), "experiment"]
+        aimed = [text for text in arguments if key_of(text).startswith("overrides.")]
+        own = [text for text in arguments if key_of(text).split(".")[0] in self._own_keys and text not in aimed]
+        self.config = configs.resolve("benchmark", own)
+        preset = [override(key, value) for key, value in flattened(setting(self.config, "settings", dict))]
+        self._shared = preset + [text for text in arguments if text not in own + aimed]
+        listed = flattened(setting(self.config, "overrides", dict), "overrides.")
+        self._aimed = [override(key, value) for key, value in listed] + aimed
+
+    def jobs(self) -> list[Planned]:
+        jobs = [job for shared in expand_sweeps(self._shared) for job in self._expand(shared)]
+        require(jobs, "These lists leave no job to run; check missions, phases, channel_sets and detectors.")
+        detectors = {_value(job, "detector") for job in jobs}
+        for text in self._aimed:
+            require_known("detector in overrides", key_of(text).split(".")[1], detectors)
+        return plan(self._configs, jobs, self._own_keys)
+
+    def _expand(self, shared: list[str]) -> list[list[str]]:
+        """A singular key among the shared overrides replaces its list."""
+        missions = [_value(shared, "mission")] if _value(shared, "mission") else self._list("missions")
+        phase = _value(shared, "phase")
+        phases = [phase] if phase else None if self.config["phases"] in (None, "all") else self._list("phases")
+        common = [text for text in shared if key_of(text) not in ("mission", "phase", "detector")]
+        data_keys = [text for text in common if not key_of(text).startswith("detector.")]
+        defaults = {
+            mission: self._configs.resolve("run", [f"mission={mission}", *data_keys], self._own_keys)
+            for mission in missions
+        }
+        for name in phases or []:
+            require_known(
+                "phase",
+                name,
+                [known for config in defaults.values() for known in config["mission"]["phases"]],
+            )
+
+        jobs = []
+        for mission, config in defaults.items():
+            own_phases = [name for name in config["mission"]["phases"] if phases is None or name in phases]
+            if phases is None and (self.config["phases"] is None or not own_phases):
+                own_phases = [config["phase"]]
+            fixed_set = _value(shared, "channels") or self.config["channel_sets"] is None
+            channel_sets = [config["channels"]] if fixed_set else self._list("channel_sets")
+            for channels, name, detector in itertools.product(
+                channel_sets, own_phases, self._detectors(shared, config)
+            ):
+                place = [f"mission={mission}", override("phase", name), override("channels", channels)]
+                rest = [text for text in common if key_of(text) != "channels"]
+                jobs += expand_sweeps([*place, f"detector={detector}", *rest, *self._for(detector)])
+        return jobs
+
+    def _detectors(self, shared: list[str], config: Config) -> list[str]:
+        if chosen := _value(shared, "detector"):
+            return [chosen]
+        names = self._list("detectors") if self.config["detectors"] is not None else ["classical"]
+        return list(dict.fromkeys(each for name in names for each in DETECTOR_SETS.get(name, [name])))
+
+    def _for(self, detector: str) -> list[str]:
+        prefix = f"overrides.{detector}."
+        return [text.replace(prefix, "detector.", 1) for text in self._aimed if key_of(text).startswith(prefix)]
+
+    def _list(self, key: str) -> list[Any]:
+        value = setting(self.config, key, list, str, int)
+        return list(value) if isinstance(value, list) else [value]
+
+
+def _value(overrides: Sequence[str], key: str) -> str | None:
+    """The last value given for a key, as it is written."""
+    values = [text.partition("=")[2].strip("'\"") for text in overrides if key_of(text) == key]
+    return values[-1] if values and values[-1] != "null" else None

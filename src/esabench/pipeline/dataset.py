@@ -1,0 +1,155 @@
+"""One mission, phase and channel set: the training and the test telemetry."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from esabench.data.download import RELEASES
+from esabench.data.resample import Grid, differenced, label_codes
+from esabench.data.samples import SampleReader, Samples
+from esabench.data.telemetry import Telemetry
+from esabench.data.times import iso
+from esabench.errors import EsabenchError, require, require_known, suggestion
+from esabench.files import digest
+from esabench.pipeline import grids
+from esabench.pipeline.missions import Missions
+from esabench.pipeline.settings import Location, Resampling, Split, setting
+from esabench.pipeline.store import Store
+
+
+class Dataset:
+    """Opening one reads the tables and checks the names; the telemetry is resampled on first use."""
+
+    def __init__(self, config: Mapping[str, Any], missions: Missions | None = None) -> None:
+        self.location, self.resampling, self.split = (
+            Location.of(config),
+            Resampling.of(config),
+            Split.of(config),
+        )
+        self._config = config
+        self.mission = (Missions() if missions is None else missions)[self.location]
+        self.catalog = self.mission.catalog
+        self.catalog.in_order(self.resampling.monotonic)
+
+        chosen = setting(config, "channels", str, list)
+        self.channels = self._channel_set("channels")
+        self.targets = [name for name in self.catalog.targets if name in self.channels]
+        require(
+            self.targets,
+            "None of these channels is a target; choose one whose Target is YES in channels.csv.",
+        )
+        self.telecommands = self._telecommands() if chosen == "full" else []
+        self.scored = self.targets
+        if config.get("score_channels") not in (None, "full"):
+            self.scored = self._channel_set("score_channels")
+            require(self.scored, "score_channels is empty; name some targets or leave it out.")
+            for name in self.scored:
+                require(name in self.targets, f"score_channels: '{name}' is not a target of this channel set.")
+        self.store = Store(self.location.data_folder)
+        self.grids = grids.Grids(self.mission, self.resampling, self.store, self.channels + self.telecommands)
+
+    def _channel_set(self, key: str) -> list[str]:
+        chosen = setting(self._config, key, str, list)
+        if chosen == "full":
+            return list(self.catalog.channels.index)
+        if chosen == "lightweight":
+            chosen = setting(self._config, "mission.lightweight", list, optional=True)
+            require(chosen, f"This mission has no lightweight set; use {key}=full or a list.")
+        elif isinstance(chosen, str):
+            options = ["lightweight", "full", *self.catalog.channels.index]
+            require(chosen in options, f"Unknown {key} '{chosen}'. {suggestion(chosen, options)}")
+            chosen = [chosen]
+        return self.catalog.in_order(chosen)
+
+    def _telecommands(self) -> list[str]:
+        chosen, priorities = (
+            setting(self._config, "mission.telecommands", int, list),
+            self.catalog.telecommands,
+        )
+        if isinstance(chosen, int):
+            return [name for name, priority in priorities.items() if priority >= chosen]
+        for name in chosen:
+            require_known("telecommand", name, priorities)
+        return [name for name in priorities if name in chosen]
+
+    @cached_property
+    def key(self) -> str:
+        """Of everything that a detector sees."""
+        columns = (self.channels, self.telecommands)
+        return digest(grids.VERSION, self.mission.fingerprint, self.resampling, self.split, columns)
+
+    @property
+    def origin(self) -> str:
+        """simulated, esa-ad or custom. Only what has a published archive's name and bulk counts as ESA-AD."""
+        if self.mission.simulated:
+            return "simulated"
+        published = RELEASES.get((self.location.archive or "", 2))
+        return "esa-ad" if published and sum(self.mission.source.sizes.values()) > published.size / 2 else "custom"
+
+    @cached_property
+    def test_rows(self) -> slice:
+        grid, split = self.grids.grid, self.split
+        stop = grid.rows if split.test_end is None else min(grid.row_until(split.test_end) + 1, grid.rows)
+        if not 0 < grid.row_from(split.test_start) < stop or split.training_end < grid.start:
+            raise EsabenchError(
+                f"The mission runs from {iso(grid.start)} to {iso(grid.end)}, so scoring from {iso(split.test_start)} "
+                f"leaves no training or no test rows; set mission.{self._config['split']}_start between them."
+            )
+        return slice(grid.row_from(split.test_start), stop)
+
+    @cached_property
+    def training_rows(self) -> slice:
+        return slice(0, min(self.grids.grid.row_until(self.split.training_end), self.test_rows.start) + 1)
+
+    @property
+    def test_grid(self) -> Grid:
+        return self.grids.grid.part(self.test_rows)
+
+    @cached_property
+    def train(self) -> Telemetry:
+        return self._telemetry(self.training_rows, labelled=True)
+
+    @cached_property
+    def test(self) -> Telemetry:
+        return self._telemetry(self.test_rows, labelled=False)
+
+    def test_codes(self, channel: str) -> np.ndarray:
+        """For the evaluation alone."""
+        return self.grids.columns[channel].codes[self.test_rows]
+
+    def _telemetry(self, rows: slice, labelled: bool) -> Telemetry:
+        grid, columns, labels = self.grids.grid.part(rows), self.grids.columns, self.catalog.labels
+        known = labels[labels["start"] <= grid.end].assign(end=lambda rows: rows["end"].clip(upper=grid.end))
+        return Telemetry(
+            grid,
+            {name: column.values[rows] for name, column in columns.items()},
+            self.targets,
+            self.telecommands,
+            {name: column.codes[rows] for name, column in columns.items()} if labelled else None,
+            self.split.validation_start,
+            _RawSamples(self.mission.reader, self.resampling, grid, known if labelled else None),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class _RawSamples:
+    """Reads a channel's samples over a part of the grid. It holds no label beyond that part's."""
+
+    reader: SampleReader
+    settings: Resampling
+    grid: Grid
+    labels: pd.DataFrame | None
+
+    def __call__(self, name: str) -> Samples:
+        samples = self.reader.channel(name)
+        if name in self.settings.monotonic:
+            samples = differenced(samples, self.settings.causal)
+        first, stop = np.searchsorted(samples.times, [self.grid.start, self.grid.end], "right")
+        inside = slice(max(first - 1, 0), stop)  # From the sample that the first row holds.
+        times = samples.times[inside].copy()
+        codes = None if self.labels is None else label_codes(times, self.labels[self.labels["channel"] == name])
+        return Samples(times, samples.values[inside].copy(), codes)

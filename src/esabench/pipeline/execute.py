@@ -1,0 +1,120 @@
+"""Carrying a job through its stages and storing the run, finished or failed."""
+
+import platform
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from esabench.console import warn
+from esabench.data.times import iso
+from esabench.errors import EsabenchError, explanation, first_line, is_out_of_memory, listing
+from esabench.files import atomic, digest, write_json
+from esabench.pipeline import devices
+from esabench.pipeline.evaluation import assess
+from esabench.pipeline.job import Job
+from esabench.pipeline.meter import measured
+from esabench.pipeline.runs import Run, open_finished, open_run, seal
+from esabench.pipeline.stages import Detection, Stages
+from esabench.pipeline.store import locked
+
+
+def execute(job: Job) -> Run:
+    """The job's run, computed unless it is stored. A failure is stored, then raised."""
+
+    def detect() -> Detection:
+        with devices.claim(job.device, job.dataset.store) as device:
+            return Stages(job, device).detect()
+
+    try:
+        return store_run(job, detect)
+    except Exception as error:
+        status, message = describe_failure(error)
+        # With a full disk or unreadable telemetry, even the failure cannot be stored.
+        with suppress(OSError, EsabenchError):
+            store_failure(job, status, message, traceback.format_exc())
+        raise
+
+
+def store_run(job: Job, detect: Callable[[], Detection]) -> Run:
+    folder = job.folder
+    with locked(folder):
+        if run := open_finished(folder):
+            return run
+        detection = detect()
+        notes = {key: value for key, value in detection.notes.items() if key != "made"}
+        with atomic(folder, locked=True) as temporary:
+            temporary.mkdir()
+            with measured(notes.setdefault("stages", {}), "evaluate"):
+                assessment = assess(job.dataset, job.evaluation, detection.alarms)
+            detection.alarms.save(temporary / "alarms.parquet")
+            write_json(temporary / "metrics.json", assessment.metrics)
+            for name, table in assessment.tables.items():
+                table.to_parquet(temporary / f"{name}.parquet", index=False)
+            flooded = [name or "all channels" for name in assessment.always_on]
+            notes["silenced" if job.evaluation.silence_always_on else "always_on"] = flooded
+            seal(temporary, _portable(job), _record(job, "ok") | notes)
+        if notes.get("always_on"):
+            warn(f"{job.name} flags every test row on {listing(flooded)}; it is scored as it is.")
+        return _reopen(folder)
+
+
+def store_failure(job: Job, status: str, message: str, trace: str | None = None) -> Run:
+    folder = job.folder
+    with locked(folder):
+        if not open_finished(folder):
+            with atomic(folder, locked=True) as temporary:
+                temporary.mkdir()
+                seal(temporary, _portable(job), _record(job, status) | {"error": message, "traceback": trace})
+        return _reopen(folder)
+
+
+def describe_failure(error: BaseException) -> tuple[str, str]:
+    """A status and a line for an exception."""
+    message = explanation(error) or f"{type(error).__name__}: {first_line(error)}"
+    return "out_of_memory" if is_out_of_memory(error) else "failed", message
+
+
+def _reopen(folder: Path) -> Run:
+    if run := open_run(folder):
+        return run
+    raise EsabenchError(f"{folder} cannot be read back; check the disk.")
+
+
+def _portable(job: Job) -> dict[str, Any]:
+    """The config with absolute paths."""
+    mission = job.config["mission"] | {"path": job.location.path and str(job.location.path)}
+    paths = {"data": str(job.location.data_folder), "results": str(job.results)}
+    return job.config | {"mission": mission, "paths": paths}
+
+
+def _record(job: Job, status: str) -> dict[str, Any]:
+    data, grid = job.dataset, job.dataset.test_grid
+    events, beta = job.evaluation.events, job.evaluation.beta
+    return {
+        "status": status,
+        "key": job.key,
+        "detector": job.name,
+        **job.place,
+        "split": job.config["split"],
+        "events": events,
+        "seed": job.identity("model").get("seed") if "model" in job.detector else None,
+        "origin": data.origin,
+        "fingerprint": data.mission.fingerprint,
+        "span": [iso(grid.start), iso(grid.end)],
+        "scored_channels": data.scored,
+        # Runs are ranked together only if this agrees.
+        "comparable": digest(data.mission.fingerprint, data.resampling, grid, data.scored, events, beta),
+        "finished": datetime.now(UTC).isoformat(),
+        "versions": _versions(),
+    }
+
+
+@cache
+def _versions() -> dict[str, str]:
+    packages = ("esabench", "numpy", "pandas", "scikit-learn", "torch", "numba")
+    return {"python": platform.python_version()} | {package: version(package) for package in packages}

@@ -1,0 +1,96 @@
+"""Reading and writing Hydra's `key=value` overrides."""
+
+import itertools
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException
+
+from esabench.errors import EsabenchError, require
+
+_PATH_KEYS = ("mission.path", "paths.data", "paths.results", "alarms", "labels", "out", "like")
+_TEXT_KEYS = (
+    "start",
+    "end",
+    "mission.start",
+    "mission.end",
+    "mission.test_start",
+    "mission.validation_start",
+    "name",
+)
+_NAME_LISTS = (
+    "channels",
+    "score_channels",
+    "mission.monotonic",
+    "mission.lightweight",
+    "mission.telecommands",
+)
+
+
+def key_of(override: str) -> str:
+    return override.partition("=")[0].lstrip("+~")
+
+
+def override(key: str, value: Any) -> str:
+    return f"{key}={_written(value)}"
+
+
+def _written(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ",".join(f"{key}:{_written(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ",".join(map(_written, value)) + "]"
+    if isinstance(value, str):
+        return str(QuotedString(value.replace("${", r"\${"), Quote.single).with_quotes())
+    return json.dumps(value)
+
+
+def flattened(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The leaves of a config, under dotted keys."""
+    for key, value in config.items():
+        if isinstance(value, Mapping) and value:
+            yield from flattened(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def as_typed(argument: str) -> str:
+    """A user's argument, with paths and names quoted: Hydra's grammar refuses accents, `~` and parentheses."""
+    left, equals, value = argument.partition("=")
+    require(equals or left.startswith("~"), f"'{argument}' is not a setting; write it as key=value.")
+    key = key_of(argument)
+    if value == "null" or re.fullmatch(r"'.*'|\".*\"", value):
+        return argument
+    if key in _PATH_KEYS:
+        require(value, f"{key} is empty; give a path.")
+        return override(left, str(Path(value).expanduser()))
+    if key in _TEXT_KEYS:
+        return override(left, value)
+    if key in _NAME_LISTS and (names := re.fullmatch(r"\[([^\[\]'\"]+)\]", value)):
+        return override(left, [name.strip() for name in names[1].split(",")])
+    return argument
+
+
+def expand_sweeps(overrides: Sequence[str]) -> list[list[str]]:
+    """Every combination of the values of overrides like `a=1,2` and `b=range(3)`."""
+    parser = OverridesParser.create()
+    alternatives = []
+    for text in overrides:
+        try:
+            parsed = parser.parse_override(text)
+        except HydraException as error:
+            raise EsabenchError(
+                f"Cannot read '{text}'; write a list as [a,b], and put a value with special characters in quotes."
+            ) from error
+        if parsed.is_discrete_sweep():
+            values = parsed.sweep_string_iterator()
+            alternatives.append([f"{parsed.get_key_element()}={value}" for value in values])
+        else:
+            require(not parsed.is_sweep_override(), f"'{text}' has no list of values; use a,b,c or range(...).")
+            alternatives.append([text])
+    return [list(combination) for combination in itertools.product(*alternatives)]

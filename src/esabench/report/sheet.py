@@ -1,0 +1,31 @@
+"""A table as text, which the terminal, the page and the exported files all draw alike."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+UNDEFINED = "-"
+
+
+@dataclass(frozen=True)
+class Sheet:
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    notes: list[str] = field(default_factory=list)
+    apart: int | None = None
+    """The first of the rows that are set apart from those above."""
+
+
+def number(value: Any, decimals: int = 3) -> str:
+    """A metric as the paper prints it."""
+    if value is None or value != value:
+        return UNDEFINED
+    if isinstance(value, int):
+        return f"{value:,}"
+    text = f"{value:.{decimals}f}"
+    return f"<{10**-decimals:.{decimals}f}" if value > 0 and float(text) == 0 else text
+
+
+def count(value: Any) -> str:
+    """A count, or its mean over seeds."""
+    return UNDEFINED if value is None else f"{value:,.1f}".removesuffix(".0")

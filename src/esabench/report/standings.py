@@ -1,0 +1,101 @@
+"""Sorting runs into groups that may be compared, and ranking each group."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+from typing import Any
+
+from esabench.metrics.ranking import HIERARCHY, Place, rank
+from esabench.pipeline.overrides import flattened
+from esabench.pipeline.runs import Run
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One detector with one set of settings: a run for each seed."""
+
+    label: str
+    runs: list[Run]
+
+    @property
+    def ok(self) -> bool:
+        return all(run.ok for run in self.runs)
+
+    @cached_property
+    def metrics(self) -> dict[str, Any]:
+        """Means over the seeds that define each metric; empty unless every seed finished."""
+        if not self.ok or len(self.runs) == 1:
+            return self.runs[0].metrics if self.ok else {}
+        return {name: fmean(values) if (values := self.values(name)) else None for name in self.runs[0].metrics}
+
+    def values(self, metric: str) -> list[float]:
+        return [run.metrics[metric] for run in self.runs if run.metrics.get(metric) is not None]
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """The runs on one mission, phase and channel set that were scored alike."""
+
+    entries: list[Entry]
+    decimals: int = 3
+
+    @property
+    def record(self) -> dict[str, Any]:
+        return self.entries[0].runs[0].record
+
+    @property
+    def title(self) -> str:
+        record = self.record
+        events = record["events"] if isinstance(record["events"], str) else str(record["events"])
+        parts = [record["mission"], record["phase"], record["channels"], f"events: {events}"]
+        parts += ["validation split"] * (record["split"] == "validation")
+        return " / ".join(parts) + " (simulated data)" * (record["origin"] == "simulated")
+
+    @property
+    def has_events(self) -> bool:
+        return any(entry.metrics.get("events") for entry in self.entries)
+
+    @cached_property
+    def ranking(self) -> list[tuple[Place, Entry]]:
+        """Failed entries are not ranked, and without events none is."""
+        ranked = {entry.label: entry for entry in self.entries if entry.ok and self.has_events}
+        places = rank({label: entry.metrics for label, entry in ranked.items()}, self.decimals, HIERARCHY)
+        return [(place, ranked[place.name]) for place in places]
+
+    @property
+    def unranked(self) -> list[Entry]:
+        ranked = [entry for _, entry in self.ranking]
+        return [entry for entry in self.entries if entry not in ranked]
+
+
+def standings(runs: Iterable[Run], decimals: int = 3) -> list[Standing]:
+    groups = defaultdict(list)
+    for run in runs:
+        groups[tuple(run.record[key] for key in ("mission", "phase", "channels", "comparable"))].append(run)
+    return [Standing(_entries(group), decimals) for group in groups.values()]
+
+
+def settings_of(run: Run) -> dict[str, Any]:
+    """What can tell two comparable runs of a detector apart, under the keys that a user would type."""
+    shared = ("paths", "device", "timeout", "seed", "tie_decimals", "max_epochs", "max_steps")
+    settings = dict(flattened({key: value for key, value in run.config.items() if key not in shared}))
+    return {key: value for key, value in settings.items() if key not in ("mission.path", "mission.trust_pickles")}
+
+
+def _entries(runs: Sequence[Run]) -> list[Entry]:
+    """A detector that ran with several settings is labelled by those that differ."""
+    by_label: dict[str, dict[int | None, Run]] = defaultdict(dict)
+    settings = {run: settings_of(run) for run in runs}
+    for run in runs:
+        others = [settings[other] for other in runs if other.detector == run.detector]
+        differing = [
+            f"{key.removeprefix('detector.')}={value}"
+            for key, value in settings[run].items()
+            if any(other.get(key) != value for other in others)
+        ]
+        seeds = by_label[" ".join([run.detector, *differing])]
+        # Only an edit to a plug-in or to an alarm file repeats all settings: the latest run stands.
+        seeds[run.record["seed"]] = max(run, seeds.get(run.record["seed"], run), key=lambda r: r.record["finished"])
+    return [Entry(label, list(seeds.values())) for label, seeds in by_label.items()]

@@ -1,0 +1,26 @@
+"""Threads for work that releases the GIL: zlib, NumPy and our compiled loops."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_count() -> int:
+    """The cores this process may use. OMP_NUM_THREADS caps them, as it does for torch and BLAS."""
+    from joblib import cpu_count
+
+    cap = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, int(cap)) if cap.isdigit() else cpu_count()
+
+
+def thread_map(function: Callable[[Item], Result], items: Iterable[Item], most: int = 1024) -> Iterator[Result]:
+    """`map` on at most `most` threads. An error or Ctrl-C drops the items not yet begun."""
+    pool = ThreadPoolExecutor(min(most, thread_count()))
+    try:
+        yield from pool.map(function, items)
+    finally:
+        pool.shutdown(cancel_futures=True)

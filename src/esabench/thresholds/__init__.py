@@ -1,0 +1,10 @@
+"""Thresholds, which turn scores into flags.
+
+A threshold has `fit(train, training_scores)` and `flags(scores, test)`. One that sets
+`uses_training_scores = False` gets None for them, and spares the model from scoring its training rows.
+"""
+
+from esabench.thresholds.contamination import Contamination
+from esabench.thresholds.fixed import Fixed
+
+__all__ = ["Contamination", "Fixed"]

@@ -1,0 +1,20 @@
+"""A level given in advance."""
+
+import numpy as np
+
+from esabench.data.telemetry import Telemetry
+
+
+class Fixed:
+    """Flags scores above `level`."""
+
+    uses_training_scores = False
+
+    def __init__(self, level: float) -> None:
+        self.level = level
+
+    def fit(self, train: Telemetry, training_scores: np.ndarray | None) -> None:
+        """There is nothing to learn."""
+
+    def flags(self, scores: np.ndarray, test: Telemetry) -> np.ndarray:
+        return scores > np.float64(self.level)

@@ -1,0 +1,115 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from esabench import Telemetry
+from esabench.data.resample import Grid
+
+ROOT = Path(__file__).parents[1]
+CONFORMANCE = ROOT / "tests" / "conformance"
+SHARED = Path(os.environ.get("ESABENCH_SHARED", ROOT.parent / "shared"))
+CLASSICAL = ["global_std3", "global_std5", "pcc", "hbos", "iforest", "windowed_iforest", "knn"]
+SECOND = 10**9
+T0 = pd.Timestamp("2020-01-01")
+
+needs_real_data = pytest.mark.skipif(not (SHARED / "real").is_dir(), reason="needs data that is not ours to ship")
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    def refused(self, *phrases):
+        """Whether it failed with one line that holds all the phrases."""
+        errors = [line for line in self.err.splitlines() if line.startswith("error:")]
+        assert self.code != 0 and len(errors) == 1 and "Traceback" not in self.err, self
+        assert all(phrase in errors[0] for phrase in phrases), errors[0]
+        return True
+
+
+def command(*arguments, **options):
+    """The command line in a process of its own."""
+    done = subprocess.run(
+        [sys.executable, "-m", "esabench", *map(str, arguments)], capture_output=True, text=True, **options
+    )
+    return Result(done.returncode, done.stdout, done.stderr)
+
+
+def expected(name):
+    return json.loads((CONFORMANCE / name / "expected.json").read_text())
+
+
+def mini(name="mini1", path=None):
+    """The keys that open a conformance mission."""
+    settings = expected(name)["settings"]
+    return [
+        "mission=custom",
+        f"mission.path={path or CONFORMANCE / name / 'mission'}",
+        *(f"mission.{key}={settings[key]}" for key in ("period", "test_start", "validation_start")),
+        f"mission.monotonic=[{settings['monotonic'][0]}]",
+    ]
+
+
+def copy_of_mini(name="mini1"):
+    return Path(shutil.copytree(CONFORMANCE / name / "mission", "copy")).absolute()
+
+
+def stored(pattern="*", file="metrics.json"):
+    return [json.loads(path.read_text()) for path in sorted(Path("results").glob(f"*/*/*/{pattern}-*/{file}"))]
+
+
+def agree(actual, wanted, tolerance=1e-6):
+    assert {name: actual[name] for name in wanted} == pytest.approx(wanted, abs=tolerance)
+    return True
+
+
+def telemetry(values, codes=None, targets=None, train=True, validation_start=None, telecommands=()):
+    """Telemetry on a 1 s grid, with columns c0, c1, ..."""
+    values = np.asarray(values, np.float32).reshape(len(values), -1)
+    codes = np.zeros(values.shape, np.uint8) if codes is None else np.asarray(codes, np.uint8).reshape(values.shape)
+    names = [f"c{i}" for i in range(values.shape[1])]
+    return Telemetry(
+        Grid(0, SECOND, len(values)),
+        dict(zip(names, values.T.copy())),
+        names[:targets],
+        telecommands,
+        dict(zip(names, codes.T.copy())) if train else None,
+        validation_start and validation_start * SECOND,
+    )
+
+
+def at(seconds):
+    return (T0 + pd.to_timedelta(seconds, unit="s")).isoformat()
+
+
+def write_tables(folder, labels=(), channels=("a", "b"), categories=None, subsystems=None):
+    """Label rows are (event, channel, start, end), in seconds from T0."""
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    table = pd.DataFrame({"Channel": list(channels), "Subsystem": subsystems or "s", "Target": "YES"})
+    table.to_csv(folder / "channels.csv", index=False)
+    rows = [(event, channel, at(start), at(end)) for event, channel, start, end in labels]
+    pd.DataFrame(rows, columns=["ID", "Channel", "StartTime", "EndTime"]).to_csv(folder / "labels.csv", index=False)
+    if categories:
+        pd.DataFrame(categories.items(), columns=["ID", "Category"]).to_csv(folder / "anomaly_types.csv", index=False)
+    return folder
+
+
+def write_mission(columns, labels=(), folder="mission", test_start=None, categories=None):
+    """A custom mission with one sample a second; returns the keys that open it."""
+    frame = pd.DataFrame(columns)
+    write_tables(folder, labels, frame.columns, categories)
+    frame.insert(0, "timestamp", T0 + pd.to_timedelta(frame.index, unit="s"))
+    frame.to_csv(Path(folder) / "telemetry.csv", index=False)
+    start = at(len(frame) // 2 if test_start is None else test_start)
+    return ["mission=custom", f"mission.path={folder}", "mission.period=1s", f"mission.test_start={start}"]
