@@ -44,7 +44,7 @@ def is_out_of_memory(error: BaseException) -> bool:
 
 
 def explanation(error: BaseException) -> str | None:
-    """One line for what a user can mend. None for a plug-in's exceptions and our own faults: they keep their traceback."""
+    """One line for what a user can mend. None for a plug-in's exceptions and ours, which keep their traceback."""
     if isinstance(error, EsabenchError):
         return str(error)
     if type(error).__name__ == "OutOfMemoryError":

@@ -124,8 +124,8 @@ def _differences(a: np.ndarray, b: np.ndarray) -> np.ndarray:
         counts[i] = count
     found = np.empty(counts.sum(), np.int64)
     filled = 0
-    for i in np.flatnonzero(counts):
-        for j in range(i * block, min((i + 1) * block, len(a))):
+    for first in np.flatnonzero(counts) * block:
+        for j in range(first, min(first + block, len(a))):
             if a[j] != b[j]:
                 found[filled] = j
                 filled += 1

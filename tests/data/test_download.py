@@ -49,6 +49,7 @@ def zenodo(monkeypatch):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Zenodo)
     server.content = Path(shutil.make_archive("served", "zip", CONFORMANCE / "mini1", "mission")).read_bytes()
     server.name, server.md5, server.faults, server.transfers = NAME, hashlib.md5(server.content).hexdigest(), [], 0
+    server.handle_error = lambda *_: None  # The client hangs up on a fault.
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
 
     class Loopback(httpx2.HTTPTransport):

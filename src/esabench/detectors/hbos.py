@@ -33,6 +33,7 @@ class Hbos:
         low, high = values.min(), values.max()
         if low == high:
             low, high = low - np.float32(0.5), high + np.float32(0.5)
+        # They are spaced in float64 and then rounded, as the paper's NumPy 1 did; NumPy 2 spaces them in float32.
         edges = np.linspace(float(low), float(high), self.n_bins + 1).astype(np.float32)
         counts = np.histogram(values, edges)[0]
         widths = np.diff(edges).astype(np.float64)

@@ -56,8 +56,9 @@ class IsolationForest:
         rows = train.block(train.targets, chosen[:, None] + np.arange(self.window))
         tree_seed = np.random.RandomState(seed).randint(np.iinfo(np.int32).max)
         tree = ExtraTreeRegressor(max_features=1, max_depth=self._depth, random_state=tree_seed)
-        # The splits are random; the targets need only differ, or a node would count as pure.
-        return tree.fit(rows.transpose(1, 0, 2).reshape(samples, -1), np.arange(samples)).tree_
+        # The splits are random. The targets need only differ and be small, or rounding would end a branch early.
+        targets = np.random.RandomState(0).uniform(size=samples)
+        return tree.fit(rows.transpose(1, 0, 2).reshape(samples, -1), targets).tree_
 
     def score(self, test: Telemetry) -> np.ndarray:
         channels, lags = np.divmod(self._features, self.window)

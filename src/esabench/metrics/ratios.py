@@ -16,7 +16,7 @@ def f_score(precision: Any, recall: Any, beta: float = 1.0) -> Any:
     return ratio((1 + beta**2) * precision * recall, beta**2 * precision + recall)
 
 
-def triple(family: str, precision: float, recall: float, beta: float | None = None) -> Metrics:
+def triple(family: str, precision: Any, recall: Any, beta: float | None = None) -> Metrics:
     """A family's precision, recall and F: `_f1` without a beta, `_f` with one."""
     return {
         f"{family}_precision": float(precision),

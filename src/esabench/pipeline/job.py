@@ -59,7 +59,7 @@ class Job:
             self.build(role, "cpu")
 
     def identity(self, role: str) -> Any:
-        config = self.detector.get(role)
+        config: Any = self.detector.get(role)
         described = components.identity(config)
         has_target = isinstance(config, Mapping) and "_target_" in config
         if self.seed is not None and has_target and "seed" in (parameters := components.parameters_of(config)):
