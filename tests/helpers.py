@@ -113,3 +113,9 @@ def write_mission(columns, labels=(), folder="mission", test_start=None, categor
     frame.to_csv(Path(folder) / "telemetry.csv", index=False)
     start = at(len(frame) // 2 if test_start is None else test_start)
     return ["mission=custom", f"mission.path={folder}", "mission.period=1s", f"mission.test_start={start}"]
+
+
+def waves(rows, seed=0):
+    """Three noisy channels that follow one oscillation."""
+    angle = np.arange(rows)[:, None] / 8 + [0, 0.3, 1]
+    return (np.sin(angle) + 0.05 * np.random.default_rng(seed).normal(size=angle.shape)).astype(np.float32)

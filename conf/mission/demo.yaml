@@ -11,3 +11,9 @@ phases:
 presets:
   phase: 30_days
   channels: lightweight
+  detectors: paper
+  vae_units: {10_days: 16}
+  # A short budget and streaming, so that the networks take a minute on a CPU.
+  max_epochs: 6
+  max_steps: 75
+  lstm_mode: streaming

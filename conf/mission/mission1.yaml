@@ -15,3 +15,6 @@ phases:
 presets:
   phase: 84_months
   channels: lightweight
+  detectors: paper
+  lstm_units: {full: 134}
+  vae_units: {3_months: 16}

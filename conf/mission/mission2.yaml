@@ -16,3 +16,6 @@ phases:
 presets:
   phase: 21_months
   channels: lightweight
+  detectors: paper
+  lstm_units: {full: 147}
+  vae_units: {1_months: 16}

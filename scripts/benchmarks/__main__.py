@@ -7,7 +7,7 @@ from esabench.pipeline.devices import gpu_count
 from esabench.threads import thread_count
 from scripts.benchmarks.timing import Options
 
-QUICK = ["resampling", "aspects", "classical"]
+QUICK = ["resampling", "aspects", "classical", "networks"]
 
 parser = argparse.ArgumentParser("scripts/bench", description="Times esabench against baselines in the same run.")
 parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(QUICK)} (the default is all)")

@@ -8,12 +8,18 @@ if TYPE_CHECKING:
     from esabench.api import load, score
     from esabench.data.standardize import Standardizer
     from esabench.data.telemetry import Telemetry
+    from esabench.detectors.network import Network
     from esabench.errors import EsabenchError
 
-__all__ = ["EsabenchError", "Standardizer", "Telemetry", "load", "score", "thresholds"]
+__all__ = ["EsabenchError", "Network", "Standardizer", "Telemetry", "load", "score", "thresholds"]
 
 # Names are imported on first use, which keeps `import esabench` and `esabench --help` instant.
-_HOMES = {"EsabenchError": "errors", "Standardizer": "data.standardize", "Telemetry": "data.telemetry"}
+_HOMES = {
+    "EsabenchError": "errors",
+    "Network": "detectors.network",
+    "Standardizer": "data.standardize",
+    "Telemetry": "data.telemetry",
+}
 
 
 def __getattr__(name: str) -> Any:

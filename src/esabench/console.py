@@ -35,23 +35,28 @@ def duration(seconds: float) -> str:
 class Task:
     """One piece of work: a bar on a terminal, and an occasional line in a log."""
 
-    def __init__(self, bars: Progress, title: str, total: float) -> None:
-        self._bars, self._title, self._total = bars, title, total
+    def __init__(self, bars: Progress, title: str, total: float, forecast: str) -> None:
+        self._bars, self._title, self._total, self._forecast = bars, title, total, forecast
         self._id = bars.add_task(title, total=total, detail="")
         self._done, self._detail = 0.0, ""
-        self._logged = time.monotonic()
+        self._began = self._logged = time.monotonic()
 
     def advance(self, amount: float = 1, detail: str = "") -> None:
         self._done += amount
         self._detail = detail or self._detail
         self._bars.update(self._id, completed=self._done, detail=self._detail)
+        elapsed = time.monotonic() - self._began
+        if self._forecast and self._done and (elapsed > 3 or self._done >= self._total / 4):
+            note(f"  {self._forecast} is expected to take {duration(elapsed * self._total / self._done)}.")
+            self._forecast = ""
         if self._bars.disable and time.monotonic() - self._logged > _SECONDS_BETWEEN_LOG_LINES:
             self._logged = time.monotonic()
             note(f"  {self._title}: {self._done / max(self._total, 1):.0%} {self._detail}".rstrip())
 
 
 @contextmanager
-def progress(title: str, total: float) -> Iterator[Task]:
+def progress(title: str, total: float, forecast: str = "") -> Iterator[Task]:
+    """Work that `forecast` names has its expected time printed, once its pace is known."""
     bars = Progress(
         TextColumn("  {task.description}", markup=False),
         BarColumn(),
@@ -63,4 +68,4 @@ def progress(title: str, total: float) -> Iterator[Task]:
         disable=not _console.is_terminal,
     )
     with bars:
-        yield Task(bars, title, total)
+        yield Task(bars, title, total, forecast)

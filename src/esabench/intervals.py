@@ -69,7 +69,7 @@ class Intervals:
 
     def clip(self, start: int, end: int) -> "Intervals":
         first, stop = self.overlapping(start, end)
-        inside = self[int(first) : int(stop)]
+        inside = self[int(first) : int(stop) if start < end else 0]
         if not len(inside) or (inside.starts[0] >= start and inside.ends[-1] <= end):
             return inside
         return Intervals(np.maximum(inside.starts, start), np.minimum(inside.ends, end))
@@ -124,8 +124,8 @@ def _differences(a: np.ndarray, b: np.ndarray) -> np.ndarray:
         counts[i] = count
     found = np.empty(counts.sum(), np.int64)
     filled = 0
-    for first in np.flatnonzero(counts) * block:
-        for j in range(first, min(first + block, len(a))):
+    for i in range(len(counts)):
+        for j in range(i * block, min((i + 1) * block, len(a)) if counts[i] else 0):
             if a[j] != b[j]:
                 found[filled] = j
                 filled += 1

@@ -1,11 +1,9 @@
 """KNN: a row's distance to its k-th nearest training row."""
 
-import time
-
 import numpy as np
 from numba import njit
 
-from esabench.console import duration, note, progress
+from esabench.console import progress
 from esabench.data.standardize import Standardizer
 from esabench.data.telemetry import Telemetry
 from esabench.detectors.chunks import runs_on_torch, slices
@@ -13,6 +11,7 @@ from esabench.detectors.neighbours import ProductSearch, TreeSearch
 from esabench.errors import require
 
 _MOST_CHANNELS_FOR_A_TREE = 12
+_PAIRS_WORTH_A_FORECAST = 10**10
 
 
 class Knn:
@@ -45,18 +44,14 @@ class Knn:
     def _distances(self, queries: np.ndarray, rank: int) -> np.ndarray:
         # float32 drops the last bits, in which the two searches may differ.
         result = np.empty(len(queries), np.float32)
-        began = time.monotonic()
-        with progress("Searching neighbours", len(queries)) as task:
+        is_long = len(queries) * len(self._rows) > _PAIRS_WORTH_A_FORECAST
+        forecast = f"KNN's search for {len(queries):,} distinct rows on {self.device}" * is_long
+        with progress("Searching neighbours", len(queries), forecast) as task:
             for rows in slices(len(queries), self._search.batch):
                 distances, neighbours = self._search.nearest(queries[rows], min(rank, len(self._rows)))
                 enough = np.argmax(np.cumsum(self._counts[neighbours], axis=1) >= rank, axis=1)
                 result[rows] = distances[np.arange(len(enough)), enough]
                 task.advance(len(enough))
-                expected = (time.monotonic() - began) * len(queries) / rows.stop
-                if rows.start == 0 and expected > 120:
-                    note(
-                        f"  KNN expects to take {duration(expected)} on {self.device} for these {len(queries):,} rows."
-                    )
         return result
 
 

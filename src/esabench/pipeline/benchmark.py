@@ -6,13 +6,15 @@ from typing import Any
 
 from esabench.errors import require, require_known
 from esabench.pipeline.config import Config, Configs
+from esabench.pipeline.job import BUDGET
 from esabench.pipeline.launch import Planned, plan
 from esabench.pipeline.overrides import expand_sweeps, flattened, key_of, override
 from esabench.pipeline.settings import setting
 
 # Cheapest first.
 CLASSICAL = ["global_std3", "global_std5", "hbos", "pcc", "iforest", "windowed_iforest", "knn"]
-DETECTOR_SETS = {"classical": CLASSICAL}
+NETWORKS = ["dc_vae_esa_std3", "dc_vae_esa_std5", "telemanom_esa", "telemanom_esa_pruned"]
+DETECTOR_SETS = {"classical": CLASSICAL, "networks": NETWORKS, "paper": CLASSICAL + NETWORKS}
 
 
 class Benchmark:
@@ -71,12 +73,15 @@ class Benchmark:
     def _detectors(self, shared: list[str], config: Config) -> list[str]:
         if chosen := _value(shared, "detector"):
             return [chosen]
-        names = self._list("detectors") if self.config["detectors"] is not None else ["classical"]
+        default = config["mission"]["presets"].get("detectors", "classical")
+        names = [default] if self.config["detectors"] is None else self._list("detectors")
         return list(dict.fromkeys(each for name in names for each in DETECTOR_SETS.get(name, [name])))
 
     def _for(self, detector: str) -> list[str]:
         prefix = f"overrides.{detector}."
-        return [text.replace(prefix, "detector.", 1) for text in self._aimed if key_of(text).startswith(prefix)]
+        aimed = [text.replace(prefix, "detector.", 1) for text in self._aimed if key_of(text).startswith(prefix)]
+        # One detector's own budget counts before the one for all.
+        return aimed + [f"{key}=null" for key in BUDGET if _value(aimed, f"detector.model.{key}")]
 
     def _list(self, key: str) -> list[Any]:
         value = setting(self.config, key, list, str, int)

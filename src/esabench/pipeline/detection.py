@@ -23,7 +23,19 @@ def scores_of(name: str, model: Any, data: Telemetry, training: bool = False) ->
     with blamed_on(_target(model)):
         result = model.training_scores() if training and hasattr(model, "training_scores") else model.score(data)
     scores = _checked(result, f"The detector '{name}' returned scores", data)
-    return scores if scores.dtype in (np.float32, np.float64) else scores.astype(np.float64)
+    scores = scores if scores.dtype in (np.float32, np.float64) else scores.astype(np.float64)
+    require(
+        not np.isnan(scores[-1]).all() or not np.isnan(scores).all(),
+        f"The detector '{name}' scored none of the {len(data):,} {'training' if training else 'test'} rows; "
+        "they may be too few for its window.",
+    )
+    return scores
+
+
+def has_history(model: Any) -> bool:
+    """Whether it keeps its losses as our training loop does: a dict for each epoch."""
+    history = getattr(model, "history", None)
+    return bool(isinstance(history, list) and history and isinstance(history[0], dict) and "epoch" in history[0])
 
 
 def uses_training_scores(threshold: Any) -> bool:

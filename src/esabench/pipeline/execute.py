@@ -10,6 +10,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from esabench.console import warn
 from esabench.data.times import iso
 from esabench.errors import EsabenchError, explanation, first_line, is_out_of_memory, listing
@@ -53,7 +55,8 @@ def store_run(job: Job, detect: Callable[[], Detection]) -> Run:
                 assessment = assess(job.dataset, job.evaluation, detection.alarms)
             detection.alarms.save(temporary / "alarms.parquet")
             write_json(temporary / "metrics.json", assessment.metrics)
-            for name, table in assessment.tables.items():
+            history = {"history": pd.DataFrame(notes.pop("history"))} if "history" in notes else {}
+            for name, table in (assessment.tables | history).items():
                 table.to_parquet(temporary / f"{name}.parquet", index=False)
             flooded = [name or "all channels" for name in assessment.always_on]
             notes["silenced" if job.evaluation.silence_always_on else "always_on"] = flooded
@@ -89,7 +92,7 @@ def _portable(job: Job) -> dict[str, Any]:
     """The config with absolute paths."""
     mission = job.config["mission"] | {"path": job.location.path and str(job.location.path)}
     paths = {"data": str(job.location.data_folder), "results": str(job.results)}
-    return job.config | {"mission": mission, "paths": paths}
+    return job.config | {"mission": mission, "paths": paths, "detector": job.detector}
 
 
 def _record(job: Job, status: str) -> dict[str, Any]:

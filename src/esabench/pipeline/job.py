@@ -27,6 +27,17 @@ from esabench.pipeline.settings import (
 
 # A stage's number rises whenever its results change, which retires what was cached before.
 VERSIONS = {"fit": 1, "score": 1, "threshold": 1, "evaluate": 1}
+BUDGET = ("max_epochs", "max_steps")
+
+
+def _with_budget(detector: Config, config: Config) -> Config:
+    """`max_epochs` and `max_steps` reach every model whose constructor names them."""
+    budget = {key: value for key in BUDGET if (value := setting(config, key, int, optional=True, least=1))}
+    model = detector.get("model")
+    if not budget or not isinstance(model, Mapping) or "_target_" not in model:
+        return detector
+    parameters = components.parameters_of(model)
+    return detector | {"model": {**model, **{key: value for key, value in budget.items() if key in parameters}}}
 
 
 class Job:
@@ -37,7 +48,7 @@ class Job:
         self.location = Location.of(config)
         Resampling.of(config), Split.of(config)
         self.evaluation = EvaluationSettings.of(config)
-        self.detector: Config = setting(config, "detector", dict)
+        self.detector = _with_budget(setting(config, "detector", dict), config)
         self.name = str(self.detector["name"])
         self.seed, self.device = seed_setting(config), device_setting(config)
         self.results = path_setting(config, "paths.results")

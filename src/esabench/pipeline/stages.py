@@ -25,6 +25,7 @@ class Detection:
     scores: np.ndarray | None
     notes: dict[str, Any]
     """`stages`, the time and memory that each took when it was computed, and what the model says of itself."""
+    in_raw_units: bool = False
 
 
 class Stages:
@@ -36,9 +37,11 @@ class Stages:
         config = job.identity("model")
         ignored = getattr(self._model, "scoring_settings", ())
         fitted_with = {key: value for key, value in config.items() if key not in ignored}
+        self._scoring = {key: config[key] for key in ignored if key in config}
         title = slug(type(self._model).__name__)
         self._model_name = f"{title}-{digest(VERSIONS['fit'], self._data.key, fitted_with)}"
         self._scores_name = f"{title}-{digest(VERSIONS['score'], self._model_name, config)}"
+        self._checkpoint = self._store.path("checkpoints", f"{self._model_name}.pt")
 
     def detect(self) -> Detection:
         stages: dict[str, Any] = {}
@@ -67,7 +70,8 @@ class Stages:
             build,
             lambda folder: (Alarms.load(folder / "alarms.parquet"), read_json(folder / _NOTES)),
         )
-        return Detection(alarms, scores, notes | {"stages": stages | notes["stages"] | own})
+        notes |= {"stages": stages | notes["stages"] | own}
+        return Detection(alarms, scores, notes, getattr(self._model, "scores_in_raw_units", False))
 
     def _scores(self, training: bool) -> tuple[np.ndarray, dict[str, Any]]:
         def build(folder: Path) -> None:
@@ -78,7 +82,7 @@ class Stages:
                 np.save(folder / "scores.npy", detection.scores_of(self._job.name, self._model, data, training))
             # A model may not repeat itself, so alarms are tied to these very scores.
             made = checksum(folder / "scores.npy")
-            write_json(folder / _NOTES, notes | {"stages": stages, "made": made})
+            write_json(folder / _NOTES, notes | {"stages": stages, "made": made, "scoring": self._scoring})
 
         return self._store.get(
             "scores",
@@ -105,10 +109,15 @@ class Stages:
                 self._model = detection.loaded(self._model, folder / "model")
             return dict(read_json(folder / _NOTES))
 
-        return self._store.get("models", self._model_name, build, read)
+        notes = self._store.get("models", self._model_name, build, read)
+        self._checkpoint.unlink(missing_ok=True)
+        return notes
 
     def _fit(self) -> dict[str, Any]:
         stages: dict[str, Any] = {}
+        if hasattr(self._model, "checkpoint"):
+            self._model.checkpoint = self._checkpoint
         with measured(stages, "fit"):
             detection.fit(self._model, self._data.train)
-        return {"stages": stages, "device": self._device}
+        history = {"history": self._model.history} if detection.has_history(self._model) else {}
+        return {"stages": stages, "device": self._device} | history

@@ -5,6 +5,7 @@ A threshold has `fit(train, training_scores)` and `flags(scores, test)`. One tha
 """
 
 from esabench.thresholds.contamination import Contamination
+from esabench.thresholds.dynamic import Dynamic, dynamic_threshold
 from esabench.thresholds.fixed import Fixed
 
-__all__ = ["Contamination", "Fixed"]
+__all__ = ["Contamination", "Dynamic", "Fixed", "dynamic_threshold"]

@@ -1,0 +1,6 @@
+defaults:
+  - dc_vae_esa_std3
+  - _self_
+
+threshold:
+  level: 5

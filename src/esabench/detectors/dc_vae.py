@@ -1,0 +1,129 @@
+"""DC-VAE-ESA: a variational autoencoder of dilated causal convolutions."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import torch
+from torch import nn
+
+from esabench.console import progress
+from esabench.data.telemetry import Telemetry
+from esabench.detectors.chunks import slices
+from esabench.detectors.network import Network, initialize_like_keras
+from esabench.detectors.windows import Series
+from esabench.errors import require
+
+_ENCODER, _DECODER = (1, 2, 4, 8, 16, 16), (64, 32, 16, 8, 4, 1)  # Dilations: five blocks, then the two heads.
+CONTEXT = sum(_ENCODER + _DECODER)
+"""The rows before its own that an output sees."""
+
+_ROWS_AT_ONCE = {"cpu": 1 << 13, "cuda": 1 << 20}
+_ROWS_OF_NOISE = 4096
+
+
+class CausalConvolution(nn.Conv1d):
+    def __init__(self, inputs: int, outputs: int, dilation: int) -> None:
+        super().__init__(inputs, outputs, 2, dilation=dilation)
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return super().forward(nn.functional.pad(x, (self.dilation[0], 0)))
+
+
+class Half(nn.Module):
+    """The encoder or the decoder: batch x channels x rows to a mean and a logarithmic spread."""
+
+    def __init__(
+        self, inputs: int, units: int, outputs: int, dilations: Sequence[int], activation: Callable[[], nn.Module]
+    ) -> None:
+        super().__init__()
+        self.blocks = nn.Sequential()
+        for position, dilation in enumerate(dilations[:-1]):
+            convolution = CausalConvolution(units if position else inputs, units, dilation)
+            self.blocks.extend([convolution, activation(), nn.BatchNorm1d(units, eps=0.001, momentum=0.01)])
+        self.mean, self.spread = (CausalConvolution(units, outputs, dilations[-1]) for _ in range(2))
+
+    def forward(self, x: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        hidden = self.blocks(x)
+        return self.mean(hidden), self.spread(hidden)
+
+
+class Autoencoder(nn.Module):
+    def __init__(self, inputs: int, targets: int, units: int, latent: int) -> None:
+        super().__init__()
+        self.encoder = Half(inputs, units, latent, _ENCODER, nn.Tanh)
+        self.decoder = Half(latent, units, targets, _DECODER, nn.ELU)
+        initialize_like_keras(self)
+
+    def forward(self, x: torch.Tensor, noise: torch.Tensor | float) -> tuple[torch.Tensor, ...]:
+        """The targets' mean and spread, and the latent's mean and log variance; all batch x channels x rows."""
+        mean, log_variance = self.encoder(x)
+        return *self.decoder(mean + noise * (0.5 * log_variance).exp()), mean, log_variance
+
+    def penalty(self) -> torch.Tensor:
+        blocks = [layer for layer in (*self.encoder.blocks, *self.decoder.blocks) if isinstance(layer, nn.Conv1d)]
+        return torch.cat([parameter.flatten() for layer in blocks for parameter in layer.parameters()]).square().sum()
+
+
+@dataclass(kw_only=True, eq=False)
+class DcVae(Network):
+    """A row's score is |x - m| / exp(q / 2), from the window that ends on it.
+
+    An output sees fewer rows than a window has, so one pass over the series gives every window's last step.
+    """
+
+    units: int = 32
+    latent: int | None = None
+    window: int = 256
+    weight_penalty: float = 0.001
+    sample: bool = True
+    consistent_spread: bool = False
+    min_delta: float = 0.001
+    seed: int = 123
+
+    scoring_settings: ClassVar = ("consistent_spread",)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self.window > CONTEXT, f"DC-VAE needs a window of at least {CONTEXT + 1}, the rows that it sees.")
+        require(self.units >= 1 and (self.latent is None or self.latent >= 1), "units and latent must be at least 1.")
+
+    def build(self, inputs: int, targets: int) -> Autoencoder:
+        self._latent = self.latent or max(1, inputs // 3)
+        return Autoencoder(inputs, targets, self.units, self._latent)
+
+    def loss(self, batch: torch.Tensor) -> torch.Tensor:
+        assert isinstance(self.module, Autoencoder)
+        x = batch.transpose(1, 2)
+        noise = torch.randn(len(x), self._latent, x.shape[2], device=x.device) if self.sample else 0.0
+        m, q, mean, log_variance = self.module(x, noise)
+        misfit = 0.5 * ((x.index_select(1, self.targets) - m) / q.exp()).square() + q
+        divergence = -0.5 * (1 + log_variance - mean.square() - log_variance.exp())
+        return misfit.mean() + divergence.mean() + self.weight_penalty * self.module.penalty()
+
+    def predict(self, series: Series, data: Telemetry) -> np.ndarray:
+        scores = np.full((len(series), len(self.targets)), np.nan, np.float32, order="F")
+        first = self.window - 1
+        parts = slices(len(series) - first, _ROWS_AT_ONCE[self.device.split(":")[0]])
+        with progress("Scoring", len(parts)) as task:
+            for part in parts:
+                rows = slice(first + part.start - CONTEXT, first + part.stop)
+                x = series.rows(rows).T[None]
+                m, q, *_ = self.module(x, self.noise(rows))
+                # The paper's code trains q as a log standard deviation, but scores with it as a log variance.
+                z = (x.index_select(1, self.targets) - m).abs() / (q if self.consistent_spread else q / 2).exp()
+                scores[rows][CONTEXT:] = z[0, :, CONTEXT:].cpu().numpy().T
+                task.advance()
+        return scores
+
+    def noise(self, rows: slice) -> torch.Tensor | float:
+        """latent x rows. It is drawn in fixed blocks, so that it depends on the seed and the row alone."""
+        if not self.sample:
+            return 0.0
+        first, skipped = divmod(rows.start, _ROWS_OF_NOISE)
+        blocks = [
+            np.random.default_rng([self.seed, block]).standard_normal((self._latent, _ROWS_OF_NOISE), np.float32)
+            for block in range(first, (rows.stop - 1) // _ROWS_OF_NOISE + 1)
+        ]
+        return torch.from_numpy(np.hstack(blocks)[:, skipped : skipped + rows.stop - rows.start]).to(self.device)

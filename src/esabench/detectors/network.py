@@ -1,0 +1,132 @@
+"""A base for models that are neural networks, ours and plug-ins alike."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from esabench.console import note
+from esabench.data.standardize import Standardizer
+from esabench.data.telemetry import Telemetry
+from esabench.detectors.training import Schedule, Training
+from esabench.detectors.windows import Fragments, Series, window_starts
+from esabench.errors import require
+
+
+@dataclass(kw_only=True, eq=False)
+class Network(Schedule):
+    """Trains on windows of nominal rows, with early stopping and checkpoints, and stores the weights.
+
+    A subclass defines `build`, `loss` and `predict`. They work on standardized inputs: every column of
+    the telemetry, with the targets at the positions `self.targets`.
+    """
+
+    window: int = 64
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self.window >= 1, f"window must be at least 1, not {self.window}.")
+        self.checkpoint: Path | None = None
+        """A file to resume from, and to write after each epoch. The pipeline names one."""
+        self.history: list[dict[str, Any]] = []
+
+    def build(self, inputs: int, targets: int) -> torch.nn.Module:
+        """The untrained module, which becomes `self.module`."""
+        raise NotImplementedError
+
+    def loss(self, batch: torch.Tensor) -> torch.Tensor:
+        """The mean loss of a batch: windows x `training_window` x inputs."""
+        raise NotImplementedError
+
+    def predict(self, series: Series, data: Telemetry) -> np.ndarray:
+        """The scores of `data`, whose inputs `series` holds."""
+        raise NotImplementedError
+
+    @property
+    def training_window(self) -> int:
+        return self.window
+
+    def initialize(self, train: Telemetry) -> Fragments:
+        """Everything short of training."""
+        fragments = Fragments.of(train)
+        require(len(fragments.training), "No unlabelled training row lies before the validation date; train on more.")
+        self.standardizer = Standardizer().fit(train, nominal=fragments.training.to_flags(len(train)))
+        self._build([train.columns.index(name) for name in train.targets])
+        return fragments
+
+    def _build(self, targets: list[int]) -> None:
+        with self._seeded():
+            self.module = self.build(len(self.standardizer.columns), len(targets)).to(self.device)
+        self.targets = torch.tensor(targets, device=self.device)
+
+    def fit(self, train: Telemetry) -> None:
+        fragments, length = self.initialize(train), self.training_window
+        for part, rows in (("training", fragments.training), ("validation", fragments.validation)):
+            require(
+                rows.lengths.max(initial=0) >= length,
+                f"Too little nominal data: a window takes {length} unlabelled rows, and the longest run in the {part} "
+                f"part has {rows.lengths.max(initial=0)}; move mission.validation_start, or train on more rows.",
+            )
+        note(f"  Training on {self.device} for at most {self.max_epochs:,} epochs of {self.max_steps:,} steps")
+        with self._seeded():
+            training = Training(self.module, self.loss, Series(train, self.standardizer, self.device), length, self)
+            starts = (window_starts(rows, length) for rows in (fragments.training, fragments.validation))
+            training.run(next(starts), next(starts), self.checkpoint)
+        self.history = training.history
+
+    def score(self, test: Telemetry) -> np.ndarray:
+        self.module.eval()
+        # TF32 keeps ten bits, which would set a GPU's alarms apart from a CPU's.
+        with self._seeded(), torch.no_grad(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+            return self.predict(Series(test, self.standardizer, self.device), test)
+
+    @contextmanager
+    def _seeded(self) -> Iterator[None]:
+        """On our device and our seed, leaving the caller's random state as it was."""
+        with ExitStack() as stack:
+            gpus = [] if self.device == "cpu" else [torch.device(self.device).index or 0]
+            for index in gpus:
+                stack.enter_context(torch.cuda.device(index))
+            stack.enter_context(torch.random.fork_rng(gpus))
+            torch.manual_seed(self.seed)
+            yield
+
+    def save(self, folder: Path) -> None:
+        state = {
+            "weights": self.module.state_dict(),
+            "columns": self.standardizer.columns,
+            "offset": self.standardizer.offset.tolist(),
+            "scale": self.standardizer.scale.tolist(),
+            "targets": self.targets.tolist(),
+            "history": self.history,
+        }
+        with (folder / "network.pt").open("wb") as file:
+            torch.save(state, file)
+
+    def load(self, folder: Path) -> None:
+        state = torch.load(folder / "network.pt", "cpu", weights_only=True)
+        self.standardizer = Standardizer()
+        self.standardizer.columns, self.history = state["columns"], state["history"]
+        self.standardizer.offset, self.standardizer.scale = np.array(state["offset"]), np.array(state["scale"])
+        self._build(state["targets"])
+        self.module.load_state_dict(state["weights"])
+
+
+def initialize_like_keras(module: torch.nn.Module) -> None:
+    """Glorot-uniform kernels, orthogonal recurrent kernels, and zero biases but for an LSTM's forget gate."""
+    for layer in module.modules():
+        if isinstance(layer, torch.nn.Linear | torch.nn.Conv1d):
+            torch.nn.init.xavier_uniform_(layer.weight)
+            torch.nn.init.zeros_(layer.get_parameter("bias"))
+        elif isinstance(layer, torch.nn.LSTM):
+            kernel, recurrent, bias, second_bias = layer.parameters()
+            torch.nn.init.xavier_uniform_(kernel)
+            torch.nn.init.orthogonal_(recurrent)
+            torch.nn.init.zeros_(bias)
+            torch.nn.init.ones_(bias[layer.hidden_size : 2 * layer.hidden_size])
+            # Keras has one bias. Training both of torch's would double its learning rate.
+            torch.nn.init.zeros_(second_bias).requires_grad_(False)

@@ -1,0 +1,128 @@
+"""Telemanom-ESA: the error of an LSTM's forecast."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import nn
+
+from esabench.console import progress
+from esabench.data.telemetry import Telemetry
+from esabench.detectors.chunks import slices
+from esabench.detectors.network import Network, initialize_like_keras
+from esabench.detectors.windows import Series
+from esabench.errors import require, require_known
+
+# It is the same on every device, because a streamed forecast depends on where its chunk begins.
+_ROWS_IN_A_CHUNK = 4096
+_ROWS_AT_ONCE = {"cpu": 1 << 14, "cuda": 1 << 20}
+_CHUNKS_AT_ONCE = {"cpu": 128, "cuda": 1024}
+
+
+class Forecaster(nn.Module):
+    def __init__(self, inputs: int, targets: int, units: tuple[int, int], horizon: int, dropout: float) -> None:
+        super().__init__()
+        self.first = nn.LSTM(inputs, units[0])
+        self.second = nn.LSTM(units[0], units[1])
+        self.dropout = nn.Dropout(dropout)
+        self.head = nn.Linear(units[1], horizon * targets)
+        self.shape = horizon, targets
+        initialize_like_keras(self)
+
+    def forward(self, windows: torch.Tensor) -> torch.Tensor:
+        """windows x rows x inputs, each from a zero state, to windows x horizon x targets."""
+        outputs, _ = self.second(self.dropout(self.first(windows.transpose(0, 1))[0]))
+        return self.head(self.dropout(outputs[-1])).unflatten(1, self.shape)
+
+    def stream(self, rows: torch.Tensor, state: tuple[Any, Any]) -> tuple[torch.Tensor, tuple[Any, Any]]:
+        """rows x series x inputs to the forecast after each row, and the state to go on from."""
+        hidden, first = self.first(rows, state[0])
+        outputs, second = self.second(hidden, state[1])
+        step = slice(self.shape[1])
+        return nn.functional.linear(outputs, self.head.weight[step], self.head.bias[step]), (first, second)
+
+
+@dataclass(kw_only=True, eq=False)
+class Telemanom(Network):
+    """Scores are absolute errors in raw units. The first `window` rows use the first forecast.
+
+    `windowed` reads the `window` rows before each row from a zero state, as the paper does. `streaming`
+    carries the state through a chunk, warmed up on the `window` rows before it, and so reads each row once.
+    """
+
+    units: int = 80
+    window: int = 250
+    horizon: int = 10
+    dropout: float = 0.3
+    mode: str = "windowed"
+    batch_size: int = 70
+    min_delta: float = 0.0003
+    keep_best: bool = False  # The paper's code keeps the last epoch's weights.
+
+    scoring_settings: ClassVar = ("mode",)
+    scores_in_raw_units: ClassVar = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_known("mode", self.mode, ("windowed", "streaming"))
+        require(min(self.units, self.horizon) >= 1, "Telemanom needs units and horizon of 1 or more.")
+        require(0 <= self.dropout < 1, f"dropout must be from 0 to below 1, not {self.dropout}.")
+
+    @property
+    def training_window(self) -> int:
+        return self.window + self.horizon
+
+    def build(self, inputs: int, targets: int) -> Forecaster:
+        return Forecaster(inputs, targets, (self.units, self.units), self.horizon, self.dropout)
+
+    def loss(self, batch: torch.Tensor) -> torch.Tensor:
+        future = batch[:, self.window :].index_select(2, self.targets)
+        return nn.functional.mse_loss(self.module(batch[:, : self.window]), future)
+
+    def predict(self, series: Series, data: Telemetry) -> np.ndarray:
+        errors = self.forecast(series)
+        for column, name in zip(errors.T, data.targets):
+            np.abs(column - data.column(name), out=column)
+        return errors
+
+    def forecast(self, series: Series) -> np.ndarray:
+        """rows x targets, in raw units; NaN if the series is no longer than a window."""
+        result = np.full((len(series), len(self.targets)), np.nan, np.float32, order="F")
+        if (rows := len(series) - self.window) <= 0:
+            return result
+        offset, scale = (
+            torch.from_numpy(a).to(self.device)[self.targets]
+            for a in (self.standardizer.offset, self.standardizer.scale)
+        )
+        forecast = "" if self.mode == "streaming" else f"Windowed scoring of {len(series):,} rows on {self.device}"
+        with progress("Forecasting", rows, forecast) as task:
+            done = self.window
+            for part in self._streamed(series) if self.mode == "streaming" else self._windowed(series):
+                result[done : done + len(part)] = (part * scale + offset).float().cpu().numpy()
+                done += len(part)
+                task.advance(len(part))
+        result[: self.window] = result[self.window]
+        return result
+
+    def _windowed(self, series: Series) -> Iterator[torch.Tensor]:
+        size = max(_ROWS_AT_ONCE[self.device.split(":")[0]] // self.window, 1)
+        for batch in series.batches(np.arange(len(series) - self.window), self.window, size):
+            yield self.module(batch)[:, 0]
+
+    def _streamed(self, series: Series) -> Iterator[torch.Tensor]:
+        assert isinstance(self.module, Forecaster)
+        kind, warm_up = self.device.split(":")[0], self.window - 1
+        chunk = min(_ROWS_IN_A_CHUNK, len(series) - self.window)
+        for part in slices(len(series) - self.window, chunk * _CHUNKS_AT_ONCE[kind]):
+            count = part.stop - part.start
+            rows = series.rows(slice(part.start, part.stop + warm_up))
+            if padding := -count % chunk:
+                rows = nn.functional.pad(rows, (0, 0, 0, padding))
+            chunks = rows.unfold(0, chunk + warm_up, chunk).permute(2, 0, 1)
+            forecasts, state = [], (None, None)
+            for piece in chunks.split(max(_ROWS_AT_ONCE[kind] // chunks.shape[1], 1)):
+                forecast, state = self.module.stream(piece, state)
+                forecasts.append(forecast)
+            yield torch.cat(forecasts)[warm_up:].transpose(0, 1).flatten(0, 1)[:count]

@@ -1,0 +1,82 @@
+"""The windows that networks read: where they lie, and how they reach the device."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from esabench.data.standardize import Standardizer
+from esabench.data.telemetry import Telemetry
+from esabench.detectors.chunks import slices
+from esabench.detectors.tensors import standardized
+from esabench.intervals import Intervals
+
+_VALIDATION_SHARE = 0.2
+_MOST_BYTES_ON_CPU = 1 << 30
+
+
+@dataclass(frozen=True, eq=False)
+class Fragments:
+    """The runs of training rows with no label on any target, before and after the validation date."""
+
+    training: Intervals
+    validation: Intervals
+
+    @classmethod
+    def of(cls, train: Telemetry) -> "Fragments":
+        nominal = Intervals.from_flags(~train.labelled())
+        if train.validation_start is not None:
+            cut = train.grid.row_from(train.validation_start.value)
+        else:
+            rows = nominal.positions()
+            cut = rows[-max(round(len(rows) * _VALIDATION_SHARE), 1)] if len(rows) else 0
+        return cls(nominal.clip(0, cut), nominal.clip(cut, len(train)))
+
+
+def window_starts(fragments: Intervals, length: int) -> np.ndarray:
+    """The first row of every window that stays inside a fragment."""
+    roomy = fragments[fragments.lengths >= length]
+    return Intervals(roomy.starts, roomy.ends - length + 1).positions()
+
+
+class Series:
+    """Standardized inputs as float32, rows x columns.
+
+    They live on the device, where batches are gathered by index. If they do not fit, each batch is
+    gathered from the cached grid and copied over.
+    """
+
+    def __init__(self, data: Telemetry, standardizer: Standardizer, device: str, resident: bool | None = None) -> None:
+        self._data, self._standardizer, self.device = data, standardizer, device
+        self.width = len(standardizer.columns)
+        self._values: torch.Tensor | None = None
+        if resident or (resident is None and 4 * len(data) * self.width <= _room(device)):
+            values = torch.empty(len(data), self.width, device=device)
+            for part in slices(len(data), (1 << 20) // self.width + 1):
+                values[part] = self.rows(part)
+            self._values = values
+
+    def __len__(self) -> int:
+        return len(self._data)
+
+    def rows(self, rows: slice) -> torch.Tensor:
+        if self._values is not None:
+            return self._values[rows]
+        return standardized(self._standardizer, self._data, rows, self.device).T.float().contiguous()
+
+    def batches(self, starts: np.ndarray, length: int, size: int) -> Iterator[torch.Tensor]:
+        """The windows that begin at `starts`, `size` at a time, as windows x length x columns."""
+        if self._values is None:
+            for part in slices(len(starts), size):
+                rows = (starts[part, None] + np.arange(length)).ravel()
+                block = standardized(self._standardizer, self._data, rows, self.device)
+                yield block.T.float().contiguous().view(-1, length, self.width)
+        elif len(starts):
+            windows = self._values.as_strided((len(self) - length + 1, length * self.width), (self.width, 1))
+            for chosen in torch.from_numpy(starts).to(self.device).split(size):
+                yield windows.index_select(0, chosen).view(-1, length, self.width)
+
+
+def _room(device: str) -> int:
+    return _MOST_BYTES_ON_CPU if device == "cpu" else torch.cuda.mem_get_info(device)[0] // 2
