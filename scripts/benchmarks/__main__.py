@@ -5,22 +5,27 @@ from pathlib import Path
 
 from esabench.pipeline.devices import gpu_count
 from esabench.threads import thread_count
-from scripts.benchmarks.timing import Options
+from scripts.benchmarks.timing import Options, print_header
 
-QUICK = ["resampling", "aspects", "classical", "networks"]
+RATIOS = ["resampling", "aspects", "classical", "networks"]
+STUDIES = ["real_networks"]
 
-parser = argparse.ArgumentParser("scripts/bench", description="Times esabench against baselines in the same run.")
-parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(QUICK)} (the default is all)")
+parser = argparse.ArgumentParser("scripts/bench", description="Measures the figures in the docs.")
+parser.add_argument(
+    "groups",
+    nargs="*",
+    metavar="GROUP",
+    help=f"speed against baselines, the default: {', '.join(RATIOS)}; longer studies: {', '.join(STUDIES)}",
+)
 parser.add_argument("--device", default="cuda:0" if gpu_count() else "cpu")
-parser.add_argument("--tables", type=Path, help="Mission1's tables; without them, labels are simulated")
-parser.add_argument("--rows", type=Path, help="Mission1 rows as a wide Parquet file; without it, rows are simulated")
+parser.add_argument("--real", type=Path, help="a folder of real data (see docs/performance.md); else it is simulated")
 arguments = parser.parse_args()
-if unknown := set(arguments.groups) - set(QUICK):
+if unknown := set(arguments.groups) - {*RATIOS, *STUDIES}:
     parser.error(f"unknown group {unknown.pop()}")
 
-print(f"{platform.machine()}, {thread_count()} threads, device {arguments.device}\n")
-print("| work | ours | baseline | ratio | target | met |\n|---|---|---|---|---|---|")
-for group in arguments.groups or QUICK:
-    importlib.import_module(f"scripts.benchmarks.{group}").run(
-        Options(arguments.device, arguments.tables, arguments.rows)
-    )
+groups = [group for group in RATIOS + STUDIES if group in (arguments.groups or RATIOS)]
+print(f"{platform.machine()}, {thread_count()} threads, device {arguments.device}")
+if groups[0] in RATIOS:
+    print_header("work", "ours", "baseline", "ratio", "target", "met")
+for group in groups:
+    importlib.import_module(f"scripts.benchmarks.{group}").run(Options(arguments.device, arguments.real))

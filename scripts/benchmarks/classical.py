@@ -49,7 +49,7 @@ def _knn(options: Options, names: list[str], target: float) -> None:
         lambda: KNN().fit(standardizer.transform(train)).decision_function(standardizer.transform(test)),
         repeats=2,
     )
-    kind = "real" if options.rows else "simulated"
+    kind = "real" if options.real else "simulated"
     faster(
         f"KNN fit and score, {len(train) + len(test):,} {kind} rows, {len(names)} channels",
         mine,

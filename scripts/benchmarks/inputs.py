@@ -1,5 +1,7 @@
 """What the measurements run on."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
@@ -12,12 +14,18 @@ from scripts.benchmarks.timing import Options
 TEST_GRID = Grid(pd.Timestamp("2007-01-01").value, 30 * 10**9, 7_364_161)
 LIGHTWEIGHT = [f"channel_{n}" for n in range(41, 47)]
 TARGETS = [f"channel_{n}" for n in [*range(12, 53), *range(57, 67), *range(70, 77)]]
+DECEMBER = ["mission.period=30s", "mission.test_start=2013-12-20"]
+STREAM = ["mission.period=60s", "mission.test_start=2018-01-01"]
+
+
+def custom_mission(folder: Path, keys: list[str]) -> list[str]:
+    return ["mission=custom", f"mission.path={folder}", *keys]
 
 
 def catalog(options: Options) -> Catalog:
     """Mission1's tables, or as many simulated events and rows over its test span."""
-    if options.tables:
-        return read_catalog(open_source(options.tables))
+    if options.real:
+        return read_catalog(open_source(options.real / "mission1-tables"))
     rng, rows = np.random.default_rng(0), []
     for event, start in enumerate(TEST_GRID.times(rng.integers(TEST_GRID.rows - 9000, size=91))):
         rows += [
@@ -30,8 +38,10 @@ def catalog(options: Options) -> Catalog:
 
 def rows(options: Options, names: list[str], count: int | None = None) -> np.ndarray:
     """The given rows, repeated up to `count`, or quantized and correlated simulated ones."""
-    if options.rows:
-        values = pd.read_parquet(options.rows, columns=names).to_numpy(np.float32)
+    if options.real:
+        values = pd.read_parquet(options.real / "mission1-december-2013/telemetry.parquet", columns=names).to_numpy(
+            np.float32
+        )
         return np.resize(values, (count or len(values), len(names)))
     rng, count = np.random.default_rng(0), count or 73_641
     orbit = np.sin(np.arange(count)[:, None] / 32 + rng.uniform(0, 1, len(names)))

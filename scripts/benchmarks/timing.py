@@ -10,8 +10,12 @@ from statistics import median
 @dataclass(frozen=True)
 class Options:
     device: str
-    tables: Path | None
-    rows: Path | None
+    real: Path | None
+
+    def need_real(self) -> Path:
+        if self.real is None:
+            raise SystemExit("This study needs --real FOLDER; see docs/performance.md.")
+        return self.real
 
 
 def seconds(*functions: Callable[[], object], repeats: int = 3) -> list[float]:
@@ -42,5 +46,12 @@ def within(work: str, ours: float, baseline: str, theirs: float, target: float) 
 
 
 def _row(work: str, ours: float, baseline: str, theirs: float, ratio: str, target: str, met: bool) -> None:
-    cells = [work, f"{ours:.3g} s", f"{baseline}, {theirs:.3g} s", ratio, target, "yes" if met else "NO"]
-    print(f"| {' | '.join(cells)} |", flush=True)
+    print_row(work, f"{ours:.3g} s", f"{baseline}, {theirs:.3g} s", ratio, target, "yes" if met else "NO")
+
+
+def print_header(*names: str) -> None:
+    print(f"\n| {' | '.join(names)} |\n{'|---' * len(names)}|")
+
+
+def print_row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)

@@ -86,8 +86,11 @@ def _flag(s: np.ndarray, v: np.ndarray, min_error: float) -> np.ndarray:
             level = _level(x, mu, sigma)
             if peak < level:
                 continue
-            low, high = np.percentile(y, (5.0, 95.0))
-            floor, largest = _SCALE_SHARE * (high - low), w.max()
+            low, high = _extremes(y)
+            floor, largest = _SCALE_SHARE * (high - low), _extremes(w)[1]
+            if floor >= min(level, largest):  # Otherwise the narrower range between percentiles decides alike.
+                low, high = np.percentile(y, (5.0, 95.0))
+                floor = _SCALE_SHARE * (high - low)
             if largest <= min_error or not (sigma > _SCALE_SHARE * _moments(y)[1] or largest > floor):
                 break
             positions, reach = np.zeros(len(w), np.bool_), first
