@@ -6,5 +6,7 @@ missions: [demo]
 phases: null              # a list, or all; null: each mission's longest
 channel_sets: null        # a list; null: each mission's default
 detectors: null           # a list, which may hold classical, networks or paper; null: paper, or classical on your own data
+chance: true              # add the chance baselines: true, false or a list
+seeds: null               # a list; null: each detector's own
 overrides: {}             # overrides.hbos.model.n_bins=20 reaches one detector
 settings: {}              # keys of run for every job; on the command line, give them as they are

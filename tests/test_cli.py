@@ -71,7 +71,7 @@ def test_a_run_is_a_readable_folder_that_score_agrees_with(cli):
 
 
 def test_a_benchmark_ranks_and_a_second_one_computes_nothing(cli):
-    keys = [*mini(), "detectors=classical", "overrides.hbos.model.n_bins=20"]
+    keys = [*mini(), "detectors=classical", "chance=false", "overrides.hbos.model.n_bins=20"]
     first, second = cli("benchmark", *keys), cli("benchmark", *keys)
     assert first.code == 0 and first.out == second.out and "[1/" in first.err and "[1/" not in second.err
     ranked = [line.split()[1] for line in first.out.splitlines() if line[:4].strip().isdigit()][:7]

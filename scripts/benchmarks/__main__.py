@@ -7,8 +7,8 @@ from esabench.pipeline.devices import gpu_count
 from esabench.threads import thread_count
 from scripts.benchmarks.timing import Options, print_header
 
-RATIOS = ["resampling", "aspects", "classical", "networks"]
-STUDIES = ["real_networks"]
+RATIOS = ["resampling", "aspects", "sample_metrics", "classical", "networks"]
+STUDIES = ["coverage", "real_networks"]
 
 parser = argparse.ArgumentParser("scripts/bench", description="Measures the figures in the docs.")
 parser.add_argument(

@@ -8,7 +8,7 @@ from esabench.files import write_json
 from esabench.pipeline.benchmark import Benchmark
 from esabench.pipeline.config import Configs
 from esabench.pipeline.dataset import Dataset
-from esabench.pipeline.evaluation import EvaluationSettings, assess, truth_of
+from esabench.pipeline.evaluation import Detection, EvaluationSettings, assess, truth_of
 from esabench.pipeline.execute import execute
 from esabench.pipeline.job import Job
 from esabench.pipeline.launch import Planned, launch, plan
@@ -16,7 +16,9 @@ from esabench.pipeline.missions import obtain
 from esabench.pipeline.overrides import expand_sweeps
 from esabench.pipeline.scoring import read_alarms, score_against_tables
 from esabench.pipeline.settings import Location, path_setting, seed_setting, setting
-from esabench.report.rankings import metrics_sheet, ranking_sheet
+from esabench.report.other_metrics import sample_sheet
+from esabench.report.rankings import ranking_sheet, uncertainty_sheet
+from esabench.report.single import metrics_sheet
 from esabench.report.standings import standings
 from esabench.report.terminal import show
 
@@ -43,8 +45,11 @@ def _rank(configs: Configs, planned: list[Planned]) -> int:
     runs = launch(configs, planned)
     for standing in standings(runs, decimals):
         show(ranking_sheet(standing))
+        if standing.ranking:
+            show(uncertainty_sheet(standing))
+            show(sample_sheet(standing))
     print(f"\nRuns: {planned[0].job.results}")
-    return 0 if all(run.ok for run in runs) else 1
+    return 0 if all(run.ok or run.record["chance"] for run in runs) else 1
 
 
 def score(configs: Configs, arguments: list[str]) -> None:
@@ -57,9 +62,8 @@ def score(configs: Configs, arguments: list[str]) -> None:
         metrics = score_against_tables(alarms, labels, start, end, channels, settings.events, settings.beta)
     else:
         dataset = Dataset(config)
-        metrics = assess(
-            dataset, settings, read_alarms(alarms, dataset.catalog, truth_of(dataset, settings.events))
-        ).metrics
+        found = read_alarms(alarms, dataset.catalog, truth_of(dataset, settings.events))
+        metrics = assess(dataset, settings, Detection(found)).metrics
     show(metrics_sheet(alarms.name, metrics))
     if config["out"]:
         write_json(path_setting(config, "out"), metrics)

@@ -99,3 +99,11 @@ class Alarms:
 def names_channels(path: Path) -> bool:
     """False for our own file from a detector that names none; with no alarm in it, its rows cannot tell."""
     return path.suffix != ".parquet" or (pq.read_schema(path).metadata or {}).get(_NAMES_CHANNELS) != b"False"
+
+
+def is_binary(values: np.ndarray) -> bool:
+    return bool(values.dtype == bool or ((values == 0) | (values == 1)).all())
+
+
+def as_scores(values: np.ndarray) -> np.ndarray:
+    return values if values.dtype in (np.float32, np.float64) else values.astype(np.float64)

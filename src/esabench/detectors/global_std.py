@@ -1,6 +1,7 @@
 """GlobalSTD: each channel's distance from its nominal mean, in standard deviations."""
 
 import numpy as np
+import torch
 
 from esabench.data.standardize import Standardizer
 from esabench.data.telemetry import Telemetry
@@ -15,9 +16,12 @@ class GlobalStd:
     def fit(self, train: Telemetry) -> None:
         self._standardizer = Standardizer(binary=False).fit(train, train.targets)
 
+    def _distances(self, data: Telemetry, rows: slice) -> torch.Tensor:
+        return standardized(self._standardizer, data, rows, self.device).abs_()
+
     def score(self, test: Telemetry) -> np.ndarray:
         def chunk(rows: slice) -> np.ndarray:
-            return standardized(self._standardizer, test, rows, self.device).abs_().float().cpu().numpy().T
+            return self._distances(test, rows).float().cpu().numpy().T
 
         width = len(test.targets)
         return fill_in_chunks(np.empty((len(test), width), np.float32, order="F"), chunk, width, self.device)

@@ -33,3 +33,13 @@ def affiliation(truth: Truth, alarms: Intervals, beta: float) -> Metrics:
         "affiliation_recall_official": float(official),
         "affiliation_f_official": float(f_score(precision, official, beta)),
     }
+
+
+def huet(truth: Intervals, alarms: Intervals, length: int) -> Metrics:
+    """The original, on samples: precision averages the zones that hold an alarm, and recall all zones."""
+    if not len(alarms):
+        return {"huet_recall": 0.0}
+    # Scaling keeps the bends of the integrands, which fall on quarters of a sample, on integers.
+    truth, alarms = (Intervals(2 * each.starts, 2 * each.ends) for each in (truth, alarms))
+    precision, recall, _ = zone_values(truth, alarms, 0, 2 * length)
+    return triple("huet", np.nanmean(precision), recall.mean())

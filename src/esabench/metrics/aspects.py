@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from esabench.data.alarms import Alarms
+from esabench.data.times import DAY
 from esabench.errors import require
 from esabench.metrics.affiliation import affiliation
 from esabench.metrics.channel_aware import channel_aware
 from esabench.metrics.event_wise import Outcome, event_wise, match
-from esabench.metrics.ratios import Metrics
+from esabench.metrics.ratios import Metrics, ratio
 from esabench.metrics.timing import delays, timing
 from esabench.metrics.truth import Truth
 
@@ -45,6 +46,9 @@ def evaluate(truth: Truth, alarms: Alarms, beta: float = 0.5) -> Evaluation:
         "detected_events": int(outcome.detected.sum()),
         "false_alarms": len(outcome.false_alarms),
         "alarms": len(alarms.union),
+        "false_alarms_per_30_days": float(ratio(len(outcome.false_alarms) * 30, (truth.end - truth.start) / DAY)),
+        "median_delay_seconds": float(np.nanmedian(delay)) / 1e9 if outcome.detected.any() else None,
+        "beta": beta,
         "label_rows_left_out": truth.rows_left_out,
     }
     return Evaluation(metrics, alarms, outcome, delay)

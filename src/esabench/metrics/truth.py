@@ -87,6 +87,8 @@ class Truth:
         self.all_rows = Rows(number[event], starts[kept], ends[kept], channel[kept])
         """Unselected events' rows have event -1."""
         self.rows = self.all_rows[self.all_rows.event >= 0]
+        self.label_rows = np.flatnonzero(kept)[self.all_rows.event >= 0]
+        """Where `rows` stand among the catalog's labels."""
         self.labelled = Intervals.of(self.all_rows.start, self.all_rows.end)
         """The union of all rows. Its ends are included, so it may hold points."""
 

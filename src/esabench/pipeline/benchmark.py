@@ -14,6 +14,7 @@ from esabench.pipeline.settings import setting
 # Cheapest first.
 CLASSICAL = ["global_std3", "global_std5", "hbos", "pcc", "iforest", "windowed_iforest", "knn"]
 NETWORKS = ["dc_vae_esa_std3", "dc_vae_esa_std5", "telemanom_esa", "telemanom_esa_pruned"]
+CHANCE = ["always_on", "random", "input_norm", "untrained"]
 DETECTOR_SETS = {"classical": CLASSICAL, "networks": NETWORKS, "paper": CLASSICAL + NETWORKS}
 
 
@@ -55,6 +56,8 @@ class Benchmark:
                 [known for config in defaults.values() for known in config["mission"]["phases"]],
             )
 
+        has_seeds = self.config["seeds"] not in (None, []) and not _value(shared, "seed")
+        seeds = [f"seed={','.join(map(str, self._list('seeds')))}"] if has_seeds else []
         jobs = []
         for mission, config in defaults.items():
             own_phases = [name for name in config["mission"]["phases"] if phases is None or name in phases]
@@ -62,12 +65,12 @@ class Benchmark:
                 own_phases = [config["phase"]]
             fixed_set = _value(shared, "channels") or self.config["channel_sets"] is None
             channel_sets = [config["channels"]] if fixed_set else self._list("channel_sets")
-            for channels, name, detector in itertools.product(
-                channel_sets, own_phases, self._detectors(shared, config)
-            ):
+            chosen = self._detectors(shared, config)
+            detectors = dict.fromkeys(chosen + self._chance())
+            for channels, name, detector in itertools.product(channel_sets, own_phases, detectors):
                 place = [f"mission={mission}", override("phase", name), override("channels", channels)]
-                rest = [text for text in common if key_of(text) != "channels"]
-                jobs += expand_sweeps([*place, f"detector={detector}", *rest, *self._for(detector)])
+                rest = [text for text in (common if detector in chosen else data_keys) if key_of(text) != "channels"]
+                jobs += expand_sweeps([*place, f"detector={detector}", *seeds, *rest, *self._for(detector)])
         return jobs
 
     def _detectors(self, shared: list[str], config: Config) -> list[str]:
@@ -76,6 +79,10 @@ class Benchmark:
         default = config["mission"]["presets"].get("detectors", "classical")
         names = [default] if self.config["detectors"] is None else self._list("detectors")
         return list(dict.fromkeys(each for name in names for each in DETECTOR_SETS.get(name, [name])))
+
+    def _chance(self) -> list[str]:
+        chance = setting(self.config, "chance", bool, list)
+        return CHANCE * chance if isinstance(chance, bool) else list(chance)
 
     def _for(self, detector: str) -> list[str]:
         prefix = f"overrides.{detector}."

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from esabench.data.alarms import as_scores, is_binary
 from esabench.data.telemetry import Telemetry
 from esabench.errors import EsabenchError, require
 from esabench.pipeline.components import blamed_on
@@ -22,8 +23,7 @@ def fit(model: Any, train: Telemetry) -> None:
 def scores_of(name: str, model: Any, data: Telemetry, training: bool = False) -> np.ndarray:
     with blamed_on(_target(model)):
         result = model.training_scores() if training and hasattr(model, "training_scores") else model.score(data)
-    scores = _checked(result, f"The detector '{name}' returned scores", data)
-    scores = scores if scores.dtype in (np.float32, np.float64) else scores.astype(np.float64)
+    scores = as_scores(_checked(result, f"The detector '{name}' returned scores", data))
     require(
         not np.isnan(scores[-1]).all() or not np.isnan(scores).all(),
         f"The detector '{name}' scored none of the {len(data):,} {'training' if training else 'test'} rows; "
@@ -55,7 +55,7 @@ def flags_of(
         result = threshold.flags(scores, test)
     flags = _checked(result, f"The threshold of '{name}' returned flags", test)
     require(
-        flags.dtype == bool or ((flags == 0) | (flags == 1)).all(),
+        is_binary(flags),
         f"The threshold of '{name}' returned flags other than 0 and 1; compare the scores with a level.",
     )
     return flags.astype(bool, copy=False)

@@ -4,6 +4,7 @@ import platform
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
@@ -17,11 +18,11 @@ from esabench.data.times import iso
 from esabench.errors import EsabenchError, explanation, first_line, is_out_of_memory, listing
 from esabench.files import atomic, digest, write_json
 from esabench.pipeline import devices
-from esabench.pipeline.evaluation import assess
+from esabench.pipeline.evaluation import Detection, assess
 from esabench.pipeline.job import Job
 from esabench.pipeline.meter import measured
 from esabench.pipeline.runs import Run, open_finished, open_run, seal
-from esabench.pipeline.stages import Detection, Stages
+from esabench.pipeline.stages import Stages
 from esabench.pipeline.store import locked
 
 
@@ -52,7 +53,7 @@ def store_run(job: Job, detect: Callable[[], Detection]) -> Run:
         with atomic(folder, locked=True) as temporary:
             temporary.mkdir()
             with measured(notes.setdefault("stages", {}), "evaluate"):
-                assessment = assess(job.dataset, job.evaluation, detection.alarms)
+                assessment = assess(job.dataset, job.evaluation, detection)
             detection.alarms.save(temporary / "alarms.parquet")
             write_json(temporary / "metrics.json", assessment.metrics)
             history = {"history": pd.DataFrame(notes.pop("history"))} if "history" in notes else {}
@@ -61,7 +62,7 @@ def store_run(job: Job, detect: Callable[[], Detection]) -> Run:
             flooded = [name or "all channels" for name in assessment.always_on]
             notes["silenced" if job.evaluation.silence_always_on else "always_on"] = flooded
             seal(temporary, _portable(job), _record(job, "ok") | notes)
-        if notes.get("always_on"):
+        if notes.get("always_on") and not job.is_chance:
             warn(f"{job.name} flags every test row on {listing(flooded)}; it is scored as it is.")
         return _reopen(folder)
 
@@ -97,21 +98,22 @@ def _portable(job: Job) -> dict[str, Any]:
 
 def _record(job: Job, status: str) -> dict[str, Any]:
     data, grid = job.dataset, job.dataset.test_grid
-    events, beta = job.evaluation.events, job.evaluation.beta
+    scoring = replace(job.evaluation, silence_always_on=False)
     return {
         "status": status,
         "key": job.key,
         "detector": job.name,
+        "chance": job.is_chance,
         **job.place,
         "split": job.config["split"],
-        "events": events,
+        "events": scoring.events,
         "seed": job.identity("model").get("seed") if "model" in job.detector else None,
         "origin": data.origin,
         "fingerprint": data.mission.fingerprint,
         "span": [iso(grid.start), iso(grid.end)],
         "scored_channels": data.scored,
         # Runs are ranked together only if this agrees.
-        "comparable": digest(data.mission.fingerprint, data.resampling, grid, data.scored, events, beta),
+        "comparable": digest(data.mission.fingerprint, data.resampling, grid, data.scored, scoring),
         "finished": datetime.now(UTC).isoformat(),
         "versions": _versions(),
     }

@@ -50,6 +50,7 @@ class Job:
         self.evaluation = EvaluationSettings.of(config)
         self.detector = _with_budget(setting(config, "detector", dict), config)
         self.name = str(self.detector["name"])
+        self.is_chance = bool(self.detector.get("chance"))
         self.seed, self.device = seed_setting(config), device_setting(config)
         self.results = path_setting(config, "paths.results")
         limit = setting(config, "timeout", str, int, float, optional=True)

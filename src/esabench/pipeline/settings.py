@@ -4,10 +4,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from esabench.data.times import instant, iso, span
 from esabench.errors import EsabenchError, require, require_known
+
+Group = TypeVar("Group")
 
 _KINDS = {
     bool: "true or false",
@@ -136,3 +138,11 @@ class Split:
 def _instant(config: Mapping[str, Any], key: str) -> int | None:
     value = setting(config, key, str, int, optional=True)
     return None if value is None else instant(value, key)
+
+
+def group_setting(config: Mapping[str, Any], key: str, kind: type[Group]) -> Group:
+    """A group of keys as the dataclass `kind`, whose defaults show each one's type."""
+    defaults = vars(kind())
+    return kind(
+        **{name: type(usual)(setting(config, f"{key}.{name}", type(usual))) for name, usual in defaults.items()}
+    )

@@ -1,6 +1,5 @@
 """The cached stages from telemetry to alarms: fit, score, threshold."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,22 +9,12 @@ import numpy as np
 from esabench.data.alarms import Alarms
 from esabench.files import checksum, digest, read_json, slug, write_json
 from esabench.pipeline import detection
+from esabench.pipeline.evaluation import Detection
 from esabench.pipeline.job import VERSIONS, Job
 from esabench.pipeline.meter import measured
 from esabench.pipeline.store import locked
 
 _NOTES = "notes.json"
-
-
-@dataclass(frozen=True, eq=False)
-class Detection:
-    """What the evaluation is given."""
-
-    alarms: Alarms
-    scores: np.ndarray | None
-    notes: dict[str, Any]
-    """`stages`, the time and memory that each took when it was computed, and what the model says of itself."""
-    in_raw_units: bool = False
 
 
 class Stages:

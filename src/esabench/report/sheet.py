@@ -29,3 +29,7 @@ def number(value: Any, decimals: int = 3) -> str:
 def count(value: Any) -> str:
     """A count, or its mean over seeds."""
     return UNDEFINED if value is None else f"{value:,.1f}".removesuffix(".0")
+
+
+def interval(low: float | None, high: float | None) -> str:
+    return UNDEFINED if low is None or high is None else f"[{low:.3f}, {high:.3f}]"

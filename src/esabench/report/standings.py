@@ -7,6 +7,8 @@ from functools import cached_property
 from statistics import fmean
 from typing import Any
 
+import pandas as pd
+
 from esabench.metrics.ranking import HIERARCHY, Place, rank
 from esabench.pipeline.overrides import flattened
 from esabench.pipeline.runs import Run
@@ -22,6 +24,20 @@ class Entry:
     @property
     def ok(self) -> bool:
         return all(run.ok for run in self.runs)
+
+    @property
+    def is_chance(self) -> bool:
+        return bool(self.runs[0].record["chance"])
+
+    @property
+    def status(self) -> str:
+        return next(
+            (str(run.record["status"]) for run in self.runs if not run.ok), "chance" if self.is_chance else "ok"
+        )
+
+    @cached_property
+    def blocks(self) -> list[pd.DataFrame]:
+        return [run.table("blocks") for run in self.runs]
 
     @cached_property
     def metrics(self) -> dict[str, Any]:
@@ -59,15 +75,30 @@ class Standing:
 
     @cached_property
     def ranking(self) -> list[tuple[Place, Entry]]:
-        """Failed entries are not ranked, and without events none is."""
-        ranked = {entry.label: entry for entry in self.entries if entry.ok and self.has_events}
+        """Chance baselines and failed entries are not ranked, and without events none is."""
+        ranked = {entry.label: entry for entry in self.entries if entry.ok and self.has_events and not entry.is_chance}
         places = rank({label: entry.metrics for label, entry in ranked.items()}, self.decimals, HIERARCHY)
         return [(place, ranked[place.name]) for place in places]
 
     @property
     def unranked(self) -> list[Entry]:
         ranked = [entry for _, entry in self.ranking]
-        return [entry for entry in self.entries if entry not in ranked]
+        return sorted((entry for entry in self.entries if entry not in ranked), key=lambda entry: entry.is_chance)
+
+    @property
+    def chance(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.is_chance and entry.ok]
+
+    @property
+    def finished(self) -> list[Entry]:
+        """Best first, and chance last."""
+        return [entry for _, entry in self.ranking] + [entry for entry in self.unranked if entry.ok]
+
+    def no_better_than_chance(self, entry: Entry, metric: str) -> bool:
+        own, rivals = entry.metrics.get(metric), [chance.metrics.get(metric) for chance in self.chance]
+        if entry.is_chance or own is None:
+            return False
+        return any(round(own, self.decimals) <= round(rival, self.decimals) for rival in rivals if rival is not None)
 
 
 def standings(runs: Iterable[Run], decimals: int = 3) -> list[Standing]:

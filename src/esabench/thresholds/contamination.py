@@ -7,7 +7,7 @@ from esabench.errors import require
 
 
 class Contamination:
-    """Flags scores above the training scores' percentile 100 (1 - c), taken for each column of scores.
+    """Flags scores above the training rows' percentile 100 (1 - c). A row of several scores counts as its largest.
 
     c is `share` if given, else the share of training rows with a label on any target; where there is
     none it is `unlabelled_share`, and 0 puts the level at the largest training score.
@@ -19,15 +19,10 @@ class Contamination:
 
     def fit(self, train: Telemetry, training_scores: np.ndarray) -> None:
         share = (train.labelled().mean() or self.unlabelled_share) if self.share is None else self.share
-        columns = training_scores.reshape(len(training_scores), -1).T
-        self.level = np.array([_percentile(column, 100 * (1 - share)) for column in columns])
+        scores = training_scores if training_scores.ndim == 1 else np.fmax.reduce(training_scores, axis=1)
+        largest = np.finfo(np.float64).max / 4  # Interpolating with an infinite score would give NaN.
+        scored = scores[~np.isnan(scores)].astype(np.float64).clip(-largest, largest)
+        self.level = np.percentile(scored, 100 * (1 - share), overwrite_input=True)
 
     def flags(self, scores: np.ndarray, test: Telemetry) -> np.ndarray:
         return scores > self.level
-
-
-def _percentile(scores: np.ndarray, percent: float) -> float:
-    largest = np.finfo(np.float64).max / 4  # Interpolating with an infinite score would give NaN.
-    scored = scores[~np.isnan(scores)].astype(np.float64).clip(-largest, largest)
-    require(len(scored), "The model scored no training row, so no level can be set; train on more rows.")
-    return float(np.percentile(scored, percent, overwrite_input=True))

@@ -1,0 +1,51 @@
+"""Models that learn nothing, after Kim et al. (AAAI 2022). A score means something only above theirs."""
+
+import numpy as np
+
+from esabench.data.telemetry import Telemetry
+from esabench.detectors.chunks import fill_in_chunks
+from esabench.detectors.dc_vae import DcVae
+from esabench.detectors.global_std import GlobalStd
+
+
+class Random:
+    """Uniform random scores."""
+
+    def __init__(self, seed: int = 42) -> None:
+        self.seed = seed
+
+    def fit(self, train: Telemetry) -> None:
+        """There is nothing to learn."""
+
+    def score(self, test: Telemetry) -> np.ndarray:
+        return np.random.default_rng([self.seed, test.grid.start % 2**64]).random(len(test), np.float32)
+
+
+class InputNorm(GlobalStd):
+    """The Euclidean length of a row's standardized targets."""
+
+    def score(self, test: Telemetry) -> np.ndarray:
+        def chunk(rows: slice) -> np.ndarray:
+            return self._distances(test, rows).square_().sum(0).sqrt_().cpu().numpy()
+
+        return fill_in_chunks(np.empty(len(test), np.float32), chunk, len(test.targets), self.device)
+
+
+class Untrained(DcVae):
+    """DC-VAE at its initial weights."""
+
+    def fit(self, train: Telemetry) -> None:
+        self.initialize(train)
+
+
+class AlwaysOn:
+    """Every test row scores above every training row."""
+
+    def fit(self, train: Telemetry) -> None:
+        self._rows = len(train)
+
+    def training_scores(self) -> np.ndarray:
+        return np.zeros(self._rows, np.float32)
+
+    def score(self, test: Telemetry) -> np.ndarray:
+        return np.ones(len(test), np.float32)

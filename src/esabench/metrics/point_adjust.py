@@ -1,0 +1,33 @@
+"""Point-wise scores, and their adjusted forms (Kim et al., AAAI 2022). Intervals here are ranges of samples."""
+
+from typing import Any
+
+import numpy as np
+
+from esabench.intervals import Intervals
+from esabench.metrics.ratios import Metrics, f_score, ratio, triple
+
+
+def count_f1(true_positives: Any, false_positives: Any, true_samples: int) -> Any:
+    return ratio(2 * true_positives, true_positives + false_positives + true_samples)
+
+
+def point_adjust(truth: Intervals, alarms: Intervals, length: int) -> Metrics:
+    """PA%K counts a true range as wholly flagged if more than K% of it is: K = 100 is point-wise and K = 0 is PA.
+
+    `pa_f1_random` is the PA F1 of the counts expected from as many flags placed at random.
+    """
+    lengths, total = truth.lengths, truth.total()
+    flagged = alarms.length_before(truth.ends) - alarms.length_before(truth.starts)
+    false = alarms.total() - flagged.sum()
+    percents = np.arange(0, 101, 10)
+    hits = np.where(100 * flagged > percents[:, None] * lengths, lengths, flagged).sum(1)
+    precision, recall = ratio(hits, hits + false), hits / total
+    rate = alarms.total() / length
+    return {
+        **triple("point", precision[-1], recall[-1]),
+        **triple("pa", precision[0], recall[0]),
+        **triple("pa_k20", precision[2], recall[2]),
+        "pa_k_auc": float(np.trapezoid(f_score(precision, recall), percents / 100)),
+        "pa_f1_random": float(count_f1(lengths @ (1 - (1 - rate) ** lengths), rate * (length - total), total)),
+    }

@@ -1,0 +1,78 @@
+"""A bootstrap over blocks of time for the event-wise scores, in which false alarms vary along with events."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from esabench.errors import require
+from esabench.intervals import Intervals
+from esabench.metrics.event_wise import Outcome, corrected_precision
+from esabench.metrics.ratios import Metrics, f_score
+from esabench.metrics.truth import Truth
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    """Runs with equal settings draw the same blocks, so their differences are paired."""
+
+    blocks: int = 50
+    resamples: int = 2000
+    level: float = 0.95
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require(2 <= self.blocks <= 1000, "bootstrap.blocks must lie from 2 to 1000.")
+        require(10 <= self.resamples <= 100_000, "bootstrap.resamples must lie from 10 to 100000.")
+        require(0 < self.level < 1 and self.seed >= 0, "bootstrap needs a level between 0 and 1, and a seed from 0.")
+
+    def count(self, truth: Truth, alarms: Intervals, outcome: Outcome) -> pd.DataFrame:
+        """What each block of the span adds to the scores. An event or alarm belongs to the block where it starts."""
+        span = truth.end - truth.start
+        edges = np.array([truth.start + span * i // self.blocks for i in range(self.blocks + 1)])
+
+        def starting(instants: np.ndarray) -> np.ndarray:
+            return np.bincount(np.searchsorted(edges[1:-1], instants, "right"), minlength=self.blocks)
+
+        def time_in(intervals: Intervals) -> np.ndarray:
+            return np.diff(intervals.length_before(edges))
+
+        columns = {
+            "start": edges[:-1].view("datetime64[ns]"),
+            "events": starting(truth.event_starts),
+            "detected": starting(truth.event_starts[outcome.detected]),
+            "false_alarms": starting(outcome.false_alarms.starts),
+            "alarmed_nominal_seconds": (time_in(alarms) - time_in(alarms.intersection(truth.labelled))) / 1e9,
+            "nominal_seconds": (np.diff(edges) - time_in(truth.labelled)) / 1e9,
+        }
+        return pd.DataFrame(columns)
+
+    def draws(self, counts: pd.DataFrame, beta: float) -> np.ndarray:
+        """Rows of precision, recall and F, with a column for each resample that holds an event."""
+        chances = np.full(self.blocks, 1 / self.blocks)
+        weights = np.random.default_rng(self.seed).multinomial(self.blocks, chances, self.resamples)
+        sums = weights @ counts.drop(columns="start").to_numpy(np.float64)
+        events, detected, *rest = sums[sums[:, 0] > 0].T
+        precision, recall = corrected_precision(detected, *rest), detected / events
+        return np.stack([precision, recall, f_score(precision, recall, beta)])
+
+    def interval(self, draws: np.ndarray) -> list[float] | list[None]:
+        return np.quantile(draws, [0.5 - self.level / 2, 0.5 + self.level / 2]).tolist() if len(draws) else [None] * 2
+
+    def intervals(self, counts: Sequence[pd.DataFrame], beta: float) -> Metrics:
+        """`event_f_low`, `event_f_high` and their like, for the mean of some runs."""
+        return {
+            f"event_{name}_{end}": value
+            for name, draws in zip(("precision", "recall", "f"), self._mean(counts, beta))
+            for end, value in zip(("low", "high"), self.interval(draws))
+        }
+
+    def lead(
+        self, first: Sequence[pd.DataFrame], second: Sequence[pd.DataFrame], beta: float
+    ) -> list[float] | list[None]:
+        """The interval of the difference in F between two detectors, each the mean of its runs."""
+        return self.interval(self._mean(first, beta)[2] - self._mean(second, beta)[2])
+
+    def _mean(self, counts: Sequence[pd.DataFrame], beta: float) -> np.ndarray:
+        return np.mean([self.draws(each, beta) for each in counts], axis=0)

@@ -1,0 +1,47 @@
+"""The test labels and a detector's scores as the sample-based metrics see them: one of each for a row."""
+
+import numpy as np
+import pandas as pd
+
+from esabench.data.standardize import Standardizer
+from esabench.intervals import Intervals
+from esabench.metrics.truth import Selection, selected_events
+from esabench.pipeline.dataset import Dataset
+
+
+def grid_truth(dataset: Dataset, events: Selection) -> tuple[np.ndarray, np.ndarray]:
+    """Two masks over the test rows: those of a selected event, and those that count, which other events' do not."""
+    catalog, grid = dataset.catalog, dataset.test_grid
+    chosen = catalog.events.index[selected_events(catalog.events, events)]
+    true, labelled = np.zeros((2, grid.rows), bool)
+    for channel in dataset.scored:
+        codes = dataset.test_codes(channel)
+        marked = Intervals.from_flags(codes).positions()
+        labelled[marked] = True
+        for code, rows in catalog.labels_on(channel).groupby("code"):
+            own, is_chosen = marked[codes[marked] == code], rows["event"].isin(chosen)
+            if not is_chosen.all():
+                # A code names only a category. It belongs to the event of that category that was last under way.
+                times = grid.times(own)
+                own = own[is_chosen.any() & (_last_seen(rows[is_chosen], times) >= _last_seen(rows[~is_chosen], times))]
+            true[own] = True
+    return true, true | ~labelled
+
+
+def _last_seen(rows: pd.DataFrame, times: np.ndarray) -> np.ndarray:
+    spans = Intervals.of(rows["start"], rows["end"])
+    return np.minimum(
+        np.append(np.iinfo(np.int64).min, spans.ends)[np.searchsorted(spans.starts, times, "right")], times
+    )
+
+
+def row_scores(dataset: Dataset, scores: np.ndarray, in_raw_units: bool) -> np.ndarray:
+    """The largest of the scored channels' scores; errors in raw units are first divided by the training std."""
+    if scores.ndim == 1:
+        return scores
+    scales = Standardizer(binary=False).fit(dataset.train, dataset.scored).scale if in_raw_units else None
+    largest = np.full(len(scores), np.nan, scores.dtype)
+    for position, channel in enumerate(dataset.scored):
+        column = scores[:, dataset.targets.index(channel)]
+        np.fmax(largest, column if scales is None else column / float(scales[position]), out=largest)
+    return largest
