@@ -1,3 +1,4 @@
+# Chance: flags every test row.
 chance: true
 model:
   _target_: esabench.detectors.chance.AlwaysOn

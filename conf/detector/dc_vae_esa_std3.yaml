@@ -1,3 +1,4 @@
+# DC-VAE-ESA, a dilated convolutional autoencoder, at 3 standard deviations.
 model:
   _target_: esabench.detectors.dc_vae.DcVae
   units: ${pick:${oc.select:mission.presets.vae_units,null},${phase},32}

@@ -1,3 +1,4 @@
+# DC-VAE-ESA at 5 standard deviations.
 defaults:
   - dc_vae_esa_std3
   - _self_

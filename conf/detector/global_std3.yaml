@@ -1,3 +1,4 @@
+# Each channel's distance from its mean, at 3 standard deviations.
 model:
   _target_: esabench.detectors.global_std.GlobalStd
 threshold:

@@ -1,3 +1,4 @@
+# Each channel's distance from its mean, at 5 standard deviations.
 model:
   _target_: esabench.detectors.global_std.GlobalStd
 threshold:

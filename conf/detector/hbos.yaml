@@ -1,3 +1,4 @@
+# Histogram-based outlier score.
 model:
   _target_: esabench.detectors.hbos.Hbos
   n_bins: 50

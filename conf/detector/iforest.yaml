@@ -1,3 +1,4 @@
+# Isolation forest.
 model:
   _target_: esabench.detectors.iforest.IsolationForest
   n_estimators: 100

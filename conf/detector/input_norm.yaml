@@ -1,3 +1,4 @@
+# Chance: the size of the standardized input.
 chance: true
 model:
   _target_: esabench.detectors.chance.InputNorm

@@ -1,3 +1,4 @@
+# Distance to the 5th nearest training row.
 model:
   _target_: esabench.detectors.knn.Knn
   n_neighbors: 5

@@ -1,3 +1,4 @@
+# Principal component classifier.
 model:
   _target_: esabench.detectors.pcc.Pcc
 threshold:

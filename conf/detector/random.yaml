@@ -1,3 +1,4 @@
+# Chance: uniform random scores.
 chance: true
 model:
   _target_: esabench.detectors.chance.Random

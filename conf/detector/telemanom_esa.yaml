@@ -1,3 +1,4 @@
+# Telemanom-ESA: an LSTM's forecast error, with a dynamic threshold.
 model:
   _target_: esabench.detectors.telemanom.Telemanom
   units: ${pick:${oc.select:mission.presets.lstm_units,null},${channels},80}

@@ -1,3 +1,4 @@
+# Telemanom-ESA without alarms on small errors.
 defaults:
   - telemanom_esa
   - _self_

@@ -1,3 +1,4 @@
+# Chance: DC-VAE at its initial weights.
 chance: true
 model:
   _target_: esabench.detectors.chance.Untrained

@@ -1,3 +1,4 @@
+# Isolation forest on windows of 17 rows.
 model:
   _target_: esabench.detectors.iforest.IsolationForest
   n_estimators: 200

@@ -1,2 +1,2 @@
-# Needs mission.path, mission.period and mission.test_start.
+# Your own data. Needs mission.path, mission.period and mission.test_start.
 name: custom

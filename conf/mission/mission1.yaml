@@ -1,3 +1,4 @@
+# ESA-AD's Mission1: 14 years of 76 channels.
 name: mission1
 archive: ESA-Mission1.zip
 period: 30s
@@ -16,5 +17,6 @@ presets:
   phase: 84_months
   channels: lightweight
   detectors: paper
+  size: {rows: 14728321, columns: 87, targets: 58}  # for forecasts of disk space
   lstm_units: {full: 134}
   vae_units: {3_months: 16}

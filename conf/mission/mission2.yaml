@@ -1,3 +1,4 @@
+# ESA-AD's Mission2: three and a half years of 100 channels.
 name: mission2
 archive: ESA-Mission2.zip
 period: 18s
@@ -17,5 +18,6 @@ presets:
   phase: 21_months
   channels: lightweight
   detectors: paper
+  size: {rows: 6130000, columns: 104, targets: 47}  # for forecasts of disk space
   lstm_units: {full: 147}
   vae_units: {1_months: 16}

@@ -1,3 +1,3 @@
-# Not in the benchmark, and without an official split: set mission.period and mission.test_start to run on it.
+# ESA-AD's Mission3, which is not in the benchmark. Needs mission.period and mission.test_start.
 name: mission3
 archive: ESA-Mission3.zip

@@ -1,6 +1,7 @@
 """The command line: arguments to commands, errors to one line."""
 
 import argparse
+import importlib
 import os
 import re
 import sys
@@ -21,11 +22,17 @@ COMMANDS = {
         "Run and rank several detectors.",
         "benchmark detectors=[hbos,pcc] channel_sets=[lightweight,full]",
     ),
+    "report": ("Rank the stored runs, and write the page and its tables.", "report missions=[mission1] out=m1.html"),
+    "tune": ("Search a detector's settings on the validation split.", "tune detector=hbos trials=20"),
+    "check": ("Try a detector on small made-up missions.", "check detector=windowed_iforest"),
+    "export": ("Write data or results in the official harness's formats.", "export format=csv out=preprocessed"),
+    "list": ("List detectors, missions, experiments or the published rankings.", "list detectors"),
+    "cache": ("Show the cache's size, or clear it.", "cache clear=scores"),
     "score": ("Evaluate alarms made elsewhere.", "score alarms=alarms.csv mission=mission1 out=metrics.json"),
     "fetch": ("Download a mission of ESA-AD from Zenodo.", "fetch mission=mission1"),
     "simulate": ("Write a simulated mission in ESA-AD's layout.", "simulate out=simulated seed=1"),
 }
-_TAKES_RUN_KEYS = ("benchmark",)
+_TAKES_RUN_KEYS = ("benchmark", "tune", "export")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -71,12 +78,13 @@ def _dispatch(arguments: Sequence[str]) -> int:
         return 0
     require(not options.multirun or command in ("run", "benchmark"), "-m goes with run and benchmark only.")
 
-    from esabench import commands
     from esabench.pipeline.config import Configs
     from esabench.pipeline.overrides import as_typed
 
-    function = getattr(commands, "sweep" if options.multirun and command == "run" else command)
-    return int(function(Configs(options.config_dir), [as_typed(setting) for setting in settings]) or 0)
+    module = importlib.import_module(
+        f"esabench.commands.{'sweep' if options.multirun and command == 'run' else command}"
+    )
+    return int(module.main(Configs(options.config_dir), [as_typed(setting) for setting in settings]) or 0)
 
 
 def _overview() -> str:

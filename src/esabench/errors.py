@@ -57,3 +57,7 @@ def explanation(error: BaseException) -> str | None:
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or "requested and" in str(error):
         return "The disk is full; make room (see `esabench cache`) or move paths.data. Finished runs are kept."
     return f"{first_line(error)}; check the path and its permissions."
+
+
+def require_format(found: int, newest: int, path: object) -> None:
+    require(found <= newest, f"{path} has format {found}, but this esabench reads up to {newest}; upgrade esabench.")

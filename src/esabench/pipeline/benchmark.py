@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
+from esabench.console import note
 from esabench.errors import require, require_known
 from esabench.pipeline.config import Config, Configs
 from esabench.pipeline.job import BUDGET
@@ -11,7 +12,6 @@ from esabench.pipeline.launch import Planned, plan
 from esabench.pipeline.overrides import expand_sweeps, flattened, key_of, override
 from esabench.pipeline.settings import setting
 
-# Cheapest first.
 CLASSICAL = ["global_std3", "global_std5", "hbos", "pcc", "iforest", "windowed_iforest", "knn"]
 NETWORKS = ["dc_vae_esa_std3", "dc_vae_esa_std5", "telemanom_esa", "telemanom_esa_pruned"]
 CHANCE = ["always_on", "random", "input_norm", "untrained"]
@@ -32,11 +32,19 @@ class Benchmark:
 
     def jobs(self) -> list[Planned]:
         jobs = [job for shared in expand_sweeps(self._shared) for job in self._expand(shared)]
+        if skipped := [job for job in jobs if self._skips(job)]:
+            note("KNN is left out on the full channel sets, where it is a job for a GPU; full_knn=true includes it.")
+            jobs = [job for job in jobs if job not in skipped]
         require(jobs, "These lists leave no job to run; check missions, phases, channel_sets and detectors.")
         detectors = {_value(job, "detector") for job in jobs}
         for text in self._aimed:
             require_known("detector in overrides", key_of(text).split(".")[1], detectors)
         return plan(self._configs, jobs, self._own_keys)
+
+    def _skips(self, job: list[str]) -> bool:
+        is_full_knn = (_value(job, "detector"), _value(job, "channels")) == ("knn", "full")
+        named = _value(self._shared, "detector") or (self.config["detectors"] and "knn" in self._list("detectors"))
+        return is_full_knn and not named and not setting(self.config, "full_knn", bool)
 
     def _expand(self, shared: list[str]) -> list[list[str]]:
         """A singular key among the shared overrides replaces its list."""
@@ -87,6 +95,9 @@ class Benchmark:
     def _for(self, detector: str) -> list[str]:
         prefix = f"overrides.{detector}."
         aimed = [text.replace(prefix, "detector.", 1) for text in self._aimed if key_of(text).startswith(prefix)]
+        aimed = [
+            text.replace("detector.", "", 1) if key_of(text).startswith("detector.post.") else text for text in aimed
+        ]
         # One detector's own budget counts before the one for all.
         return aimed + [f"{key}=null" for key in BUDGET if _value(aimed, f"detector.model.{key}")]
 

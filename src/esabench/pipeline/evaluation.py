@@ -84,10 +84,19 @@ def assess(dataset: Dataset, settings: EvaluationSettings, detection: Detection)
             {name: truth_of(dataset, settings.events, [name]) for name in dataset.scored}, result.alarms, settings.beta
         ),
         "blocks": settings.bootstrap.count(truth, result.alarms.union, result.outcome),
+        "selections": pd.DataFrame(
+            {"selection": name} | _aspects(dataset, name, settings, result) for name in ("all", "anomalies")
+        ),
         "views": views(dataset, truth, result, flags, scores),
     }
     metrics = result.metrics | settings.bootstrap.intervals([tables["blocks"]], settings.beta)
     return Assessment(metrics | _sample_metrics(dataset, settings, flags, scores), tables, always_on)
+
+
+def _aspects(dataset: Dataset, events: str, settings: EvaluationSettings, result: Evaluation) -> Metrics:
+    if events == settings.events:
+        return result.metrics
+    return evaluate(truth_of(dataset, events), result.alarms, settings.beta).metrics
 
 
 def _sample_metrics(

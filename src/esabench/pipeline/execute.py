@@ -21,6 +21,7 @@ from esabench.pipeline import devices
 from esabench.pipeline.evaluation import Detection, assess
 from esabench.pipeline.job import Job
 from esabench.pipeline.meter import measured
+from esabench.pipeline.paper import departures
 from esabench.pipeline.runs import Run, open_finished, open_run, seal
 from esabench.pipeline.stages import Stages
 from esabench.pipeline.store import locked
@@ -109,6 +110,7 @@ def _record(job: Job, status: str) -> dict[str, Any]:
         "events": scoring.events,
         "seed": job.identity("model").get("seed") if "model" in job.detector else None,
         "origin": data.origin,
+        "departures": departures(job) if data.origin == "esa-ad" else None,
         "fingerprint": data.mission.fingerprint,
         "span": [iso(grid.start), iso(grid.end)],
         "scored_channels": data.scored,

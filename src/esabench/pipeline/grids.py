@@ -71,7 +71,10 @@ class Grids:
         require(instants, f"No channel of {self._mission.source.path} has a sample; check its telemetry files.")
         return min(instants), max(instants)
 
-    def entry_name(self, name: str) -> str:
+    def missing(self) -> list[str]:
+        return [name for name in self._wanted if not self._store.has("grids", self._entry_name(name))]
+
+    def _entry_name(self, name: str) -> str:
         settings = replace(self._settings, monotonic=(name,) if name in self._settings.monotonic else ())
         return f"{slug(name)}-{digest(VERSION, self._mission.fingerprint, settings, name)}"
 
@@ -80,7 +83,7 @@ class Grids:
         grid, columns = self.grid, {}
 
         def column(name: str) -> Column:
-            return self._store.get("grids", self.entry_name(name), lambda f: self._build(name, grid, f), _read)
+            return self._store.get("grids", self._entry_name(name), lambda f: self._build(name, grid, f), _read)
 
         with progress("Resampling", len(self._wanted)) as task:
             for name, result in zip(self._wanted, thread_map(column, self._wanted, _MOST_READERS)):

@@ -14,9 +14,12 @@ from hydra.types import HydraContext
 from omegaconf import DictConfig
 
 from esabench.console import duration, note
+from esabench.errors import EsabenchError, first_line, require
 from esabench.pipeline import worker
 from esabench.pipeline.config import Configs, make_importable, resolved
 from esabench.pipeline.evaluation import truth_of
+from esabench.pipeline.execute import execute, store_failure
+from esabench.pipeline.forecast import model_of, rough_cost
 from esabench.pipeline.job import Job
 from esabench.pipeline.missions import Missions
 from esabench.pipeline.overrides import key_of
@@ -36,11 +39,24 @@ def plan(configs: Configs, jobs: Iterable[Sequence[str]], other_keys: Iterable[s
     ]
 
 
-def launch(configs: Configs, planned: Sequence[Planned]) -> list[Run]:
-    """Every job's run, finished or failed. Only what is missing is computed, and nothing until all are checked."""
+def run_one(configs: Configs, overrides: Sequence[str], other_keys: Iterable[str] = ()) -> Run:
+    """A finished run, or its error. It runs in this process, unless a time limit or a launcher needs another."""
+    (planned,) = plan(configs, [overrides], other_keys)
+    planned.job.check()
+    elsewhere = planned.job.timeout or "hydra/launcher" in map(key_of, overrides)
+    run = launch(configs, [planned])[0] if elsewhere else execute(planned.job)
+    require(run.ok, run.record.get("error", ""))
+    return run
+
+
+def launch(configs: Configs, planned: Sequence[Planned], check: bool = True) -> list[Run]:
+    """Each job's run, finished or failed. Only what is missing is computed.
+
+    With `check`, settings that a detector refuses stop all jobs before any starts; else they fail that one.
+    """
     finished = [each.job.finished() for each in planned]
     missing = [each for each, run in zip(planned, finished) if run is None]
-    for each in missing:
+    for each in missing if check else []:
         each.job.check()
     for each in missing:
         truth_of(each.job.dataset, each.job.evaluation.events)
@@ -50,8 +66,17 @@ def launch(configs: Configs, planned: Sequence[Planned]) -> list[Run]:
         note(f"{done} of {len(planned)} jobs are already finished.")
     if missing:
         _launch(configs, missing)
-    runs = [run or open_run(each.job.folder) for each, run in zip(planned, finished)]
-    return list({run.folder: run for run in runs if run}.values())
+    return [
+        run or open_run(each.job.folder) or store_failure(each.job, "failed", "It left no run; run it again.")
+        for each, run in zip(planned, finished)
+    ]
+
+
+def _in_order(planned: Sequence[Planned], in_parallel: bool) -> list[Planned]:
+    """Cheapest first. In parallel, a job that would only wait for another's model goes after all that would not."""
+    ordered = sorted(planned, key=lambda each: rough_cost(each.job))
+    first = {model_of(each.job): each for each in reversed(ordered)}
+    return sorted(ordered, key=lambda each: in_parallel and first[model_of(each.job)] is not each)
 
 
 def _launch(configs: Configs, planned: Sequence[Planned]) -> None:
@@ -62,8 +87,15 @@ def _launch(configs: Configs, planned: Sequence[Planned]) -> None:
         config,
     )
     # The launcher adds Hydra's own overrides to every job.
-    jobs = [[text for text in each.overrides if not key_of(text).startswith("hydra")] for each in planned]
-    for result in launcher.launch(jobs, initial_job_idx=0):
+    ordered = _in_order(planned, config.hydra.runtime.choices["hydra/launcher"] != "basic")
+    jobs = [[text for text in each.overrides if not key_of(text).startswith("hydra")] for each in ordered]
+    try:
+        results = launcher.launch(jobs, initial_job_idx=0)
+    except RuntimeError as error:  # The scheduler or the system ended one of the launcher's own processes.
+        raise EsabenchError(
+            f"The launcher failed ({first_line(error)}). Finished runs are kept, and the same command does the rest."
+        ) from error
+    for result in results:
         if result.status is JobStatus.FAILED:
             _ = result.return_value  # Raises what kept even the job's failure from being stored.
 

@@ -11,9 +11,9 @@ import yaml
 
 from esabench.console import warn
 from esabench.data.alarms import Alarms
-from esabench.errors import EsabenchError
-from esabench.files import digest, read_json, write_json
-from esabench.pipeline.store import checksums, is_intact, require_format
+from esabench.files import read_json, write_json
+from esabench.pipeline.records import read_sealed, sealed
+from esabench.pipeline.store import checksums, is_intact
 
 FORMAT = 1
 RECORD = "run.json"
@@ -40,35 +40,30 @@ class Run:
 
     @cached_property
     def config(self) -> dict[str, Any]:
-        return dict(yaml.safe_load((self.folder / "config.yaml").read_bytes()))
+        return dict(yaml.load((self.folder / "config.yaml").read_bytes(), yaml.CSafeLoader))
 
     def alarms(self) -> Alarms:
         return Alarms.load(self.folder / "alarms.parquet")
 
-    def table(self, name: str) -> pd.DataFrame:
-        return pd.read_parquet(self.folder / f"{name}.parquet")
+    def table(self, name: str, **equal: str) -> pd.DataFrame:
+        """One of its Parquet tables, or the rows of it in which some columns have the given values."""
+        filters = [(column, "==", value) for column, value in equal.items()]
+        return pd.read_parquet(self.folder / f"{name}.parquet", filters=filters or None)
 
 
 def seal(folder: Path, config: dict[str, Any], record: dict[str, Any]) -> None:
     """Complete a run's folder with its config and its record, which vouches for itself and every other file."""
     (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False, allow_unicode=True), "utf-8")
-    record = {"format": FORMAT, **record, "files": checksums(folder)}
-    write_json(folder / RECORD, record | {"checksum": digest(record)})
+    write_json(folder / RECORD, sealed(record | {"files": checksums(folder)}, FORMAT))
 
 
 def open_run(folder: Path) -> Run | None:
     """None if there is no run there, or a damaged one."""
     if not folder.exists():
         return None
-    try:
-        record = read_json(folder / RECORD)
-        require_format(record, FORMAT, folder)
-        if record.pop("checksum") == digest(record) and is_intact(folder, record["files"]):
-            return Run(folder, record)
-    except EsabenchError:
-        raise
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
-        pass
+    record = read_sealed(folder / RECORD, FORMAT)
+    if record and is_intact(folder, record["files"]):
+        return Run(folder, record)
     warn(f"The run {folder} is damaged and is left out; running its job replaces it.")
     return None
 

@@ -32,6 +32,15 @@ class Stages:
         self._scores_name = f"{title}-{digest(VERSIONS['score'], self._model_name, config)}"
         self._checkpoint = self._store.path("checkpoints", f"{self._model_name}.pt")
 
+    def cached(self) -> str | None:
+        """The last thing short of alarms that the store holds."""
+        held = {
+            "scores": self._store.has("scores", self._scores_name),
+            "model": self._store.has("models", self._model_name),
+            "checkpoint": self._checkpoint.exists(),
+        }
+        return next((name for name, is_held in held.items() if is_held), None)
+
     def detect(self) -> Detection:
         stages: dict[str, Any] = {}
         with measured(stages, "resample"):

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 from filelock import FileLock, Timeout
 
 from esabench.console import note, warn
-from esabench.errors import EsabenchError
-from esabench.files import atomic, checksum, read_json, write_json
+from esabench.files import atomic, checksum, write_json
+from esabench.pipeline.records import read_sealed, sealed
 
 Result = TypeVar("Result")
 
@@ -18,13 +18,6 @@ _MANIFEST = "entry.json"
 
 # Files that this process has checked, with what stat() said at the time.
 _checked: dict[Path, tuple[Any, ...]] = {}
-
-
-def require_format(record: dict[str, Any], supported: int, path: Path) -> None:
-    if record["format"] > supported:
-        raise EsabenchError(
-            f"{path} has format {record['format']}, but this esabench reads up to {supported}; upgrade esabench."
-        )
 
 
 def checksums(folder: Path) -> dict[str, list[int]]:
@@ -85,21 +78,15 @@ class Store:
                 with atomic(folder, locked=True) as temporary:
                     temporary.mkdir()
                     build(temporary)
-                    write_json(temporary / _MANIFEST, {"format": FORMAT, "files": checksums(temporary)})
+                    write_json(temporary / _MANIFEST, sealed({"files": checksums(temporary)}, FORMAT))
             return read(folder)
 
     @staticmethod
     def _is_whole(folder: Path) -> bool:
         if not folder.exists():
             return False
-        try:
-            manifest = read_json(folder / _MANIFEST)
-            require_format(manifest, FORMAT, folder)
-            if is_intact(folder, manifest["files"]):
-                return True
-        except EsabenchError:
-            raise
-        except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
-            pass
+        manifest = read_sealed(folder / _MANIFEST, FORMAT)
+        if manifest and is_intact(folder, manifest["files"]):
+            return True
         warn(f"{folder} is damaged, and is built again.")
         return False

@@ -9,6 +9,10 @@ from esabench.report.standings import Entry, Standing
 
 ASPECTS = dict(zip(HIERARCHY, ("event F", "subsystem F", "channel F", "alarming", "timing", "affiliation F")))
 CHANCE_NOTE = "* is no better than the best of the chance baselines, which stand below the line."
+SWEEP_NOTE = (
+    "This is a sweep over the test split: the best of these settings is an optimistic figure. "
+    "Choose settings with `esabench tune` or split=validation."
+)
 
 
 def scored(standing: Standing, entry: Entry, metric: str) -> str:
@@ -48,7 +52,7 @@ def ranking_sheet(standing: Standing) -> Sheet:
     ]
     rows += [["", *cells(entry), entry.status] for entry in standing.unranked]
     header = ["rank", "detector", *ASPECTS.values(), "events found", "false alarms", "decided by"]
-    notes += [CHANCE_NOTE] * bool(standing.chance)
+    notes += [CHANCE_NOTE] * bool(standing.chance) + [SWEEP_NOTE] * standing.is_test_sweep
     return Sheet(standing.title, header, rows, notes, apart=len(standing.ranking))
 
 

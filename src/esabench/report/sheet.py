@@ -1,9 +1,12 @@
 """A table as text, which the terminal, the page and the exported files all draw alike."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 UNDEFINED = "-"
+
+_NUMERIC = re.compile(r"[-+<=\d.,/ %\[\]*†‡]*")
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,10 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
     apart: int | None = None
     """The first of the rows that are set apart from those above."""
+
+
+def is_numeric(sheet: Sheet, column: int) -> bool:
+    return all(_NUMERIC.fullmatch(row[column]) for row in sheet.rows)
 
 
 def number(value: Any, decimals: int = 3) -> str:
@@ -33,3 +40,7 @@ def count(value: Any) -> str:
 
 def interval(low: float | None, high: float | None) -> str:
     return UNDEFINED if low is None or high is None else f"[{low:.3f}, {high:.3f}]"
+
+
+def size(amount: int) -> str:
+    return f"{amount / 1e9:.1f} GB" if amount >= 1e9 else f"{amount / 1e6:.1f} MB"

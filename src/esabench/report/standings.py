@@ -1,8 +1,9 @@
 """Sorting runs into groups that may be compared, and ranking each group."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 from typing import Any
@@ -56,6 +57,8 @@ class Standing:
 
     entries: list[Entry]
     decimals: int = 3
+    variant: str = ""
+    """Tells it from others of its title, which differ in their data, grid or scoring."""
 
     @property
     def record(self) -> dict[str, Any]:
@@ -67,6 +70,7 @@ class Standing:
         events = record["events"] if isinstance(record["events"], str) else str(record["events"])
         parts = [record["mission"], record["phase"], record["channels"], f"events: {events}"]
         parts += ["validation split"] * (record["split"] == "validation")
+        parts += [f"variant {self.variant}"] * bool(self.variant)
         return " / ".join(parts) + " (simulated data)" * (record["origin"] == "simulated")
 
     @property
@@ -94,6 +98,12 @@ class Standing:
         """Best first, and chance last."""
         return [entry for _, entry in self.ranking] + [entry for entry in self.unranked if entry.ok]
 
+    @property
+    def is_test_sweep(self) -> bool:
+        """Whether one detector's settings compete on the test split."""
+        names = [entry.runs[0].detector for entry in self.entries]
+        return self.record["split"] == "test" and len(set(names)) < len(names)
+
     def no_better_than_chance(self, entry: Entry, metric: str) -> bool:
         own, rivals = entry.metrics.get(metric), [chance.metrics.get(metric) for chance in self.chance]
         if entry.is_chance or own is None:
@@ -105,14 +115,35 @@ def standings(runs: Iterable[Run], decimals: int = 3) -> list[Standing]:
     groups = defaultdict(list)
     for run in runs:
         groups[tuple(run.record[key] for key in ("mission", "phase", "channels", "comparable"))].append(run)
-    return [Standing(_entries(group), decimals) for group in groups.values()]
+    found = [Standing(_entries(group), decimals) for group in groups.values()]
+    titles = Counter(standing.title for standing in found)
+    return [replace(s, variant=s.record["comparable"][:6]) if titles[s.title] > 1 else s for s in found]
+
+
+def in_reading_order(found: Iterable[Standing]) -> list[Standing]:
+    """The test split first; within a mission, the longest phase and the lightweight set."""
+    longest_first = sorted(found, key=lambda standing: natural(standing.record["phase"]), reverse=True)
+    return sorted(
+        longest_first,
+        key=lambda s: (s.record["split"], natural(s.record["mission"]), s.record["channels"] != "lightweight"),
+    )
+
+
+def natural(name: str) -> list[str | int]:
+    """A key that sorts 3_months before 10_months."""
+    return [int(part) if position % 2 else part for position, part in enumerate(re.split(r"(\d+)", name))]
 
 
 def settings_of(run: Run) -> dict[str, Any]:
     """What can tell two comparable runs of a detector apart, under the keys that a user would type."""
-    shared = ("paths", "device", "timeout", "seed", "tie_decimals", "max_epochs", "max_steps")
+    shared = ("paths", "device", "timeout", "seed", "tie_decimals", "max_epochs", "max_steps", "silence_always_on")
     settings = dict(flattened({key: value for key, value in run.config.items() if key not in shared}))
-    return {key: value for key, value in settings.items() if key not in ("mission.path", "mission.trust_pickles")}
+    settings["silenced"] = bool(run.record.get("silenced"))
+    return {
+        key: value
+        for key, value in settings.items()
+        if key not in ("mission.path", "mission.trust_pickles", "detector.output")
+    }
 
 
 def _entries(runs: Sequence[Run]) -> list[Entry]:

@@ -7,13 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from esabench.report.sheet import Sheet
-
-_NUMERIC = re.compile(r"[-+<=\d.,/ ±%\[\]*]*")
-
-
-def is_numeric(sheet: Sheet, column: int) -> bool:
-    return all(_NUMERIC.fullmatch(row[column]) for row in sheet.rows)
+from esabench.report.sheet import Sheet, is_numeric
 
 
 def _text(cell: str) -> Text:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,8 @@ class Blueprint:
     start: int
     end: int
     channels: list[ChannelPlan]
-    tables: dict[str, pd.DataFrame]
+    tables: dict[str, bytes]
+    """The content of its CSV files."""
     executions: dict[str, np.ndarray]
     effects: dict[str, list[Effect]]
     heater: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))

@@ -11,7 +11,6 @@ from esabench.data.simulation.blueprint import Blueprint, ChannelPlan, Effect
 from esabench.data.times import DAY
 
 START = pd.Timestamp("2020-01-01").value
-MONOTONIC = ["channel_2"]
 
 _MINUTE = 60 * 10**9
 _HOURS_BETWEEN_EVENTS = 20
@@ -103,7 +102,8 @@ def invent(seed: int, days: int) -> Blueprint:
         for n, (kind, _, group, _, seconds, glitches) in enumerate(_CHANNELS, 1)
     ]
     outages = [(int(t) + 480 * _MINUTE, int(t) + 484 * _MINUTE) for t in slots[3:-1:7]]
-    return Blueprint(seed, START, end, channels, tables, commands, effects, heater, outages)
+    files = {name: table.to_csv(index=False, lineterminator="\r\n").encode() for name, table in tables.items()}
+    return Blueprint(seed, START, end, channels, files, commands, effects, heater, outages)
 
 
 def _strike(kind: _Class, start: int, rng: np.random.Generator) -> dict[str, Effect]:

@@ -42,8 +42,8 @@ def _write_folder(blueprint: Blueprint, folder: Path) -> int:
     for name in ("channels", "telecommands"):
         (folder / name).mkdir(parents=True)
     write_json(folder / SIMULATION_MARKER, {"simulated": True, "seed": blueprint.seed})
-    for name, table in blueprint.tables.items():
-        table.to_csv(folder / name, index=False, lineterminator="\r\n")
+    for name, content in blueprint.tables.items():
+        (folder / name).write_bytes(content)
     for name, times in blueprint.executions.items():
         index = pd.DatetimeIndex(times.view("datetime64[ns]"))
         _write_pickle(pd.DataFrame({name: np.ones(len(times), np.uint8)}, index), folder / "telecommands")

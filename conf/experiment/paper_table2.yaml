@@ -1,0 +1,9 @@
+# @package _global_
+# The paper's Table 2: two missions, two channel sets, eleven detectors.
+missions: [mission1, mission2]
+channel_sets: [lightweight, full]
+detectors: [paper]
+full_knn: false
+chance: false
+settings:
+  silence_always_on: true

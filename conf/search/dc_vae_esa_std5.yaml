@@ -1,0 +1,2 @@
+defaults:
+  - dc_vae_esa_std3

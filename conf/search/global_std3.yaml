@@ -1,0 +1,2 @@
+threshold:
+  level: {low: 2.0, high: 12.0}

@@ -1,0 +1,2 @@
+defaults:
+  - global_std3

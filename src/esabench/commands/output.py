@@ -1,0 +1,40 @@
+"""What several commands print."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from esabench.pipeline.runs import Run
+from esabench.report.comparison import comparison_sheet, in_short
+from esabench.report.other_metrics import sample_sheet
+from esabench.report.paper_style import phase_sheet
+from esabench.report.rankings import ranking_sheet, uncertainty_sheet
+from esabench.report.single import metrics_sheet
+from esabench.report.standings import Standing, standings
+from esabench.report.terminal import show
+from esabench.report.writer import write_report
+
+
+def show_run(run: Run) -> None:
+    (standing,) = standings([run])
+    show(metrics_sheet(f"{run.detector} on {standing.title}", run.metrics))
+    if (comparison := comparison_sheet(standing)) and comparison.rows:
+        show(comparison)
+    print(f"Run: {run.folder}")
+
+
+def show_and_write(found: Sequence[Standing], page: Path) -> None:
+    for standing in found:
+        show(ranking_sheet(standing))
+        if standing.ranking and len(found) == 1:  # Of several, only the rankings fit a screen.
+            show(uncertainty_sheet(standing))
+            show(sample_sheet(standing))
+        if comparison := comparison_sheet(standing):
+            show(in_short(comparison))
+        if (phases := phase_sheet(standing, found)) and phases.header[-1] == standing.record["phase"]:
+            show(phases)
+    write_report(found, page)
+    print(f"\nReport: {page}")
+
+
+def exit_code(runs: Sequence[Run]) -> int:
+    return 0 if all(run.ok or run.record["chance"] for run in runs) else 1

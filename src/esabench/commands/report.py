@@ -1,0 +1,36 @@
+"""`esabench report`."""
+
+from esabench.commands.output import show_and_write
+from esabench.errors import require, require_known
+from esabench.pipeline.config import Configs
+from esabench.pipeline.overrides import key_of
+from esabench.pipeline.runs import all_runs
+from esabench.pipeline.settings import path_setting, setting
+from esabench.report.standings import in_reading_order, standings
+from esabench.report.writer import PAGE
+
+_FILTERS = {
+    "mission": "missions",
+    "phase": "phases",
+    "channels": "channel_sets",
+    "detector": "detectors",
+    "split": "splits",
+}
+
+
+def main(configs: Configs, arguments: list[str]) -> None:
+    # As in `benchmark`, a singular key stands for its list.
+    plural = [text.replace(key_of(text), _FILTERS.get(key_of(text), key_of(text)), 1) for text in arguments]
+    config = configs.resolve("report", plural)
+    results = path_setting(config, "paths.results")
+    page = path_setting(config, "out") if config["out"] else results
+    runs = all_runs(results)
+    require(runs, f"{results} holds no run; make some with `esabench benchmark`, or set paths.results.")
+    for key, list_key in _FILTERS.items():
+        if wanted := setting(config, list_key, str, list, optional=True):
+            names = [wanted] if isinstance(wanted, str) else wanted
+            for name in names:
+                require_known(key, name, {run.record[key] for run in runs})
+            runs = [run for run in runs if run.record[key] in names]
+    found = standings(runs, setting(config, "tie_decimals", int, least=0))
+    show_and_write(in_reading_order(found), page if page.suffix == ".html" else page / PAGE)

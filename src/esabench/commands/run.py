@@ -1,0 +1,9 @@
+"""`esabench run`."""
+
+from esabench.commands.output import show_run
+from esabench.pipeline.config import Configs
+from esabench.pipeline.launch import run_one
+
+
+def main(configs: Configs, arguments: list[str]) -> None:
+    show_run(run_one(configs, arguments))

@@ -1,0 +1,28 @@
+"""Whether a job has the paper's settings."""
+
+from esabench.pipeline.config import Config, Configs
+from esabench.pipeline.job import Job
+from esabench.pipeline.overrides import flattened, override
+
+_MISSIONS = ("mission1", "mission2")
+_DATA_KEYS = ("period", "start", "end", "test_start", "validation_start", "monotonic", "causal", "telecommands")
+_HARMLESS = ("detector.model.cuda_graph",)
+
+
+def departures(job: Job) -> list[str]:
+    """The keys in which a job differs from the paper's for its mission, phase, channel set and detector."""
+    configs, config = Configs(), job.config
+    if job.location.name not in _MISSIONS or job.name not in configs.options("detector"):
+        return ["mission" if job.location.name not in _MISSIONS else "detector"]
+    place = {"mission": job.location.name, "detector": job.name}
+    keys = [f"{group}={name}" for group, name in place.items()]
+    default = configs.resolve("run", keys + [override(key, config[key]) for key in ("phase", "channels")])
+    ours, papers = _settings(config | {"detector": job.detector}), _settings(default)
+    return [key for key in ours | papers if ours.get(key) != papers.get(key) and key not in _HARMLESS]
+
+
+def _settings(config: Config) -> Config:
+    mission = {key: config["mission"][key] for key in (*_DATA_KEYS, "lightweight", "phases")}
+    return dict(
+        flattened({"mission": mission} | {key: config.get(key) for key in ("split", "beta", "detector", "post")})
+    )

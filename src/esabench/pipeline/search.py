@@ -1,0 +1,65 @@
+"""Search spaces, and Optuna's next suggestion in one."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from esabench.errors import EsabenchError, first_line, require, require_known
+
+Values = dict[str, Any]
+
+_SECTIONS = {"model": "detector.model", "threshold": "detector.threshold", "post": "post"}
+
+
+class Space:
+    """Under `model`, `threshold` and `post`, each setting has a list of choices or a range."""
+
+    def __init__(self, config: Mapping[str, Any]) -> None:
+        try:
+            import optuna
+        except ImportError as error:
+            raise EsabenchError("tune needs Optuna; install the extra: pip install 'esabench[tune]'.") from error
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        for section in config:
+            require_known("section of the search space", section, _SECTIONS)
+        self.ranges = dict(item for name, part in config.items() for item in _leaves(_SECTIONS[name], part))
+        self._distributions = {key: _distribution(key, allowed) for key, allowed in self.ranges.items()}
+
+    def leave_out(self, key: str) -> None:
+        self.ranges.pop(key, None)
+        self._distributions.pop(key, None)
+
+    def suggest(self, tried: Sequence[tuple[Values, float]], seed: int) -> Values:
+        """It follows from the trials so far and the seed alone, so a resumed study goes on as it would have."""
+        import optuna
+
+        own_seed = int(np.random.default_rng([seed, len(tried)]).integers(2**32))
+        study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=own_seed))
+        for values, objective in tried:
+            study.add_trial(
+                optuna.trial.create_trial(params=values, distributions=self._distributions, value=objective)
+            )
+        return dict(study.ask(self._distributions).params)
+
+
+def _leaves(key: str, node: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(node, Mapping) and not {"low", "high"} & set(node):
+        for name, child in node.items():
+            yield from _leaves(f"{key}.{name}", child)
+    elif node is not None:
+        yield key, node
+
+
+def _distribution(key: str, allowed: Any) -> Any:
+    from optuna import distributions
+
+    advice = "write a list of choices, or {low: 1, high: 9} with log: true or a step if wanted"
+    require(isinstance(allowed, list | Mapping), f"The search space of {key} is {allowed!r}; {advice}.")
+    try:
+        if isinstance(allowed, list):
+            return distributions.CategoricalDistribution(allowed)
+        is_whole = all(isinstance(value, int) for value in allowed.values())
+        return (distributions.IntDistribution if is_whole else distributions.FloatDistribution)(**allowed)
+    except (TypeError, ValueError) as error:
+        raise EsabenchError(f"The search space of {key} cannot be used ({first_line(error)}); {advice}.") from error

@@ -1,0 +1,45 @@
+"""The report as one HTML page that needs no network."""
+
+import base64
+import gzip
+import json
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader
+
+from esabench.report import figures
+from esabench.report.sheet import Sheet, is_numeric
+from esabench.report.standings import Standing
+
+# With plotly.js, of about 5 MB, and the tables, this keeps a page under 15 MB.
+BYTES_FOR_CLOSE_UPS = 7_000_000
+
+
+def render(standings: Sequence[Standing], sheets: Sequence[Mapping[str, Sheet | None]]) -> str:
+    sections, room = [], BYTES_FOR_CLOSE_UPS
+    for standing, own in zip(standings, sheets):
+        close_ups = _packed(figures.close_ups(standing)) if room > 0 else ""
+        room -= len(close_ups)
+        sections.append(
+            {
+                "standing": standing,
+                "sheets": own,
+                "overview": _packed(figures.overview(standing)),
+                "close_ups": close_ups if room > 0 else "",
+            }
+        )
+    templates = Environment(loader=PackageLoader("esabench.report"), autoescape=True, trim_blocks=True)
+    return templates.get_template("page.html").render(
+        sections=sections,
+        is_numeric=is_numeric,
+        most_detectors=figures.MOST_DETECTORS,
+        version=version("esabench"),
+        plotly=files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8"),
+    )
+
+
+def _packed(content: object) -> str:
+    text = json.dumps(content, separators=(",", ":"), allow_nan=False)
+    return base64.b64encode(gzip.compress(text.encode(), 5, mtime=0)).decode()
