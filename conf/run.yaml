@@ -12,3 +12,9 @@ device: auto              # auto, cpu or cuda:N
 timeout: null             # a job's time limit, such as 2h
 max_epochs: null          # for every network; null: its own
 max_steps: null           # in an epoch, for every network; null: its own
+post:                     # done to the alarms, in this order
+  memory: false           # true: withhold alarms that look like a rare event of the training rows
+  memory_delay: 10min     # how long the memory watches an alarm before it decides
+  merge_gap: null         # merge alarms closer than this, such as 10min
+  min_length: null        # drop alarms shorter than this
+  hold: null              # keep each alarm on for this much longer

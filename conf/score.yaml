@@ -3,8 +3,11 @@ defaults:
   - evaluation
   - _self_
 
-alarms: null              # a table of start, end and, optionally, channel
+alarms: null              # intervals, a value for each row, anomaly_scores.ts or a Kaggle submission
+threshold: null           # for continuous scores: flag those above it
+name: null                # store the result under this name, so that `esabench report` ranks it
+out: null                 # a JSON file for the metrics
 labels: null              # a folder of tables, to score without telemetry; needs start and end
 start: null
 end: null
-out: null                 # a JSON file for the metrics
+period: null              # with labels, for anomaly_scores.ts: the time between its rows

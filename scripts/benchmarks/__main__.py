@@ -8,7 +8,7 @@ from esabench.threads import thread_count
 from scripts.benchmarks.timing import Options, print_header
 
 RATIOS = ["resampling", "aspects", "sample_metrics", "classical", "networks"]
-STUDIES = ["coverage", "real_networks"]
+STUDIES = ["coverage", "real_networks", "full_size"]
 
 parser = argparse.ArgumentParser("scripts/bench", description="Measures the figures in the docs.")
 parser.add_argument(
@@ -19,6 +19,7 @@ parser.add_argument(
 )
 parser.add_argument("--device", default="cuda:0" if gpu_count() else "cpu")
 parser.add_argument("--real", type=Path, help="a folder of real data (see docs/performance.md); else it is simulated")
+parser.add_argument("--scratch", type=Path, default=Path("data/bench"), help="where full_size keeps about 25 GB")
 arguments = parser.parse_args()
 if unknown := set(arguments.groups) - {*RATIOS, *STUDIES}:
     parser.error(f"unknown group {unknown.pop()}")
@@ -28,4 +29,6 @@ print(f"{platform.machine()}, {thread_count()} threads, device {arguments.device
 if groups[0] in RATIOS:
     print_header("work", "ours", "baseline", "ratio", "target", "met")
 for group in groups:
-    importlib.import_module(f"scripts.benchmarks.{group}").run(Options(arguments.device, arguments.real))
+    importlib.import_module(f"scripts.benchmarks.{group}").run(
+        Options(arguments.device, arguments.real, arguments.scratch)
+    )

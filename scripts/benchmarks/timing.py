@@ -11,6 +11,7 @@ from statistics import median
 class Options:
     device: str
     real: Path | None
+    scratch: Path
 
     def need_real(self) -> Path:
         if self.real is None:

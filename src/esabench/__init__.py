@@ -5,13 +5,25 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from esabench import thresholds
-    from esabench.api import load, score, score_samples
+    from esabench.api import check, load, results, run, score, score_samples
     from esabench.data.standardize import Standardizer
     from esabench.data.telemetry import Telemetry
     from esabench.detectors.network import Network
     from esabench.errors import EsabenchError
 
-__all__ = ["EsabenchError", "Network", "Standardizer", "Telemetry", "load", "score", "score_samples", "thresholds"]
+__all__ = [
+    "EsabenchError",
+    "Network",
+    "Standardizer",
+    "Telemetry",
+    "check",
+    "load",
+    "results",
+    "run",
+    "score",
+    "score_samples",
+    "thresholds",
+]
 
 # Names are imported on first use, which keeps `import esabench` and `esabench --help` instant.
 _HOMES = {

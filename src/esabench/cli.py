@@ -81,6 +81,8 @@ def _dispatch(arguments: Sequence[str]) -> int:
     from esabench.pipeline.config import Configs
     from esabench.pipeline.overrides import as_typed
 
+    if command == "list":
+        settings = [word if "=" in word else f"what={word}" for word in settings]
     module = importlib.import_module(
         f"esabench.commands.{'sweep' if options.multirun and command == 'run' else command}"
     )
@@ -102,6 +104,7 @@ def _overview() -> str:
 def _help(command: str) -> str:
     summary, example = COMMANDS[command]
     keys = _keys(command) + ["\nIt also takes the keys of `esabench run`."] * (command in _TAKES_RUN_KEYS)
+    keys += ["\nIt also takes detector, post, seed and device, as `esabench run` does."] * (command == "check")
     return "\n".join([summary, f"\nexample: esabench {example}\n", "keys and their defaults:", *keys])
 
 

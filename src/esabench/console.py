@@ -25,6 +25,15 @@ def warn(message: str) -> None:
         _console.print(f"warning: {message}", style="yellow")
 
 
+@contextmanager
+def quiet() -> Iterator[None]:
+    before, _console.quiet = _console.quiet, True
+    try:
+        yield
+    finally:
+        _console.quiet = before
+
+
 def duration(seconds: float) -> str:
     for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
         if seconds >= 2 * size:

@@ -67,6 +67,10 @@ class Intervals:
         starts = np.maximum(self.starts[mine], other.starts[theirs])
         return Intervals(starts, np.minimum(self.ends[mine], other.ends[theirs]))
 
+    def without(self, other: "Intervals") -> "Intervals":
+        widest = np.iinfo(np.int64)
+        return self.intersection(Intervals(np.append(widest.min, other.ends), np.append(other.starts, widest.max)))
+
     def clip(self, start: int, end: int) -> "Intervals":
         first, stop = self.overlapping(start, end)
         inside = self[int(first) : int(stop) if start < end else 0]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from esabench.console import duration
 from esabench.pipeline.runs import Run
 from esabench.report.comparison import comparison_sheet, in_short
 from esabench.report.other_metrics import sample_sheet
@@ -17,6 +18,8 @@ from esabench.report.writer import write_report
 def show_run(run: Run) -> None:
     (standing,) = standings([run])
     show(metrics_sheet(f"{run.detector} on {standing.title}", run.metrics))
+    if delay := run.record.get("post_delay_seconds"):
+        print(f"Post-processing decides on an alarm up to {duration(delay)} after the time at which it is stamped.")
     if (comparison := comparison_sheet(standing)) and comparison.rows:
         show(comparison)
     print(f"Run: {run.folder}")

@@ -1,10 +1,10 @@
 """`esabench report`."""
 
 from esabench.commands.output import show_and_write
-from esabench.errors import require, require_known
+from esabench.errors import require_known
 from esabench.pipeline.config import Configs
 from esabench.pipeline.overrides import key_of
-from esabench.pipeline.runs import all_runs
+from esabench.pipeline.runs import stored_runs
 from esabench.pipeline.settings import path_setting, setting
 from esabench.report.standings import in_reading_order, standings
 from esabench.report.writer import PAGE
@@ -24,8 +24,7 @@ def main(configs: Configs, arguments: list[str]) -> None:
     config = configs.resolve("report", plural)
     results = path_setting(config, "paths.results")
     page = path_setting(config, "out") if config["out"] else results
-    runs = all_runs(results)
-    require(runs, f"{results} holds no run; make some with `esabench benchmark`, or set paths.results.")
+    runs = stored_runs(results)
     for key, list_key in _FILTERS.items():
         if wanted := setting(config, list_key, str, list, optional=True):
             names = [wanted] if isinstance(wanted, str) else wanted

@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 import inflate64
 
+from esabench.data.kaggle import TRAIN, KaggleFolder
 from esabench.errors import EsabenchError, first_line, listing
 from esabench.files import checksum
 
@@ -85,12 +86,14 @@ class Archive:
         return [self.sizes[member], self._members[member].CRC]
 
 
-Source = Folder | Archive
+Source = Folder | Archive | KaggleFolder
 
 
 def open_source(path: Path) -> Source:
     if not path.exists():
         raise EsabenchError(f"{path} does not exist; give a mission's folder or zip.")
+    if (path / TRAIN).is_file() and not (path / _ANCHOR).exists():
+        return KaggleFolder(path)
     return Folder(path) if path.is_dir() else Archive(path)
 
 

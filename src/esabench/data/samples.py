@@ -15,7 +15,7 @@ from esabench.errors import EsabenchError, first_line
 
 _SUFFIXES = (".zip", ".parquet", ".csv")
 _WIDE = ("telemetry.parquet", "telemetry.csv")
-_TIME_HEADERS = ("timestamp", "datetime", "time")
+TIME_HEADERS = ("timestamp", "datetime", "time")
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,8 +111,8 @@ class SampleReader:
         if member.endswith(".zip"):
             table = self._unpickle(unzip_only_member(self._source.read(member), name), name)
         else:
-            table = parse_table(self._source.read(member), name, _TIME_HEADERS)
-        time = next((header for header in _TIME_HEADERS if header in table), _TIME_HEADERS[0])
+            table = parse_table(self._source.read(member), name, TIME_HEADERS)
+        time = next((header for header in TIME_HEADERS if header in table), TIME_HEADERS[0])
         return (
             table,
             table.times(time),

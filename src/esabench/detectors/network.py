@@ -14,7 +14,9 @@ from esabench.data.standardize import Standardizer
 from esabench.data.telemetry import Telemetry
 from esabench.detectors.training import Schedule, Training
 from esabench.detectors.windows import Fragments, Series, window_starts
-from esabench.errors import require
+from esabench.errors import require, require_format
+
+FORMAT = 1
 
 
 @dataclass(kw_only=True, eq=False)
@@ -97,6 +99,7 @@ class Network(Schedule):
 
     def save(self, folder: Path) -> None:
         state = {
+            "format": FORMAT,
             "weights": self.module.state_dict(),
             "columns": self.standardizer.columns,
             "offset": self.standardizer.offset.tolist(),
@@ -109,6 +112,7 @@ class Network(Schedule):
 
     def load(self, folder: Path) -> None:
         state = torch.load(folder / "network.pt", "cpu", weights_only=True)
+        require_format(state["format"], FORMAT, folder / "network.pt")
         self.standardizer = Standardizer()
         self.standardizer.columns, self.history = state["columns"], state["history"]
         self.standardizer.offset, self.standardizer.scale = np.array(state["offset"]), np.array(state["scale"])

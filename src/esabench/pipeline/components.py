@@ -1,26 +1,23 @@
 """Making models and thresholds from their configs."""
 
-import ast
-import importlib
-import importlib.util
 import inspect
 import sys
-import sysconfig
 import types
 import typing
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from esabench.errors import EsabenchError, require, suggestion
 from esabench.files import checksum
 from esabench.pipeline.settings import check_kind
+from esabench.pipeline.sources import import_current, own_modules
 
 METHODS = {"model": ("fit", "score"), "threshold": ("fit", "flags")}
 
 _SEED_IF_NEEDED = 42
-_LIBRARY_FOLDERS = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
+_VARIADIC = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
 
 
 def is_built_in(target: str) -> bool:
@@ -31,14 +28,16 @@ def locate(target: str) -> Any:
     module_name, _, name = target.rpartition(".")
     require(module_name and target[0] != ".", f"_target_ '{target}' must be written module.Class.")
     try:
-        module = importlib.import_module(module_name)
+        with blamed_on(target):
+            module = import_current(module_name)
     except ModuleNotFoundError as error:
         if not f"{module_name}.".startswith(f"{error.name}."):
             raise
         raise EsabenchError(
             f"_target_ '{target}': no module '{module_name}'; put it in the working directory or the --config-dir."
         ) from error
-    require(hasattr(module, name), f"_target_ '{target}' does not exist. {suggestion(name, vars(module))}")
+    require(hasattr(module, name), f"_target_ '{target}' does not exist. {suggestion(name, dir(module))}")
+    require(callable(getattr(module, name)), f"_target_ '{target}' is not a class; write it as module.Class.")
     return getattr(module, name)
 
 
@@ -53,9 +52,22 @@ def build(role: str, config: Any, seed: int | None, device: str) -> Any:
         isinstance(config, Mapping) and "_target_" in config,
         f"{key} needs a _target_; see docs/detectors.md.",
     )
+    component = _instantiate(key, config, seed, device)
+    require_methods(role, component)
+    return component
+
+
+def _instantiate(key: str, config: Any, seed: int | None, device: str) -> Any:
+    """An argument that has a `_target_` of its own is built first."""
+    if isinstance(config, list):
+        return [_instantiate(key, item, seed, device) for item in config]
+    if not isinstance(config, Mapping) or "_target_" not in config:
+        return config
     target = str(config["_target_"])
     factory, parameters = locate(target), parameters_of(config)
-    arguments = {name: value for name, value in config.items() if name != "_target_"}
+    arguments = {
+        name: _instantiate(f"{key}.{name}", value, seed, device) for name, value in config.items() if name != "_target_"
+    }
     if "device" in parameters:
         arguments.setdefault("device", device)
     if "seed" in parameters and seed is not None:
@@ -69,12 +81,10 @@ def build(role: str, config: Any, seed: int | None, device: str) -> Any:
         if is_built_in(target) and name in parameters:
             _check_annotation(f"{key}.{name}", value, parameters[name].annotation)
     for name, parameter in parameters.items():
-        needed = parameter.default is parameter.empty and parameter.kind < parameter.VAR_POSITIONAL
+        needed = parameter.default is parameter.empty and parameter.kind not in _VARIADIC
         require(not needed or name in arguments, f"{target} needs '{name}'; add +{key}.{name}=...")
     with blamed_on(target):
-        component = factory(**arguments)
-    require_methods(role, component)
-    return component
+        return factory(**arguments)
 
 
 def require_methods(role: str, component: Any) -> None:
@@ -109,33 +119,20 @@ def identity(config: Any) -> Any:
     if not isinstance(config, Mapping):
         return config
     described = {key: identity(value) for key, value in config.items()}
-    if "_target_" in config and not is_built_in(target := str(config["_target_"])):
-        modules = {sys.modules[name] for name in (locate(target).__module__, target.rpartition(".")[0])}
-        described["source"] = sorted(checksum(file) for file in _source_files(modules))
+    if "_target_" in config and (files := _source_files(config)):
+        described["source"] = sorted(map(checksum, files))
     return described
 
 
-def _source_files(modules: set[types.ModuleType]) -> set[Path]:
-    """These modules' files, and those of the user's own modules that they import."""
-    files, pending = set(), list(modules)
-    while pending:
-        module = pending.pop()
-        file = Path(getattr(module, "__file__", None) or "")
-        is_library = module.__name__.split(".")[0] == "esabench" or any(map(file.is_relative_to, _LIBRARY_FOLDERS))
-        if file in files or not file.is_file() or (is_library and module not in modules):
-            continue
-        files.add(file)
-        if not is_library:
-            pending += [sys.modules[name] for name in _imported_names(file, module) if name in sys.modules]
+def _source_files(config: Mapping[str, Any]) -> set[Path]:
+    files: set[Path] = set()
+    if not is_built_in(target := str(config["_target_"])):
+        module = target.rpartition(".")[0]
+        names = [getattr(sys.modules.get(name), "__file__", None) for name in (locate(target).__module__, module)]
+        require(names[1], f"{target} has no source file; pass the object itself to esabench.run().")
+        files = {Path(name) for name in names if name} | set(own_modules(module).values())
+    for word in config["command"] if isinstance(config.get("command"), list) else []:
+        with suppress(OSError):  # A word may be too long for a path.
+            if (file := Path(str(word)).absolute()).is_file():
+                files |= {file, *own_modules(file.stem, [str(file.parent)]).values()}
     return files
-
-
-def _imported_names(file: Path, module: types.ModuleType) -> Iterator[str]:
-    if file.suffix != ".py":
-        return
-    for node in ast.parse(file.read_bytes()).body:
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            parent = importlib.util.resolve_name("." * node.level + (node.module or ""), module.__package__)
-            yield from (parent, *(f"{parent}.{alias.name}" for alias in node.names))

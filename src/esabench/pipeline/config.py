@@ -1,5 +1,6 @@
 """Composing configs with Hydra, with its errors turned into ours."""
 
+import importlib
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -34,6 +35,7 @@ OmegaConf.register_new_resolver("pick", _pick, replace=True)
 
 def make_importable(folders: Iterable[Path]) -> None:
     sys.path += [str(folder) for folder in folders if str(folder) not in sys.path]
+    importlib.invalidate_caches()
 
 
 class Configs:

@@ -30,7 +30,7 @@ class Dataset:
             Resampling.of(config),
             Split.of(config),
         )
-        self._config = config
+        self._config, self.phase = config, str(config["phase"] or "all")
         self.mission = (Missions() if missions is None else missions)[self.location]
         self.catalog = self.mission.catalog
         self.catalog.in_order(self.resampling.monotonic)
@@ -118,7 +118,7 @@ class Dataset:
         return self._telemetry(self.test_rows, labelled=False)
 
     def test_codes(self, channel: str) -> np.ndarray:
-        """For the evaluation alone."""
+        """For the evaluation and for export; never for a detector."""
         return self.grids.columns[channel].codes[self.test_rows]
 
     def _telemetry(self, rows: slice, labelled: bool) -> Telemetry:

@@ -5,23 +5,25 @@ from typing import Any
 
 import numpy as np
 
-from esabench.data.alarms import as_scores, is_binary
+from esabench.data.alarms import Alarms, as_scores, is_binary
 from esabench.data.telemetry import Telemetry
 from esabench.errors import EsabenchError, require
 from esabench.pipeline.components import blamed_on
+from esabench.pipeline.meter import measured
+from esabench.post.processing import PostProcessing
 
 
-def _target(component: Any) -> str:
+def class_name(component: Any) -> str:
     return f"{type(component).__module__}.{type(component).__qualname__}"
 
 
 def fit(model: Any, train: Telemetry) -> None:
-    with blamed_on(_target(model)):
+    with blamed_on(class_name(model)):
         model.fit(train)
 
 
 def scores_of(name: str, model: Any, data: Telemetry, training: bool = False) -> np.ndarray:
-    with blamed_on(_target(model)):
+    with blamed_on(class_name(model)):
         result = model.training_scores() if training and hasattr(model, "training_scores") else model.score(data)
     scores = as_scores(_checked(result, f"The detector '{name}' returned scores", data))
     require(
@@ -50,7 +52,7 @@ def flags_of(
     test: Telemetry,
     scores: np.ndarray,
 ) -> np.ndarray:
-    with blamed_on(_target(threshold)):
+    with blamed_on(class_name(threshold)):
         threshold.fit(train, training_scores)
         result = threshold.flags(scores, test)
     flags = _checked(result, f"The threshold of '{name}' returned flags", test)
@@ -59,6 +61,17 @@ def flags_of(
         f"The threshold of '{name}' returned flags other than 0 and 1; compare the scores with a level.",
     )
     return flags.astype(bool, copy=False)
+
+
+def post_processed(
+    post: PostProcessing, alarms: Alarms, train: Telemetry, test: Telemetry, notes: dict[str, Any]
+) -> Alarms:
+    """It adds its time and its delay to `notes`."""
+    if not post.is_active:
+        return alarms
+    notes["post_delay_seconds"] = post.delay / 1e9
+    with measured(notes["stages"], "post"):
+        return post.apply(alarms, train, test)
 
 
 def _checked(result: Any, what: str, data: Telemetry) -> np.ndarray:
@@ -73,14 +86,14 @@ def _checked(result: Any, what: str, data: Telemetry) -> np.ndarray:
 
 def loaded(model: Any, folder: Path) -> Any:
     """`load` may fill the model that it is called on, or be a class method that returns a new one."""
-    with blamed_on(_target(model)):
+    with blamed_on(class_name(model)):
         result = model.load(folder)
     return result if isinstance(result, type(model)) else model
 
 
 def save(model: Any, folder: Path) -> None:
     folder.mkdir()
-    with blamed_on(_target(model)):
+    with blamed_on(class_name(model)):
         model.save(folder)
 
 

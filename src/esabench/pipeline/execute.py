@@ -1,5 +1,6 @@
 """Carrying a job through its stages and storing the run, finished or failed."""
 
+import hashlib
 import platform
 import traceback
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from esabench.console import warn
@@ -66,6 +68,15 @@ def store_run(job: Job, detect: Callable[[], Detection]) -> Run:
         if notes.get("always_on") and not job.is_chance:
             warn(f"{job.name} flags every test row on {listing(flooded)}; it is scored as it is.")
         return _reopen(folder)
+
+
+def store_output(job: Job, described: dict[str, Any], detection: Detection) -> Run:
+    """The run of a detector that no config builds, under a key made of what it put out."""
+    parts = [ends for own in detection.alarms.by_channel.values() for ends in (own.starts, own.ends)]
+    parts += [] if detection.scores is None else [detection.scores.ravel("K")]
+    sums = [hashlib.sha256(np.ascontiguousarray(part).data).hexdigest() for part in parts]
+    detector = {"name": job.name, **described, "output": digest(list(detection.alarms.by_channel), sums)}
+    return store_run(Job(job.config | {"detector": detector}), lambda: detection)
 
 
 def store_failure(job: Job, status: str, message: str, trace: str | None = None) -> Run:

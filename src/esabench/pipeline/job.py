@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from esabench.data.times import span
-from esabench.errors import require
+from esabench.errors import require, require_known
 from esabench.files import digest, slug
 from esabench.pipeline import components
 from esabench.pipeline.config import Config
@@ -21,12 +21,14 @@ from esabench.pipeline.settings import (
     Split,
     device_setting,
     path_setting,
+    post_settings,
     seed_setting,
     setting,
 )
 
 # A stage's number rises whenever its results change, which retires what was cached before.
-VERSIONS = {"fit": 1, "score": 1, "threshold": 1, "evaluate": 1}
+VERSIONS = {"fit": 1, "score": 1, "threshold": 1, "post": 1, "evaluate": 1}
+_DETECTOR_KEYS = ("name", "chance", "model", "threshold", "declares", "output")
 BUDGET = ("max_epochs", "max_steps")
 
 
@@ -49,6 +51,9 @@ class Job:
         Resampling.of(config), Split.of(config)
         self.evaluation = EvaluationSettings.of(config)
         self.detector = _with_budget(setting(config, "detector", dict), config)
+        for key in self.detector:
+            require_known("key of a detector", key, _DETECTOR_KEYS)
+        self.post = post_settings(config)
         self.name = str(self.detector["name"])
         self.is_chance = bool(self.detector.get("chance"))
         self.seed, self.device = seed_setting(config), device_setting(config)
@@ -83,7 +88,7 @@ class Job:
     @cached_property
     def key(self) -> str:
         detector = self.detector | {role: self.identity(role) for role in components.METHODS}
-        return digest(VERSIONS, self.dataset.key, self.dataset.scored, detector, self.evaluation)
+        return digest(VERSIONS, self.dataset.key, self.dataset.scored, detector, self.post, self.evaluation)
 
     @property
     def place(self) -> dict[str, str]:
@@ -96,7 +101,7 @@ class Job:
         channels = self._set_name("channels", self.dataset.channels)
         if self.dataset.scored != self.dataset.targets:
             channels += f"-scored-on-{self._set_name('score_channels', self.dataset.scored)}"
-        return {"mission": mission, "phase": self.config["phase"] or "all", "channels": channels}
+        return {"mission": mission, "phase": self.dataset.phase, "channels": channels}
 
     def _set_name(self, key: str, names: list[str]) -> str:
         if self.config[key] in ("lightweight", "full"):

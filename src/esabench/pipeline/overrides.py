@@ -3,7 +3,7 @@
 import itertools
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from hydra.errors import HydraException
 
 from esabench.errors import EsabenchError, require
 
-_PATH_KEYS = ("mission.path", "paths.data", "paths.results", "alarms", "labels", "out", "like")
+_PATH_KEYS = ("mission.path", "paths.data", "paths.results", "alarms", "labels", "out", "like", "run")
 _TEXT_KEYS = (
     "start",
     "end",
@@ -34,6 +34,12 @@ _NAME_LISTS = (
 
 def key_of(override: str) -> str:
     return override.partition("=")[0].lstrip("+~")
+
+
+def partition(overrides: Sequence[str], keys: Collection[str]) -> tuple[list[str], list[str]]:
+    """Those under some top-level keys, and the rest."""
+    own = [text for text in overrides if key_of(text).split(".")[0] in keys]
+    return own, [text for text in overrides if text not in own]
 
 
 def override(key: str, value: Any) -> str:

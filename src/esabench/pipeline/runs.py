@@ -11,6 +11,7 @@ import yaml
 
 from esabench.console import warn
 from esabench.data.alarms import Alarms
+from esabench.errors import require
 from esabench.files import read_json, write_json
 from esabench.pipeline.records import read_sealed, sealed
 from esabench.pipeline.store import checksums, is_intact
@@ -76,6 +77,12 @@ def open_finished(folder: Path) -> Run | None:
 def all_runs(results: Path) -> list[Run]:
     folders = [record.parent for record in sorted(results.glob(f"*/*/*/[!.]*/{RECORD}"))]
     return [run for run in map(open_run, folders) if run]
+
+
+def stored_runs(results: Path) -> list[Run]:
+    runs = all_runs(results)
+    require(runs, f"{results} holds no run; make some with `esabench benchmark`, or set paths.results.")
+    return runs
 
 
 def folder_for(parent: Path, name: str, key: str) -> Path:

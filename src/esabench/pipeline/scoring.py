@@ -1,15 +1,17 @@
 """Evaluating alarms that were made elsewhere."""
 
 from collections.abc import Sequence
+from functools import reduce
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from esabench.console import warn
-from esabench.data.alarms import Alarms, names_channels
+from esabench.data.alarms import Alarms
 from esabench.data.archive import open_source
-from esabench.data.catalog import Catalog, read_catalog
-from esabench.data.tables import read_table
+from esabench.data.catalog import read_catalog
+from esabench.data.outputs import Expected, read_output
 from esabench.data.times import iso
 from esabench.errors import listing, require
 from esabench.metrics.aspects import evaluate
@@ -25,20 +27,26 @@ def score_against_tables(
     channels: Sequence[str] | None,
     events: Selection,
     beta: float,
+    period: int | None = None,
+    threshold: float | None = None,
 ) -> Metrics:
     catalog = read_catalog(open_source(labels))
     scored = catalog.targets if channels is None else catalog.in_order(channels)
     require(scored, "There is no channel to score; name some, or mark targets in channels.csv.")
     truth = Truth(catalog, scored, start, end, events)
-    return evaluate(truth, read_alarms(alarms, catalog, truth), beta).metrics
+    expected = Expected(list(catalog.channels.index), scored, start, end, period)
+    return evaluate(truth, read_alarms(alarms, expected, scored, threshold)[0], beta).metrics
 
 
-def read_alarms(source: pd.DataFrame | Path | str, catalog: Catalog, truth: Truth) -> Alarms:
-    table = read_table(source, ("channel", "start", "end", "StartTime", "EndTime"), "The alarms table")
-    named = isinstance(source, pd.DataFrame) or names_channels(Path(source).expanduser())
-    alarms = Alarms.from_table(table, list(catalog.channels.index), named)
-    if unscored := [name for name in alarms.by_channel if name is not None and name not in truth.channels]:
-        warn(f"{table.name}: alarms on channels that are not scored are left out: {listing(unscored)}.")
-    if outside := len(alarms) - len(alarms.within(truth.start, truth.end)):
-        warn(f"{table.name}: {outside:,} alarms lie outside {iso(truth.start)} to {iso(truth.end)} and are left out.")
-    return alarms
+def read_alarms(
+    source: pd.DataFrame | Path | str, expected: Expected, scored: Sequence[str], threshold: float | None
+) -> tuple[Alarms, np.ndarray | None]:
+    """The alarms and, if a threshold made them, each row's largest score on the scored channels."""
+    output = read_output(source, expected, threshold)
+    alarms, start, end = output.alarms, expected.start, expected.end
+    if unscored := [name for name, own in alarms.by_channel.items() if name not in (None, *scored) and len(own)]:
+        warn(f"{output.name}: alarms on channels that are not scored are left out: {listing(unscored)}.")
+    if outside := len(alarms) - len(alarms.within(start, end)):
+        warn(f"{output.name}: {outside:,} alarms lie outside {iso(start)} to {iso(end)} and are left out.")
+    scores = [values for name, values in output.scores.items() if name in (None, *scored)]
+    return alarms, reduce(np.fmax, scores) if scores else None

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from esabench.data.times import instant, iso, span
+from esabench.data.times import DAY, instant, iso, span
 from esabench.errors import EsabenchError, require, require_known
+from esabench.post.processing import PostProcessing
 
 Group = TypeVar("Group")
 
@@ -133,6 +134,17 @@ class Split:
         if validation_start is None:
             raise EsabenchError("split=validation needs a date; set mission.validation_start.")
         return cls(validation_start - 1, None, validation_start, training_end)
+
+
+def post_settings(config: Mapping[str, Any]) -> PostProcessing:
+    def length(name: str) -> int:
+        value = setting(config, f"post.{name}", str, int, float, optional=True)
+        nanoseconds = span(value or 0, f"post.{name}")
+        require(nanoseconds <= 3650 * DAY, f"post.{name} must be at most 3650 days.")
+        return nanoseconds
+
+    delay = length("memory_delay") if setting(config, "post.memory", bool) else None
+    return PostProcessing(length("merge_gap"), length("min_length"), length("hold"), delay)
 
 
 def _instant(config: Mapping[str, Any], key: str) -> int | None:

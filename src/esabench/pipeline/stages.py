@@ -69,6 +69,7 @@ class Stages:
             lambda folder: (Alarms.load(folder / "alarms.parquet"), read_json(folder / _NOTES)),
         )
         notes |= {"stages": stages | notes["stages"] | own}
+        alarms = detection.post_processed(self._job.post, alarms, self._data.train, self._data.test, notes)
         return Detection(alarms, scores, notes, getattr(self._model, "scores_in_raw_units", False))
 
     def _scores(self, training: bool) -> tuple[np.ndarray, dict[str, Any]]:

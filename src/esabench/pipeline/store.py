@@ -8,12 +8,20 @@ from typing import Any, TypeVar
 from filelock import FileLock, Timeout
 
 from esabench.console import note, warn
-from esabench.files import atomic, checksum, write_json
+from esabench.files import atomic, checksum, remove, size_of, write_json
 from esabench.pipeline.records import read_sealed, sealed
 
 Result = TypeVar("Result")
 
 FORMAT = 1
+STAGES = {
+    "extents": "missions' spans",
+    "grids": "resampled columns",
+    "checkpoints": "unfinished training",
+    "models": "trained models",
+    "scores": "each row's scores",
+    "alarms": "alarms before post-processing",
+}
 _MANIFEST = "entry.json"
 
 # Files that this process has checked, with what stat() said at the time.
@@ -80,6 +88,24 @@ class Store:
                     build(temporary)
                     write_json(temporary / _MANIFEST, sealed({"files": checksums(temporary)}, FORMAT))
             return read(folder)
+
+    def size(self, stage: str) -> int:
+        return size_of(self.root / stage)
+
+    def clear(self, stage: str) -> int:
+        """Remove a stage's entries, but for those being built or read, and return how many those are."""
+        in_use = 0
+        for path in list((self.root / stage).glob("*")):
+            # A temporary name is under its entry's lock, and a checkpoint under its model's.
+            name = path.name.removeprefix(".").partition(".")[0]
+            if name == "locks":
+                continue
+            try:
+                with lock_for(self.path("models" if stage == "checkpoints" else stage, name)).acquire(timeout=0):
+                    remove(path)
+            except Timeout:
+                in_use += 1
+        return in_use
 
     @staticmethod
     def _is_whole(folder: Path) -> bool:

@@ -9,7 +9,7 @@ from esabench.files import digest, slug, write_json
 from esabench.metrics.ranking import HIERARCHY, rank
 from esabench.pipeline.config import Configs
 from esabench.pipeline.launch import launch, plan, run_one
-from esabench.pipeline.overrides import key_of, override
+from esabench.pipeline.overrides import key_of, override, partition
 from esabench.pipeline.records import read_sealed, sealed
 from esabench.pipeline.runs import Run
 from esabench.pipeline.search import Space, Values
@@ -28,8 +28,7 @@ Trial = dict[str, Any]
 
 class Study:
     def __init__(self, configs: Configs, arguments: Sequence[str]) -> None:
-        own = [text for text in arguments if key_of(text).split(".")[0] in _OWN_KEYS]
-        self._configs, self._shared = configs, [text for text in arguments if text not in own]
+        self._configs, (own, self._shared) = configs, partition(arguments, _OWN_KEYS)
         require(
             all(key_of(text) != "split" for text in arguments),
             "tune takes no split=: it searches on the validation split, and runs only the winner on the test set.",

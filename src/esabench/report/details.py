@@ -38,11 +38,18 @@ def delay(seconds: float | None) -> str:
 
 def operations_sheet(standing: Standing) -> Sheet:
     rows = [
-        [entry.label, count(entry.metrics["false_alarms_per_30_days"]), delay(entry.metrics["median_delay_seconds"])]
+        [
+            entry.label,
+            count(entry.metrics["false_alarms_per_30_days"]),
+            delay(entry.metrics["median_delay_seconds"]),
+            delay(entry.runs[0].record.get("post_delay_seconds")),
+        ]
         for entry in standing.finished
     ]
     notes = ["The delay runs from an event's start to its first alarm's, over the events found."]
-    return Sheet("In operation", ["detector", "false alarms per 30 days", "median delay"], rows, notes)
+    return Sheet(
+        "In operation", ["detector", "false alarms per 30 days", "median delay", "post-processing delay"], rows, notes
+    )
 
 
 def cost_sheet(standing: Standing) -> Sheet:

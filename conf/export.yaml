@@ -1,0 +1,3 @@
+format: null              # csv: the preprocessed data; kaggle: a submission; results: results.csv of the stored runs
+out: null                 # a folder for csv, else a file; null: in paths.results
+run: null                 # for kaggle: a run's folder; null: the run that the other keys describe

@@ -1,0 +1,1 @@
+"""`esabench check`: a detector tried on small made-up missions."""

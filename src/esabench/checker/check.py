@@ -1,0 +1,50 @@
+"""All checks of one detector."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from esabench.checker import contract, cost, requirements, scene
+from esabench.checker.probe import Finding, Probe
+from esabench.console import quiet
+from esabench.errors import EsabenchError, require_known
+from esabench.pipeline.config import Configs
+from esabench.pipeline.devices import gpu_count, require_device
+from esabench.pipeline.direct import Detector
+from esabench.pipeline.job import BUDGET, Job
+from esabench.pipeline.overrides import key_of, override, partition
+from esabench.pipeline.settings import setting
+
+_KEYS = ("detector", "post", "seed", "device", *BUDGET)
+
+
+def job_to_check(configs: Configs, arguments: Sequence[str]) -> Job:
+    """A network gets the short budget of check.yaml, unless the arguments give it another."""
+    _, others = partition(arguments, _KEYS)
+    for text in others:
+        require_known("key of check", key_of(text), _KEYS)
+    given = [key_of(text).removeprefix("detector.model.") for text in arguments]
+    budget = [override(key, value) for key, value in configs.resolve("check", []).items() if key not in given]
+    return Job(configs.resolve("run", [*budget, *arguments]))
+
+
+def check(job: Job, model: Any = None, threshold: Any = None) -> list[Finding]:
+    require_device(job.device)
+    device = {"auto": "cuda:0" if gpu_count() else "cpu", "cuda": "cuda:0"}.get(job.device, job.device)
+    detector = Detector.of(job, device, model, threshold)
+    declared = setting(job.config, "detector.declares", dict, optional=True) or {}
+    for name in declared:
+        require_known("requirement", name, requirements.TITLES)
+    with quiet():
+        try:
+            probe = Probe(detector, scene.training())
+        except EsabenchError as error:
+            return [Finding("", "shapes" if "returned" in str(error) else "running", contract.FAILS, str(error))]
+        except ValueError as error:
+            if "read-only" not in str(error):
+                raise
+            return [Finding("", contract.INPUTS, contract.FAILS, "it writes to read-only telemetry; work on a copy")]
+        return [
+            *contract.findings(detector, probe),
+            *requirements.findings(detector, probe, declared),
+            cost.finding(detector, probe),
+        ]

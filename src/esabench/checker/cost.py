@@ -1,0 +1,51 @@
+"""R9: time and memory at Mission1's size, projected from growing scenes."""
+
+import math
+import time
+import tracemalloc
+
+from esabench.checker import scene
+from esabench.checker.probe import Finding, Probe
+from esabench.checker.requirements import TITLES
+from esabench.console import duration
+from esabench.pipeline.direct import Detector
+
+_MISSION1_ROWS = 7_364_161
+_SIZES = [6000 * 4**step for step in range(5)]
+_ENOUGH_SECONDS = 0.4
+
+
+def finding(detector: Detector, probe: Probe) -> Finding:
+    """A network's training takes what its budget says, so only its scoring is projected."""
+    has_budget = hasattr(detector.model, "max_steps")
+
+    def cost(rows: int, traced: bool = False) -> float:
+        train, test = scene.training(rows).telemetry(labelled=True), scene.test(rows).telemetry(labelled=False)
+        began, was_tracing = time.perf_counter(), tracemalloc.is_tracing()
+        if traced:
+            tracemalloc.start()
+        try:
+            (probe.detector if has_budget else detector.fresh().fit(train)).detect(test)
+            return tracemalloc.get_traced_memory()[1] if traced else time.perf_counter() - began
+        finally:
+            if not was_tracing:
+                tracemalloc.stop()
+
+    seconds = [cost(_SIZES[0])]
+    for rows in _SIZES[1:]:
+        seconds.append(cost(rows))
+        if seconds[-1] > _ENOUGH_SECONDS:
+            break
+    gigabytes = _projected(cost(rows // 4, traced=True), cost(rows, traced=True), rows) / 1e9
+    work = "scoring" if has_budget else "fitting and scoring"
+    detail = (
+        f"roughly {duration(_projected(seconds[-2], seconds[-1], rows))} and {gigabytes:.1f} GB of NumPy arrays "
+        f"for {work} the lightweight set, from {rows:,} rows"
+    )
+    return Finding("R9", TITLES["R9"], "projected", detail)
+
+
+def _projected(quarter: float, whole: float, rows: int) -> float:
+    """Linear beyond the fixed cost, or with the measured power if that is higher."""
+    power, factor = min(math.log(whole / quarter, 4), 2), _MISSION1_ROWS / rows
+    return whole * factor**power if power > 1 else whole + max(whole - quarter, 0) / 0.75 * (factor - 1)

@@ -1,0 +1,128 @@
+"""The paper's requirements R1 to R8. Each change to the test scene is held against the same scene without it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from esabench.checker import scene
+from esabench.checker.probe import Finding, Probe
+from esabench.checker.scene import PLACES
+from esabench.console import duration
+from esabench.pipeline.direct import Detector
+
+TITLES = {
+    "R1": "binary output",
+    "R2": "online",
+    "R3": "finds a broken relation",
+    "R4": "copes with anomalies in training",
+    "R5": "names the affected channels",
+    "R6": "tells targets from other inputs",
+    "R7": "quiet on a known rare event",
+    "R8": "uses irregular timestamps",
+    "R9": "cost at Mission1's size",
+}
+Outcome = tuple[str | None, str]
+"""A verdict, or None where this detector cannot be measured; and the evidence."""
+_CUTS = (2640, 3390, 4139)
+_BLIND: Outcome = None, "it misses even a plain anomaly here"
+
+
+def findings(detector: Detector, probe: Probe, declared: Mapping[str, object]) -> Iterator[Finding]:
+    trials = _Trials(detector, probe)
+    repeats = not probe.usual.differs(probe.respond(scene.test())).any()
+    checks = [
+        trials.online,
+        trials.relation,
+        trials.contamination,
+        trials.channels,
+        trials.inputs,
+        trials.rare,
+        trials.raw,
+    ]
+    yield Finding("R1", TITLES["R1"], "yes", f"through the threshold {type(detector.threshold).__name__}")
+    for name, check in zip(list(TITLES)[1:], checks):
+        verdict, detail = check() if repeats else (None, "its scores do not repeat")
+        if name in declared:
+            detail += f"; declared: {declared[name]}"
+        yield Finding(name, TITLES[name], verdict or ("declared" if name in declared else "unknown"), detail)
+
+
+def _most(count: int) -> bool:
+    return count > len(PLACES) / 2
+
+
+class _Trials:
+    def __init__(self, detector: Detector, probe: Probe) -> None:
+        self._detector, self._probe, self._test = detector, probe, scene.test()
+        self._anomalies = probe.respond(self._test.with_anomalies(PLACES))
+        self._sees = _most(probe.alarmed(self._anomalies))
+
+    def online(self) -> Outcome:
+        ahead, everything = [], list(range(len(scene.COLUMNS) - 1))
+        # The second scene has an alarm under way at each cut, which post-processing may yet take back.
+        busy = self._test.with_rare_events([slice(cut - 1, cut + 59) for cut in _CUTS])
+        for before, usual in ((self._test, self._probe.usual), (busy, self._probe.respond(busy))):
+            for cut, size in zip(_CUTS, (30, -30, 30)):
+                changed = self._probe.respond(before.shifted([slice(cut, None)], everything, size))
+                rows = np.flatnonzero(usual.differs(changed)[:cut])
+                ahead.append(cut - int(rows[0]) if len(rows) else 0)
+                if ahead[-1] > cut / 2:
+                    return "no", f"a change moves output {ahead[-1]:,} rows before it: it reads the whole test set"
+        delay = self._detector.post.delay
+        declared = f"; post-processing declares a delay of {duration(delay / 1e9)}" * bool(delay)
+        if max(ahead):
+            return "delayed", f"it looks {max(ahead)} rows ahead{declared}"
+        return "delayed" if delay else "yes", f"changing the future changes nothing before it{declared}"
+
+    def relation(self) -> Outcome:
+        values = self._test.values[:, 1].copy()
+        crossings = np.flatnonzero(np.diff(np.sign(self._test.values[:, 0])))
+        places = [slice(*crossings[np.searchsorted(crossings, [rows.start, rows.stop])]) for rows in PLACES]
+        for rows in places:
+            values[rows] *= -1
+        found = self._probe.alarmed(self._probe.respond(self._test.with_column(1, values)), places)
+        return "yes" if _most(found) else "no", f"{found} of {len(places)} mirrored stretches found"
+
+    def contamination(self) -> Outcome:
+        if not self._sees:
+            return _BLIND
+        places = [slice(start, start + 60) for start in range(1300, 5800, 900)]
+        probe = Probe(self._detector, scene.training().with_anomalies(places))
+        found = probe.alarmed(probe.respond(self._test.with_anomalies(PLACES)))
+        return "yes" if _most(found) else "no", f"{found} of {len(PLACES)} found with the like labelled in training"
+
+    def channels(self) -> Outcome:
+        if self._anomalies.flags.shape[1] == 1:
+            return "no", "its flags name no channel"
+        if not self._sees:
+            return _BLIND
+        gains = sum(self._anomalies.flags[rows].sum(0) - self._probe.usual.flags[rows].sum(0) for rows in PLACES)
+        named = np.flatnonzero(gains >= np.max(gains) / 2)
+        detail = f"an anomaly on channel_3 raises {', '.join(scene.TARGETS[i] for i in named)}"
+        return "yes" if list(named) == [2] else "partly" if 2 in named else "no", detail
+
+    def inputs(self) -> Outcome:
+        moved = self._test.shifted(PLACES, [scene.OTHER], 4)
+        response = self._probe.respond(
+            moved.shifted([slice(p.start, p.start + 1) for p in PLACES], [scene.TELECOMMAND], 1)
+        )
+        if not self._probe.usual.differs(response).any():
+            return "partly", "it neither reads other inputs nor alarms on them"
+        if self._probe.alarmed(response):
+            return "no", "it alarms when only other inputs move"
+        return "yes", "it reads other inputs, and does not alarm on them"
+
+    def rare(self) -> Outcome:
+        if not self._sees:
+            return _BLIND
+        flags = self._probe.respond(self._test.with_rare_events(PLACES)).flags
+        loud = sum(bool(flags[rows].any(1).sum() > self._probe.usual.flags[rows].any(1).sum()) for rows in PLACES)
+        return "no" if loud else "yes", f"it alarms on {loud} of {len(PLACES)} repeats"
+
+    def raw(self) -> Outcome:
+        if self._probe.usual.differs(self._probe.respond(replace(self._test, jitter=scene.PERIOD // 3))).any():
+            return "yes", "its output follows the raw samples' times"
+        if self._probe.usual.differs(self._probe.respond(replace(self._test, spikes=True))).any():
+            return "partly", "it reads the samples between the rows, but not their times"
+        return "no", "it reads the grid alone"

@@ -1,0 +1,23 @@
+"""`esabench cache`."""
+
+from esabench.errors import require_known
+from esabench.pipeline.config import Configs
+from esabench.pipeline.settings import path_setting, setting
+from esabench.pipeline.store import STAGES, Store
+from esabench.report.sheet import Sheet, size
+from esabench.report.terminal import show
+
+
+def main(configs: Configs, arguments: list[str]) -> None:
+    config = configs.resolve("cache", arguments)
+    store, chosen = Store(path_setting(config, "paths.data")), setting(config, "clear", str, list, optional=True)
+    stages = list(STAGES) if chosen == "all" else [chosen] if isinstance(chosen, str) else chosen or []
+    for stage in stages:
+        require_known("stage", stage, [*STAGES, "all"])
+    before, in_use = sum(map(store.size, STAGES)), sum(map(store.clear, stages))
+    sizes = {stage: store.size(stage) for stage in STAGES}
+    rows = [[stage, size(amount), STAGES[stage]] for stage, amount in sizes.items()]
+    notes = ["`esabench cache clear=all`, or clear= a stage, frees it. Runs and archives stay."]
+    if stages:
+        notes = [f"Freed {size(max(before - sum(sizes.values()), 0))}." + f" {in_use} in use are kept." * bool(in_use)]
+    show(Sheet(f"{store.root}: {size(sum(sizes.values()))}", ["stage", "size", "holds"], rows, notes))

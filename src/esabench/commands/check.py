@@ -1,0 +1,22 @@
+"""`esabench check`."""
+
+from dataclasses import astuple
+
+from esabench.checker.check import check, job_to_check
+from esabench.checker.contract import FAILS
+from esabench.pipeline.config import Configs
+from esabench.report.sheet import Sheet
+from esabench.report.terminal import show
+
+
+def main(configs: Configs, arguments: list[str]) -> int:
+    job = job_to_check(configs, arguments)
+    findings, model = check(job), job.detector["model"]
+    notes = ["R1 to R9 are the paper's requirements. They describe a detector; only the checks above them can fail it."]
+    if "max_steps" in model:
+        notes.append(
+            f"It trained for {model.get('max_epochs')} epochs of {model['max_steps']} steps, which bears on R3 to R7."
+        )
+    rows, apart = [list(astuple(finding)) for finding in findings], sum(not finding.name for finding in findings)
+    show(Sheet(f"{job.name} on made-up missions", ["", "check", "verdict", "evidence"], rows, notes, apart))
+    return int(any(finding.verdict == FAILS for finding in findings))

@@ -1,0 +1,30 @@
+"""`esabench list`."""
+
+from pathlib import Path
+
+from esabench.errors import require_known
+from esabench.pipeline.config import Configs
+from esabench.report.published import published, published_ranking
+from esabench.report.sheet import Sheet
+from esabench.report.terminal import show
+
+_GROUPS = {"detectors": "detector", "missions": "mission", "experiments": "experiment"}
+
+
+def main(configs: Configs, arguments: list[str]) -> None:
+    what = configs.resolve("list", arguments)["what"]
+    for name in [what] if what else _GROUPS:
+        require_known("thing to list", name, [*_GROUPS, "published"])
+        if name == "published":
+            for sheet in map(published_ranking, published()):
+                if len(sheet.rows) > 1:
+                    show(sheet)
+        else:
+            rows = [[option, _description(file)] for option, file in configs.options(_GROUPS[name]).items()]
+            show(Sheet(name.capitalize(), [_GROUPS[name], "description"], rows))
+
+
+def _description(file: Path) -> str:
+    """The comment that a config begins with."""
+    lines = [line for line in file.read_text("utf-8-sig", "replace").splitlines() if "@package" not in line]
+    return lines[0].lstrip("# ") if lines and lines[0].startswith("#") else ""

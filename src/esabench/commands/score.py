@@ -1,0 +1,63 @@
+"""`esabench score`."""
+
+from pathlib import Path
+
+from esabench.commands.output import show_run
+from esabench.data.outputs import Expected
+from esabench.data.times import instant, span
+from esabench.errors import require
+from esabench.files import write_json
+from esabench.metrics.ratios import Metrics
+from esabench.pipeline.config import Config, Configs
+from esabench.pipeline.evaluation import Detection, EvaluationSettings, assess
+from esabench.pipeline.execute import store_output
+from esabench.pipeline.job import Job
+from esabench.pipeline.scoring import read_alarms, score_against_tables
+from esabench.pipeline.settings import path_setting, setting
+from esabench.report.single import metrics_sheet
+from esabench.report.terminal import show
+
+
+def main(configs: Configs, arguments: list[str]) -> None:
+    config = configs.resolve("score", arguments)
+    alarms, threshold = path_setting(config, "alarms"), setting(config, "threshold", float, optional=True)
+    out = path_setting(config, "out") if config["out"] else None
+    require(not out or out.suffix == ".json", f"out={out} would be replaced by JSON; give a name that ends in .json.")
+    if config["labels"]:
+        metrics = _against_tables(config, alarms, threshold)
+    else:
+        metrics = _against_mission(configs, config, alarms, threshold)
+    if out:
+        write_json(out, metrics)
+
+
+def _against_tables(config: Config, alarms: Path, threshold: float | None) -> Metrics:
+    require(not config["name"], "A result joins a ranking only on a mission; give its keys instead of labels=.")
+    settings = EvaluationSettings.of(config)
+    start, end = (instant(setting(config, key, str), key) for key in ("start", "end"))
+    chosen = config["score_channels"] or (config["channels"] if isinstance(config["channels"], list) else None)
+    channels = [chosen] if isinstance(chosen, str) else chosen
+    period = span(config["period"], "period") if config["period"] else None
+    labels = path_setting(config, "labels")
+    metrics = score_against_tables(
+        alarms, labels, start, end, channels, settings.events, settings.beta, period, threshold
+    )
+    show(metrics_sheet(alarms.name, metrics))
+    return metrics
+
+
+def _against_mission(configs: Configs, config: Config, alarms: Path, threshold: float | None) -> Metrics:
+    for key in ("start", "end", "period"):
+        require(not config[key], f"{key}= goes with labels=; a mission has its own test span and period.")
+    run_keys = configs.resolve("run", [])
+    job = Job({key: config.get(key, run_keys[key]) for key in run_keys} | {"detector": {"name": config["name"]}})
+    data, grid = job.dataset, job.dataset.test_grid
+    expected = Expected(list(data.catalog.channels.index), data.targets, grid.start, grid.end, grid.period)
+    detection = Detection(*read_alarms(alarms, expected, data.scored, threshold))
+    if config["name"]:
+        run = store_output(job, {"threshold": {"level": threshold}}, detection)
+        show_run(run)
+        return run.metrics
+    metrics = assess(data, job.evaluation, detection).metrics
+    show(metrics_sheet(alarms.name + " (simulated data)" * (data.origin == "simulated"), metrics))
+    return metrics

@@ -1,0 +1,76 @@
+"""Sliding minimum distance: the latest raw samples look like none just before them."""
+
+import numpy as np
+from numba import njit
+
+from esabench.data.samples import Samples
+from esabench.detectors.fences import Fenced
+from esabench.errors import require
+
+
+class SlidingDistance(Fenced):
+    """Every `stride` samples, the least Euclidean distance from the latest `window` to any in the `history` before.
+
+    It is stamped at the window's last sample, when it is known. Its authors stamp it at the first.
+    """
+
+    def __init__(self, window: int = 100, history: int = 750, stride: int = 5) -> None:
+        require(
+            1 <= stride <= window <= history and window % stride == 0,
+            "The sliding distance needs stride <= window <= history, and a window that is a multiple of the stride.",
+        )
+        self.window, self.history, self.stride = window, history, stride
+
+    def distances(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The position of each window's last sample, and its distance."""
+        lasts = np.arange(self.history + self.window - 1, len(values), self.stride)
+        return lasts, _distances(values.astype(np.float64), self.window, self.history, self.stride, len(lasts))
+
+    def nominal(self, name: str, samples: Samples) -> np.ndarray:
+        lasts, distances = self.distances(samples.values)
+        labelled = np.cumsum(samples.codes != 0)
+        distances = distances[labelled[lasts] == labelled[lasts - self.window]]
+        require(
+            len(distances),
+            f"'{name}' is too short: the sliding distance needs {self.history} training samples and then "
+            f"{self.window} unlabelled ones, and it has {len(samples.values):,} in all; lower detector.model.history.",
+        )
+        return distances
+
+    def excess(self, samples: Samples, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
+        lasts, distances = self.distances(samples.values)
+        return samples.times[lasts], distances - high
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "nnan", "nsz"})
+def _distances(x: np.ndarray, window: int, history: int, stride: int, count: int) -> np.ndarray:
+    """Squared differences are summed for all lags at once, in blocks of `stride` samples.
+
+    A window is the tail of one group of blocks and the head of the next. Nothing is ever subtracted, so a huge
+    value leaves no rounding behind, and a repeated window is at exactly 0.
+    """
+    blocks, lags = window // stride, history - window + 1
+    result, head = np.empty(count), np.zeros(lags)
+    sums = np.zeros((blocks + 1, lags))  # Before a block's turn, its row holds the last group's tail from it on.
+    for block in range(count + blocks - 1 if count else 0):
+        place = block % blocks
+        own, tail = sums[place], sums[place + 1]
+        own[:] = 0
+        for t in range(history + block * stride, history + (block + 1) * stride):
+            past, value = x[t - history : t - window + 1], x[t]
+            for lag in range(lags):
+                own[lag] += (value - past[lag]) ** 2
+        for lag in range(lags):
+            head[lag] += own[lag]
+        if block >= blocks - 1:
+            least = np.inf
+            for lag in range(lags):
+                least = min(least, head[lag] + tail[lag])
+            result[block - blocks + 1] = np.sqrt(least)
+        if place == blocks - 1:
+            head[:] = 0
+            for row in range(blocks - 2, -1, -1):
+                earlier, later = sums[row], sums[row + 1]
+                for lag in range(lags):
+                    earlier[lag] += later[lag]
+    return result

@@ -1,0 +1,1 @@
+"""What is done to any detector's alarms after its threshold."""

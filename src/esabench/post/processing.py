@@ -1,0 +1,39 @@
+"""The steps that reshape alarms, in their order."""
+
+from dataclasses import dataclass
+
+from esabench.data.alarms import Alarms
+from esabench.data.telemetry import Telemetry
+from esabench.intervals import Intervals
+from esabench.post.memory import RareEventMemory
+
+
+@dataclass(frozen=True)
+class PostProcessing:
+    """Withhold remembered rare events; then, on each channel, merge, drop short alarms and hold. In nanoseconds."""
+
+    merge_gap: int = 0
+    min_length: int = 0
+    hold: int = 0
+    memory_delay: int | None = None
+    """None: no memory."""
+
+    @property
+    def is_active(self) -> bool:
+        return self != PostProcessing()
+
+    @property
+    def delay(self) -> int:
+        """How long after an instant it may take to know whether an alarm covers it."""
+        return (self.memory_delay or 0) + self.merge_gap + self.min_length
+
+    def apply(self, alarms: Alarms, train: Telemetry, test: Telemetry) -> Alarms:
+        if self.memory_delay is not None:
+            alarms = RareEventMemory(train, self.memory_delay).withhold(alarms, test)
+        end = test.grid.end + test.grid.period
+        return Alarms({name: self._reshaped(own).clip(test.grid.start, end) for name, own in alarms.by_channel.items()})
+
+    def _reshaped(self, alarms: Intervals) -> Intervals:
+        merged = Intervals.of(alarms.starts, alarms.ends, max(self.merge_gap - 1, 0))
+        kept = merged[merged.lengths >= self.min_length]
+        return Intervals.of(kept.starts, kept.ends + self.hold)
