@@ -38,6 +38,7 @@ def finding(detector: Detector, probe: Probe) -> Finding:
             break
     gigabytes = _projected(cost(rows // 4, traced=True), cost(rows, traced=True), rows) / 1e9
     work = "scoring" if has_budget else "fitting and scoring"
+    work = "streaming through" if getattr(detector.model, "mode", None) == "streaming" else work
     detail = (
         f"roughly {duration(_projected(seconds[-2], seconds[-1], rows))} and {gigabytes:.1f} GB of NumPy arrays "
         f"for {work} the lightweight set, from {rows:,} rows"

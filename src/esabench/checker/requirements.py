@@ -72,13 +72,14 @@ class _Trials:
         delay = self._detector.post.delay
         declared = f"; post-processing declares a delay of {duration(delay / 1e9)}" * bool(delay)
         if max(ahead):
-            return "delayed", f"it looks {max(ahead)} rows ahead{declared}"
+            return "delayed", f"it looks {max(ahead)} row{'s' * (max(ahead) > 1)} ahead{declared}"
         return "delayed" if delay else "yes", f"changing the future changes nothing before it{declared}"
 
     def relation(self) -> Outcome:
         values = self._test.values[:, 1].copy()
         crossings = np.flatnonzero(np.diff(np.sign(self._test.values[:, 0])))
-        places = [slice(*crossings[np.searchsorted(crossings, [rows.start, rows.stop])]) for rows in PLACES]
+        # Each stretch begins and ends where the channel passes 0, so that mirroring it makes no jump.
+        places = [slice(crossings[crossings <= p.start][-1], crossings[crossings >= p.stop][0]) for p in PLACES]
         for rows in places:
             values[rows] *= -1
         found = self._probe.alarmed(self._probe.respond(self._test.with_column(1, values)), places)
@@ -114,10 +115,10 @@ class _Trials:
         return "yes", "it reads other inputs, and does not alarm on them"
 
     def rare(self) -> Outcome:
-        if not self._sees:
-            return _BLIND
         flags = self._probe.respond(self._test.with_rare_events(PLACES)).flags
         loud = sum(bool(flags[rows].any(1).sum() > self._probe.usual.flags[rows].any(1).sum()) for rows in PLACES)
+        if not loud and not self._sees:
+            return _BLIND
         return "no" if loud else "yes", f"it alarms on {loud} of {len(PLACES)} repeats"
 
     def raw(self) -> Outcome:

@@ -1,11 +1,13 @@
 """`esabench run -m`."""
 
+from dataclasses import replace
+
 from esabench.commands.output import exit_code
 from esabench.pipeline.config import Configs
 from esabench.pipeline.launch import launch, plan
 from esabench.pipeline.overrides import expand_sweeps
 from esabench.pipeline.settings import setting
-from esabench.report.rankings import ranking_sheet
+from esabench.report.rankings import SWEEP_NOTE, ranking_sheet
 from esabench.report.standings import standings
 from esabench.report.terminal import show
 from esabench.report.trials import sweep_sheet
@@ -15,7 +17,7 @@ def main(configs: Configs, arguments: list[str]) -> int:
     planned = plan(configs, expand_sweeps(arguments))
     decimals = setting(planned[0].job.config, "tie_decimals", int, least=0)
     runs = launch(configs, planned)
-    for standing in standings(runs, decimals):
-        show(ranking_sheet(standing))
+    for sheet in map(ranking_sheet, standings(runs, decimals)):
+        show(replace(sheet, notes=[note for note in sheet.notes if note != SWEEP_NOTE]))  # The last table has it.
     show(sweep_sheet([each.overrides for each in planned], runs))
     return exit_code(runs)
