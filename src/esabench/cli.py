@@ -41,6 +41,8 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    # torch's threads spin long for each other by default, which slows an LSTM manyfold once its cores are shared.
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     try:
         return _dispatch(sys.argv[1:] if arguments is None else arguments)
     except KeyboardInterrupt:
