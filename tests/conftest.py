@@ -1,5 +1,6 @@
 import os
 import socket
+import sys
 
 # Two test processes share the machine.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -27,6 +28,7 @@ def isolated(tmp_path, monkeypatch):
     """Each test works in a folder of its own, sees its own warnings, and can reach no other host."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("esabench.console._warned", set())
+    monkeypatch.setattr(sys, "path", sys.path.copy())
     resolve = socket.getaddrinfo
 
     def loopback_only(host, *args, **kwargs):

@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from esabench.data.resample import Grid
 
 ROOT = Path(__file__).parents[1]
 CONFORMANCE = ROOT / "tests" / "conformance"
+EXAMPLES = ROOT / "examples"
 SHARED = Path(os.environ.get("ESABENCH_SHARED", ROOT.parent / "shared"))
 CLASSICAL = ["global_std3", "global_std5", "pcc", "hbos", "iforest", "windowed_iforest", "knn"]
 SECOND = 10**9
@@ -119,3 +121,21 @@ def waves(rows, seed=0):
     """Three noisy channels that follow one oscillation."""
     angle = np.arange(rows)[:, None] / 8 + [0, 0.3, 1]
     return (np.sin(angle) + 0.05 * np.random.default_rng(seed).normal(size=angle.shape)).astype(np.float32)
+
+
+def plug_in(name, source, threshold="{_target_: esabench.thresholds.Fixed, level: 0.5}"):
+    """Write a module with a class Model, and its config; returns the flags that find them."""
+    Path("plugs/detector").mkdir(parents=True, exist_ok=True)
+    Path(f"plugs/{name}.py").write_text("import os, time\nimport numpy as np\n" + textwrap.dedent(source))
+    Path(f"plugs/detector/{name}.yaml").write_text(f"model: {{_target_: {name}.Model}}\nthreshold: {threshold}\n")
+    return ["--config-dir", "plugs"]
+
+
+def scoring(name, expression):
+    """A plug-in whose scores are an expression of `test`."""
+    methods = f"    def fit(self, train): pass\n    def score(self, test): return {expression}\n"
+    return plug_in(name, "class Model:\n" + methods)
+
+
+def entries(stage):
+    return sorted(Path("data/cache", stage).glob("[!.]*"))

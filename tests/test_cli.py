@@ -6,10 +6,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from esabench.cli import COMMANDS
 from esabench.conf_files import CONF, options
 from esabench.pipeline.config import Configs
 from esabench.pipeline.job import Job
-from tests.helpers import CLASSICAL, CONFORMANCE, SHARED, agree, mini, needs_real_data, stored
+from tests.helpers import CLASSICAL, CONFORMANCE, EXAMPLES, SHARED, agree, entries, mini, needs_real_data, stored
 
 
 def test_importing_loads_neither_torch_nor_hydra():
@@ -19,7 +20,8 @@ def test_importing_loads_neither_torch_nor_hydra():
 
 @pytest.mark.parametrize("detector", options("detector", [CONF]))
 def test_every_detector_config_builds(detector):
-    job = Job(Configs().resolve("run", [f"detector={detector}"]))
+    needed = [f"detector.model.command=['{sys.executable}']"] * (detector == "timeeval")
+    job = Job(Configs().resolve("run", [f"detector={detector}", *needed]))
     assert callable(job.build("model", "cpu").score) and callable(job.build("threshold", "cpu").flags)
 
 
@@ -83,7 +85,7 @@ def test_a_benchmark_ranks_and_a_second_one_computes_nothing(cli):
 def test_a_new_threshold_reuses_the_scores_and_a_new_selection_the_alarms(cli):
     for keys in (["detector=global_std3"], ["detector=global_std5"], ["detector=global_std5", "events=anomalies"]):
         assert cli("run", *mini(), *keys).code == 0
-    counts = [len(list(Path("data/cache", stage).glob("[!.]*"))) for stage in ("scores", "alarms")]
+    counts = [len(entries(stage)) for stage in ("scores", "alarms")]
     assert (counts, len(stored())) == ([1, 2], 3)
 
 
@@ -103,3 +105,25 @@ def test_real_telemetry_against_nasas_labels(cli):
     keys = [f"mission.path={SHARED / 'real/smap-msl/P-1'}", "mission.period=60s", "mission.test_start=2018-01-01"]
     assert cli("benchmark", "mission=custom", *keys).code == 0
     assert [stored(name)[0]["events"] for name in CLASSICAL] == [3] * 7
+
+
+def test_help_loads_no_library():
+    code = (
+        "import sys; from esabench.cli import main; main(['--help']); main(['run', '--help']);"
+        "assert not {'numpy', 'pandas', 'hydra', 'rich'} & set(sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_commands_help_shows_its_keys_and_an_example(cli, name):
+    assert f"\n  {name} " in cli("--help").out
+    text = cli(name, "--help").out
+    assert f"example: esabench {name} " in text
+    assert all(f"  {key}:" in text for key in Configs().resolve(name, []))
+
+
+def test_lists_include_the_users_own(cli):
+    text = cli("list", "--config-dir", EXAMPLES).out
+    assert all(name in text for name in ("windowed_iforest", "mission2", "paper_phases", "Example: sudden changes."))
+    assert cli("list", "detector").refused("'detectors'")

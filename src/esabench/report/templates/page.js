@@ -19,7 +19,8 @@ async function unpack(packed) {
 function draw(element, traces, layout) {
   const shared = { font: { family: "system-ui, sans-serif", size: 12 }, margin: { t: 24, r: 16, b: 44, l: 60 }, showlegend: false };
   element.style.height = layout.height + "px";
-  return Plotly.newPlot(element, traces, { ...shared, ...layout }, { responsive: true, displaylogo: false });
+  const modeBarButtons = [["zoom2d", "pan2d", "resetScale2d", "toImage"]];  // The usual bar offers to upload the figure.
+  return Plotly.newPlot(element, traces, { ...shared, ...layout }, { responsive: true, displaylogo: false, modeBarButtons });
 }
 
 // An axis with a row for each name, the first on top.
