@@ -66,7 +66,7 @@ def copy_of_mini(name="mini1"):
     return Path(shutil.copytree(CONFORMANCE / name / "mission", "copy")).absolute()
 
 
-def stored(pattern="*", file="metrics.json"):
+def stored(pattern="[!.]*", file="metrics.json"):
     return [json.loads(path.read_text()) for path in sorted(Path("results").glob(f"*/*/*/{pattern}-*/{file}"))]
 
 

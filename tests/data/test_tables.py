@@ -70,7 +70,7 @@ FORMS = {
     "nanoseconds": lambda frame: csv(frame, date_format="%Y-%m-%d %H:%M:%S.000000000"),
     "day first": lambda frame: csv(frame, date_format="%d.%m.%Y %H:%M"),
     "month first": lambda frame: csv(frame, date_format="%m/%d/%Y %H:%M"),
-    "AM and PM": lambda frame: csv(frame, date_format="%m/%d/%Y %I:%M:%S %p"),
+    "AM and PM": lambda frame: csv(frame, date_format="%m/%d/%Y %-I:%M:%S %p"),
 }
 
 
@@ -113,6 +113,7 @@ def test_parquet_times_in_any_resolution_and_zone(unit):
         ("labels.csv", "e2,", "e3,", "row 3: ID 'e3' is not in anomaly_types.csv"),
         ("labels.csv", "2007-04-03T11:00:00", "", "row 2: EndTime '' is not a time"),
         ("labels.csv", "2007-04-03T11:00:00", "39175.46", "row 2: EndTime '39175.46' is not a time"),
+        ("labels.csv", "2007-04-03T11:00:00", "2007-04-03 13:00 AM", "row 2: EndTime .* is not a time"),
         ("anomaly_types.csv", "Anomaly", "Anomally", "row 2: Category 'Anomally' must be one of"),
         ("channels.csv", "NO", "maybe", "row 3: Target 'maybe'"),
         ("channels.csv", "b,t", "a,t", "row 3: Channel 'a' is listed twice"),

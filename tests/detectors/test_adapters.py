@@ -36,7 +36,7 @@ def test_windows_end_on_their_row_and_scores_rise_with_strangeness():
     scores = model.score(telemetry(test, train=False))
     np.testing.assert_allclose(scores[3:], HBOS().fit(windows(train)).decision_function(windows(test)))
     assert np.isnan(scores[:3]).all()
-    model = OutlierModel(IsolationForest(20))
+    model = OutlierModel(IsolationForest(n_estimators=20))
     model.fit(telemetry(train))
     assert model.score(telemetry(test, train=False)).argmax() == 100
 

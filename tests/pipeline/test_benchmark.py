@@ -38,7 +38,7 @@ def test_a_dry_run_lists_the_cheapest_first_and_fetches_nothing(cli):
 def test_a_dry_run_knows_what_is_cached(cli):
     cli("run", *mini(), "detector=global_std3")
     out = cli("benchmark", *mini(), "detectors=[global_std3,global_std5,hbos]", "chance=false", "dry_run=true").out
-    assert re.findall(r"finished *$|\w+ cached", out.replace(" \n", "\n"), re.M)[1:] == [
+    assert re.findall(r"(?<=  )finished|\w+ cached", out) == [
         "finished",
         "scores cached",
         "grid cached",

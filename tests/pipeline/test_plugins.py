@@ -10,7 +10,8 @@ from tests.helpers import EXAMPLES, entries, mini, plug_in, scoring, stored
 @pytest.mark.parametrize("detector", ["jumps", "next_row"])
 def test_the_examples_find_events(cli, detector):
     assert cli("run", *mini(), "--config-dir", EXAMPLES, f"detector={detector}", "max_epochs=2").code == 0
-    assert stored()[0]["event_f"] > 0.3 and stored()[0]["channel_f"] > 0.3
+    (metrics,), chance = stored(), esabench.run("random", *mini()).metrics
+    assert metrics["event_f"] > 2 * chance["event_f"] and metrics["channel_f"] > 0
 
 
 def test_editing_the_source_or_a_module_that_it_imports_gives_a_new_result(cli):

@@ -61,6 +61,7 @@ def test_only_esa_ad_with_the_papers_settings_stands_beside_the_paper(cli, monke
     cli(*keys, "detector.threshold.level=4")
     assert "departs from the paper in detector.threshold.level" in cli("report", "mission=mission2").out
     table = pd.read_csv("results/report_tables/beside_the_paper.csv").set_index("metric")
-    assert set(table["detector"]) == {"global_std3 threshold.level=3"} and table["verdict"]["event-wise F"] == "differs"
+    assert set(table["detector"]) == {"global_std3 threshold.level=3"}
+    assert table["verdict"]["event-wise F"] == "matches"  # With one event in all, any score is within one event.
     (folder / "simulated.json").write_text("{}")
     assert "Beside the paper" not in cli(*keys).out

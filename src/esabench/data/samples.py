@@ -15,6 +15,7 @@ from esabench.errors import EsabenchError, first_line
 
 _SUFFIXES = (".zip", ".parquet", ".csv")
 _WIDE = ("telemetry.parquet", "telemetry.csv")
+_LARGEST = np.finfo(np.float32).max  # On the grid, anything beyond it would be infinite.
 TIME_HEADERS = ("timestamp", "datetime", "time")
 
 
@@ -50,7 +51,8 @@ class SampleReader:
         values, absent = self._values(table, column, name in self._categorical)
         notes = []
         # In a wide table an empty cell is how a channel says that it has no sample.
-        unusable = np.isinf(values) if self._wide and table is self._wide[0] else absent
+        is_wide = self._wide and table is self._wide[0]
+        unusable = np.abs(values) > _LARGEST if is_wide else absent
         if count := np.count_nonzero(unusable):
             notes.append(f"{name}: {count:,} samples are NaN or infinite; the value before each is held.")
         if absent.any():
@@ -86,8 +88,7 @@ class SampleReader:
             column,
             "is text in a numeric channel; correct it, or set Categorical to YES in channels.csv.",
         )
-        limit = np.finfo(np.float32).max
-        return values, ~((values <= limit) & (values >= -limit))
+        return values, ~((values <= _LARGEST) & (values >= -_LARGEST))
 
     def _find(self, folder: str, name: str) -> tuple[Table, np.ndarray, str | None]:
         """The table that holds `name`, its times, and the column of values (None if it has only times)."""

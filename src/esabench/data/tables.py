@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -161,7 +161,7 @@ def _parse_csv(text: str, name: str, headers: Sequence[str]) -> Table:
     stream = io.StringIO(text, newline=None)
     above, delimiter, columns = _find_header(stream, name, headers)
     # One column more than the header's catches rows that have too many cells.
-    width = len(columns)
+    width, body = len(columns), stream.tell()
     try:
         with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
             frame = pd.read_csv(
@@ -174,7 +174,12 @@ def _parse_csv(text: str, name: str, headers: Sequence[str]) -> Table:
                 skip_blank_lines=False,
                 skipinitialspace=True,
             )
-    except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+        # pandas fills a short row with empty cells, so cells are counted where that may have happened.
+        named = max(number for number, header in enumerate(columns, 1) if header.strip())
+        if (frame[named - 1] == "").any():
+            stream.seek(body)
+            _refuse_short_rows(csv.reader(stream, delimiter=delimiter, skipinitialspace=True), named, name, above + 2)
+    except (pd.errors.ParserError, pd.errors.ParserWarning, csv.Error) as error:
         line = re.search(r"(line|row) (\d+)", str(error))
         row = above + 1 + (int(line[2]) + (line[1] == "row") if line else 1)
         raise EsabenchError(
@@ -185,6 +190,15 @@ def _parse_csv(text: str, name: str, headers: Sequence[str]) -> Table:
     if len(extra := frame.index[frame[width].str.strip() != ""]):
         raise EsabenchError(f"{name}, row {extra[0]}: more cells than the header has; check its separators.")
     return Table(frame.iloc[:, :width].set_axis(columns, axis=1), name, delimiter)
+
+
+def _refuse_short_rows(rows: Iterable[list[str]], width: int, name: str, first: int) -> None:
+    for row, cells in enumerate(rows, first):
+        if len(cells) < width and "".join(cells).strip():
+            raise EsabenchError(
+                f"{name}, row {row}: fewer cells than the header has, as if it were cut off; "
+                "complete it, with a separator for each empty cell."
+            )
 
 
 def _find_header(stream: io.StringIO, name: str, headers: Sequence[str]) -> tuple[int, str, list[str]]:

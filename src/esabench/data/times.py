@@ -12,6 +12,7 @@ DAY = 86_400 * 10**9
 
 _YEAR_FIRST = r"^\d{4}(?:[-/.]\d\d?[-/.]\d|\d{4}T)"
 _YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})"
+_HALF_DAY = "[ \u202f]?[AaPp][Mm]$"
 _EXAMPLE = "write it like 2007-04-03T12:00:00Z"
 _EARLIEST, _LATEST = pd.Timestamp("1900-01-01"), pd.Timestamp("2200-01-01")
 
@@ -33,7 +34,15 @@ def parse_times(cells: pd.Series, refuse: Refuse) -> np.ndarray:
 
 
 def _parse(text: pd.Series) -> pd.Series:
-    return pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce").dt.tz_convert(None)
+    """ISO 8601, or the same with AM or PM, as spreadsheets write it in the USA."""
+    half_days = text.str.contains(_HALF_DAY)
+    clock = text.str.replace(_HALF_DAY, "", regex=True) if half_days.any() else text
+    parsed = pd.to_datetime(clock, format="ISO8601", utc=True, errors="coerce").dt.tz_convert(None)
+    if not half_days.any():
+        return parsed
+    hours = parsed.dt.hour
+    shift = 12 * text.str.contains(r"[Pp][Mm]$") - 12 * (half_days & (hours == 12))
+    return (parsed + pd.to_timedelta(shift, "h")).mask(half_days & ~hours.between(1, 12))
 
 
 def _year_first(text: pd.Series, refuse: Refuse) -> pd.Series:

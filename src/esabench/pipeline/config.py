@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.utils import setup_globals
 from hydra.errors import HydraException
 from hydra.types import RunMode
@@ -48,7 +49,7 @@ class Configs:
         search_path = create_config_search_path(str(CONF))
         for folder in self.folders:
             require(folder.is_dir(), f"--config-dir {folder} is not a folder; check the path.")
-            search_path.append("command-line", f"file://{folder}")
+            search_path.prepend("command-line", f"file://{folder}", SearchPathQuery(provider="schema"))
         for group in _GROUPS:
             for name, file in options(group, self.folders).items():
                 # Hydra would take the built-in file and say nothing.

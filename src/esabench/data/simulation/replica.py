@@ -17,7 +17,7 @@ from esabench.errors import require
 _COUNTS = "sample_counts.csv"
 _UNCOUNTED_STEP = 48_700 * 10**6  # Brings Mission1, whose targets alone are counted, to 775 million samples.
 _MOST_SAMPLES = 200_000_000
-_GLITCHES = 0.005  # Gives GlobalSTD3 over a million false alarms on Mission1's targets, as real rows suggest.
+_GLITCHES = 0.007  # Gives GlobalSTD3 over a million false alarms on Mission1's targets, as real rows suggest.
 _GROUP_SIZE = 6
 
 
