@@ -32,7 +32,7 @@ def atomic(path: Path, locked: bool = False) -> Iterator[Path]:
     remove(temporary)
     try:
         yield temporary
-        if locked:
+        if locked and temporary.is_dir():  # A rename replaces a file, but not a folder.
             remove(path)
         temporary.replace(path)
     finally:

@@ -122,7 +122,7 @@ class Training:
 
     def _save(self, checkpoint: Path) -> None:
         state = [self._network.state_dict(), self._optimizer.state_dict()["state"], self._best, self.history]
-        with atomic(checkpoint) as temporary, temporary.open("wb") as file:
+        with atomic(checkpoint, locked=True) as temporary, temporary.open("wb") as file:
             torch.save(state, file)
 
     def _resume(self, checkpoint: Path) -> bool:
