@@ -14,6 +14,6 @@ def run(settings: Options) -> None:
         cells = {row.name: row.verdict for row in table.itertuples() if row.name}
         details = dict(zip(table["name"], table["detail"]))
         if "it looks" in details["R2"]:
-            cells["R2"] = details["R2"].removeprefix("it looks ").partition(";")[0]
+            cells["R2"] = details["R2"].removeprefix("it looks ").replace("post-processing ", "")
         cells["R9"] = details["R9"].removeprefix("roughly ").partition(" of ")[0].replace(" and", ",")
         print_row(f"`{' '.join(case)}`", f"fails {', '.join(failed)}" if len(failed) else "pass", *cells.values())

@@ -30,7 +30,8 @@ def run(options: Options) -> None:
     span = pd.Timestamp("2000-01-01").value, pd.Timestamp("2014-01-01").value
     with TemporaryDirectory() as scratch:
         archive, data = Path(scratch, "mission.zip"), Path(scratch, "data")
-        write_mission(Blueprint(0, *span, channels, tables, {}, {}), archive)
+        files = {name: table.to_csv(index=False).encode() for name, table in tables.items()}
+        write_mission(Blueprint(0, *span, channels, files, {}, {}), archive)
         zipfile.ZipFile(archive).extractall(scratch)
 
         def ours() -> None:
