@@ -55,16 +55,16 @@ class ProductSearch:
         return references
 
     def nearest(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-        points = self._standardized(torch.from_numpy(queries).to(self._raw.device))
-        distances, positions, doubtful = self._search(points, count, torch.float32)
+        raw = torch.from_numpy(queries).to(self._raw.device)
+        distances, positions, doubtful = self._search(raw, count, torch.float32)
         if doubtful.any():
-            distances[doubtful], positions[doubtful], _ = self._search(points[doubtful], count, torch.float64)
+            distances[doubtful], positions[doubtful], _ = self._search(raw[doubtful], count, torch.float64)
         return distances.cpu().numpy(), positions.cpu().numpy()
 
     def _search(
-        self, points: torch.Tensor, count: int, dtype: torch.dtype
+        self, raw: torch.Tensor, count: int, dtype: torch.dtype
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        wanted = min(count + _SPARE_CANDIDATES, len(self._raw))
+        points, wanted = self._standardized(raw), min(count + _SPARE_CANDIDATES, len(self._raw))
         extended = torch.nn.functional.pad(points, (0, 1), value=1).to(dtype)
         best = extended.new_empty((len(points), 0))
         groups = best.long()
@@ -79,16 +79,17 @@ class ProductSearch:
             groups = torch.cat([groups, numbers.expand_as(minima)], 1).gather(1, kept)
 
         candidates = (groups[:, :, None] * _GROUP + torch.arange(_GROUP, device=points.device)).flatten(1)
-        distances, positions = self._measure(points, candidates, count)
+        distances, positions = self._measure(raw.double(), candidates, count)
         norms = points.norm(dim=1)
         rounding = (points.shape[1] + 4) * torch.finfo(dtype).eps * (2 * norms + distances[:, -1]).square()
         is_sure = distances[:, -1].square() + rounding <= best.amax(1) + norms.square()
         return distances, positions, ~is_sure & (best.shape[1] == wanted)
 
-    def _measure(self, points: torch.Tensor, candidates: torch.Tensor, count: int) -> tuple[torch.Tensor, torch.Tensor]:
-        squares = points.new_empty(candidates.shape)
-        for part in slices(len(points), max(1, self.batch // 32)):
-            rows = self._raw[candidates[part].clamp(max=len(self._raw) - 1)].double()
-            squares[part] = rows.sub_(self._offset).div_(self._scale).sub_(points[part, None]).square_().sum(2)
+    def _measure(self, raw: torch.Tensor, candidates: torch.Tensor, count: int) -> tuple[torch.Tensor, torch.Tensor]:
+        squares, weights = raw.new_empty(candidates.shape), self._scale**-2
+        inside = candidates.clamp(max=len(self._raw) - 1)
+        for part in slices(len(raw), max(1, self.batch // 32)):
+            rows = self._raw.index_select(0, inside[part].flatten()).unflatten(0, inside[part].shape)
+            squares[part] = rows.double().sub_(raw[part, None]).square_() @ weights
         squares, nearest = squares.masked_fill_(candidates >= len(self._raw), torch.inf).topk(count, largest=False)
         return squares.sqrt(), candidates.gather(1, nearest)
