@@ -30,6 +30,22 @@ def test_a_search_space_suits_its_detector(name):
     assert values and set(DETECTOR_SETS["paper"]) <= set(options("search", [CONF]))
 
 
+def test_drawn_numbers_are_short_in_range_and_printed_whole():
+    ranges = {
+        "wide": {"low": 1e-5, "high": 0.1, "log": True},
+        "narrow": {"low": 1000.123456, "high": 1000.2},
+        "stepped": {"low": 0.1, "high": 0.9, "step": 0.1},
+    }
+    space, tried = Space({"model": ranges}), []
+    for score in range(12):
+        tried.append((space.suggest(tried, 0), score))
+    wide, narrow, stepped = ([values[f"detector.model.{name}"] for values, _ in tried] for name in ranges)
+    assert all(value == float(f"{value:.4g}") and 1e-5 <= value <= 0.1 for value in wide)
+    assert len(set(narrow)) > 9 and all(1000.123456 <= value <= 1000.2 for value in narrow)
+    assert set(stepped) <= {tenths / 10 for tenths in range(1, 10)}
+    assert f"model.narrow={narrow[0]!r} " in tuning.describe(tried[0][0])
+
+
 def test_only_the_winner_sees_the_test_set(cli):
     result = cli("tune", *mini(), "trials=4")
     table, trials = esabench.results(), study()[1]["trials"]

@@ -1,5 +1,6 @@
 """Search spaces, and Optuna's next suggestion in one."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -40,7 +41,18 @@ class Space:
             study.add_trial(
                 optuna.trial.create_trial(params=values, distributions=self._distributions, value=objective)
             )
-        return dict(study.ask(self._distributions).params)
+        drawn = study.ask(self._distributions).params
+        return {key: _short(value, self.ranges[key]) for key, value in drawn.items()}
+
+
+def _short(value: Any, allowed: Any) -> Any:
+    """Four digits of a drawn number, or of its range if that is narrow, so that what is printed is what ran."""
+    if isinstance(allowed, list) or not isinstance(value, float) or allowed["low"] == allowed["high"]:
+        return value
+    width = allowed["high"] - allowed["low"]
+    digits = 12 if allowed.get("step") else 4  # A step must stay on its grid; only float noise goes.
+    short = round(value, digits - 1 - math.floor(math.log10(min(abs(value) or width, width))))
+    return float(min(max(short, allowed["low"]), allowed["high"]))
 
 
 def _leaves(key: str, node: Any) -> Iterator[tuple[str, Any]]:

@@ -90,7 +90,5 @@ class Study:
 
 
 def describe(values: Values) -> str:
-    parts = [
-        f"{key.removeprefix('detector.')}={f'{v:.4g}' if isinstance(v, float) else v}" for key, v in values.items()
-    ]
+    parts = [f"{key.removeprefix('detector.')}={value}" for key, value in values.items()]
     return " ".join(parts) or "the detector's own settings"

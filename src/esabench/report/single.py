@@ -40,10 +40,10 @@ def metrics_sheet(title: str, metrics: Metrics) -> Sheet:
         for family, names in (_ASPECTS | _SAMPLE_BASED).items()
         if names[-1] in metrics
     ]
+    late = f", with a median delay of {delay(metrics['median_delay_seconds'])}" if metrics["detected_events"] else ""
     notes = [
-        f"{metrics['detected_events']:,} of {metrics['events']:,} events found, with a median delay of "
-        f"{delay(metrics['median_delay_seconds'])}; {metrics['false_alarms']:,} of {metrics['alarms']:,} alarms are "
-        f"false, {count(metrics['false_alarms_per_30_days'])} in 30 days.",
+        f"{metrics['detected_events']:,} of {metrics['events']:,} events found{late}; {metrics['false_alarms']:,} of "
+        f"{metrics['alarms']:,} alarms are false, {count(metrics['false_alarms_per_30_days'])} in 30 days.",
         f"The five aspects' scores are F{metrics['beta']:g}, and '{UNDEFINED}' is undefined.",
     ]
     if metrics.get("event_f_low") is not None:
