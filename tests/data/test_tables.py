@@ -130,6 +130,43 @@ def test_what_is_wrong_is_named_by_file_and_row(file, old, new, message):
         read(path.parent)
 
 
+def channel_a(delimiter, cells):
+    folder = write("saved")
+    rows = [f'2007-04-0{day}T00:00{delimiter}"{cell}"{delimiter}1{delimiter}1' for day, cell in enumerate(cells, 1)]
+    (folder / "telemetry.csv").write_text("\n".join([delimiter.join(CLEAN["telemetry.csv"]), *rows]))
+    return read(folder)[2][0][1]
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "cells"),
+    [
+        (",", ["1,250", "-1,207.5"]),
+        ("\t", ["1,250", "-1,207.5"]),
+        (",", ["1'250", "-1'207.5"]),
+        (";", ["1 250", "-1 207,5"]),
+        (";", ["1\u202f250", "-1\u00a0207,5"]),
+    ],
+)
+def test_thousands_separators(delimiter, cells):
+    assert channel_a(delimiter, cells) == [1250, -1207.5]
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "cells"),
+    [
+        (",", ["1,250", "1,207"]),
+        (",", ["0,5", "0,7"]),
+        ("\t", ["1,250", "28.5"]),
+        (",", ["28.1 V", "28.2 V"]),
+        (",", ["45%", "46%"]),
+        (",", ["\u22123", "\u22124"]),
+    ],
+)
+def test_dressed_numbers_are_not_taken_for_states(delimiter, cells):
+    with pytest.raises(esabench.EsabenchError, match=r"row 2: a .* is not a plain number"):
+        channel_a(delimiter, cells)
+
+
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_another_encoding_is_named(encoding):
     path = write("saved") / "channels.csv"

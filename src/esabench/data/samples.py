@@ -16,6 +16,7 @@ from esabench.errors import EsabenchError, first_line
 _SUFFIXES = (".zip", ".parquet", ".csv")
 _WIDE = ("telemetry.parquet", "telemetry.csv")
 _LARGEST = np.finfo(np.float32).max  # On the grid, anything beyond it would be infinite.
+_STARTS_AS_NUMBER = "^[-+\u2212(<>~$€£.,' ]*[0-9]"
 TIME_HEADERS = ("timestamp", "datetime", "time")
 
 
@@ -81,6 +82,14 @@ class SampleReader:
         if table.name.endswith(".zip") and infer_dtype(table.cells(column)) in ("string", "categorical"):
             return _states(table, column)
         values, is_text = table.numbers_or_text(column)
+        if is_text.any() and not categorical:
+            # Numbering such cells as states would silently replace the measurements.
+            table.refuse(
+                is_text & table.text(column, optional=True).str.contains(_STARTS_AS_NUMBER),
+                column,
+                "is not a plain number; save it without units or thousands separators, "
+                "or set Categorical to YES in channels.csv.",
+            )
         if is_text.any() and (categorical or np.isnan(values).all()):
             return _states(table, column)
         table.refuse(

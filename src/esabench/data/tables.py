@@ -21,7 +21,11 @@ Choice = TypeVar("Choice")
 
 _LINES_ABOVE_HEADER = 30
 _NO_NUMBER = ["", "nan", "na", "n/a", "#n/a", "null", "none"]
-_DECIMAL_COMMA = r"^\s*[-+]?[\d.]*,\d+(?:[eE][-+]?\d+)?\s*$"
+_NUMBER = r"^[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf|infinity)$"
+_GAP = "[ '\u00a0\u202f\u2019]"  # What stands between thousands, besides commas and points.
+_DECIMAL_COMMA = rf"^\s*[-+]?(?:[\d.]|{_GAP})*,\d+(?:[eE][-+]?\d+)?\s*$"
+_DECIMAL_POINT = r"^\s*[-+]?[\d,]*\.\d+\s*$"
+_COMMA_THOUSANDS = r"^\s*[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?\s*$"
 
 
 def plain(name: object) -> str:
@@ -111,15 +115,31 @@ class Table:
             )
             text = text.str.replace(r"\.(\d{3})(\.|,)", r"\1\2", regex=True).str.replace(",", ".", regex=False)
         text = text.replace({"true": "1", "false": "0"})
-        is_number = text.str.contains(r"^[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf|infinity)$")
+        is_number = text.str.contains(_NUMBER)
+        if (~is_number & (text != "")).any():
+            text = _without_thousands(text)
+            is_number = text.str.contains(_NUMBER)
         values = pa.array(text.where(is_number, "nan"), pa.large_string()).cast(pa.float64())
         return np.asarray(values), (~is_number & ~text.isin(_NO_NUMBER)).to_numpy()
 
     @cached_property
     def _has_decimal_commas(self) -> bool:
-        return self._delimiter != "," and any(
-            cells.str.contains(_DECIMAL_COMMA).any() for _, cells in self.frame.items()
-        )
+        """1,250 is no proof of them in a file that also has decimal points."""
+        if self._delimiter == ",":
+            return False
+        columns = [cells for _, cells in self.frame.items()]
+        commas = pd.concat([cells[cells.str.contains(_DECIMAL_COMMA)] for cells in columns])
+        if not commas.str.contains(_COMMA_THOUSANDS).all():
+            return True
+        return len(commas) > 0 and not any(cells.str.contains(_DECIMAL_POINT).any() for cells in columns)
+
+
+def _without_thousands(text: pd.Series) -> pd.Series:
+    """Commas count as separators only in a column where one stands before a decimal point."""
+    commas = text.str.contains(_COMMA_THOUSANDS)
+    grouped = text.str.contains(rf"^[-+]?\d{{1,3}}(?:{_GAP}\d{{3}})+(?:\.\d+)?$")
+    grouped |= commas & text[commas].str.contains(".", regex=False).any()
+    return text.mask(grouped, text.str.replace(f",|{_GAP}", "", regex=True))
 
 
 def read_table(source: Path | str | pd.DataFrame, headers: Sequence[str], what: str = "The table") -> Table:
