@@ -82,22 +82,18 @@ class SampleReader:
         if table.name.endswith(".zip") and infer_dtype(table.cells(column)) in ("string", "categorical"):
             return _states(table, column)
         values, is_text = table.numbers_or_text(column)
-        if is_text.any() and not categorical:
+        if not is_text.any():
+            return values, ~((values <= _LARGEST) & (values >= -_LARGEST))
+        if not categorical:
+            fix = "or set Categorical to YES in channels.csv."
             # Numbering such cells as states would silently replace the measurements.
+            dressed = is_text & table.text(column, optional=True).str.contains(_STARTS_AS_NUMBER)
             table.refuse(
-                is_text & table.text(column, optional=True).str.contains(_STARTS_AS_NUMBER),
-                column,
-                "is not a plain number; save it without units or thousands separators, "
-                "or set Categorical to YES in channels.csv.",
+                dressed, column, f"is not a plain number; save it without units or thousands separators, {fix}"
             )
-        if is_text.any() and (categorical or np.isnan(values).all()):
-            return _states(table, column)
-        table.refuse(
-            is_text,
-            column,
-            "is text in a numeric channel; correct it, or set Categorical to YES in channels.csv.",
-        )
-        return values, ~((values <= _LARGEST) & (values >= -_LARGEST))
+            if not np.isnan(values).all():
+                table.refuse(is_text, column, f"is text in a numeric channel; correct it, {fix}")
+        return _states(table, column)
 
     def _find(self, folder: str, name: str) -> tuple[Table, np.ndarray, str | None]:
         """The table that holds `name`, its times, and the column of values (None if it has only times)."""

@@ -116,22 +116,25 @@ class Table:
             text = text.str.replace(r"\.(\d{3})(\.|,)", r"\1\2", regex=True).str.replace(",", ".", regex=False)
         text = text.replace({"true": "1", "false": "0"})
         is_number = text.str.contains(_NUMBER)
-        if (~is_number & (text != "")).any():
+        is_absent = text.isin(_NO_NUMBER)
+        if not (is_number | is_absent).all():
             text = _without_thousands(text)
             is_number = text.str.contains(_NUMBER)
         values = pa.array(text.where(is_number, "nan"), pa.large_string()).cast(pa.float64())
-        return np.asarray(values), (~is_number & ~text.isin(_NO_NUMBER)).to_numpy()
+        return np.asarray(values), (~is_number & ~is_absent).to_numpy()
 
     @cached_property
     def _has_decimal_commas(self) -> bool:
         """1,250 is no proof of them in a file that also has decimal points."""
         if self._delimiter == ",":
             return False
-        columns = [cells for _, cells in self.frame.items()]
-        commas = pd.concat([cells[cells.str.contains(_DECIMAL_COMMA)] for cells in columns])
-        if not commas.str.contains(_COMMA_THOUSANDS).all():
-            return True
-        return len(commas) > 0 and not any(cells.str.contains(_DECIMAL_POINT).any() for cells in columns)
+        has_commas = False
+        for _, cells in self.frame.items():
+            commas = cells[cells.str.contains(_DECIMAL_COMMA)]
+            if not commas.str.contains(_COMMA_THOUSANDS).all():
+                return True
+            has_commas |= len(commas) > 0
+        return has_commas and not any(cells.str.contains(_DECIMAL_POINT).any() for _, cells in self.frame.items())
 
 
 def _without_thousands(text: pd.Series) -> pd.Series:
