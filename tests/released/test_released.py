@@ -1,0 +1,125 @@
+"""The two promises: programs written against a release keep working, and what it stored keeps opening.
+
+The folder fb84a4c holds what record.py wrote with the code of that commit. It is never written again.
+"""
+
+import json
+import pkgutil
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+import esabench
+from esabench.detectors.dc_vae import DcVae
+from esabench.detectors.training import Training
+from esabench.pipeline.config import Configs
+from tests.released import record
+
+RELEASE = Path(__file__).with_name("fb84a4c")
+NAMES = yaml.safe_load((RELEASE / "names.yaml").read_text())
+
+
+@pytest.fixture
+def store():
+    """Unpack the release's folders, and return its table of runs."""
+    shutil.unpack_archive(RELEASE / "store.zip")
+    return pd.read_csv("tables/runs.csv")
+
+
+def forbid_training(monkeypatch):
+    monkeypatch.setattr(Training, "run", lambda *_: pytest.fail("a stored network was trained again"))
+
+
+def test_stored_runs_give_the_same_tables(store, cli):
+    result = cli("report")
+    assert result.code == 0 and "warning" not in result.err
+    files = sorted(Path("tables").glob("*.csv"))
+    assert len(files) >= 12
+    for file in files:
+        then, now = pd.read_csv(file), pd.read_csv(Path("results/report_tables", file.name))
+        columns = [name for name in then if name != "folder"]
+        pd.testing.assert_frame_equal(now[columns], then[columns], obj=file.name)
+    assert list(esabench.results()["status"]) == list(store["status"])
+    assert cli("export", "format=results").code == 0
+
+
+def test_stored_runs_are_not_computed_again(store, cli, monkeypatch):
+    forbid_training(monkeypatch)
+    for arguments in [*record.NETWORKS, record.CLASSICAL, record.SCORED]:
+        assert cli(*arguments).code == 0
+    ranked = esabench.results().dropna(subset="rank")
+    then = store.dropna(subset="rank")
+    assert sorted(zip(ranked["label"], ranked["rank"])) == sorted(zip(then["label"], then["rank"]))
+
+
+@pytest.mark.parametrize("cleared", [[], ["scores", "alarms"]])
+def test_the_cache_gives_the_same_results_without_training(store, cli, monkeypatch, cleared):
+    forbid_training(monkeypatch)
+    grids = sorted(Path("data/cache/grids").glob("[!.]*"))
+    shutil.rmtree("results")
+    for stage in cleared:
+        shutil.rmtree(Path("data/cache", stage))
+    for arguments in record.NETWORKS:
+        result = cli(*arguments)
+        assert result.code == 0 and "damaged" not in result.err
+    now = esabench.results().set_index("detector")
+    then = store.set_index("detector").loc[now.index]
+    assert len(now) == 3 and sorted(Path("data/cache/grids").glob("[!.]*")) == grids
+    for metric in ("event_f", "false_alarms", "auc_roc"):
+        np.testing.assert_allclose(now[metric], then[metric], atol=1e-4)
+
+
+def test_a_stored_network_gives_the_scores_that_it_gave(store):
+    (weights,) = Path("data/cache/models").glob("DcVae-*/model")
+    (scores,) = Path("data/cache/scores").glob("DcVae-*/scores.npy")
+    model = DcVae(units=4)
+    model.load(weights)
+    np.testing.assert_allclose(model.score(esabench.load(*record.MISSION)[1]), np.load(scores), rtol=1e-4, atol=1e-5)
+    assert [epoch["epoch"] for epoch in model.history] == [0, 1, 2]
+
+
+def test_a_stored_study_goes_on(store, cli):
+    (file,) = Path("results/studies").glob("*.json")
+    before = json.loads(file.read_text())["trials"]
+    result = cli(*record.STUDY, "trials=4")
+    assert result.code == 0 and "3 trials are already in" in result.err
+    (file,) = Path("results/studies").glob("*.json")
+    after = json.loads(file.read_text())["trials"]
+    assert len(after) == 4 and after[:3] == before
+
+
+def test_every_command_and_option_takes_the_keys_that_it_took(cli):
+    configs = Configs()
+    for line, keys in NAMES["keys"].items():
+        command, *choice = line.split()
+        assert set(keys) <= set(record.keys_in(configs.resolve(command, choice))), line
+        assert choice or cli(command, "--help").code == 0
+
+
+@pytest.mark.parametrize("flags", [["-m", "-cd", "plugs"], ["--multirun", "--config-dir", "plugs"]])
+def test_the_flags(store, cli, flags):
+    assert "Trials on the test split" in cli("run", *flags, *record.MISSION, "seed=1,2", "device=cpu").out
+    assert cli("--version").out.startswith("esabench ") and "usage" in cli("-h").out
+
+
+def test_every_public_name_takes_the_arguments_that_it_took():
+    for name, then in NAMES["signatures"].items():
+        thing = pkgutil.resolve_name(name)
+        if then is None:
+            continue
+        now = record.parameters_of(thing)
+        positional = [parameter for parameter in then if "KEYWORD_ONLY" not in parameter]
+        assert now[: len(positional)] == positional and set(then) <= set(now), name
+        assert not [parameter for parameter in now if parameter not in then and "_empty" in parameter], name
+
+
+def test_what_run_returns(store):
+    run = esabench.run("global_std5", *record.MISSION)
+    assert run.ok and run.detector == run.record["detector"] == run.config["detector"]["name"] == "global_std5"
+    assert run.metrics["events"] == len(run.table("events")) == 3 and len(run.alarms()) == run.metrics["alarms"]
+    files = {"run.json", "config.yaml", "metrics.json", "alarms.parquet", "events.parquet"}
+    assert files <= {file.name for file in run.folder.iterdir()}
