@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import textwrap
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,10 +40,17 @@ class Result:
         return True
 
 
-def command(*arguments, **options):
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+
+
+def command(*arguments, prefix=(), **options):
     """The command line in a process of its own."""
     done = subprocess.run(
-        [sys.executable, "-m", "esabench", *map(str, arguments)], capture_output=True, text=True, **options
+        [*prefix, sys.executable, "-m", "esabench", *map(str, arguments)], capture_output=True, text=True, **options
     )
     return Result(done.returncode, done.stdout, done.stderr)
 

@@ -56,7 +56,7 @@ def test_a_mistake_is_refused_before_any_work(cli, arguments, phrase):
 
 
 def test_a_run_is_a_readable_folder_that_score_agrees_with(cli):
-    result = cli("run", *mini())
+    result = cli("run", *mini(), "device=cpu")
     folder = Path(result.out.split("Run: ")[1].strip())
     assert folder.parent == Path("results/mission/all/full").absolute() and folder.name[:-7] == "global_std5"
     record, metrics = stored(file="run.json")[0], stored()[0]

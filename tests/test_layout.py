@@ -9,7 +9,8 @@ from tests.helpers import ROOT
 SOURCE = ROOT / "src" / "esabench"
 # A part imports from the layers above it here, and from none beside it.
 LAYERS = [
-    {"errors", "files", "console", "threads", "conf_files", "intervals"},
+    {"errors", "files", "console", "threads", "conf_files", "intervals", "processes"},
+    {"locks"},
     {"data"},
     {"detectors", "thresholds", "metrics", "post"},
     {"pipeline"},

@@ -8,7 +8,7 @@ from esabench.threads import thread_count
 from scripts.benchmarks.timing import Options, print_header
 
 RATIOS = ["resampling", "aspects", "sample_metrics", "classical", "networks"]
-STUDIES = ["coverage", "checks", "memory", "raw_rules", "real_networks", "full_size"]
+STUDIES = ["coverage", "checks", "memory", "raw_rules", "real_networks", "full_size", "gpu_jobs"]
 
 parser = argparse.ArgumentParser("scripts/bench", description="Measures the figures in the docs.")
 parser.add_argument(
@@ -19,7 +19,7 @@ parser.add_argument(
 )
 parser.add_argument("--device", default="cuda:0" if gpu_count() else "cpu")
 parser.add_argument("--real", type=Path, help="a folder of real data (see docs/performance.md); else it is simulated")
-parser.add_argument("--scratch", type=Path, default=Path("data/bench"), help="where full_size keeps about 25 GB")
+parser.add_argument("--scratch", type=Path, default=Path("data/bench"), help="for the replicas: about 25 GB")
 arguments = parser.parse_args()
 if unknown := set(arguments.groups) - {*RATIOS, *STUDIES}:
     parser.error(f"unknown group {unknown.pop()}")

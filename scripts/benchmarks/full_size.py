@@ -1,73 +1,65 @@
-"""Whole commands on a simulated replica of Mission1, and on one of a tenth of its size."""
+"""The classical detectors, from archive to report, on simulated replicas of both missions."""
 
-import re
-import subprocess
-import sys
-import time
-from contextlib import suppress
 from pathlib import Path
 
-from esabench.console import duration
+import pandas as pd
+
+import esabench
+from esabench.console import size
 from esabench.files import remove, size_of
-from esabench.pipeline.runs import all_runs
-from esabench.report.sheet import size
+from scripts.benchmarks.commands import measure
+from scripts.benchmarks.replicas import write_replica
 from scripts.benchmarks.timing import Options, print_header, print_row
 
-WITHOUT_KNN = "detectors=[global_std3,global_std5,hbos,pcc,iforest,windowed_iforest]"
-NETWORKS = ["detectors=networks", "max_epochs=3", "max_steps=200"] + [
-    f"overrides.{name}.model.mode=streaming" for name in ("telemanom_esa", "telemanom_esa_pruned")
-]
+HEADER = ["replica", "work", "time", "peak memory", "target", "met", "remark"]
+_WITHOUT_KNN = "detectors=[global_std3,global_std5,hbos,pcc,iforest,windowed_iforest]"
+_DECEMBER_ROWS = 73_641
 
 
 def run(options: Options) -> None:
-    print_header("replica", "work", "time", "peak memory", "remark")
-    for name, scale, period in (("tenth", 0.1, "300s"), ("whole", 1, "30s")):
-        folder = options.scratch.absolute() / name
-        folder.mkdir(parents=True, exist_ok=True)
-        if not (folder / "replica.zip").exists():
-            tables = options.need_real().absolute() / "mission1-tables"
-            _measure(folder, "simulate", f"like={tables}", f"scale={scale}", "out=replica.zip")
-        keys = ["mission=mission1", "mission.path=replica.zip", f"mission.period={period}", f"device={options.device}"]
-        _study(folder, ["benchmark", *keys, "chance=false"])
+    print_header(*HEADER)
+    for mission in ("mission1", "mission2"):
+        folder, benchmark = prepare(mission, options)
+        first = measure(folder, *benchmark, "detectors=classical")
+        target = {"minutes": 4, "gigabytes": 3} if mission == "mission1" else {}
+        print_row(mission, "lightweight, seven classical", *first.cells(**target), _knn_remark(mission, folder))
+        again = measure(folder, *benchmark, "detectors=classical")
+        print_row(mission, "the same again", *again.cells(minutes=1 / 6), "")
+
+        remove(folder / "data")
+        full = measure(folder, *benchmark, "channels=full", _WITHOUT_KNN)
+        print_row(mission, "full, without KNN", *full.cells(gigabytes=8), _size_remark(folder))
 
 
-def _study(folder: Path, benchmark: list[str]) -> None:
-    def row(work: str, *keys: str) -> list[str]:
-        return [folder.name, work, *_measure(folder, *benchmark, *keys)]
-
-    def page() -> str:
-        return f"page {size((folder / 'results/report.html').stat().st_size)}"
-
-    remove(folder / "data"), remove(folder / "results")
-    print_row(*row("lightweight, seven classical", "detectors=classical"), page())
-    print_row(*row("the same again", "detectors=classical"), "")
-    print_row(*row("lightweight, both networks", *NETWORKS), page())
+def prepare(mission: str, options: Options) -> tuple[Path, list[str]]:
+    """Return a folder that holds the mission's replica and nothing computed, and the command that ranks on it."""
+    folder = options.scratch.absolute() / mission
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (folder / "replica.zip").exists():
+        write_replica(mission, options.need_real(), folder / "replica.zip")
     remove(folder / "data")
-    cells = row("full, without KNN", "channels=full", WITHOUT_KNN)
-    runs = {run.detector: run for run in all_runs(folder / "results") if run.record["channels"] == "full"}
-    grid, alarms = size(size_of(folder / "data/cache/grids")), runs["global_std3"].metrics["alarms"]
-    print_row(*cells, f"{page()}, grid {grid}, {alarms:,} GlobalSTD3 alarms")
-    print_row(*row("the same again", "channels=full", WITHOUT_KNN), "")
-    cells = row("full, KNN's first 4 minutes", "channels=full", "detector=knn", "timeout=4min")
-    print_row(*cells, "; ".join(re.findall(r"KNN's search.*", (folder / "log.txt").read_text())))
+    remove(folder / "results")
+    keys = [f"mission={mission}", "mission.path=replica.zip", f"device={options.device}", "chance=false"]
+    return folder, ["benchmark", *keys]
 
 
-def _measure(folder: Path, *arguments: str) -> tuple[str, str]:
-    """A command's wall time, and the peak of its processes' summed anonymous memory."""
-    began, peak = time.perf_counter(), 0
-    with (folder / "log.txt").open("w") as log:
-        process = subprocess.Popen([sys.executable, "-m", "esabench", *arguments], cwd=folder, stdout=log, stderr=log)
-        while process.poll() is None:
-            peak = max(peak, _memory(process.pid))
-            time.sleep(0.05)
-    if process.returncode and "Stopped after" not in (folder / "log.txt").read_text():
-        raise SystemExit(f"esabench {' '.join(arguments)} failed; see {folder / 'log.txt'}")
-    return duration(time.perf_counter() - began), size(peak)
+def _knn_remark(mission: str, folder: Path) -> str:
+    """KNN's time, and the share of distinct rows, on which it depends."""
+    parts = esabench.load(f"mission={mission}", f"mission.path={folder}/replica.zip", f"paths.data={folder}/data")
+    rows = pd.concat([pd.util.hash_pandas_object(pd.DataFrame(part.values), index=False) for part in parts])
+    month = rows[-_DECEMBER_ROWS:]
+    costs = pd.read_csv(folder / "results/report_tables/time_and_memory.csv", index_col="detector")
+    seconds = costs.loc["knn", ["fit (s)", "score training (s)", "score (s)"]].sum()
+    return (
+        f"KNN {seconds:.0f} s; distinct rows: {rows.nunique() / len(rows):.0%} of {len(rows):,}, "
+        f"{month.nunique() / len(month):.1%} of the last {len(month):,}"
+    )
 
 
-def _memory(pid: int | str) -> int:
-    with suppress(OSError):  # It has just ended.
-        own = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-        children = " ".join(file.read_text() for file in Path(f"/proc/{pid}/task").glob("*/children")).split()
-        return 1024 * int(own[1] if own else 0) + sum(map(_memory, children))
-    return 0
+def _size_remark(folder: Path) -> str:
+    runs = esabench.results(folder / "results").set_index(["channels", "detector"])
+    return (
+        f"page {size((folder / 'results/report.html').stat().st_size)}, "
+        f"grid {size(size_of(folder / 'data/cache/grids'))}, "
+        f"{runs['alarms']['full', 'global_std3']:,} GlobalSTD3 alarms"
+    )

@@ -48,7 +48,7 @@ def run(
     if model is None and threshold is None:
         return run_one(configs, keys)
     job = Job(configs.resolve("run", keys))
-    with devices.claim(job.device, job.dataset.store) as device:
+    with devices.claim(job.device, job.dataset.store.root / "devices") as device:
         return run_objects(job, Detector.of(job, device, model, threshold))
 
 

@@ -4,6 +4,7 @@ import argparse
 import importlib
 import os
 import re
+import signal
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -11,6 +12,7 @@ from typing import NoReturn
 
 from esabench.conf_files import CONF
 from esabench.errors import EsabenchError, explanation, require, require_known
+from esabench.processes import Terminated, on_signal
 
 # What each does, and an example.
 COMMANDS = {
@@ -25,6 +27,7 @@ COMMANDS = {
     "report": ("Rank the stored runs, and write the page and its tables.", "report missions=[mission1] out=m1.html"),
     "tune": ("Search a detector's settings on the validation split.", "tune detector=hbos trials=20"),
     "check": ("Try a detector on small made-up missions.", "check detector=windowed_iforest"),
+    "doctor": ("Say whether this machine can run a benchmark.", "doctor experiment=paper_table2"),
     "export": ("Write data or results in the official harness's formats.", "export format=csv out=preprocessed"),
     "list": ("List detectors, missions, experiments or the published rankings.", "list detectors"),
     "cache": ("Show the cache's size, or clear it.", "cache clear=scores"),
@@ -32,7 +35,7 @@ COMMANDS = {
     "fetch": ("Download a mission of ESA-AD from Zenodo.", "fetch mission=mission1"),
     "simulate": ("Write a simulated mission in ESA-AD's layout.", "simulate out=simulated seed=1"),
 }
-_TAKES_RUN_KEYS = ("benchmark", "tune", "export")
+_TAKES_RUN_KEYS = ("benchmark", "doctor", "tune", "export")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -44,10 +47,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # torch's threads spin long for each other by default, which slows an LSTM manyfold once its cores are shared.
     os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     try:
-        return _dispatch(sys.argv[1:] if arguments is None else arguments)
-    except KeyboardInterrupt:
+        with on_signal(signal.SIGTERM, _terminate):
+            return _dispatch(sys.argv[1:] if arguments is None else arguments)
+    except KeyboardInterrupt as interruption:
         print("Interrupted. Finished work is kept, and the same command goes on from there.", file=sys.stderr)
-        return 130
+        return 143 if isinstance(interruption, Terminated) else 130
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
@@ -56,6 +60,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
             raise
         print("error:", re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", message), file=sys.stderr)
         return 2 if isinstance(error, EsabenchError) else 1
+
+
+def _terminate() -> None:
+    raise Terminated
 
 
 def _dispatch(arguments: Sequence[str]) -> int:

@@ -41,6 +41,11 @@ def duration(seconds: float) -> str:
     return f"{seconds:.1f} s"
 
 
+def size(amount: float) -> str:
+    """Return a number of bytes as text."""
+    return f"{amount / 1e9:.1f} GB" if amount >= 1e9 else f"{amount / 1e6:.1f} MB"
+
+
 class Task:
     """One piece of work: a bar on a terminal, and an occasional line in a log."""
 

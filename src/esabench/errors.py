@@ -9,6 +9,10 @@ class EsabenchError(ValueError):
     """Bad input or settings. The message is one line: what, where, and how to fix it."""
 
 
+class BatchTooLargeError(MemoryError):
+    """A training step does not fit the GPU. It is not tried smaller, since that would change the result."""
+
+
 def suggestion(name: object, options: Iterable[object]) -> str:
     """'Did you mean ...?' for the option nearest to `name`, or a few options if none is near."""
     names = {str(option).lower(): str(option) for option in options}
@@ -37,18 +41,24 @@ def first_line(error: BaseException) -> str:
     return (str(error).strip().splitlines() or [type(error).__name__])[0][:300]
 
 
-def is_out_of_memory(error: BaseException) -> bool:
+def is_gpu_full(error: BaseException) -> bool:
     # torch's errors are known by their words, so that it need not be imported.
-    by_torch = type(error).__name__ == "OutOfMemoryError" or "can't allocate memory" in str(error)
-    return by_torch or isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM
+    words = ("CUDA out of memory", "CUDA error: out of memory", "_STATUS_ALLOC_FAILED")
+    return isinstance(error, RuntimeError) and any(word in str(error) for word in words)
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    if isinstance(error, MemoryError) or is_gpu_full(error) or "can't allocate memory" in str(error):
+        return True
+    return isinstance(error, OSError) and error.errno == errno.ENOMEM
 
 
 def explanation(error: BaseException) -> str | None:
-    """One line for what a user can mend. None for a plug-in's exceptions and ours, which keep their traceback."""
-    if isinstance(error, EsabenchError):
+    """Return one line for what a user can mend, or None for an exception that should keep its traceback."""
+    if isinstance(error, EsabenchError | BatchTooLargeError):
         return str(error)
-    if type(error).__name__ == "OutOfMemoryError":
-        return "The GPU is full; free it, lower detector.model.batch_size, or choose another device=."
+    if is_gpu_full(error):
+        return "The GPU is full; see what else holds it with nvidia-smi, use fewer channels=, or set device=cpu."
     if is_out_of_memory(error):
         return f"Out of memory ({first_line(error)}); use fewer channels, a shorter phase or a longer period."
     if not isinstance(error, OSError) or hasattr(error, "__notes__"):

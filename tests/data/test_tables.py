@@ -9,7 +9,10 @@ import pandas as pd
 import pytest
 
 import esabench
+from esabench.data.archive import open_source
+from esabench.data.catalog import read_catalog
 from esabench.data.mission import Mission
+from tests.helpers import write_tables
 
 ROUNDS = 40
 CLEAN = {
@@ -214,3 +217,12 @@ def test_a_damaged_file_gives_a_result_or_our_own_error(file):
         except esabench.EsabenchError:
             refusals += 1
     assert refusals > ROUNDS / 4
+
+
+@pytest.mark.parametrize("category", ["Communication Gap", "Invalid Segment"])
+def test_gap_rows_that_end_before_they_start_are_left_out(capfd, category):
+    labels = [("e", "a", 10, 20), ("gap", "a", 40, 30), ("gap", "b", 50, 60)]
+    folder = write_tables("backwards", labels, categories={"e": "Anomaly", "gap": category})
+    kept = read_catalog(open_source(folder)).labels
+    assert kept[["event", "channel"]].to_numpy().tolist() == [["e", "a"], ["gap", "b"]]
+    assert "1 rows of gaps or invalid segments end before they start, first row 3" in capfd.readouterr().err

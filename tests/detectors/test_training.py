@@ -138,15 +138,6 @@ def test_a_loss_that_turns_nan():
         DcVae(**SMALL, learning_rate=1e9).fit(TRAIN)
 
 
-def test_a_full_gpu(cli, monkeypatch):
-    def full(*_):
-        raise torch.OutOfMemoryError("CUDA out of memory")
-
-    monkeypatch.setattr(Step, "__call__", full)
-    assert cli("run", *mini(), "detector=dc_vae_esa_std3", "max_steps=1").refused("GPU is full", "batch_size")
-    assert stored(file="run.json")[0]["status"] == "out_of_memory"
-
-
 def test_variants_train_and_score_once_and_a_result_records_its_mode(cli):
     keys = [*mini(), "max_epochs=2", "max_steps=2", "detector.model.units=4", "detector.model.window=20"]
     results = [

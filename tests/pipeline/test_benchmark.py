@@ -5,10 +5,8 @@ from pathlib import Path
 import pytest
 
 import esabench
-from esabench.pipeline import devices
 from esabench.pipeline.benchmark import Benchmark
 from esabench.pipeline.config import Configs
-from esabench.pipeline.store import Store
 from tests.helpers import EXAMPLES, command, entries, mini, plug_in, scoring, stored
 
 
@@ -95,16 +93,6 @@ def test_a_launchers_workers_share_one_fit(launcher):
     (threads,) = Path("fits").read_text().split()
     assert "joblib" not in launcher[0] or int(threads) <= max(os.cpu_count() // 2, 1)
     assert sorted(map(str, Path().iterdir())) == ["data", "fits", "plugs", "results"]
-
-
-def test_jobs_are_shared_among_gpus(monkeypatch):
-    monkeypatch.setattr(devices, "gpu_count", lambda: 2)
-    store = Store(Path("data"))
-    with devices.claim("auto", store) as first:
-        with devices.claim("auto", store) as second, devices.claim("auto", store) as third:
-            assert (first, second, third) == ("cuda:0", "cuda:1", "cuda:0")
-        with devices.claim("auto", store) as freed:
-            assert freed == "cuda:1"
 
 
 def test_a_sweep_on_validation_carries_no_warning(cli):

@@ -5,15 +5,15 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pytest
 
 import esabench
-from esabench.pipeline.store import locked
-from tests.helpers import EXAMPLES, copy_of_mini, entries, mini, plug_in, scoring, stored
+from esabench.locks import locked
+from tests.helpers import EXAMPLES, copy_of_mini, entries, mini, plug_in, scoring, stored, wait_until
 
 NETWORK = ["--config-dir", str(EXAMPLES), "detector=next_row", "max_epochs=3", "max_steps=10", "device=cpu"]
 STAGES = ["extents/*", "grids/*", "checkpoints/*", "models/*", "scores/*", "alarms/*", "full/next_row-*"]
@@ -79,22 +79,41 @@ def test_a_damaged_file_is_made_again(cli, damage):
     assert esabench.results().empty and "damaged" in cli("run", *keys).err and outcome() == wanted
 
 
-def test_ctrl_c_keeps_finished_runs_and_leaves_no_process():
-    flags = scoring("waits", "(open('pid', 'w').write(str(os.getpid())), time.sleep(100))")
-    arguments = ["benchmark", *mini(), *flags, "detectors=[hbos,waits]", "chance=false", "device=cpu"]
-    process = subprocess.Popen(
-        [sys.executable, "-m", "esabench", *arguments],
+@pytest.mark.parametrize(
+    ("number", "code", "launcher"),
+    [
+        (signal.SIGINT, 130, "basic"),
+        (signal.SIGTERM, 143, "basic"),
+        (signal.SIGKILL, -9, "basic"),
+        (signal.SIGTERM, 143, "joblib"),
+        (signal.SIGTERM, 143, "submitit_local"),
+    ],
+)
+def test_a_signal_keeps_finished_runs_and_leaves_no_process(number, code, launcher):
+    flags = scoring("waits", "os.system('touch started; sleep 100')")
+    arguments = ["benchmark", *mini(), *flags, "detectors=[hbos,waits]", "chance=false", f"hydra/launcher={launcher}"]
+    process = psutil.Popen(
+        [sys.executable, "-m", "esabench", *arguments, "device=cpu"],
         stderr=subprocess.PIPE,
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     )
-    while process.poll() is None and not (Path("pid").exists() and Path("pid").read_text()):
-        time.sleep(0.05)
-    os.killpg(process.pid, signal.SIGINT)
+    wait_until(lambda: Path("started").exists() and stored())
+    started = process.children(recursive=True)
+    if number == signal.SIGINT:  # A terminal sends it to the whole group.
+        os.killpg(process.pid, number)
+    else:
+        process.send_signal(number)
     errors = process.communicate(timeout=60)[1].decode()
-    assert process.returncode == 130 and "Traceback" not in errors and len(stored()) == 1, errors
-    with pytest.raises(ProcessLookupError):
-        os.kill(int(Path("pid").read_text()), 0)
+    assert process.returncode == code and "Traceback" not in errors and len(stored()) == 1, errors
+    wait_until(lambda: not [each for each in started if is_alive(each)], seconds=10)
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def test_two_processes_on_one_store_work_once():

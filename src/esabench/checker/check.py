@@ -7,8 +7,8 @@ from esabench.checker import contract, cost, requirements, scene
 from esabench.checker.probe import Finding, Probe
 from esabench.console import quiet
 from esabench.errors import EsabenchError, require_known
+from esabench.pipeline import devices
 from esabench.pipeline.config import Configs
-from esabench.pipeline.devices import gpu_count, require_device
 from esabench.pipeline.direct import Detector
 from esabench.pipeline.job import BUDGET, Job
 from esabench.pipeline.overrides import key_of, override, partition
@@ -28,9 +28,11 @@ def job_to_check(configs: Configs, arguments: Sequence[str]) -> Job:
 
 
 def check(job: Job, model: Any = None, threshold: Any = None) -> list[Finding]:
-    require_device(job.device)
-    device = {"auto": "cuda:0" if gpu_count() else "cpu", "cuda": "cuda:0"}.get(job.device, job.device)
-    detector = Detector.of(job, device, model, threshold)
+    with devices.claim(job.device) as device:
+        return _findings(job, Detector.of(job, device, model, threshold))
+
+
+def _findings(job: Job, detector: Detector) -> list[Finding]:
     declared = setting(job.config, "detector.declares", dict, optional=True) or {}
     for name in declared:
         require_known("requirement", name, requirements.TITLES)

@@ -1,16 +1,16 @@
 """`esabench benchmark`."""
 
-import shutil
 from collections.abc import Sequence
 
 from esabench.commands.output import exit_code, show_and_write
+from esabench.console import size
 from esabench.pipeline.benchmark import Benchmark
 from esabench.pipeline.config import Configs
-from esabench.pipeline.forecast import disk_needed, rough_cost, state_of
+from esabench.pipeline.forecast import disk_needed, free_disk, rough_cost, state_of
 from esabench.pipeline.job import Job
-from esabench.pipeline.launch import launch
+from esabench.pipeline.launch import check_jobs, launch
 from esabench.pipeline.settings import setting
-from esabench.report.sheet import Sheet, size
+from esabench.report.sheet import Sheet
 from esabench.report.standings import standings
 from esabench.report.terminal import show
 from esabench.report.writer import PAGE
@@ -20,6 +20,7 @@ def main(configs: Configs, arguments: list[str]) -> int:
     benchmark = Benchmark(configs, arguments)
     planned = benchmark.jobs()
     if setting(benchmark.config, "dry_run", bool):
+        check_jobs(planned)
         show(_jobs_sheet([each.job for each in planned]))
         return 0
     first = planned[0].job
@@ -30,8 +31,6 @@ def main(configs: Configs, arguments: list[str]) -> int:
 
 
 def _jobs_sheet(jobs: Sequence[Job]) -> Sheet:
-    for job in jobs:
-        job.check()
     rows = [
         [
             job.location.name,
@@ -42,7 +41,7 @@ def _jobs_sheet(jobs: Sequence[Job]) -> Sheet:
         for job in sorted(jobs, key=rough_cost)
     ]
     needs, folder = disk_needed(jobs), jobs[0].location.data_folder
-    free = shutil.disk_usage(next(path for path in (folder, *folder.parents) if path.exists())).free
+    free = free_disk(folder)
     parts = ", ".join(f"{kind} {size(amount)}" for kind, amount in needs.items())
     notes = [f"Disk still needed: about {size(needs.total())} ({parts}). Free in {folder}: {size(free)}."]
     finished = sum(row[-1] == "finished" for row in rows)

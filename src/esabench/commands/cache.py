@@ -1,10 +1,11 @@
 """`esabench cache`."""
 
+from esabench.console import size
 from esabench.errors import require_known
 from esabench.pipeline.config import Configs
 from esabench.pipeline.settings import path_setting, setting
 from esabench.pipeline.store import STAGES, Store
-from esabench.report.sheet import Sheet, size
+from esabench.report.sheet import Sheet
 from esabench.report.terminal import show
 
 

@@ -37,6 +37,7 @@ class Catalog:
     """By ID: `Category`, and the other columns of anomaly_types.csv."""
     labels: pd.DataFrame
     """In the file's order: `event`, `channel`, `start`, `end` (both included) and `code`."""
+    has_categorical_column: bool = False
 
     @property
     def targets(self) -> list[str]:
@@ -68,7 +69,8 @@ def read_catalog(source: Source) -> Catalog:
     channels = _channels(channel_table)
     events = _events(table("anomaly_types.csv", "ID", "Category"), label_table)
     telecommands = _telecommands(table("telecommands.csv", "Telecommand", "Priority"), channels)
-    return Catalog(channels, telecommands, events, _labels(label_table, channels, events))
+    labels = _labels(label_table, channels, events)
+    return Catalog(channels, telecommands, events, labels, "Categorical" in channel_table)
 
 
 def _unique(table: Table, column: str) -> list[str]:
@@ -122,8 +124,17 @@ def _labels(table: Table, channels: pd.DataFrame, events: pd.DataFrame) -> pd.Da
             "end": table.times("EndTime"),
         }
     )
-    table.refuse(rows["end"] < rows["start"], "EndTime", "is before StartTime; correct or swap them.")
     rows["code"] = rows["event"].map(events["Category"].map(CODES)).astype(np.uint8)
-    if (repeated := rows.duplicated(keep="last")).any():
+    backwards = rows["end"] < rows["start"]
+    is_scored = rows["code"].isin([CODES[ANOMALY], CODES[RARE_EVENT]])
+    table.refuse(backwards & is_scored, "EndTime", "is before StartTime; correct or swap them.")
+    if backwards.any():  # ESA-AD's Mission3 has 18 such rows.
+        warn(
+            f"{table.name}: {backwards.sum()} rows of gaps or invalid segments end before they start, "
+            f"first row {backwards.idxmax()}; they are left out."
+        )
+    rows = rows[~backwards]
+    repeated = rows.duplicated(keep="last")
+    if repeated.any():
         warn(f"{table.name}: {repeated.sum()} rows are repeated, first row {repeated.idxmax()}; each counts once.")
     return rows[~repeated].reset_index(drop=True)

@@ -1,115 +1,155 @@
-"""Fetching ESA-AD from Zenodo. This is the only module that imports zenodo-get (AGPL-3.0)."""
+"""Fetching ESA-AD from Zenodo. This is the only module that imports zenodo-get (AGPL-3.0).
 
-import hashlib
+zenodo-get looks the file up in its record, and lends its HTTP client, which knows proxies. It cannot resume a
+transfer, so that part is done here.
+"""
+
 import shutil
 import signal
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import chdir, contextmanager, suppress
-from dataclasses import dataclass
+from importlib.metadata import version as installed_version
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+import httpx2
 
-from esabench.console import note, progress, warn
-from esabench.errors import EsabenchError, first_line, require, require_known
-from esabench.files import PARTIAL, remove
+from esabench.console import duration, note, progress, warn
+from esabench.data.releases import RELEASES, Release, find, md5_of, release
+from esabench.errors import EsabenchError, first_line, require
+from esabench.files import PARTIAL
+from esabench.locks import locked
+
+__all__ = ["RELEASES", "Release", "fetch"]
 
 ATTEMPTS = 4
+"""How many requests in a row may bring nothing new."""
 PAUSE_SECONDS = 5.0
 
-
-@dataclass(frozen=True)
-class Release:
-    """One archive in one Zenodo record."""
-
-    record: str
-    size: int
-    md5: str
+_LONGEST_PAUSE_SECONDS = 600
+_TIMEOUT_SECONDS = 60.0
 
 
-RELEASES = {
-    ("ESA-Mission1.zip", 2): Release("15237121", 3776246073, "9770ad12ed730238f37c42d5c27ab436"),
-    ("ESA-Mission2.zip", 2): Release("15237121", 4098539932, "bfc72012691427d9327eb41f726ce45e"),
-    ("ESA-Mission3.zip", 2): Release("15237121", 3734403444, "d63943f09c81378acd9fc5e565ecc66e"),
-    ("ESA-Mission1.zip", 1): Release("12528696", 3776246054, "80750189d171f5f398fb3d96c49df12b"),
-    ("ESA-Mission2.zip", 1): Release("12528696", 4098539912, "0b7505b7f0731ca037ee889ca2a520ce"),
-    ("ESA-Mission3.zip", 1): Release("12528696", 3734403447, "34b8a8857e2242fb1f00b368b7421595"),
-}
-
-
-def release(archive: str, version: int) -> Release:
-    require_known("mission.version", version, [number for name, number in RELEASES if name == archive])
-    return RELEASES[archive, version]
-
-
-def is_published(path: Path) -> bool:
-    """Whether a file is, byte for byte, one of ESA-AD's archives."""
-    sums = [r.md5 for r in RELEASES.values() if path.is_file() and r.size == path.stat().st_size]
-    if not sums:
-        return False
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest() in sums
-
-
-def find(archive: str, folder: Path) -> Path | None:
-    """The archive or its unpacked folder, under its Zenodo name."""
-    path = folder / archive
-    return next((candidate for candidate in (path, path.with_suffix("")) if candidate.exists()), None)
+class _TransferError(Exception):
+    """A fault that another request may not have."""
 
 
 def fetch(archive: str, version: int, folder: Path) -> Path:
-    """Download an archive unless `folder` has it. It takes its name only once its checksum is right."""
+    """Return the archive in `folder`, after downloading what is missing of it.
+
+    The bytes gather in a hidden file, which outlives a failure or Ctrl-C and takes the archive's name once its md5
+    is right.
+    """
     wanted = release(archive, version)
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / f".{archive}.lock"):
-        if found := find(archive, folder):
+    with locked(folder / archive):
+        found = find(archive, folder)
+        if found:
             return found
-        staging = folder.absolute() / f".{archive}{PARTIAL}"
-        remove(staging)
-        free = shutil.disk_usage(folder).free
+        partial = folder / f".{archive}.{wanted.record}{PARTIAL}"
+        missing, free = wanted.size - _size(partial), shutil.disk_usage(folder).free
         require(
-            free > wanted.size,
-            f"{archive} needs {wanted.size / 1e9:.1f} GB, but {folder} has {free / 1e9:.1f} GB free; "
+            free > missing,
+            f"{archive} needs {missing / 1e9:.1f} GB, but {folder} has {free / 1e9:.1f} GB free; "
             "make room or set paths.data.",
         )
         note(f"Downloading {archive} ({wanted.size / 1e9:.1f} GB) from Zenodo record {wanted.record} to {folder}")
+        for is_last_try in (False, True):
+            _complete(archive, wanted, partial)
+            md5 = md5_of(partial)
+            if md5 == wanted.md5:
+                return partial.replace(folder / archive)
+            partial.unlink()
+            if not is_last_try:
+                warn(f"{archive} arrived with a wrong md5; starting over.")
+        raise EsabenchError(f"{archive} arrived twice with a wrong md5 ({md5}, not {wanted.md5}); {_advice(wanted)}")
+
+
+def _advice(wanted: Release) -> str:
+    return f"try again later, or get it from Zenodo record {wanted.record} yourself and set mission.path."
+
+
+def _size(file: Path) -> int:
+    return file.stat().st_size if file.exists() else 0
+
+
+def _complete(archive: str, wanted: Release, partial: Path) -> None:
+    """Request the rest of the file until it has its full size."""
+    failures, furthest = 0, _size(partial)
+    while _size(partial) < wanted.size:
         try:
-            _download_with_retries(wanted, staging / archive)
-            return (staging / archive).replace(folder / archive)
-        finally:
-            remove(staging)
+            _transfer(archive, wanted, partial)
+        except (_TransferError, httpx2.HTTPError) as error:
+            failures = 1 if _size(partial) > furthest else failures + 1
+            furthest = max(furthest, _size(partial))
+            cause = _cause(error)
+            if failures == ATTEMPTS:
+                kept = f" The {_size(partial) / wanted.size:.0%} that arrived is kept." if _size(partial) else ""
+                raise EsabenchError(f"Could not download {archive} ({cause}); {_advice(wanted)}{kept}") from error
+            pause = _retry_after(error)
+            if pause is None:
+                pause = PAUSE_SECONDS * failures
+            note(f"  The download failed ({cause}); trying again in {duration(pause)}.")
+            time.sleep(pause)
 
 
-def _download_with_retries(wanted: Release, file: Path) -> None:
-    for attempt in range(1, ATTEMPTS + 1):
-        try:
-            return _download(wanted, file)
-        except EsabenchError:
-            raise
-        except Exception as error:  # zenodo-get lets its HTTP client's errors through beside its own.
-            if attempt == ATTEMPTS:
-                raise EsabenchError(
-                    f"Could not download {file.name} in {ATTEMPTS} attempts ({first_line(error)}); try again later, "
-                    f"or get it from Zenodo record {wanted.record} yourself and set mission.path."
-                ) from error
-            warn(f"Attempt {attempt} at {file.name} failed ({first_line(error)}); starting over.")
-            time.sleep(PAUSE_SECONDS * attempt)
-    return None
+def _transfer(archive: str, wanted: Release, partial: Path) -> None:
+    """Make one request for the bytes that `partial` lacks."""
+    client = _zenodo_get().zget.get_client()
+    client.headers["User-Agent"] = f"esabench/{installed_version('esabench')}"
+    address = _address(client, archive, wanted)
+    start = _size(partial)
+    headers = {"Accept-Encoding": "identity"}  # A range counts the bytes as they are stored.
+    if start:
+        headers["Range"] = f"bytes={start}-"
+
+    with client.stream("GET", address, headers=headers, timeout=_TIMEOUT_SECONDS, follow_redirects=True) as response:
+        response.raise_for_status()
+        if response.status_code == httpx2.codes.PARTIAL_CONTENT:
+            if not response.headers.get("Content-Range", "").startswith(f"bytes {start}-"):
+                raise _TransferError("the server sent another part of the file than was asked for")
+            note(f"  Going on from {start / wanted.size:.0%}")
+        elif start:
+            note("  The server sends the whole file again.")
+            start = 0
+        with partial.open("ab" if start else "wb") as file, progress(archive, wanted.size - start) as task:
+            for piece in response.iter_bytes():
+                file.write(piece)
+                task.advance(len(piece), f"{file.tell() / 1e9:.2f} GB")
+                if file.tell() > wanted.size:  # It is not the archive, as its md5 will show.
+                    return
+    if _size(partial) < wanted.size:
+        raise _TransferError(f"the reply ended at {_size(partial):,} of {wanted.size:,} bytes")
 
 
-def _download(wanted: Release, file: Path) -> None:
-    remove(file)
-    # chdir() undoes zenodo-get's change of the working directory however it ends.
-    with chdir(Path.cwd()), _watching(file, wanted.size):
-        _zenodo_get().download(
-            record=wanted.record, output_dir=file.parent, file_glob=file.name, timeout=60.0, verbosity=0
+def _address(client: httpx2.Client, archive: str, wanted: Release) -> str:
+    """Return the archive's address, as its record gives it."""
+    try:
+        record = _zenodo_get().zget.fetch_record_metadata(
+            wanted.record, False, None, _TIMEOUT_SECONDS, True, get_client=lambda: client
         )
-    require(file.exists(), f"Zenodo record {wanted.record} has no {file.name}; check mission.version.")
-    if not is_published(file):
-        raise ValueError("its size or md5 is not the published one")
+    except (ConnectionError, ValueError, TypeError) as error:
+        if isinstance(error.__context__, httpx2.HTTPError):  # zenodo-get rewords its client's errors.
+            raise error.__context__ from None
+        raise _TransferError(f"the record is not readable: {first_line(error)}") from error
+    for file in record.get("files", []):
+        if file["key"] == archive:
+            return str(file["links"]["self"])
+    raise EsabenchError(f"Zenodo record {wanted.record} has no {archive}; check mission.version.")
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, httpx2.HTTPStatusError):
+        return f"the server answered {error.response.status_code} {error.response.reason_phrase}"
+    if isinstance(error, httpx2.HTTPError):
+        return f"{type(error).__name__}: {first_line(error)}"
+    return str(error)
+
+
+def _retry_after(error: Exception) -> float | None:
+    """Return the seconds that the server asks us to wait, if it names any."""
+    if not isinstance(error, httpx2.HTTPStatusError):
+        return None
+    seconds = error.response.headers.get("Retry-After", "")
+    return min(int(seconds), _LONGEST_PAUSE_SECONDS) if seconds.isdigit() else None
 
 
 def _zenodo_get() -> Any:
@@ -122,25 +162,3 @@ def _zenodo_get() -> Any:
         signal.signal(signal.SIGINT, handler)
     logger.disable("zenodo_get")
     return zenodo_get
-
-
-@contextmanager
-def _watching(file: Path, size: int) -> Iterator[None]:
-    """Show a file's growth as progress."""
-    done = threading.Event()
-
-    def watch() -> None:
-        seen = 0
-        while not done.wait(0.5):
-            with suppress(FileNotFoundError):
-                before, seen = seen, file.stat().st_size
-                task.advance(seen - before, f"{seen / 1e9:.2f} GB")
-
-    with progress(file.name, size) as task:
-        watcher = threading.Thread(target=watch, daemon=True)
-        watcher.start()
-        try:
-            yield
-        finally:
-            done.set()
-            watcher.join()

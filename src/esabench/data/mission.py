@@ -22,6 +22,11 @@ class Mission:
     def simulated(self) -> bool:
         return SIMULATION_MARKER in self.source.sizes
 
+    @property
+    def size(self) -> int:
+        """The bytes in its files."""
+        return sum(self.source.sizes.values())
+
     @cached_property
     def fingerprint(self) -> str:
         """Made of the files' sizes and checksums: it follows their content, not their place or dates."""

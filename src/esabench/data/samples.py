@@ -8,8 +8,8 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from esabench.data.archive import Source, unzip_only_member
-from esabench.data.download import is_published
 from esabench.data.pickles import BlockedGlobal, load_pickle
+from esabench.data.releases import is_published
 from esabench.data.tables import Table, parse_table, plain
 from esabench.errors import EsabenchError, first_line
 

@@ -10,7 +10,8 @@ from torch import nn
 
 from esabench.console import progress
 from esabench.data.telemetry import Telemetry
-from esabench.detectors.chunks import slices
+from esabench.detectors.chunks import kind_of
+from esabench.detectors.gpu_memory import in_pieces, size_that_fits
 from esabench.detectors.network import Network, initialize_like_keras
 from esabench.detectors.windows import Series
 from esabench.errors import require
@@ -19,7 +20,7 @@ _ENCODER, _DECODER = (1, 2, 4, 8, 16, 16), (64, 32, 16, 8, 4, 1)  # Dilations: f
 CONTEXT = sum(_ENCODER + _DECODER)
 """The rows before its own that an output sees."""
 
-_ROWS_AT_ONCE = {"cpu": 1 << 13, "cuda": 1 << 20}
+_ROWS_AT_ONCE = {"cpu": 1 << 13, "cuda": 1 << 19}
 _ROWS_OF_NOISE = 4096
 
 
@@ -105,16 +106,21 @@ class DcVae(Network):
     def predict(self, series: Series, data: Telemetry) -> np.ndarray:
         scores = np.full((len(series), len(self.targets)), np.nan, np.float32, order="F")
         first = self.window - 1
-        parts = slices(len(series) - first, _ROWS_AT_ONCE[self.device.split(":")[0]])
-        with progress("Scoring", len(parts)) as task:
-            for part in parts:
-                rows = slice(first + part.start - CONTEXT, first + part.stop)
-                x = series.rows(rows).T[None]
-                m, q, *_ = self.module(x, self.noise(rows))
-                # The paper's code trains q as a log standard deviation, but scores with it as a log variance.
-                z = (x.index_select(1, self.targets) - m).abs() / (q if self.consistent_spread else q / 2).exp()
-                scores[rows][CONTEXT:] = z[0, :, CONTEXT:].cpu().numpy().T
-                task.advance()
+
+        def score_part(part: slice) -> None:
+            rows = slice(first + part.start - CONTEXT, first + part.stop)
+            x = series.rows(rows).T[None]
+            m, q, *_ = self.module(x, self.noise(rows))
+            # The paper's code trains q as a log standard deviation, but scores with it as a log variance.
+            log_spread = q if self.consistent_spread else q / 2
+            z = (x.index_select(1, self.targets) - m).abs() / log_spread.exp()
+            scores[rows][CONTEXT:] = z[0, :, CONTEXT:].cpu().numpy().T
+
+        bytes_a_row = 4 * 6 * (self.units + series.width)  # About six tensors of either width exist at once.
+        size = size_that_fits(_ROWS_AT_ONCE[kind_of(self.device)], bytes_a_row, self.device)
+        with progress("Scoring", len(series) - first) as task:
+            for part, _ in in_pieces(len(series) - first, size, score_part):
+                task.advance(part.stop - part.start)
         return scores
 
     def noise(self, rows: slice) -> torch.Tensor | float:

@@ -6,7 +6,7 @@ from numba import njit
 from esabench.console import progress
 from esabench.data.standardize import Standardizer
 from esabench.data.telemetry import Telemetry
-from esabench.detectors.chunks import runs_on_torch, slices
+from esabench.detectors.gpu_memory import in_pieces
 from esabench.detectors.neighbours import ProductSearch, TreeSearch
 from esabench.errors import require
 
@@ -26,12 +26,17 @@ class Knn:
         standardizer = Standardizer(binary=False).fit(train, train.targets)
         self._rows, self._row_of = _distinct_rows(train)
         self._counts = np.bincount(self._row_of)
-        many_channels = len(train.targets) > _MOST_CHANNELS_FOR_A_TREE
-        self._search: TreeSearch | ProductSearch = (
-            ProductSearch(self._rows, standardizer, self.device)
-            if runs_on_torch(self.device, self._use_torch) or many_channels
-            else TreeSearch(self._rows, standardizer)
-        )
+        self._search: TreeSearch | ProductSearch
+        # On a few channels the tree is faster than brute force on any GPU.
+        if self._use_torch or len(train.targets) > _MOST_CHANNELS_FOR_A_TREE:
+            self._search = ProductSearch(self._rows, standardizer, self.device)
+        else:
+            self._search = TreeSearch(self._rows, standardizer)
+
+    @property
+    def growth(self) -> float:
+        """The power of the number of rows with which the fitted search's time grows, roughly."""
+        return 2.0 if isinstance(self._search, ProductSearch) else 1.2
 
     def score(self, test: Telemetry) -> np.ndarray:
         rows, row_of = _distinct_rows(test)
@@ -44,11 +49,16 @@ class Knn:
     def _distances(self, queries: np.ndarray, rank: int) -> np.ndarray:
         # float32 drops the last bits, in which the two searches may differ.
         result = np.empty(len(queries), np.float32)
-        is_long = len(queries) * len(self._rows) > _PAIRS_WORTH_A_FORECAST
-        forecast = f"KNN's search for {len(queries):,} distinct rows on {self.device}" * is_long
-        with progress("Searching neighbours", len(queries), forecast) as task:
-            for rows in slices(len(queries), self._search.batch):
-                distances, neighbours = self._search.nearest(queries[rows], min(rank, len(self._rows)))
+        announcement = ""
+        if len(queries) * len(self._rows) > _PAIRS_WORTH_A_FORECAST:
+            announcement = f"KNN's search for {len(queries):,} distinct rows on {self._search.device}"
+
+        def search(rows: slice) -> tuple[np.ndarray, np.ndarray]:
+            return self._search.nearest(queries[rows], min(rank, len(self._rows)))
+
+        with progress("Searching neighbours", len(queries), announcement) as task:
+            for rows, (distances, neighbours) in in_pieces(len(queries), self._search.batch, search):
+                # A neighbour counts as often as its row occurs.
                 enough = np.argmax(np.cumsum(self._counts[neighbours], axis=1) >= rank, axis=1)
                 result[rows] = distances[np.arange(len(enough)), enough]
                 task.advance(len(enough))

@@ -1,10 +1,10 @@
 """A base for models that are neural networks, ours and plug-ins alike."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+import copy
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -12,11 +12,14 @@ import torch
 from esabench.console import note
 from esabench.data.standardize import Standardizer
 from esabench.data.telemetry import Telemetry
+from esabench.detectors.repeatable import repeatable
 from esabench.detectors.training import Schedule, Training
-from esabench.detectors.windows import Fragments, Series, window_starts
-from esabench.errors import require, require_format
+from esabench.detectors.windows import Fragments, Series, fits_on_device, window_starts
+from esabench.errors import BatchTooLargeError, is_gpu_full, require, require_format
 
 FORMAT = 1
+
+Result = TypeVar("Result")
 
 
 @dataclass(kw_only=True, eq=False)
@@ -61,7 +64,7 @@ class Network(Schedule):
         return fragments
 
     def _build(self, targets: list[int]) -> None:
-        with self._seeded():
+        with repeatable(self.device, self.seed):
             self.module = self.build(len(self.standardizer.columns), len(targets)).to(self.device)
         self.targets = torch.tensor(targets, device=self.device)
 
@@ -74,28 +77,47 @@ class Network(Schedule):
                 f"part has {rows.lengths.max(initial=0)}; move mission.validation_start, or train on more rows.",
             )
         note(f"  Training on {self.device} for at most {self.max_epochs:,} epochs of {self.max_steps:,} steps")
-        with self._seeded():
-            training = Training(self.module, self.loss, Series(train, self.standardizer, self.device), length, self)
-            starts = (window_starts(rows, length) for rows in (fragments.training, fragments.validation))
-            training.run(next(starts), next(starts), self.checkpoint)
+        starts = window_starts(fragments.training, length), window_starts(fragments.validation, length)
+        try:
+            self._on_series(train, lambda series: self._train(series, *starts))
+        except RuntimeError as error:
+            if not is_gpu_full(error):
+                raise
+            raise BatchTooLargeError(
+                f"The GPU is full with batches of {self.batch_size}; see what else holds it with nvidia-smi, or lower "
+                "detector.model.batch_size (in a benchmark, overrides.NAME.model.batch_size)."
+            ) from error
+
+    def _train(self, series: Series, training_starts: np.ndarray, validation_starts: np.ndarray) -> None:
+        untrained = copy.deepcopy(self.module.state_dict())
+        training = Training(self.module, self.loss, series, self.training_window, self)
+        try:
+            training.run(training_starts, validation_starts, self.checkpoint)
+        except RuntimeError as error:
+            if is_gpu_full(error):  # A second try must start where this one did.
+                self.module.load_state_dict(untrained)
+            raise
+        finally:
+            self.module.zero_grad()  # The gradients would keep a CUDA graph's memory.
         self.history = training.history
 
     def score(self, test: Telemetry) -> np.ndarray:
         self.module.eval()
-        # TF32 keeps ten bits, which would set a GPU's alarms apart from a CPU's.
-        with self._seeded(), torch.no_grad(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-            return self.predict(Series(test, self.standardizer, self.device), test)
+        with torch.no_grad():
+            return self._on_series(test, lambda series: self.predict(series, test))
 
-    @contextmanager
-    def _seeded(self) -> Iterator[None]:
-        """On our device and our seed, leaving the caller's random state as it was."""
-        with ExitStack() as stack:
-            gpus = [] if self.device == "cpu" else [torch.device(self.device).index or 0]
-            for index in gpus:
-                stack.enter_context(torch.cuda.device(index))
-            stack.enter_context(torch.random.fork_rng(gpus))
-            torch.manual_seed(self.seed)
-            yield
+    def _on_series(self, data: Telemetry, work: Callable[[Series], Result]) -> Result:
+        """Return what `work` makes of the data. If the GPU fills up, try again with the data kept off it."""
+        if fits_on_device(data, self.standardizer, self.device):
+            try:
+                with repeatable(self.device, self.seed):
+                    return work(Series(data, self.standardizer, self.device, resident=True))
+            except RuntimeError as error:
+                if not is_gpu_full(error):
+                    raise
+            note("  The GPU is full; trying again with the telemetry kept off it.")
+        with repeatable(self.device, self.seed):
+            return work(Series(data, self.standardizer, self.device, resident=False))
 
     def save(self, folder: Path) -> None:
         state = {

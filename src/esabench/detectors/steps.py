@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from esabench.console import note
-from esabench.errors import first_line, is_out_of_memory
 
 Loss = Callable[[torch.Tensor], torch.Tensor]
+
+_WARM_UP_STEPS = 3
 
 
 class Step:
@@ -35,25 +38,24 @@ class Step:
 
     def capture(self, batch: torch.Tensor) -> None:
         """Record the step for batches of this shape: small networks spend their time launching kernels."""
+        # A failed capture can leave CUDA unusable, so look for its usual cause beforehand.
+        with self.undone(), _HostWatch() as watch:
+            self._loss(batch)
+        if watch.found:
+            note(f"  The loss waits for the CPU ({watch.found}), so it runs without a CUDA graph.")
+            return
+
         self._batch, graph, stream = batch.clone(), torch.cuda.CUDAGraph(), torch.cuda.Stream()
         with self.undone():
             stream.wait_stream(torch.cuda.current_stream())
-            try:
-                with torch.cuda.stream(stream):
+            with torch.cuda.stream(stream):
+                for _ in range(_WARM_UP_STEPS):
                     self._eager(self._batch)
-                    # A failed capture can leave CUDA unusable, so look for its usual cause beforehand.
-                    torch.cuda.set_sync_debug_mode("error")
-                    self._eager(self._batch)
-                    self._eager(self._batch)
-            except RuntimeError as error:
-                if is_out_of_memory(error) or "synchroniz" not in str(error):
-                    raise
-                note(f"  The step waits for the GPU ({first_line(error)}), so it runs without a CUDA graph.")
-                return
-            finally:
-                torch.cuda.set_sync_debug_mode("default")
-                torch.cuda.current_stream().wait_stream(stream)
+            torch.cuda.current_stream().wait_stream(stream)
             self._optimizer.zero_grad(set_to_none=True)
+            # torch wants this flag during a capture, and warns of it in any other step. Fused Adam computes alike.
+            for group in self._optimizer.param_groups:
+                group["capturable"] = True
             with torch.cuda.graph(graph, stream=stream):
                 self._eager(self._batch)
         self.graph = graph
@@ -61,14 +63,44 @@ class Step:
     @contextmanager
     def undone(self) -> Iterator[None]:
         """Take back the steps made inside. Tensors are restored in place, since a graph holds their addresses."""
+        before = {name: tensor.clone() for name, tensor in self._state().items()}
+        yield
+        for name, tensor in self._state().items():
+            if name in before:
+                tensor.copy_(before[name])
+            else:  # Adam makes its moments in its first step.
+                tensor.zero_()
 
-        def tensors() -> dict[str, torch.Tensor]:
-            moments = {f"{id(p)}.{name}": t for p, state in self._optimizer.state.items() for name, t in state.items()}
-            return {"total": self.total, **self._network.state_dict(), **moments}
+    def _state(self) -> dict[str, torch.Tensor]:
+        """Return every tensor that a step changes, by a name that lasts."""
+        tensors = {"total": self.total, **self._network.state_dict()}
+        for parameter, moments in self._optimizer.state.items():
+            for name, moment in moments.items():
+                tensors[f"{id(parameter)}.{name}"] = moment
+        return tensors
 
-        before = {key: tensor.clone() for key, tensor in tensors().items()}
-        try:
-            yield
-        finally:
-            for key, tensor in tensors().items():
-                tensor.copy_(before.get(key, torch.zeros_like(tensor)))
+
+class _HostWatch(TorchDispatchMode):
+    """Notes in `found` an operation that moves data between the GPU and the CPU, which a graph cannot hold."""
+
+    found: str | None = None
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = func(*args, **(kwargs or {}))
+        if _involves_the_host(func, args, result):
+            self.found = self.found or str(func)
+        return result
+
+
+def _involves_the_host(operation: Any, arguments: Any, result: Any) -> bool:
+    aten = torch.ops.aten
+    if operation is aten.index.Tensor:  # The shape depends on the data only if the index is a mask.
+        indices = [index for index in arguments[1] if index is not None]
+        return any(index.dtype == torch.bool or index.device != result.device for index in indices)
+    if operation is aten._to_copy.default:
+        return bool(arguments[0].device != result.device)
+    if operation is aten.copy_.default:
+        return bool(arguments[1].device != result.device)
+    if operation is aten.lift_fresh.default:  # A tensor made from Python's numbers.
+        return True
+    return torch.Tag.data_dependent_output in operation.tags or torch.Tag.dynamic_output_shape in operation.tags

@@ -1,5 +1,6 @@
 """Telemanom-ESA: the error of an LSTM's forecast."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -10,14 +11,15 @@ from torch import nn
 
 from esabench.console import progress
 from esabench.data.telemetry import Telemetry
-from esabench.detectors.chunks import slices
+from esabench.detectors.chunks import kind_of
+from esabench.detectors.gpu_memory import in_pieces, size_that_fits
 from esabench.detectors.network import Network, initialize_like_keras
 from esabench.detectors.windows import Series
 from esabench.errors import require, require_known
 
 # It is the same on every device, because a streamed forecast depends on where its chunk begins.
 _ROWS_IN_A_CHUNK = 4096
-_ROWS_AT_ONCE = {"cpu": 1 << 14, "cuda": 1 << 20}
+_ROWS_AT_ONCE = {"cpu": 1 << 14, "cuda": 1 << 19}
 _CHUNKS_AT_ONCE = {"cpu": 128, "cuda": 1024}
 
 
@@ -90,39 +92,59 @@ class Telemanom(Network):
     def forecast(self, series: Series) -> np.ndarray:
         """rows x targets, in raw units; NaN if the series is no longer than a window."""
         result = np.full((len(series), len(self.targets)), np.nan, np.float32, order="F")
-        if (rows := len(series) - self.window) <= 0:
+        rows = len(series) - self.window
+        if rows <= 0:
             return result
-        offset, scale = (
-            torch.from_numpy(a).to(self.device)[self.targets]
-            for a in (self.standardizer.offset, self.standardizer.scale)
-        )
-        forecast = "" if self.mode == "streaming" else f"Windowed scoring of {len(series):,} rows on {self.device}"
-        with progress("Forecasting", rows, forecast) as task:
+        offset = torch.from_numpy(self.standardizer.offset).to(self.device)[self.targets]
+        scale = torch.from_numpy(self.standardizer.scale).to(self.device)[self.targets]
+        if self.mode == "streaming":
+            parts, announcement = self._streamed(series), ""
+        else:
+            parts, announcement = self._windowed(series), f"Windowed scoring of {len(series):,} rows on {self.device}"
+        with progress("Forecasting", rows, announcement) as task:
             done = self.window
-            for part in self._streamed(series) if self.mode == "streaming" else self._windowed(series):
+            for part in parts:
                 result[done : done + len(part)] = (part * scale + offset).float().cpu().numpy()
                 done += len(part)
                 task.advance(len(part))
         result[: self.window] = result[self.window]
         return result
 
+    def _rows_at_once(self, series: Series) -> int:
+        bytes_a_row = 4 * (8 * self.units + 2 * series.width)  # Four gates, and the layers' outputs with their copies.
+        return size_that_fits(_ROWS_AT_ONCE[kind_of(self.device)], bytes_a_row, self.device)
+
     def _windowed(self, series: Series) -> Iterator[torch.Tensor]:
-        size = max(_ROWS_AT_ONCE[self.device.split(":")[0]] // self.window, 1)
-        for batch in series.batches(np.arange(len(series) - self.window), self.window, size):
-            yield self.module(batch)[:, 0]
+        """Yield the standardized forecasts, some rows at a time."""
+
+        def forecast(part: slice) -> torch.Tensor:
+            (batch,) = series.batches(np.arange(part.start, part.stop), self.window, part.stop - part.start)
+            return self.module(batch)[:, 0]
+
+        size = max(self._rows_at_once(series) // self.window, 1)
+        for _, forecasts in in_pieces(len(series) - self.window, size, forecast):
+            yield forecasts
 
     def _streamed(self, series: Series) -> Iterator[torch.Tensor]:
-        assert isinstance(self.module, Forecaster)
-        kind, warm_up = self.device.split(":")[0], self.window - 1
-        chunk = min(_ROWS_IN_A_CHUNK, len(series) - self.window)
-        for part in slices(len(series) - self.window, chunk * _CHUNKS_AT_ONCE[kind]):
-            count = part.stop - part.start
-            rows = series.rows(slice(part.start, part.stop + warm_up))
-            if padding := -count % chunk:
-                rows = nn.functional.pad(rows, (0, 0, 0, padding))
-            chunks = rows.unfold(0, chunk + warm_up, chunk).permute(2, 0, 1)
+        """Yield the standardized forecasts, some chunks at a time. The chunks run side by side, as a batch."""
+        count, warm_up = len(series) - self.window, self.window - 1
+        chunk = min(_ROWS_IN_A_CHUNK, count)
+        most_rows = self._rows_at_once(series)
+        bytes_a_chunk = 4 * chunk * (4 * series.width + 3 * len(self.targets))
+        most_chunks = size_that_fits(_CHUNKS_AT_ONCE[kind_of(self.device)], 2 * bytes_a_chunk, self.device)
+
+        def forecast(chunks: slice) -> torch.Tensor:
+            assert isinstance(self.module, Forecaster)
+            start, stop = chunks.start * chunk, min(chunks.stop * chunk, count)
+            rows = series.rows(slice(start, stop + warm_up))
+            if stop < chunks.stop * chunk:
+                rows = nn.functional.pad(rows, (0, 0, 0, chunks.stop * chunk - stop))
+            side_by_side = rows.unfold(0, chunk + warm_up, chunk).permute(2, 0, 1)
             forecasts, state = [], (None, None)
-            for piece in chunks.split(max(_ROWS_AT_ONCE[kind] // chunks.shape[1], 1)):
-                forecast, state = self.module.stream(piece, state)
-                forecasts.append(forecast)
-            yield torch.cat(forecasts)[warm_up:].transpose(0, 1).flatten(0, 1)[:count]
+            for steps in side_by_side.split(max(most_rows // most_chunks, 1)):
+                outputs, state = self.module.stream(steps, state)
+                forecasts.append(outputs)
+            return torch.cat(forecasts)[warm_up:].transpose(0, 1).flatten(0, 1)[: stop - start]
+
+        for _, forecasts in in_pieces(math.ceil(count / chunk), most_chunks, forecast):
+            yield forecasts

@@ -12,6 +12,8 @@ import numpy as np
 import torch
 
 from esabench.console import note, progress, warn
+from esabench.detectors.chunks import kind_of
+from esabench.detectors.repeatable import reseed
 from esabench.detectors.steps import Loss, Step
 from esabench.detectors.windows import Series
 from esabench.errors import require
@@ -19,7 +21,8 @@ from esabench.files import atomic
 
 _FULL_EPOCH = 1000
 _FEWEST_VALIDATION_WINDOWS = 512
-_ROWS_IN_A_VALIDATION_BATCH = {"cpu": 1 << 15, "cuda": 1 << 19}
+# This does not follow the free memory: a loss may draw random numbers, which then depend on the batches.
+_ROWS_IN_A_VALIDATION_BATCH = {"cpu": 1 << 15, "cuda": 1 << 17}
 
 
 @dataclass(kw_only=True, eq=False)
@@ -43,6 +46,11 @@ class Schedule:
         require(self.learning_rate > 0, f"learning_rate must be above 0, not {self.learning_rate}.")
 
 
+def validation_count(windows: int, max_steps: int) -> int:
+    """Return about how many validation windows are used. A short epoch thins them, or they would take most of it."""
+    return min(max(windows * max_steps // _FULL_EPOCH, _FEWEST_VALIDATION_WINDOWS), windows)
+
+
 class Training:
     """Every epoch is seeded anew, so the weights and Adam's state are all that a resumed run needs."""
 
@@ -50,9 +58,7 @@ class Training:
         self._network, self._loss, self._series, self._length, self._schedule = network, loss, series, length, schedule
         self._on_gpu = schedule.device != "cpu"
         trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
-        self._optimizer = torch.optim.Adam(
-            trained, schedule.learning_rate, eps=1e-7, fused=True, capturable=self._on_gpu
-        )
+        self._optimizer = torch.optim.Adam(trained, schedule.learning_rate, eps=1e-7, fused=True)
         self.step = Step(network, loss, self._optimizer, schedule.device)
         self._best: dict[str, torch.Tensor] = {}
         self.history: list[dict[str, Any]] = []
@@ -63,8 +69,7 @@ class Training:
         schedule = self._schedule
         size = min(schedule.batch_size, len(training))
         steps = min(schedule.max_steps, len(training) // size)
-        # A shortened epoch thins the validation windows alike, or they would take most of its time.
-        wanted = max(len(validation) * schedule.max_steps // _FULL_EPOCH, _FEWEST_VALIDATION_WINDOWS)
+        wanted = validation_count(len(validation), schedule.max_steps)
         validation = validation[:: max(len(validation) // wanted, 1)].copy()
         if not (checkpoint and self._resume(checkpoint)):
             self._record(None, validation)
@@ -74,7 +79,7 @@ class Training:
             task.advance((len(self.history) - 1) * steps)
             while len(self.history) <= schedule.max_epochs and self._stale_epochs() < schedule.patience:
                 rng = np.random.default_rng([schedule.seed, len(self.history)])
-                torch.manual_seed(rng.integers(2**63))
+                reseed(schedule.device, int(rng.integers(2**63)))
                 self._network.train()
                 self.step.total.zero_()
                 for batch in self._series.batches(rng.choice(training, steps * size, False), self._length, size):
@@ -96,7 +101,7 @@ class Training:
             self.step.capture(next(self._series.batches(starts, self._length, len(starts))))
 
     def _record(self, loss: float | None, validation: np.ndarray) -> None:
-        size = max(_ROWS_IN_A_VALIDATION_BATCH[self._schedule.device.split(":")[0]] // self._length, 1)
+        size = max(_ROWS_IN_A_VALIDATION_BATCH[kind_of(self._schedule.device)] // self._length, 1)
         self._network.eval()
         with torch.no_grad():
             batches = self._series.batches(validation, self._length, size)

@@ -8,7 +8,8 @@ import torch
 
 from esabench.data.standardize import Standardizer
 from esabench.data.telemetry import Telemetry
-from esabench.detectors.chunks import slices
+from esabench.detectors.chunks import rows_in_a_chunk, slices
+from esabench.detectors.gpu_memory import free_bytes
 from esabench.detectors.tensors import standardized
 from esabench.intervals import Intervals
 
@@ -51,9 +52,11 @@ class Series:
         self._data, self._standardizer, self.device = data, standardizer, device
         self.width = len(standardizer.columns)
         self._values: torch.Tensor | None = None
-        if resident or (resident is None and 4 * len(data) * self.width <= _room(device)):
+        if resident is None:
+            resident = fits_on_device(data, standardizer, device)
+        if resident:
             values = torch.empty(len(data), self.width, device=device)
-            for part in slices(len(data), (1 << 20) // self.width + 1):
+            for part in slices(len(data), min(rows_in_a_chunk(self.width, device), (1 << 20) // self.width + 1)):
                 values[part] = self.rows(part)
             self._values = values
 
@@ -78,5 +81,7 @@ class Series:
                 yield windows.index_select(0, chosen).view(-1, length, self.width)
 
 
-def _room(device: str) -> int:
-    return _MOST_BYTES_ON_CPU if device == "cpu" else torch.cuda.mem_get_info(device)[0] // 2
+def fits_on_device(data: Telemetry, standardizer: Standardizer, device: str) -> bool:
+    """Return whether the standardized inputs take at most half of a GPU's free memory, or little of the CPU's."""
+    room = _MOST_BYTES_ON_CPU if device == "cpu" else free_bytes(device) // 2
+    return 4 * len(data) * len(standardizer.columns) <= room

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from esabench.data.download import RELEASES
+from esabench.data.releases import has_published_bulk
 from esabench.data.resample import Grid, differenced, label_codes
 from esabench.data.samples import SampleReader, Samples
 from esabench.data.telemetry import Telemetry
@@ -87,8 +87,7 @@ class Dataset:
         """simulated, esa-ad or custom. Only what has a published archive's name and bulk counts as ESA-AD."""
         if self.mission.simulated:
             return "simulated"
-        published = RELEASES.get((self.location.archive or "", 2))
-        return "esa-ad" if published and sum(self.mission.source.sizes.values()) > published.size / 2 else "custom"
+        return "esa-ad" if has_published_bulk(self.location.archive, self.mission.size) else "custom"
 
     @cached_property
     def test_rows(self) -> slice:

@@ -19,6 +19,7 @@ from esabench.console import warn
 from esabench.data.times import iso
 from esabench.errors import EsabenchError, explanation, first_line, is_out_of_memory, listing
 from esabench.files import atomic, digest, write_json
+from esabench.locks import locked
 from esabench.pipeline import devices
 from esabench.pipeline.evaluation import Detection, assess
 from esabench.pipeline.job import Job
@@ -26,14 +27,13 @@ from esabench.pipeline.meter import measured
 from esabench.pipeline.paper import departures
 from esabench.pipeline.runs import Run, open_finished, open_run, seal
 from esabench.pipeline.stages import Stages
-from esabench.pipeline.store import locked
 
 
 def execute(job: Job) -> Run:
     """The job's run, computed unless it is stored. A failure is stored, then raised."""
 
     def detect() -> Detection:
-        with devices.claim(job.device, job.dataset.store) as device:
+        with devices.claim(job.device, job.dataset.store.root / "devices") as device:
             return Stages(job, device).detect()
 
     try:

@@ -22,7 +22,7 @@ from esabench.threads import thread_map
 VERSION = 1
 BYTES_PER_ROW = 5
 
-_MOST_READERS = 4  # Each holds a whole channel, about 0.6 GB on Mission1.
+MOST_READERS = 4  # Each holds a whole channel, about 0.6 GB on Mission1.
 _MOST_SAMPLES_KEPT = 64_000_000
 
 
@@ -65,7 +65,7 @@ class Grids:
 
         names, instants = self._mission.catalog.channels.index, []
         with progress("Finding the mission's span", len(names)) as task:
-            for ends in thread_map(extent, names, _MOST_READERS):
+            for ends in thread_map(extent, names, MOST_READERS):
                 instants += ends
                 task.advance()
         require(instants, f"No channel of {self._mission.source.path} has a sample; check its telemetry files.")
@@ -86,7 +86,7 @@ class Grids:
             return self._store.get("grids", self._entry_name(name), lambda f: self._build(name, grid, f), _read)
 
         with progress("Resampling", len(self._wanted)) as task:
-            for name, result in zip(self._wanted, thread_map(column, self._wanted, _MOST_READERS)):
+            for name, result in zip(self._wanted, thread_map(column, self._wanted, MOST_READERS)):
                 columns[name] = result
                 for remark in result.profile["notes"]:
                     warn(remark)

@@ -11,7 +11,6 @@ from esabench.files import digest, slug
 from esabench.pipeline import components
 from esabench.pipeline.config import Config
 from esabench.pipeline.dataset import Dataset
-from esabench.pipeline.devices import require_device
 from esabench.pipeline.evaluation import EvaluationSettings
 from esabench.pipeline.missions import Missions, needs_download
 from esabench.pipeline.runs import Run, folder_for, open_finished
@@ -71,7 +70,6 @@ class Job:
 
     def check(self) -> None:
         """Refuse what the detector would refuse, before any data is fetched or resampled."""
-        require_device(self.device)
         for role in components.METHODS:
             self.build(role, "cpu")
 

@@ -1,14 +1,14 @@
 """The cache of stages' outputs, shared safely between processes."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
-from esabench.console import note, warn
+from esabench.console import warn
 from esabench.files import atomic, checksum, remove, size_of, write_json
+from esabench.locks import lock_for, locked
 from esabench.pipeline.records import read_sealed, sealed
 
 Result = TypeVar("Result")
@@ -44,26 +44,6 @@ def _checksum(file: Path) -> list[int]:
 
 def is_intact(folder: Path, files: dict[str, list[int]]) -> bool:
     return all((folder / name).is_file() and _checksum(folder / name) == sums for name, sums in files.items())
-
-
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Hold the lock for a path, which the system releases if the process dies."""
-    lock = lock_for(path)
-    try:
-        lock.acquire(timeout=5)
-    except Timeout:
-        note(f"  Waiting for another process that is working on {path.name}")
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-def lock_for(path: Path) -> FileLock:
-    (path.parent / ".locks").mkdir(parents=True, exist_ok=True)
-    return FileLock(path.parent / ".locks" / path.name)
 
 
 class Store:

@@ -6,15 +6,15 @@ from typing import Any
 from esabench.console import note, warn
 from esabench.errors import require
 from esabench.files import digest, slug, write_json
+from esabench.locks import locked
 from esabench.metrics.ranking import HIERARCHY, rank
 from esabench.pipeline.config import Configs
-from esabench.pipeline.launch import launch, plan, run_one
+from esabench.pipeline.launch import check_jobs, launch, plan, run_one
 from esabench.pipeline.overrides import key_of, override, partition
 from esabench.pipeline.records import read_sealed, sealed
 from esabench.pipeline.runs import Run
 from esabench.pipeline.search import Space, Values
 from esabench.pipeline.settings import setting
-from esabench.pipeline.store import locked
 from esabench.pipeline.validation import check_validation
 
 FORMAT = 1
@@ -44,7 +44,7 @@ class Study:
         require(
             self.space.ranges, f"There is nothing to search for {job.name}; add search/{job.name}.yaml to --config-dir."
         )
-        plan(configs, [self._overrides(self.space.suggest([], self._seed))])[0].job.check()
+        check_jobs(plan(configs, [self._overrides(self.space.suggest([], self._seed))]))
         check_validation(job.config, job.evaluation.events)
         key = digest(job.key, self.space.ranges, self._seed)
         self.file = job.results / "studies" / f"{slug(job.place['mission'])}-{slug(job.name)}-{key[:10]}.json"

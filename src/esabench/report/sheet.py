@@ -40,7 +40,3 @@ def count(value: Any) -> str:
 
 def interval(low: float | None, high: float | None) -> str:
     return UNDEFINED if low is None or high is None else f"[{low:.3f}, {high:.3f}]"
-
-
-def size(amount: int) -> str:
-    return f"{amount / 1e9:.1f} GB" if amount >= 1e9 else f"{amount / 1e6:.1f} MB"

@@ -17,6 +17,10 @@ class ChannelPlan:
     """The share of samples that are nominal outliers."""
     heated: bool = False
     """Whether the heater's telecommands move it."""
+    noise: float = 0.12
+    """Its own noise, in standard deviations of the driver."""
+    most_lag: float = 0.5
+    """How far it may lag behind the driver's orbit, in radians."""
 
 
 @dataclass(frozen=True)

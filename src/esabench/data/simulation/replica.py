@@ -19,6 +19,9 @@ _UNCOUNTED_STEP = 48_700 * 10**6  # Brings Mission1, whose targets alone are cou
 _MOST_SAMPLES = 200_000_000
 _GLITCHES = 0.007  # Gives GlobalSTD3 over a million false alarms on Mission1's targets, as real rows suggest.
 _GROUP_SIZE = 6
+# Mission1's channels 41 to 46 are out of phase with each other and noisy, so that 98% of a month's rows are distinct.
+# KNN's time depends on that share, since it searches each distinct row once.
+_NOISE, _MOST_LAG = 0.42, 2 * np.pi
 
 
 def replicate(like: Path, seed: int, scale: float, monotonic: Collection[str]) -> Blueprint:
@@ -36,6 +39,8 @@ def replicate(like: Path, seed: int, scale: float, monotonic: Collection[str]) -
             (position + 2) // _GROUP_SIZE,
             max(round(scale * counts.get(name, (end - start) / _UNCOUNTED_STEP)), 2),
             _GLITCHES,
+            noise=_NOISE,
+            most_lag=_MOST_LAG,
         )
         for position, (name, row) in enumerate(catalog.channels.iterrows())
     ]

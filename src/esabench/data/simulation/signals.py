@@ -8,7 +8,6 @@ from esabench.data.times import DAY
 
 _MILLISECOND = 10**6
 _ORBIT = 101 * 60 * 10**9
-_NOISE = 0.12
 
 
 def generate(blueprint: Blueprint, index: int) -> pd.DataFrame:
@@ -76,9 +75,9 @@ def _continuous(
     effects: list[Effect],
     rng: np.random.Generator,
 ) -> np.ndarray:
-    x = _driver(blueprint, plan.group, times, lag=float(rng.uniform(0, 0.5)))
+    x = _driver(blueprint, plan.group, times, lag=float(rng.uniform(0, plan.most_lag)))
     x += np.linspace(0, rng.uniform(-0.3, 0.3), len(x), dtype=np.float32)
-    x += _NOISE * rng.standard_normal(len(x), np.float32)
+    x += plan.noise * rng.standard_normal(len(x), np.float32)
     if plan.heated:
         x += 1.2 * (_heater(blueprint, times) - 0.3)
     glitches = rng.integers(len(x), size=round(plan.glitches * len(x)))

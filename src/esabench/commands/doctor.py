@@ -1,0 +1,26 @@
+"""`esabench doctor`."""
+
+import time
+
+from esabench.pipeline.benchmark import Benchmark
+from esabench.pipeline.config import Configs
+from esabench.report.sheet import Sheet
+from esabench.report.terminal import show
+
+
+def main(configs: Configs, arguments: list[str]) -> int:
+    began = time.monotonic()
+    jobs = [planned.job for planned in Benchmark(configs, arguments).jobs()]
+    for job in jobs:
+        job.check()
+    from esabench.checker.doctor import FAILS, examine
+
+    findings = examine(jobs, began)
+    failing = [finding.subject for finding in findings if finding.verdict == FAILS]
+    verdict = "This machine can run them."
+    if failing:
+        verdict = f"This machine cannot run them yet; see {', '.join(failing)}."
+    title = " ".join([f"{len(jobs)} jobs of: esabench benchmark", *arguments])
+    rows = [[finding.subject, finding.verdict, finding.detail] for finding in findings]
+    show(Sheet(title, ["check", "verdict", "detail"], rows, [verdict]))
+    return 1 if failing else 0
