@@ -7,7 +7,8 @@ from esabench.console import progress
 from esabench.data.standardize import Standardizer
 from esabench.data.telemetry import Telemetry
 from esabench.detectors.gpu_memory import in_pieces
-from esabench.detectors.neighbours import ProductSearch, TreeSearch
+from esabench.detectors.kd_tree import TreeSearch
+from esabench.detectors.neighbours import ProductSearch
 from esabench.errors import require
 
 _MOST_CHANNELS_FOR_A_TREE = 12

@@ -1,40 +1,20 @@
-"""Two exact nearest-neighbour searches over standardized rows.
-
-Both take raw float32 rows, and return the distances (float64, ascending) and positions of the nearest.
-"""
+"""An exact nearest-neighbour search by brute force, for many channels."""
 
 import numpy as np
 import torch
-from scipy.spatial import KDTree
 
 from esabench.data.standardize import Standardizer
 from esabench.detectors.chunks import slices
 from esabench.detectors.gpu_memory import free_bytes, size_that_fits
 from esabench.detectors.repeatable import full_precision
 from esabench.errors import is_gpu_full
-from esabench.threads import thread_count
 
 _GROUP = 32
 _SPARE_CANDIDATES = 8
 
 
-class TreeSearch:
-    """A k-d tree: the fastest on a few channels."""
-
-    batch = 1 << 16
-    device = "cpu"
-
-    def __init__(self, rows: np.ndarray, standardizer: Standardizer) -> None:
-        self._standardizer = standardizer
-        self._tree = KDTree(standardizer.transform(rows), leafsize=24, balanced_tree=False)
-
-    def nearest(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-        points = self._standardizer.transform(queries)
-        return self._tree.query(points, range(1, count + 1), workers=thread_count())
-
-
 class ProductSearch:
-    """Blocked matrix products in bounded memory, for many channels or a GPU.
+    """Blocked matrix products in bounded memory.
 
     float32 picks candidates and float64 measures them. A query for which float32's rounding could have
     hidden a nearer row is searched again in float64.
@@ -83,6 +63,7 @@ class ProductSearch:
         return references
 
     def nearest(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the distances (float64, ascending) and the positions of each query's `count` nearest rows."""
         raw = torch.from_numpy(queries).to(self.device)
         with full_precision():
             distances, positions, doubtful = self._search(raw, count, torch.float32)
