@@ -8,7 +8,7 @@ import pytest
 
 from esabench.cli import COMMANDS
 from esabench.conf_files import CONF, options
-from esabench.pipeline.config import Configs
+from esabench.config.composing import Configs
 from esabench.pipeline.job import Job
 from tests.helpers import CLASSICAL, CONFORMANCE, EXAMPLES, SHARED, agree, entries, mini, needs_real_data, stored
 

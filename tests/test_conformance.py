@@ -14,9 +14,9 @@ pytestmark = pytest.mark.parametrize("name", ["mini1", "mini2"])
 
 
 def test_grids(name):
-    from esabench.pipeline.config import Configs
+    from esabench.config.composing import Configs
+    from esabench.config.overrides import as_typed
     from esabench.pipeline.dataset import Dataset
-    from esabench.pipeline.overrides import as_typed
 
     data = Dataset(Configs().resolve("run", [*map(as_typed, mini(name))]))
     for part, ours in (("train", data.train), ("test", data.test)):

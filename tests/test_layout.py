@@ -2,19 +2,31 @@
 
 import ast
 import re
+import sys
+import tomllib
+from importlib.metadata import packages_distributions
 
-from esabench.report import comparison
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from esabench.report.tables import comparison
 from tests.helpers import ROOT
 
 SOURCE = ROOT / "src" / "esabench"
 # A part imports from the layers above it here, and from none beside it.
 LAYERS = [
-    {"errors", "files", "console", "threads", "conf_files", "intervals", "processes"},
+    {"errors", "files", "console", "threads", "conf_files", "intervals", "processes", "moved"},
     {"locks"},
     {"data"},
     {"detectors", "thresholds", "metrics", "post"},
+    {"protocols"},
+    {"config"},
+    {"store"},
     {"pipeline"},
-    {"report", "checker"},
+    {"ranking"},
+    {"experiments"},
+    {"checker"},
+    {"report"},
     {"commands", "api"},
     {"cli"},
     {"__init__", "__main__"},
@@ -39,7 +51,8 @@ def test_imports_go_one_way():
 
 
 def test_hydra_and_zenodo_get_stay_in_their_places():
-    assert {part for _, part, name in imports() if name[0] in ("hydra", "omegaconf")} == {"pipeline"}
+    users = [(part, file.name) for file, part, name in imports() if name[0].startswith(("hydra", "omegaconf"))]
+    assert {name for part, name in users if part != "config"} == {"launch.py", "cluster.py"}
     assert {file.name for file, _, name in imports() if name[0] == "zenodo_get"} == {"download.py"}
 
 
@@ -49,3 +62,13 @@ def test_what_points_to_the_docs_arrives():
             assert (ROOT / page).is_file(), (file, page)
     fidelity = (ROOT / "docs/fidelity.md").read_text("utf-8")
     assert all(reason in fidelity for reason in (comparison.CARRY_OVER, comparison.ROUNDING, comparison.MEMORY))
+
+
+def test_every_library_that_is_imported_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    lists = [project["dependencies"], *(own for name, own in project["optional-dependencies"].items() if name != "dev")]
+    declared = {canonicalize_name(Requirement(line).name) for lines in lists for line in lines}
+    libraries = {name[0] for _, _, name in imports()} - {"esabench", *sys.stdlib_module_names}
+    owners = packages_distributions()
+    assert "yaml" in libraries
+    assert [name for name in libraries if not declared & set(map(canonicalize_name, owners[name]))] == []

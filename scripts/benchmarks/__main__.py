@@ -3,7 +3,7 @@ import importlib
 import platform
 from pathlib import Path
 
-from esabench.pipeline.devices import gpu_count
+from esabench.pipeline.resources.devices import gpu_count
 from esabench.threads import thread_count
 from scripts.benchmarks.timing import Options, print_header
 

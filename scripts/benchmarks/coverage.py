@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from esabench.data.alarms import Alarms
-from esabench.data.catalog import Catalog
+from esabench.data.mission.catalog import Catalog
 from esabench.intervals import Intervals
 from esabench.metrics.aspects import evaluate
 from esabench.metrics.ratios import f_score

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from esabench import Telemetry
-from esabench.data.archive import open_source
-from esabench.data.catalog import Catalog, read_catalog
+from esabench.data.mission.archive import open_source
+from esabench.data.mission.catalog import Catalog, read_catalog
 from esabench.data.resample import Grid
 from scripts.benchmarks.timing import Options
 

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 import esabench
 from esabench.console import quiet
-from esabench.data.catalog import ANOMALY, RARE_EVENT
+from esabench.data.mission.catalog import ANOMALY, RARE_EVENT
 from esabench.data.simulation.invented import invent
 from esabench.data.simulation.writer import write_mission
 from scripts.benchmarks.timing import Options, print_header, print_row

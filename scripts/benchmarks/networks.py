@@ -9,9 +9,9 @@ import torch
 
 from esabench import Network, Telemetry
 from esabench.detectors.dc_vae import DcVae
+from esabench.detectors.nn.training import Training
+from esabench.detectors.nn.windows import Series
 from esabench.detectors.telemanom import Telemanom
-from esabench.detectors.training import Training
-from esabench.detectors.windows import Series
 from esabench.thresholds import dynamic_threshold
 from scripts.benchmarks.inputs import LIGHTWEIGHT, rows, telemetry
 from scripts.benchmarks.timing import Options, faster, seconds, within

@@ -9,8 +9,8 @@ import torch
 import esabench
 from esabench.data.alarms import Alarms
 from esabench.detectors.dc_vae import DcVae
+from esabench.detectors.nn.windows import Series
 from esabench.detectors.telemanom import Telemanom
-from esabench.detectors.windows import Series
 from esabench.thresholds import Dynamic, Fixed
 from scripts.benchmarks.inputs import DECEMBER, LIGHTWEIGHT, STREAM, custom_mission
 from scripts.benchmarks.timing import Options, print_header, print_row

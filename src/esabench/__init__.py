@@ -1,7 +1,11 @@
 """esabench: a fast harness for ESA-ADB, the benchmark for anomaly detection in satellite telemetry."""
 
 import importlib
+import sys
+import time
 from typing import TYPE_CHECKING, Any
+
+from esabench.moved import MovedModules
 
 if TYPE_CHECKING:
     from esabench import thresholds
@@ -24,6 +28,10 @@ __all__ = [
     "score_samples",
     "thresholds",
 ]
+
+sys.meta_path.append(MovedModules())
+IMPORTED_AT = time.time()
+"""A file of esabench that changes after this is not the code that this process runs."""
 
 # Names are imported on first use, which keeps `import esabench` and `esabench --help` instant.
 _HOMES = {

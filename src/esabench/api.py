@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from esabench.data.alarms import as_scores, is_binary
+from esabench.data.formats.times import instant, span
 from esabench.data.telemetry import Telemetry
-from esabench.data.times import instant, span
 from esabench.errors import require
 from esabench.intervals import Intervals
 from esabench.metrics.sample_based import SampleSettings, evaluate_samples
@@ -18,8 +18,8 @@ from esabench.metrics.truth import Selection
 from esabench.pipeline.scoring import score_against_tables
 
 if TYPE_CHECKING:
-    from esabench.pipeline.config import Configs
-    from esabench.pipeline.runs import Run
+    from esabench.config.composing import Configs
+    from esabench.store.runs import Run
 
 
 def load(*overrides: str, config_dir: Path | str | None = None) -> tuple[Telemetry, Telemetry]:
@@ -38,10 +38,10 @@ def run(
 
     An object is fitted in place, on every call. Its threshold is `Contamination()` unless one is given.
     """
-    from esabench.pipeline import devices
+    from esabench.experiments.launch import run_one
     from esabench.pipeline.direct import Detector, run_objects
     from esabench.pipeline.job import Job
-    from esabench.pipeline.launch import run_one
+    from esabench.pipeline.resources import devices
 
     configs, keys = _settings(overrides, config_dir, detector, name)
     model = None if isinstance(detector, str) else detector
@@ -62,9 +62,9 @@ def check(detector: Any, *overrides: str, threshold: Any = None, config_dir: Pat
 
 def results(folder: Path | str = "results") -> pd.DataFrame:
     """A row for each stored run, with its place in its ranking and all its metrics."""
-    from esabench.pipeline.runs import all_runs
-    from esabench.report.frame import results_frame
-    from esabench.report.standings import in_reading_order, standings
+    from esabench.ranking.standings import in_reading_order, standings
+    from esabench.report.tables.frame import results_frame
+    from esabench.store.runs import all_runs
 
     return results_frame(in_reading_order(standings(all_runs(Path(folder).expanduser()))))
 
@@ -72,8 +72,8 @@ def results(folder: Path | str = "results") -> pd.DataFrame:
 def _settings(
     overrides: Sequence[str], config_dir: Path | str | None, detector: Any = None, name: str | None = None
 ) -> tuple["Configs", list[str]]:
-    from esabench.pipeline.config import Configs
-    from esabench.pipeline.overrides import as_typed, override, partition
+    from esabench.config.composing import Configs
+    from esabench.config.overrides import as_typed, override, partition
 
     keys = [*map(as_typed, overrides)]
     if isinstance(detector, str):

@@ -88,8 +88,8 @@ def _dispatch(arguments: Sequence[str]) -> int:
         return 0
     require(not options.multirun or command in ("run", "benchmark"), "-m goes with run and benchmark only.")
 
-    from esabench.pipeline.config import Configs
-    from esabench.pipeline.overrides import as_typed
+    from esabench.config.composing import Configs
+    from esabench.config.overrides import as_typed
 
     if command == "list":
         settings = [word if "=" in word else f"what={word}" for word in settings]

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import esabench
-from esabench.data import download
+from esabench.data.mission import download
 from tests.helpers import T0, at, copy_of_mini, mini, write_mission, write_tables
 
 

@@ -13,7 +13,7 @@ import httpx2
 import pandas as pd
 import pytest
 
-from esabench.data import download
+from esabench.data.mission import download
 from tests.helpers import CONFORMANCE, mini
 
 NAME = "ESA-Mission1.zip"

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from esabench.data import archive
+from esabench.data.mission import archive
 from tests.helpers import CONFORMANCE, command, copy_of_mini, mini
 
 

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from esabench import Standardizer
+from esabench.data.mission.samples import Samples
 from esabench.data.resample import Grid, differenced, impulses, label_codes, resample
-from esabench.data.samples import Samples
 from tests.helpers import telemetry
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from esabench.data.mission import Mission
+from esabench.data.mission.mission import Mission
 from tests.helpers import stored
 
 

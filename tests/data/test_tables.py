@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 import esabench
-from esabench.data.archive import open_source
-from esabench.data.catalog import read_catalog
-from esabench.data.mission import Mission
+from esabench.data.mission.archive import open_source
+from esabench.data.mission.catalog import read_catalog
+from esabench.data.mission.mission import Mission
 from tests.helpers import write_tables
 
 ROUNDS = 40

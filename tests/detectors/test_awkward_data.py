@@ -7,7 +7,7 @@ import pytest
 
 import esabench
 from esabench.conf_files import CONF, options
-from esabench.pipeline.config import Configs
+from esabench.config.composing import Configs
 from esabench.pipeline.direct import Detector
 from esabench.pipeline.job import Job
 from tests.helpers import at, stored, telemetry, waves, write_mission

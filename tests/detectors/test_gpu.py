@@ -16,8 +16,8 @@ from esabench.detectors.global_std import GlobalStd
 from esabench.detectors.hbos import Hbos
 from esabench.detectors.iforest import IsolationForest
 from esabench.detectors.knn import Knn
+from esabench.detectors.nn.steps import Step
 from esabench.detectors.pcc import Pcc
-from esabench.detectors.steps import Step
 from esabench.detectors.telemanom import Telemanom
 from tests.helpers import EXAMPLES, stored, telemetry, waves, write_mission
 from tests.pretend.cuda import pretend_cuda

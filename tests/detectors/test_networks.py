@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import torch
 
+from esabench.config.composing import Configs
 from esabench.detectors.dc_vae import DcVae
 from esabench.detectors.global_std import GlobalStd
+from esabench.detectors.nn.windows import Series
 from esabench.detectors.telemanom import Forecaster, Telemanom
-from esabench.detectors.windows import Series
-from esabench.pipeline.config import Configs
 from esabench.thresholds import Dynamic, Fixed
 from tests.helpers import CONFORMANCE, telemetry, waves
 
@@ -122,7 +122,7 @@ def test_a_series_that_does_not_fit_is_streamed_to_the_same_scores(monkeypatch, 
     starts = np.array([5, 0, 680])
     batches = [torch.cat([*Series(data, model.standardizer, "cpu", r).batches(starts, 20, 2)]) for r in (True, False)]
     assert batches[0].shape == (3, 20, 3) and torch.equal(*batches)
-    monkeypatch.setattr("esabench.detectors.windows._MOST_BYTES_ON_CPU", 0)
+    monkeypatch.setattr("esabench.detectors.nn.windows._MOST_BYTES_ON_CPU", 0)
     np.testing.assert_array_equal(model.score(data), resident)
 
 

@@ -12,10 +12,10 @@ import torch
 
 from esabench import EsabenchError, Network
 from esabench.detectors.dc_vae import DcVae
-from esabench.detectors.steps import Step
+from esabench.detectors.nn.steps import Step
+from esabench.detectors.nn.training import Training
+from esabench.detectors.nn.windows import Fragments
 from esabench.detectors.telemanom import Telemanom
-from esabench.detectors.training import Training
-from esabench.detectors.windows import Fragments
 from tests.helpers import mini, stored, telemetry, waves
 
 TRAIN = telemetry(waves(1500))

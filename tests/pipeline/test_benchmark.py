@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import esabench
-from esabench.pipeline.benchmark import Benchmark
-from esabench.pipeline.config import Configs
+from esabench.config.composing import Configs
+from esabench.experiments.benchmark import Benchmark
 from tests.helpers import EXAMPLES, command, entries, mini, plug_in, scoring, stored
 
 

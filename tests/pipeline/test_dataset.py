@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 import esabench
+from esabench.config.composing import Configs
+from esabench.config.settings import Resampling, Split
 from esabench.data.resample import Grid
-from esabench.pipeline.config import Configs
-from esabench.pipeline.settings import Resampling, Split
 from tests.helpers import mini, write_mission
 
 

@@ -10,7 +10,7 @@ import torch
 
 import esabench
 from esabench.checker import agreement
-from esabench.pipeline import cards, devices
+from esabench.pipeline.resources import cards, devices
 from tests.helpers import command, mini, plug_in, scoring
 from tests.pretend.cuda import pretend_cuda
 

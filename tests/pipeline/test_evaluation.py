@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 import esabench
+from esabench.config.composing import Configs
+from esabench.config.overrides import as_typed
 from esabench.metrics.uncertainty import Bootstrap
-from esabench.pipeline.config import Configs
 from esabench.pipeline.dataset import Dataset
 from esabench.pipeline.grid_truth import row_scores
-from esabench.pipeline.overrides import as_typed
-from esabench.pipeline.runs import all_runs
+from esabench.store.runs import all_runs
 from scripts.benchmarks.coverage import coverage
 from tests.helpers import agree, mini, stored, write_mission
 

@@ -7,12 +7,12 @@ import pytest
 
 import esabench
 from esabench.conf_files import CONF, options
-from esabench.pipeline import tuning
-from esabench.pipeline.benchmark import DETECTOR_SETS
-from esabench.pipeline.config import Configs
-from esabench.pipeline.launch import plan
-from esabench.pipeline.overrides import override
-from esabench.pipeline.search import Space
+from esabench.config.composing import Configs
+from esabench.config.overrides import override
+from esabench.experiments import tuning
+from esabench.experiments.benchmark import DETECTOR_SETS
+from esabench.experiments.launch import plan
+from esabench.experiments.search import Space
 from tests.helpers import at, entries, mini, write_mission
 
 

@@ -164,5 +164,5 @@ def pretend_cuda(memory=8 * 10**9, count=1):
     with ExitStack() as stack:
         stack.enter_context(patch.multiple(torch.cuda, **functions))
         stack.enter_context(patch.object(torch.random, "fork_rng", lambda _: fork_rng([])))
-        stack.enter_context(patch.dict("esabench.pipeline.devices._faults", clear=True))
+        stack.enter_context(patch.dict("esabench.pipeline.resources.devices._faults", clear=True))
         yield stack.enter_context(mode)

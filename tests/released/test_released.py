@@ -3,6 +3,7 @@
 The folder fb84a4c holds what record.py wrote with the code of that commit. It is never written again.
 """
 
+import importlib
 import json
 import pkgutil
 import shutil
@@ -14,9 +15,9 @@ import pytest
 import yaml
 
 import esabench
+from esabench.config.composing import Configs
 from esabench.detectors.dc_vae import DcVae
-from esabench.detectors.training import Training
-from esabench.pipeline.config import Configs
+from esabench.detectors.nn.training import Training
 from tests.released import record
 
 RELEASE = Path(__file__).with_name("fb84a4c")
@@ -123,3 +124,12 @@ def test_what_run_returns(store):
     assert run.metrics["events"] == len(run.table("events")) == 3 and len(run.alarms()) == run.metrics["alarms"]
     files = {"run.json", "config.yaml", "metrics.json", "alarms.parquet", "events.parquet"}
     assert files <= {file.name for file in run.folder.iterdir()}
+
+
+def test_modules_that_have_moved_keep_their_names():
+    gone = {"esabench.pipeline.direct", "esabench.pipeline.stages"}  # The two flows that run_job.py replaces.
+    for name in set(NAMES["modules"]) - gone:
+        importlib.import_module(name)
+    from esabench.detectors.windows import Series
+
+    assert Series is importlib.import_module("esabench.detectors.nn.windows").Series

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from esabench.data import download
-from esabench.report.comparison import verdict
-from esabench.report.published import Cell, published_ranking
+from esabench.data.mission import download
+from esabench.report.tables.comparison import verdict
+from esabench.report.tables.published import Cell, published_ranking
 from tests.helpers import write_tables
 
 

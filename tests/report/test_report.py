@@ -9,8 +9,9 @@ import pandas as pd
 import pytest
 
 import esabench
-from esabench.report import figures, page
-from esabench.report.standings import standings
+from esabench.ranking.standings import standings
+from esabench.report import page
+from esabench.report.figures import series as figures
 from tests.helpers import EXAMPLES, mini, waves, write_mission
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from esabench import EsabenchError
-from esabench.pipeline.config import Configs
+from esabench.config.composing import Configs
 from esabench.pipeline.job import Job
 from esabench.thresholds import Dynamic, dynamic_threshold
 from tests.helpers import CONFORMANCE, telemetry

@@ -5,14 +5,14 @@ from typing import Any
 
 from esabench.checker import contract, cost, requirements, scene
 from esabench.checker.probe import Finding, Probe
+from esabench.config.composing import Configs
+from esabench.config.overrides import key_of, override, partition
+from esabench.config.settings import setting
 from esabench.console import quiet
 from esabench.errors import EsabenchError, require_known
-from esabench.pipeline import devices
-from esabench.pipeline.config import Configs
 from esabench.pipeline.direct import Detector
 from esabench.pipeline.job import BUDGET, Job
-from esabench.pipeline.overrides import key_of, override, partition
-from esabench.pipeline.settings import setting
+from esabench.pipeline.resources import devices
 
 _KEYS = ("detector", "post", "seed", "device", *BUDGET)
 

@@ -11,14 +11,14 @@ import torch
 from esabench.checker import agreement
 from esabench.checker.pace import forecasts
 from esabench.console import duration, quiet, size
-from esabench.data.releases import release
+from esabench.data.mission.releases import release
 from esabench.errors import EsabenchError, listing
-from esabench.pipeline import devices
-from esabench.pipeline.cards import installed_cards
+from esabench.experiments.forecast import disk_needed, free_disk, memory_needed, state_of
 from esabench.pipeline.execute import describe_failure
-from esabench.pipeline.forecast import disk_needed, free_disk, memory_needed, state_of
 from esabench.pipeline.job import Job
 from esabench.pipeline.missions import on_disk
+from esabench.pipeline.resources import devices
+from esabench.pipeline.resources.cards import installed_cards
 from esabench.threads import thread_count
 
 OK, NOTE, FAILS = "ok", "note", "FAILS"

@@ -13,13 +13,13 @@ from esabench.data.resample import Grid
 from esabench.data.telemetry import Telemetry
 from esabench.detectors.knn import Knn
 from esabench.detectors.network import Network
-from esabench.detectors.repeatable import repeatable
-from esabench.detectors.training import Training, validation_count
-from esabench.detectors.windows import Series
+from esabench.detectors.nn.repeatable import repeatable
+from esabench.detectors.nn.training import Training, validation_count
+from esabench.detectors.nn.windows import Series
 from esabench.errors import EsabenchError
+from esabench.experiments.forecast import JobSize, job_size, model_of, rough_cost
 from esabench.files import digest
 from esabench.pipeline.detection import scores_of, uses_training_scores
-from esabench.pipeline.forecast import JobSize, job_size, model_of, rough_cost
 from esabench.pipeline.job import Job
 
 _ENOUGH_SECONDS = 0.08  # For one timing.

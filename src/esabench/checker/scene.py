@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.signal import lfilter
 
+from esabench.data.mission.samples import Samples
 from esabench.data.resample import Grid
-from esabench.data.samples import Samples
 from esabench.data.telemetry import Telemetry
 
 PERIOD = 30 * 10**9

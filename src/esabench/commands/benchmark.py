@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from esabench.commands.output import exit_code, show_and_write
+from esabench.config.composing import Configs
+from esabench.config.settings import setting
 from esabench.console import size
-from esabench.pipeline.benchmark import Benchmark
-from esabench.pipeline.config import Configs
-from esabench.pipeline.forecast import disk_needed, free_disk, rough_cost, state_of
+from esabench.experiments.benchmark import Benchmark
+from esabench.experiments.forecast import disk_needed, free_disk, rough_cost, state_of
+from esabench.experiments.launch import check_jobs, launch
 from esabench.pipeline.job import Job
-from esabench.pipeline.launch import check_jobs, launch
-from esabench.pipeline.settings import setting
-from esabench.report.sheet import Sheet
-from esabench.report.standings import standings
+from esabench.ranking.standings import standings
+from esabench.report.tables.sheet import Sheet
 from esabench.report.terminal import show
 from esabench.report.writer import PAGE
 

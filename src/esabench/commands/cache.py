@@ -1,12 +1,12 @@
 """`esabench cache`."""
 
+from esabench.config.composing import Configs
+from esabench.config.settings import path_setting, setting
 from esabench.console import size
 from esabench.errors import require_known
-from esabench.pipeline.config import Configs
-from esabench.pipeline.settings import path_setting, setting
-from esabench.pipeline.store import STAGES, Store
-from esabench.report.sheet import Sheet
+from esabench.report.tables.sheet import Sheet
 from esabench.report.terminal import show
+from esabench.store.cache import STAGES, Store
 
 
 def main(configs: Configs, arguments: list[str]) -> None:

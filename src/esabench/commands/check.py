@@ -4,8 +4,8 @@ from dataclasses import astuple
 
 from esabench.checker.check import check, job_to_check
 from esabench.checker.contract import FAILS
-from esabench.pipeline.config import Configs
-from esabench.report.sheet import Sheet
+from esabench.config.composing import Configs
+from esabench.report.tables.sheet import Sheet
 from esabench.report.terminal import show
 
 

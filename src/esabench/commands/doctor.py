@@ -2,9 +2,9 @@
 
 import time
 
-from esabench.pipeline.benchmark import Benchmark
-from esabench.pipeline.config import Configs
-from esabench.report.sheet import Sheet
+from esabench.config.composing import Configs
+from esabench.experiments.benchmark import Benchmark
+from esabench.report.tables.sheet import Sheet
 from esabench.report.terminal import show
 
 

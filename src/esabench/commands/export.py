@@ -2,21 +2,21 @@
 
 from pathlib import Path
 
-from esabench.data.kaggle import write_submission
-from esabench.data.official import write_preprocessed
+from esabench.config.composing import Configs
+from esabench.config.overrides import key_of, partition
+from esabench.config.settings import Resampling, path_setting, setting
+from esabench.data.formats.kaggle import write_submission
+from esabench.data.formats.official import write_preprocessed
+from esabench.data.formats.spreadsheet import to_csv
+from esabench.data.formats.times import instant
 from esabench.data.resample import Grid
-from esabench.data.spreadsheet import to_csv
-from esabench.data.times import instant
 from esabench.errors import EsabenchError, require, require_known
+from esabench.experiments.launch import run_one
 from esabench.files import slug, write_text
-from esabench.pipeline.config import Configs
 from esabench.pipeline.dataset import Dataset
-from esabench.pipeline.launch import run_one
-from esabench.pipeline.overrides import key_of, partition
-from esabench.pipeline.runs import Run, open_finished, stored_runs
-from esabench.pipeline.settings import Resampling, path_setting, setting
-from esabench.report.official_results import official_results
-from esabench.report.standings import in_reading_order, standings
+from esabench.ranking.standings import in_reading_order, standings
+from esabench.report.tables.official_results import official_results
+from esabench.store.runs import Run, open_finished, stored_runs
 
 _OWN_KEYS = ("format", "out", "run")
 _USUAL_NAMES = {"csv": "preprocessed", "kaggle": "submission.csv", "results": "results.csv"}

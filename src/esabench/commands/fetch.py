@@ -1,9 +1,9 @@
 """`esabench fetch`."""
 
+from esabench.config.composing import Configs
+from esabench.config.settings import Location
 from esabench.errors import require
-from esabench.pipeline.config import Configs
 from esabench.pipeline.missions import obtain
-from esabench.pipeline.settings import Location
 
 
 def main(configs: Configs, arguments: list[str]) -> None:

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from esabench.config.composing import Configs
 from esabench.errors import require_known
-from esabench.pipeline.config import Configs
-from esabench.report.published import published, published_ranking
-from esabench.report.sheet import Sheet
+from esabench.report.tables.published import published, published_ranking
+from esabench.report.tables.sheet import Sheet
 from esabench.report.terminal import show
 
 _GROUPS = {"detectors": "detector", "missions": "mission", "experiments": "experiment"}

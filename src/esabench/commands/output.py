@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from esabench.console import duration
-from esabench.pipeline.runs import Run
-from esabench.report.comparison import comparison_sheet, in_short
-from esabench.report.other_metrics import sample_sheet
-from esabench.report.paper_style import phase_sheet
-from esabench.report.rankings import ranking_sheet, uncertainty_sheet
-from esabench.report.single import metrics_sheet
-from esabench.report.standings import Standing, standings
+from esabench.ranking.standings import Standing, standings
+from esabench.report.tables.comparison import comparison_sheet, in_short
+from esabench.report.tables.other_metrics import sample_sheet
+from esabench.report.tables.paper_style import phase_sheet
+from esabench.report.tables.rankings import ranking_sheet, uncertainty_sheet
+from esabench.report.tables.single import metrics_sheet
 from esabench.report.terminal import show
 from esabench.report.writer import write_report
+from esabench.store.runs import Run
 
 
 def show_run(run: Run) -> None:

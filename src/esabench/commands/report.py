@@ -1,13 +1,13 @@
 """`esabench report`."""
 
 from esabench.commands.output import show_and_write
+from esabench.config.composing import Configs
+from esabench.config.overrides import key_of
+from esabench.config.settings import path_setting, setting
 from esabench.errors import require_known
-from esabench.pipeline.config import Configs
-from esabench.pipeline.overrides import key_of
-from esabench.pipeline.runs import stored_runs
-from esabench.pipeline.settings import path_setting, setting
-from esabench.report.standings import in_reading_order, standings
+from esabench.ranking.standings import in_reading_order, standings
 from esabench.report.writer import PAGE
+from esabench.store.runs import stored_runs
 
 _FILTERS = {
     "mission": "missions",

@@ -1,8 +1,8 @@
 """`esabench run`."""
 
 from esabench.commands.output import show_run
-from esabench.pipeline.config import Configs
-from esabench.pipeline.launch import run_one
+from esabench.config.composing import Configs
+from esabench.experiments.launch import run_one
 
 
 def main(configs: Configs, arguments: list[str]) -> None:

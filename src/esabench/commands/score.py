@@ -3,18 +3,18 @@
 from pathlib import Path
 
 from esabench.commands.output import show_run
-from esabench.data.outputs import Expected
-from esabench.data.times import instant, span
+from esabench.config.composing import Config, Configs
+from esabench.config.settings import path_setting, setting
+from esabench.data.formats.outputs import Expected
+from esabench.data.formats.times import instant, span
 from esabench.errors import require
 from esabench.files import write_json
 from esabench.metrics.ratios import Metrics
-from esabench.pipeline.config import Config, Configs
-from esabench.pipeline.evaluation import Detection, EvaluationSettings, assess
+from esabench.pipeline.evaluate import Detection, EvaluationSettings, assess
 from esabench.pipeline.execute import store_output
 from esabench.pipeline.job import Job
 from esabench.pipeline.scoring import read_alarms, score_against_tables
-from esabench.pipeline.settings import path_setting, setting
-from esabench.report.single import metrics_sheet
+from esabench.report.tables.single import metrics_sheet
 from esabench.report.terminal import show
 
 

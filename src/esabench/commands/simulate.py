@@ -2,14 +2,14 @@
 
 import shlex
 
+from esabench.config.composing import Config, Configs
+from esabench.config.settings import path_setting, seed_setting, setting
+from esabench.data.formats.times import DAY, iso, span
 from esabench.data.simulation import invented
 from esabench.data.simulation.blueprint import Blueprint
 from esabench.data.simulation.replica import replicate
 from esabench.data.simulation.writer import write_mission
-from esabench.data.times import DAY, iso, span
 from esabench.errors import require
-from esabench.pipeline.config import Config, Configs
-from esabench.pipeline.settings import path_setting, seed_setting, setting
 
 
 def main(configs: Configs, arguments: list[str]) -> None:

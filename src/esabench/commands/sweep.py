@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from esabench.commands.output import exit_code
-from esabench.pipeline.config import Configs
-from esabench.pipeline.launch import launch, plan
-from esabench.pipeline.overrides import expand_sweeps
-from esabench.pipeline.settings import setting
-from esabench.report.rankings import SWEEP_NOTE, ranking_sheet
-from esabench.report.standings import standings
+from esabench.config.composing import Configs
+from esabench.config.overrides import expand_sweeps
+from esabench.config.settings import setting
+from esabench.experiments.launch import launch, plan
+from esabench.ranking.standings import standings
+from esabench.report.tables.rankings import SWEEP_NOTE, ranking_sheet
+from esabench.report.tables.trials import sweep_sheet
 from esabench.report.terminal import show
-from esabench.report.trials import sweep_sheet
 
 
 def main(configs: Configs, arguments: list[str]) -> int:

@@ -1,10 +1,10 @@
 """`esabench tune`."""
 
 from esabench.commands.output import show_run
-from esabench.pipeline.config import Configs
-from esabench.pipeline.tuning import Study, describe
+from esabench.config.composing import Configs
+from esabench.experiments.tuning import Study, describe
+from esabench.report.tables.trials import study_sheet
 from esabench.report.terminal import show
-from esabench.report.trials import study_sheet
 
 
 def main(configs: Configs, arguments: list[str]) -> None:

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from esabench.data.formats.tables import Table
 from esabench.data.resample import Grid
-from esabench.data.tables import Table
 from esabench.intervals import Intervals, runs_by_column
 
 _NAMES_CHANNELS = b"names_channels"

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
-from esabench.data.samples import Samples
-from esabench.data.times import iso
+from esabench.data.formats.times import iso
+from esabench.data.mission.samples import Samples
 from esabench.errors import require
 
 MAX_ROWS = 250_000_000  # Mission1 has 14.7 million.

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from esabench.data.mission.samples import Samples
 from esabench.data.resample import Grid
-from esabench.data.samples import Samples
 from esabench.errors import require, require_known
 
 

@@ -13,7 +13,7 @@ from esabench.data.telemetry import Telemetry
 from esabench.detectors.chunks import kind_of
 from esabench.detectors.gpu_memory import in_pieces, size_that_fits
 from esabench.detectors.network import Network, initialize_like_keras
-from esabench.detectors.windows import Series
+from esabench.detectors.nn.windows import Series
 from esabench.errors import require
 
 _ENCODER, _DECODER = (1, 2, 4, 8, 16, 16), (64, 32, 16, 8, 4, 1)  # Dilations: five blocks, then the two heads.

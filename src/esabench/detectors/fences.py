@@ -6,7 +6,7 @@ After Brancato et al. (doi:10.1016/j.ast.2026.113957), whose fence is Q99.9 + 1.
 import numpy as np
 
 from esabench.console import progress
-from esabench.data.samples import Samples
+from esabench.data.mission.samples import Samples
 from esabench.data.telemetry import Telemetry
 from esabench.threads import thread_map
 

@@ -6,7 +6,7 @@ import torch
 from esabench.data.standardize import Standardizer
 from esabench.detectors.chunks import slices
 from esabench.detectors.gpu_memory import free_bytes, size_that_fits
-from esabench.detectors.repeatable import full_precision
+from esabench.detectors.nn.repeatable import full_precision
 from esabench.errors import is_gpu_full
 
 _GROUP = 32

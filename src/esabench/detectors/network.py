@@ -12,9 +12,9 @@ import torch
 from esabench.console import note
 from esabench.data.standardize import Standardizer
 from esabench.data.telemetry import Telemetry
-from esabench.detectors.repeatable import repeatable
-from esabench.detectors.training import Schedule, Training
-from esabench.detectors.windows import Fragments, Series, fits_on_device, window_starts
+from esabench.detectors.nn.repeatable import repeatable
+from esabench.detectors.nn.training import Schedule, Training
+from esabench.detectors.nn.windows import Fragments, Series, fits_on_device, window_starts
 from esabench.errors import BatchTooLargeError, is_gpu_full, require, require_format
 
 FORMAT = 1

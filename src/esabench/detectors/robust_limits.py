@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from esabench.data.samples import Samples
+from esabench.data.mission.samples import Samples
 from esabench.detectors.fences import Fenced
 from esabench.errors import require
 

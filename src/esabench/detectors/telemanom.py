@@ -14,7 +14,7 @@ from esabench.data.telemetry import Telemetry
 from esabench.detectors.chunks import kind_of
 from esabench.detectors.gpu_memory import in_pieces, size_that_fits
 from esabench.detectors.network import Network, initialize_like_keras
-from esabench.detectors.windows import Series
+from esabench.detectors.nn.windows import Series
 from esabench.errors import require, require_known
 
 # It is the same on every device, because a streamed forecast depends on where its chunk begins.

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from esabench.console import note
-from esabench.data.official import read_scores, write_preprocessed
+from esabench.data.formats.official import read_scores, write_preprocessed
+from esabench.data.formats.times import span
 from esabench.data.telemetry import Telemetry
-from esabench.data.times import span
 from esabench.errors import EsabenchError, require
 
 

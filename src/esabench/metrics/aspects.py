@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from esabench.data.alarms import Alarms
-from esabench.data.times import DAY
+from esabench.data.formats.times import DAY
 from esabench.errors import require
 from esabench.metrics.affiliation import affiliation
 from esabench.metrics.channel_aware import channel_aware

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from esabench.data.catalog import ANOMALY, RARE_EVENT, Catalog
-from esabench.data.tables import plain
-from esabench.data.times import DAY, iso
+from esabench.data.formats.tables import plain
+from esabench.data.formats.times import DAY, iso
+from esabench.data.mission.catalog import ANOMALY, RARE_EVENT, Catalog
 from esabench.errors import EsabenchError, require, require_known, suggestion
 from esabench.intervals import Intervals
 

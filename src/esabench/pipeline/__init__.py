@@ -1,1 +1,1 @@
-"""The stages from archive to run, the store that caches them, and sets of runs."""
+"""One job, from its data to its run. run_job.py is the place to start."""

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from esabench.data.releases import has_published_bulk
+from esabench.config.settings import Location, Resampling, Split, setting
+from esabench.data.formats.times import iso
+from esabench.data.mission.releases import has_published_bulk
+from esabench.data.mission.samples import SampleReader, Samples
 from esabench.data.resample import Grid, differenced, label_codes
-from esabench.data.samples import SampleReader, Samples
 from esabench.data.telemetry import Telemetry
-from esabench.data.times import iso
 from esabench.errors import EsabenchError, require, require_known, suggestion
 from esabench.files import digest
 from esabench.pipeline import grids
 from esabench.pipeline.missions import Missions
-from esabench.pipeline.settings import Location, Resampling, Split, setting
-from esabench.pipeline.store import Store
+from esabench.store.cache import Store
 
 
 class Dataset:

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from esabench.config.components import blamed_on
 from esabench.data.alarms import Alarms, as_scores, is_binary
 from esabench.data.telemetry import Telemetry
 from esabench.errors import EsabenchError, require
-from esabench.pipeline.components import blamed_on
-from esabench.pipeline.meter import measured
+from esabench.pipeline.resources.meter import measured
 from esabench.post.processing import PostProcessing
 
 

@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from esabench.config import components
 from esabench.data.alarms import Alarms
 from esabench.data.telemetry import Telemetry
 from esabench.errors import require
-from esabench.pipeline import components, detection
-from esabench.pipeline.evaluation import Detection
+from esabench.pipeline import detection
+from esabench.pipeline.evaluate import Detection
 from esabench.pipeline.execute import store_output
 from esabench.pipeline.job import Job
-from esabench.pipeline.meter import measured
-from esabench.pipeline.runs import Run
+from esabench.pipeline.resources.meter import measured
 from esabench.post.processing import PostProcessing
+from esabench.store.runs import Run
 from esabench.thresholds import Contamination
 
 

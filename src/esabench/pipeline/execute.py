@@ -16,17 +16,17 @@ import numpy as np
 import pandas as pd
 
 from esabench.console import warn
-from esabench.data.times import iso
+from esabench.data.formats.times import iso
 from esabench.errors import EsabenchError, explanation, first_line, is_out_of_memory, listing
 from esabench.files import atomic, digest, write_json
 from esabench.locks import locked
-from esabench.pipeline import devices
-from esabench.pipeline.evaluation import Detection, assess
+from esabench.pipeline.evaluate import Detection, assess
 from esabench.pipeline.job import Job
-from esabench.pipeline.meter import measured
 from esabench.pipeline.paper import departures
-from esabench.pipeline.runs import Run, open_finished, open_run, seal
+from esabench.pipeline.resources import devices
+from esabench.pipeline.resources.meter import measured
 from esabench.pipeline.stages import Stages
+from esabench.store.runs import Run, open_finished, open_run, seal
 
 
 def execute(job: Job) -> Run:

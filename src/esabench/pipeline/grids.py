@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from esabench.config.settings import Resampling
 from esabench.console import progress, warn
-from esabench.data.mission import Mission
+from esabench.data.mission.mission import Mission
+from esabench.data.mission.samples import Samples
 from esabench.data.resample import Grid, differenced, impulses, label_codes, resample, samples_in
-from esabench.data.samples import Samples
 from esabench.errors import require
 from esabench.files import digest, read_json, slug, write_json
-from esabench.pipeline.settings import Resampling
-from esabench.pipeline.store import Store
+from esabench.store.cache import Store
 from esabench.threads import thread_map
 
 VERSION = 1

@@ -5,16 +5,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from esabench.data.times import span
-from esabench.errors import require, require_known
-from esabench.files import digest, slug
-from esabench.pipeline import components
-from esabench.pipeline.config import Config
-from esabench.pipeline.dataset import Dataset
-from esabench.pipeline.evaluation import EvaluationSettings
-from esabench.pipeline.missions import Missions, needs_download
-from esabench.pipeline.runs import Run, folder_for, open_finished
-from esabench.pipeline.settings import (
+from esabench.config import components
+from esabench.config.composing import Config
+from esabench.config.settings import (
     Location,
     Resampling,
     Split,
@@ -24,6 +17,13 @@ from esabench.pipeline.settings import (
     seed_setting,
     setting,
 )
+from esabench.data.formats.times import span
+from esabench.errors import require, require_known
+from esabench.files import digest, slug
+from esabench.pipeline.dataset import Dataset
+from esabench.pipeline.evaluate import EvaluationSettings
+from esabench.pipeline.missions import Missions, needs_download
+from esabench.store.runs import Run, folder_for, open_finished
 
 # A stage's number rises whenever its results change, which retires what was cached before.
 VERSIONS = {"fit": 1, "score": 1, "threshold": 1, "post": 1, "evaluate": 1}

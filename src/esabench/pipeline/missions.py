@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from esabench.config.settings import Location
 from esabench.console import note, warn
-from esabench.data import releases
-from esabench.data.mission import Mission
+from esabench.data.mission import releases
+from esabench.data.mission.mission import Mission
 from esabench.errors import EsabenchError
-from esabench.pipeline.settings import Location
-from esabench.pipeline.store import Store
+from esabench.store.cache import Store
 
 _DEMO = "demo-1"  # The number rises when the simulator's output changes.
 _DEMO_SEED, _DEMO_DAYS = 0, 60
@@ -33,7 +33,7 @@ def obtain(location: Location) -> Path:
     if path:
         return path
     if location.archive:
-        from esabench.data.download import fetch
+        from esabench.data.mission.download import fetch
 
         return fetch(location.archive, location.version, location.data_folder)
     if location.name == "demo":

@@ -1,8 +1,8 @@
 """Whether a job has the paper's settings."""
 
-from esabench.pipeline.config import Config, Configs
+from esabench.config.composing import Config, Configs
+from esabench.config.overrides import flattened, override
 from esabench.pipeline.job import Job
-from esabench.pipeline.overrides import flattened, override
 
 _MISSIONS = ("mission1", "mission2")
 _DATA_KEYS = ("period", "start", "end", "test_start", "validation_start", "monotonic", "causal", "telecommands")

@@ -9,10 +9,10 @@ import pandas as pd
 
 from esabench.console import warn
 from esabench.data.alarms import Alarms
-from esabench.data.archive import open_source
-from esabench.data.catalog import read_catalog
-from esabench.data.outputs import Expected, read_output
-from esabench.data.times import iso
+from esabench.data.formats.outputs import Expected, read_output
+from esabench.data.formats.times import iso
+from esabench.data.mission.archive import open_source
+from esabench.data.mission.catalog import read_catalog
 from esabench.errors import listing, require
 from esabench.metrics.aspects import evaluate
 from esabench.metrics.ratios import Metrics

@@ -10,9 +10,9 @@ from esabench.data.alarms import Alarms
 from esabench.files import checksum, digest, read_json, slug, write_json
 from esabench.locks import locked
 from esabench.pipeline import detection
-from esabench.pipeline.evaluation import Detection
+from esabench.pipeline.evaluate import Detection
 from esabench.pipeline.job import VERSIONS, Job
-from esabench.pipeline.meter import measured
+from esabench.pipeline.resources.meter import measured
 
 _NOTES = "notes.json"
 

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from esabench.data.alarms import Alarms
-from esabench.data.catalog import CODES, RARE_EVENT
+from esabench.data.mission.catalog import CODES, RARE_EVENT
 from esabench.data.telemetry import Telemetry
 from esabench.intervals import Intervals
 

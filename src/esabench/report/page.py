@@ -9,9 +9,9 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader
 
+from esabench.ranking.standings import Standing
 from esabench.report import figures
-from esabench.report.sheet import Sheet, is_numeric
-from esabench.report.standings import Standing
+from esabench.report.tables.sheet import Sheet, is_numeric
 
 # With plotly.js, of about 5 MB, and the tables, this keeps a page under 15 MB.
 BYTES_FOR_CLOSE_UPS = 7_000_000

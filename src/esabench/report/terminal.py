@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from esabench.report.sheet import Sheet, is_numeric
+from esabench.report.tables.sheet import Sheet, is_numeric
 
 
 def _text(cell: str) -> Text:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from esabench.data.spreadsheet import to_csv
+from esabench.data.formats.spreadsheet import to_csv
 from esabench.files import write_text
-from esabench.report.contents import sheets_of
-from esabench.report.formats import FORMATS
-from esabench.report.frame import results_frame
+from esabench.ranking.standings import Standing
 from esabench.report.page import render
-from esabench.report.standings import Standing
+from esabench.report.tables.contents import sheets_of
+from esabench.report.tables.formats import FORMATS
+from esabench.report.tables.frame import results_frame
 
 PAGE = "report.html"
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from esabench.data.catalog import ANOMALY, RARE_EVENT
+from esabench.data.formats.times import DAY
+from esabench.data.mission.catalog import ANOMALY, RARE_EVENT
 from esabench.data.simulation.blueprint import Blueprint, ChannelPlan, Effect
-from esabench.data.times import DAY
 
 START = pd.Timestamp("2020-01-01").value
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from esabench.data.archive import Source, open_source
-from esabench.data.catalog import TABLES, Catalog, read_catalog
+from esabench.data.formats.tables import parse_table
+from esabench.data.mission.archive import Source, open_source
+from esabench.data.mission.catalog import TABLES, Catalog, read_catalog
 from esabench.data.simulation.blueprint import Blueprint, ChannelPlan, Effect
-from esabench.data.tables import parse_table
 from esabench.errors import require
 
 _COUNTS = "sample_counts.csv"

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from esabench.data.formats.times import DAY
 from esabench.data.simulation.blueprint import Blueprint, ChannelPlan, Effect
-from esabench.data.times import DAY
 
 _MILLISECOND = 10**6
 _ORBIT = 101 * 60 * 10**9

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from esabench.console import progress
-from esabench.data.mission import SIMULATION_MARKER
+from esabench.data.mission.mission import SIMULATION_MARKER
 from esabench.data.simulation.blueprint import Blueprint
 from esabench.data.simulation.signals import generate
 from esabench.errors import require

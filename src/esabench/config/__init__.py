@@ -1,0 +1,1 @@
+"""Hydra: composing configs, overrides, typed settings, and building components from them."""

@@ -1,0 +1,113 @@
+"""Composing configs with Hydra, with its errors turned into ours."""
+
+import importlib
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
+from hydra.core.utils import setup_globals
+from hydra.errors import HydraException
+from hydra.types import RunMode
+from hydra.version import setbase
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from esabench.conf_files import CONF, options
+from esabench.config.overrides import expand_sweeps, flattened, key_of
+from esabench.errors import EsabenchError, first_line, require, require_known, suggestion
+
+Config = dict[str, Any]
+
+_GROUPS = ("mission", "detector", "experiment", "search")
+
+
+def _pick(choices: Any, name: Any, otherwise: Any) -> Any:
+    """`${pick:choices,name,otherwise}`: a setting that differs in some phases or channel sets."""
+    return choices[name] if choices and isinstance(name, str) and name in choices else otherwise
+
+
+OmegaConf.register_new_resolver("pick", _pick, replace=True)
+
+
+def make_importable(folders: Iterable[Path]) -> None:
+    sys.path += [str(folder) for folder in folders if str(folder) not in sys.path]
+    importlib.invalidate_caches()
+
+
+class Configs:
+    """The built-in configs and those in the user's folders."""
+
+    def __init__(self, folders: Sequence[Path | str] = ()) -> None:
+        self.folders = [Path(folder).expanduser().resolve() for folder in folders]
+        setbase("1.3")
+        setup_globals()
+        search_path = create_config_search_path(str(CONF))
+        for folder in self.folders:
+            require(folder.is_dir(), f"--config-dir {folder} is not a folder; check the path.")
+            search_path.prepend("command-line", f"file://{folder}", SearchPathQuery(provider="schema"))
+        for group in _GROUPS:
+            for name, file in options(group, self.folders).items():
+                # Hydra would take the built-in file and say nothing.
+                require(name not in options(group, [CONF]), f"{file} is named like a built-in {group}; rename it.")
+        self.loader = ConfigLoaderImpl(search_path)
+        self.import_paths = [Path.cwd(), *self.folders]
+        make_importable(self.import_paths)
+
+    def options(self, group: str) -> dict[str, Path]:
+        return options(group, [CONF, *self.folders])
+
+    def compose(self, command: str, overrides: Sequence[str], other_keys: Iterable[str] = ()) -> DictConfig:
+        """`other_keys` are valid for the command that the user typed, and so are worth suggesting."""
+        try:
+            return self._load(command, overrides)
+        except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+            self._explain(command, overrides, other_keys)
+            detail = " ".join(str(error).split()) if isinstance(error, yaml.YAMLError) else first_line(error)
+            raise EsabenchError(f"The settings cannot be put together: {detail}") from error
+
+    def resolve(self, command: str, overrides: Sequence[str], other_keys: Iterable[str] = ()) -> Config:
+        return resolved(self.compose(command, overrides, other_keys))
+
+    def _load(self, command: str, overrides: Sequence[str]) -> DictConfig:
+        return self.loader.load_configuration(command, list(overrides), RunMode.RUN)
+
+    def _explain(self, command: str, overrides: Sequence[str], other_keys: Iterable[str]) -> None:
+        """Raise a better message than Hydra's, if one of the overrides is at fault."""
+        for text in overrides:
+            require(
+                len(expand_sweeps([text])) == 1,
+                f"'{text}' has several values; write [a,b] or sweep with run -m.",
+            )
+        try:
+            groups = set(self._load(command, []).hydra.runtime.choices)
+            chosen = [text for text in overrides if key_of(text) in groups]
+            for text in chosen:
+                require_known(key_of(text), text.partition("=")[2], self.loader.get_group_options(key_of(text)))
+            tree = OmegaConf.to_container(self._load(command, chosen))
+        except (HydraException, OmegaConfBaseException, yaml.YAMLError):
+            return
+        assert isinstance(tree, Mapping)
+        keys = [key for key, _ in flattened(tree)] + list(groups)  # type: ignore[arg-type]
+        for text in overrides:
+            key = key_of(text)
+            if not text.startswith("+") and not any(known == key or known.startswith(f"{key}.") for known in keys):
+                nearby = [known for known in keys if known.startswith("hydra") == key.startswith("hydra")]
+                raise EsabenchError(f"Unknown key '{key}'. {suggestion(key, [*nearby, *other_keys])}")
+
+
+def resolved(config: DictConfig) -> Config:
+    """Plain values, without Hydra's own. A detector is given the name of its file."""
+    try:
+        plain: Any = OmegaConf.to_container(
+            OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"]), resolve=True
+        )
+    except OmegaConfBaseException as error:
+        raise EsabenchError(f"{error.full_key} cannot be resolved: {first_line(error)}") from error
+    if "hydra" in config and isinstance(plain.get("detector"), dict):
+        plain["detector"].setdefault("name", config.hydra.runtime.choices.get("detector"))
+    return dict(plain)

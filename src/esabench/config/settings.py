@@ -1,0 +1,160 @@
+"""Checked, typed settings from a resolved config."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from esabench.data.formats.times import DAY, instant, iso, span
+from esabench.errors import EsabenchError, require, require_known
+from esabench.post.processing import PostProcessing
+
+Group = TypeVar("Group")
+
+_KINDS = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "text",
+    list: "a list like [a,b]",
+}
+
+
+def setting(
+    config: Mapping[str, Any], key: str, *kinds: type, optional: bool = False, least: float | None = None
+) -> Any:
+    """The value under a dotted key, which must be of one of `kinds`."""
+    value: Any = config
+    for part in key.split("."):
+        require(
+            isinstance(value, Mapping),
+            f"{key.rpartition('.')[0]} is a group of keys; set one, such as {key}.",
+        )
+        value = value.get(part)
+    if value is None:
+        require(optional, f"{key} is needed; add {key}=...")
+    else:
+        check_kind(key, value, *kinds)
+        require(least is None or value >= least, f"{key} must be at least {least}, not {value}.")
+    return value
+
+
+def check_kind(key: str, value: Any, *kinds: type) -> None:
+    if type(value) not in kinds and not (type(value) is int and float in kinds):
+        wanted = " or ".join(_KINDS.get(kind, f"a {kind.__name__}") for kind in kinds)
+        raise EsabenchError(f"{key} must be {wanted}, not {value!r}.")
+
+
+def path_setting(config: Mapping[str, Any], key: str) -> Path:
+    return Path(setting(config, key, str)).expanduser().absolute()
+
+
+def seed_setting(config: Mapping[str, Any]) -> int | None:
+    seed: int | None = setting(config, "seed", int, optional=True, least=0)
+    require((seed or 0) < 2**32, f"seed must be below {2**32}.")
+    return seed
+
+
+def device_setting(config: Mapping[str, Any]) -> str:
+    device: str = setting(config, "device", str)
+    require(re.fullmatch(r"auto|cpu|cuda(:\d+)?", device), f"device must be auto, cpu or cuda:N, not '{device}'.")
+    return device
+
+
+@dataclass(frozen=True)
+class Location:
+    """Where a mission is, or is to come from."""
+
+    name: str
+    path: Path | None
+    archive: str | None
+    version: int
+    trust_pickles: bool
+    data_folder: Path
+
+    @classmethod
+    def of(cls, config: Mapping[str, Any]) -> "Location":
+        has_path = setting(config, "mission.path", str, optional=True)
+        return cls(
+            setting(config, "mission.name", str),
+            path_setting(config, "mission.path") if has_path else None,
+            setting(config, "mission.archive", str, optional=True),
+            setting(config, "mission.version", int),
+            setting(config, "mission.trust_pickles", bool),
+            path_setting(config, "paths.data"),
+        )
+
+
+@dataclass(frozen=True)
+class Resampling:
+    period: int
+    start: int | None
+    end: int | None
+    monotonic: tuple[str, ...]
+    causal: bool
+
+    @classmethod
+    def of(cls, config: Mapping[str, Any]) -> "Resampling":
+        period = span(setting(config, "mission.period", str, int, float), "mission.period")
+        require(period > 0, "mission.period must be longer than 0; write it like 30s.")
+        monotonic = tuple(sorted(map(str, setting(config, "mission.monotonic", list))))
+        start, end = _instant(config, "mission.start"), _instant(config, "mission.end")
+        return cls(period, start, end, monotonic, setting(config, "mission.causal", bool))
+
+
+@dataclass(frozen=True)
+class Split:
+    """The model trains up to `training_end` and is scored from `test_start`, to `test_end` if there is one."""
+
+    training_end: int
+    validation_start: int | None
+    test_start: int
+    test_end: int | None = None
+
+    @classmethod
+    def of(cls, config: Mapping[str, Any]) -> "Split":
+        test_start = training_end = instant(setting(config, "mission.test_start", str, int), "mission.test_start")
+        validation_start = _instant(config, "mission.validation_start")
+        if (phase := setting(config, "phase", str, optional=True)) is not None:
+            phases = setting(config, "mission.phases", dict)
+            require_known("phase", phase, phases)
+            check_kind(f"mission.phases.{phase}", phases[phase], list)
+            require(len(phases[phase]) == 2, f"mission.phases.{phase} must be [validation starts, training ends].")
+            validation, end = (instant(date, f"mission.phases.{phase}") for date in phases[phase])
+            training_end = min(end, test_start)
+            validation_start = validation if validation_start is None else validation_start
+        require(
+            validation_start is None or validation_start < training_end,
+            f"Validation must start before training ends ({iso(training_end)}); set mission.validation_start.",
+        )
+        require_known("split", config["split"], ("test", "validation"))
+        if config["split"] == "test":
+            return cls(training_end, validation_start, test_start)
+        if validation_start is None:
+            raise EsabenchError("split=validation needs a date; set mission.validation_start.")
+        return cls(validation_start - 1, None, validation_start, training_end)
+
+
+def post_settings(config: Mapping[str, Any]) -> PostProcessing:
+    def length(name: str) -> int:
+        value = setting(config, f"post.{name}", str, int, float, optional=True)
+        nanoseconds = span(value or 0, f"post.{name}")
+        require(nanoseconds <= 3650 * DAY, f"post.{name} must be at most 3650 days.")
+        return nanoseconds
+
+    delay = length("memory_delay") if setting(config, "post.memory", bool) else None
+    return PostProcessing(length("merge_gap"), length("min_length"), length("hold"), delay)
+
+
+def _instant(config: Mapping[str, Any], key: str) -> int | None:
+    value = setting(config, key, str, int, optional=True)
+    return None if value is None else instant(value, key)
+
+
+def group_setting(config: Mapping[str, Any], key: str, kind: type[Group]) -> Group:
+    """A group of keys as the dataclass `kind`, whose defaults show each one's type."""
+    defaults = vars(kind())
+    return kind(
+        **{name: type(usual)(setting(config, f"{key}.{name}", type(usual))) for name, usual in defaults.items()}
+    )

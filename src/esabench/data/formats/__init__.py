@@ -1,0 +1,1 @@
+"""File formats: tables, times, and other tools' files."""

@@ -1,0 +1,121 @@
+"""What detectors put out elsewhere: intervals, a value for each row, anomaly_scores.ts or a Kaggle submission."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from esabench.data.alarms import Alarms, names_channels
+from esabench.data.formats import kaggle
+from esabench.data.formats.official import LABEL_PREFIX, read_scores
+from esabench.data.formats.tables import Table, plain, read_table
+from esabench.data.formats.times import iso
+from esabench.data.mission.samples import TIME_HEADERS
+from esabench.data.resample import Grid
+from esabench.errors import EsabenchError, listing, require, suggestion
+
+_INTERVAL_HEADERS = ("start", "end", "StartTime", "EndTime")
+_VALUE_HEADERS = ("is_anomaly", "anomaly", "alarm", "flag", "label", "prediction", "score", "anomaly_score", "value")
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What an output must fit. Without a period, a table's own times give it."""
+
+    channels: Sequence[str]
+    targets: Sequence[str]
+    start: int
+    end: int
+    period: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class Output:
+    name: str
+    alarms: Alarms
+    scores: dict[str | None, np.ndarray]
+    """By channel, where a threshold made the alarms."""
+
+
+def read_output(source: pd.DataFrame | Path | str, expected: Expected, threshold: float | None = None) -> Output:
+    path = None if isinstance(source, pd.DataFrame) else Path(source).expanduser()
+    columns: dict[str | None, np.ndarray]
+    if path and path.suffix == ".ts":
+        require(path.is_file(), f"{path} is not a file; check the path.")
+        if not expected.period:
+            raise EsabenchError(f"{path} has no times; give the grid's, as in period=30s.")
+        name, grid = str(path), Grid.covering(expected.start, expected.end, expected.period)
+        values = read_scores(path, grid.rows, len(expected.targets), name)
+        columns = {None: values} if values.ndim == 1 else dict(zip(expected.targets, values.T))
+    else:
+        table = read_table(source, ("channel", *_INTERVAL_HEADERS, *TIME_HEADERS, "id"), "The alarms table")
+        if any(header in table for header in _INTERVAL_HEADERS) or "channel" in table:
+            require(threshold is None, f"{table.name} holds intervals, which take no threshold; leave it out.")
+            return Output(table.name, Alarms.from_table(table, expected.channels, not path or names_channels(path)), {})
+        name, (grid, columns) = table.name, _by_row(table, expected)
+    for values in columns.values() if threshold is None else []:
+        if (odd := (values != 0) & (values != 1)).any():
+            raise EsabenchError(
+                f"{name} holds {values[odd.argmax()]:g} at {iso(grid.start + odd.argmax() * grid.period)}, so these "
+                "are scores and not 0/1 flags; add threshold= to flag those above it."
+            )
+    level = np.float64(threshold or 0)
+    by_channel = {key: Alarms.from_flags(values > level, grid, []).union for key, values in columns.items()}
+    return Output(name, Alarms(by_channel), {} if threshold is None else columns)
+
+
+def _by_row(table: Table, expected: Expected) -> tuple[Grid, dict[str | None, np.ndarray]]:
+    clock = next((header for header in TIME_HEADERS if header in table), "id")
+    if clock == "id":
+        ids = table.numbers("id")
+        table.refuse(~((ids >= 0) & (ids <= kaggle.LAST_ID) & (ids == np.rint(ids))), "id", "is not a row's number.")
+        times = kaggle.START + kaggle.PERIOD * ids.astype(np.int64)
+    else:
+        times = table.times(clock)
+    distinct, first, position = np.unique(times, return_index=True, return_inverse=True)
+    grid = _grid(distinct, expected)
+    require(
+        len(distinct) == grid.rows,
+        f"{table.name} has {len(distinct):,} rows, but {iso(grid.start)} to {iso(grid.end)} has {grid.rows:,}, "
+        f"one every {grid.period / 1e9:g} s; give a row for each, or a table of start and end.",
+    )
+    off = ((times - grid.start) % grid.period != 0) | (times < grid.start) | (times > grid.end)
+    table.refuse(off, clock, f"is not a row of the test set, which runs from {iso(grid.start)} to {iso(grid.end)}.")
+    columns = {}
+    for channel, header in _value_headers(table, clock, expected.channels).items():
+        values = table.numbers(header)
+        same = np.isclose(values, values[first][position], 0, 0, equal_nan=True)
+        table.refuse(~same, header, "differs from an earlier row of the same time; keep one.")
+        columns[channel] = values[first]
+    return grid, columns
+
+
+def _grid(times: np.ndarray, expected: Expected) -> Grid:
+    period = expected.period or (int(np.diff(times).min()) if len(times) > 1 else 1)
+    start = expected.start + (int(times[0] - expected.start) % period if len(times) and not expected.period else 0)
+    return Grid(start, period, (expected.end - start) // period + 1)
+
+
+def _value_headers(table: Table, clock: str, channels: Sequence[str]) -> dict[str | None, str]:
+    """A column for each channel, or one that names none. Beside `is_anomaly_<channel>`, `<channel>` is telemetry."""
+    headers = [header for header in table.headers if plain(header) not in (clock, "id", "", "unnamed:0")]
+    prefix, known = plain(LABEL_PREFIX), {plain(name): name for name in channels}
+    labels = [header for header in headers if plain(header).startswith(prefix) and plain(header) != prefix]
+    usual = [header for header in headers if plain(header) in map(plain, _VALUE_HEADERS) and plain(header) not in known]
+    if len(usual) == 1 and not labels:
+        return {None: usual[0]}
+    require(headers, f"{table.name} has times but no values; add a column is_anomaly, or one for each channel.")
+    require(len(usual) <= 1, f"{table.name} has the columns {listing(usual)}; keep the one to score.")
+    found: dict[str | None, str] = {}
+    for header in labels or headers:
+        name = header.removeprefix(LABEL_PREFIX) if labels else header
+        channel = name if name in channels else known.get(plain(header).removeprefix(prefix if labels else ""))
+        if channel is None:
+            raise EsabenchError(
+                f"{table.name}: the column '{header}' is no channel of channels.csv, nor is_anomaly. "
+                f"{suggestion(name, channels)}"
+            )
+        found[channel] = header
+    return found

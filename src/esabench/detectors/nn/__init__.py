@@ -1,0 +1,1 @@
+"""What all networks share: windows, the training loop and its step."""

@@ -1,0 +1,1 @@
+"""Many jobs: benchmarks, sweeps and searches, and where they run."""

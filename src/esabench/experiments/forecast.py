@@ -1,0 +1,133 @@
+"""What jobs will cost, before any of them runs."""
+
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import prod
+from pathlib import Path
+
+from esabench.config.settings import Location, Resampling, Split
+from esabench.data.mission.releases import release
+from esabench.data.resample import Grid
+from esabench.files import digest
+from esabench.pipeline.detection import uses_training_scores
+from esabench.pipeline.grids import BYTES_PER_ROW, MOST_READERS
+from esabench.pipeline.job import Job
+from esabench.pipeline.missions import needs_download
+from esabench.pipeline.stages import Stages
+from esabench.store.runs import open_run
+from esabench.threads import thread_count
+
+# Rough times on a few channels, GlobalSTD's being 1. They only order the jobs.
+_COSTS = {"GlobalStd": 1, "Hbos": 1, "Pcc": 1, "IsolationForest": 2, "Knn": 30, "DcVae": 300, "Telemanom": 400}
+_CHANCE_COST, _OTHER_COST, _FULL_SET_FACTOR, _FULL_KNN_FACTOR = 1, 20, 8, 1000
+_BYTES_AT_REST = 10**9  # Two Python processes with their libraries.
+
+
+def rough_cost(job: Job) -> float:
+    model = job.detector["model"]
+    kind = str(model["_target_"]).rpartition(".")[2]
+    factors = [_CHANCE_COST if job.is_chance else _COSTS.get(kind, _OTHER_COST)]
+    factors += [2] * (kind == "IsolationForest" and model.get("window", 1) > 1)
+    factors += [_FULL_KNN_FACTOR if kind == "Knn" else _FULL_SET_FACTOR] * (job.config["channels"] == "full")
+    return prod(factors)
+
+
+def model_of(job: Job) -> str:
+    """Equal for jobs that share their scores. It is known before the data is."""
+    keys = ("mission", "phase", "channels", "split", "seed")
+    return digest([job.config[key] for key in keys], job.detector["model"])
+
+
+def state_of(job: Job) -> str:
+    """How much of a job is stored."""
+    if needs_download(job.location):
+        return "to download"
+    run = open_run(job.folder)
+    if run and run.ok:
+        return "finished"
+    cached = Stages(job, "cpu").cached()
+    grids = "grid" if not job.dataset.grids.missing() else None
+    return f"{cached or grids or 'nothing'} cached" + (f"; last time: {run.record['status']}" if run else "")
+
+
+@dataclass(frozen=True)
+class JobSize:
+    """How much data a job has. Everything is 0 for a mission that is neither on disk nor described in its config."""
+
+    grid: Grid
+    training_rows: int
+    validation_rows: int
+    test_rows: int
+    targets: int
+    columns: int
+    columns_to_resample: int
+
+
+def job_size(job: Job) -> JobSize:
+    """ESA-AD's sizes are known from its configs, which spares downloading or reading it."""
+    known, settings = job.config["mission"]["presets"].get("size"), Resampling.of(job.config)
+    is_absent, chosen = needs_download(job.location), job.config["channels"]
+    if is_absent and not known:
+        return JobSize(Grid(0, 1, 0), 0, 0, 0, 0, 0, 0)
+    if not is_absent:
+        targets, columns = len(job.dataset.targets), len(job.dataset.channels + job.dataset.telecommands)
+    elif chosen == "full":
+        targets, columns = known["targets"], known["columns"]
+    else:
+        targets = columns = len(job.config["mission"]["lightweight"] if isinstance(chosen, str) else chosen)
+
+    if known and settings.start is not None and (settings.end is None or is_absent):
+        grid = Grid(settings.start, settings.period, known["rows"])
+    else:
+        grid = job.dataset.grids.grid
+    split = Split.of(job.config)
+    training = max(grid.row_until(split.training_end), 0)
+    validation = training // 5 if split.validation_start is None else training - grid.row_from(split.validation_start)
+    test = max((grid.row_until(split.test_end) if split.test_end else grid.rows) - grid.row_from(split.test_start), 0)
+    to_resample = columns if is_absent else len(job.dataset.grids.missing())
+    return JobSize(grid, training, validation, test, targets, columns, to_resample)
+
+
+def free_disk(folder: Path) -> int:
+    """Return the free bytes where a folder is, or is to be."""
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    return shutil.disk_usage(nearest).free
+
+
+def disk_needed(jobs: Sequence[Job]) -> Counter[str]:
+    """Return about how many more bytes the archives, the grids and the scores will take."""
+    archives: dict[Location, int] = {}
+    grids: dict[tuple[Location, Grid], int] = {}
+    scores: dict[str, int] = {}
+    for job in jobs:
+        location, size = job.location, job_size(job)
+        if needs_download(location) and location.archive:
+            archives[location] = release(location.archive, location.version).size
+        elif job.finished():
+            continue
+        # A channel set's columns are among the full set's.
+        grid_bytes = size.columns_to_resample * size.grid.rows * BYTES_PER_ROW
+        grids[location, size.grid] = max(grids.get((location, size.grid), 0), grid_bytes)
+        if needs_download(location) or Stages(job, "cpu").cached() != "scores":
+            scores[model_of(job)] = _bytes_of_scores(job, size)
+    return Counter(archives=sum(archives.values()), grids=sum(grids.values()), scores=sum(scores.values()))
+
+
+def _bytes_of_scores(job: Job, size: JobSize) -> int:
+    """The built-in detectors whose thresholds need training scores give one float64 a row; the rest name channels."""
+    if uses_training_scores(job.build("threshold", "cpu")):
+        return 8 * (size.training_rows + size.test_rows)
+    return 4 * size.test_rows * size.targets
+
+
+def memory_needed(job: Job) -> int:
+    """Return about the peak memory of a job in bytes, which is either while resampling or while scoring."""
+    size = job_size(job)
+    readers = min(thread_count(), MOST_READERS, size.columns_to_resample)
+    resampling = readers * 50 * size.grid.rows
+    scoring = _bytes_of_scores(job, size) + 40 * size.test_rows
+    if str(job.detector["model"]["_target_"]).endswith(".Knn"):  # Its rows, their order, and the search's own copy.
+        scoring += (size.training_rows + size.test_rows) * (6 * size.targets + 50)
+    return _BYTES_AT_REST + max(resampling, scoring)

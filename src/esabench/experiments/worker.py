@@ -1,0 +1,163 @@
+"""Running jobs in a second process, so that a crash, a time-out or the OOM killer takes only one job.
+
+It is a plain Python process on the same terminal, so a plug-in may start processes of its own, or a debugger.
+"""
+
+import atexit
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
+
+from esabench.config.composing import Config, make_importable
+from esabench.console import duration, note
+from esabench.errors import EsabenchError, explanation
+from esabench.pipeline.execute import describe_failure, execute, store_failure
+from esabench.pipeline.job import Job
+from esabench.pipeline.resources import devices
+from esabench.processes import kill_descendants, on_signal
+from esabench.store.runs import Run, open_run
+
+_PROGRAM = f"import json, sys; sys.path[:] = json.loads(sys.argv[1]); from {__name__} import serve; serve()"
+
+
+@dataclass(frozen=True)
+class _Request:
+    config: Config
+    directory: Path
+    import_paths: list[Path]
+
+
+@dataclass(frozen=True)
+class _Reply:
+    failure: tuple[str, str] | None
+    """A status and a line, unless the job finished."""
+    is_reusable: bool
+    """False if the process may be in a bad state, as it is after any CUDA error."""
+
+
+class _Worker:
+    """The parent's end of one worker process."""
+
+    def __init__(self) -> None:
+        self._connection, theirs = Pipe()
+        arguments = [json.dumps([str(path) for path in sys.path]), str(theirs.fileno()), str(os.getpid())]
+        self._process = subprocess.Popen([sys.executable, "-P", "-c", _PROGRAM, *arguments], pass_fds=[theirs.fileno()])
+        theirs.close()
+        self._has_started = False
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def ask(self, request: _Request, timeout: float | None) -> _Reply:
+        try:
+            if not self._has_started:  # Starting up is not the job's time.
+                self._connection.recv()
+                self._has_started = True
+            self._connection.send(request)
+            began = time.monotonic()
+            # The processes that a plug-in forks keep the pipe open, so its silence does not show a crash.
+            while not self._connection.poll(0.1):
+                if not self.is_alive:
+                    return self._crash()
+                if timeout is not None and time.monotonic() - began > timeout:
+                    message = f"Stopped after {duration(timeout)}; raise timeout= to let it finish."
+                    return _Reply(("timeout", message), is_reusable=False)
+            reply: _Reply = self._connection.recv()
+        except (EOFError, ConnectionError):
+            return self._crash()
+        return reply
+
+    def _crash(self) -> _Reply:
+        if self._process.wait() == -signal.SIGKILL:
+            return _Reply(("out_of_memory", "The job's process was killed, most likely for lack of memory."), False)
+        return _Reply(("failed", "The job's process crashed; try it with `esabench run` to see why."), False)
+
+    def stop(self, patience: float = 0) -> None:
+        """Give it `patience` seconds to end by itself, and then kill it with all that it has started."""
+        self._connection.close()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(patience)
+        if self.is_alive:
+            kill_descendants(self._process.pid, itself=True)
+            self._process.wait()
+
+
+# The process is kept between jobs, since importing torch takes longer than many of them.
+_worker: _Worker | None = None
+
+
+def run_isolated(job: Job, import_paths: list[Path]) -> Run:
+    """Return the job's run, whatever became of it."""
+    global _worker
+    if _worker is None or not _worker.is_alive:
+        _worker = _Worker()
+    try:
+        reply = _worker.ask(_Request(job.config, Path.cwd(), import_paths), job.timeout)
+    except BaseException:
+        stop()
+        raise
+    if not reply.is_reusable:
+        stop()
+
+    run = open_run(job.folder)
+    if run and run.ok:
+        return run
+    status, message = reply.failure or ("failed", "Its data or source changed while it ran; run it again.")
+    if run and run.record["error"] == message:  # The worker has stored it, with its traceback.
+        return run
+    return store_failure(job, status, message)
+
+
+def stop(patience: float = 0) -> None:
+    global _worker
+    if _worker:
+        _worker.stop(patience)
+    _worker = None
+
+
+atexit.register(stop, patience=5)
+
+
+def serve() -> None:
+    """The worker process: answer requests until the parent hangs up or dies."""
+    connection, parent = Connection(int(sys.argv[2])), int(sys.argv[3])
+    threading.Thread(target=_follow, args=(parent,), daemon=True).start()
+    with ExitStack() as handlers:
+        # A terminal and Slurm send these to every process. The parent decides what they mean.
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGUSR2):
+            handlers.enter_context(on_signal(number, lambda: None))
+        with suppress(EOFError, ConnectionError):
+            connection.send("ready")
+            while True:
+                connection.send(_work(connection.recv()))
+
+
+def _follow(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    kill_descendants(os.getpid())
+    os._exit(1)
+
+
+def _work(request: _Request) -> _Reply:
+    os.chdir(request.directory)
+    make_importable(request.import_paths)
+    try:
+        execute(Job(request.config))
+    except Exception as error:
+        if explanation(error) is None:
+            note(traceback.format_exc())
+        return _Reply(describe_failure(error), isinstance(error, EsabenchError) and devices.free_memory())
+    finally:
+        sys.stdout.flush()
+    return _Reply(None, devices.free_memory())

@@ -1,0 +1,1 @@
+"""What a job runs on, and what it uses."""

@@ -1,0 +1,1 @@
+"""Which runs are current and comparable, and their order."""

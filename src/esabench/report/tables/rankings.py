@@ -1,0 +1,81 @@
+"""The ranking by the five aspects, and how sure it is."""
+
+from statistics import stdev
+
+from esabench.metrics.ranking import HIERARCHY
+from esabench.metrics.uncertainty import Bootstrap
+from esabench.ranking.standings import Entry, Standing
+from esabench.report.tables.sheet import UNDEFINED, Sheet, count, interval, number
+
+ASPECTS = dict(zip(HIERARCHY, ("event F", "subsystem F", "channel F", "alarming", "timing", "affiliation F")))
+CHANCE_NOTE = "* is no better than the best of the chance baselines, which stand below the line."
+SWEEP_NOTE = (
+    "This is a sweep over the test split: the best of these settings is an optimistic figure. "
+    "Choose settings with `esabench tune` or split=validation."
+)
+
+
+def scored(standing: Standing, entry: Entry, metric: str) -> str:
+    """A metric's cell, starred if chance does as well."""
+    mark = "*" if standing.no_better_than_chance(entry, metric) else " " * bool(standing.chance)
+    return number(entry.metrics.get(metric), standing.decimals) + mark
+
+
+def ranking_sheet(standing: Standing) -> Sheet:
+    notes = [f"{entry.label}: {run.record['error']}" for entry in standing.entries for run in entry.runs if not run.ok]
+    if not standing.has_events:
+        rows = [
+            [
+                entry.label,
+                *(count(entry.metrics.get(n)) for n in ("false_alarms", "false_alarms_per_30_days")),
+                entry.status,
+            ]
+            for entry in standing.unranked
+        ]
+        if any(entry.ok for entry in standing.entries):
+            notes.insert(
+                0, "No selected event lies in the scored span, so every score is undefined and none is ranked."
+            )
+        header = ["detector", "false alarms", "per 30 days", "status"]
+        return Sheet(standing.title, header, rows, notes, apart=sum(not entry.is_chance for entry in standing.entries))
+
+    def cells(entry: Entry) -> list[str]:
+        metrics = entry.metrics
+        found = f"{count(metrics['detected_events'])}/{count(metrics['events'])}" if entry.ok else UNDEFINED
+        scores = [scored(standing, entry, aspect) for aspect in HIERARCHY]
+        return [entry.label, *scores, found, count(metrics.get("false_alarms"))]
+
+    alone = "" if len(standing.ranking) == 1 else "tie"
+    rows = [
+        [str(place.rank), *cells(entry), ASPECTS.get(place.decided_by or "", alone)]
+        for place, entry in standing.ranking
+    ]
+    rows += [["", *cells(entry), entry.status] for entry in standing.unranked]
+    header = ["rank", "detector", *ASPECTS.values(), "events found", "false alarms", "decided by"]
+    notes += [CHANCE_NOTE] * bool(standing.chance) + [SWEEP_NOTE] * standing.is_test_sweep
+    return Sheet(standing.title, header, rows, notes, apart=len(standing.ranking))
+
+
+def event_intervals(entry: Entry) -> dict[str, float | None]:
+    config = entry.runs[0].config
+    return Bootstrap(**config["bootstrap"]).intervals(entry.blocks, config["beta"])
+
+
+def uncertainty_sheet(standing: Standing) -> Sheet:
+    entries = [entry for _, entry in standing.ranking]
+    config = standing.entries[0].runs[0].config
+    bootstrap, seeds = Bootstrap(**config["bootstrap"]), any(len(entry.runs) > 1 for entry in entries)
+    rows = []
+    for entry, following in zip(entries, [*entries[1:], None]):
+        ends, values = event_intervals(entry), entry.values("event_f")
+        row = [entry.label, number(entry.metrics["event_f"])]
+        row += [f"{stdev(values):.3f}" if len(values) > 1 else UNDEFINED, str(len(values))] * seeds
+        row += [interval(ends[f"event_{n}_low"], ends[f"event_{n}_high"]) for n in ("f", "precision", "recall")]
+        low, high = bootstrap.lead(entry.blocks, following.blocks, config["beta"]) if following else (None, None)
+        rows.append([*row, interval(low, high), "" if low is None else "yes" if low > 0 else "no"])
+    header = ["detector", "event F", *["std over seeds", "seeds"] * seeds, "F interval", "precision interval"]
+    notes = [
+        f"{100 * bootstrap.level:g}% intervals from {bootstrap.resamples:,} resamples of {bootstrap.blocks} blocks of "
+        "time. A lead is the paired difference in F from the next place, and is clear if its interval lies above 0."
+    ]
+    return Sheet("How sure the ranking is", [*header, "recall interval", "lead over next", "clear lead"], rows, notes)
