@@ -11,6 +11,7 @@ metrics:
   theta_r: 0.1            # eTaPR: the least portion of a true range
   vus_window: 100
   oracle_tapr: false      # true: also the best TaPR F1 of 1,000 thresholds
+  own: {}                 # your own metrics; metric=[a,b] puts metric/a.yaml and metric/b.yaml of --config-dir here
 
 bootstrap:
   blocks: 50              # of time

@@ -14,12 +14,17 @@ if TYPE_CHECKING:
     from esabench.data.telemetry import Telemetry
     from esabench.detectors.network import Network
     from esabench.errors import EsabenchError
+    from esabench.protocols import Evidence, Metric, Model, Threshold
 
 __all__ = [
     "EsabenchError",
+    "Evidence",
+    "Metric",
+    "Model",
     "Network",
     "Standardizer",
     "Telemetry",
+    "Threshold",
     "check",
     "load",
     "results",
@@ -34,8 +39,12 @@ IMPORTED_AT = time.time()
 """A file of esabench that changes after this is not the code that this process runs."""
 
 # Names are imported on first use, which keeps `import esabench` and `esabench --help` instant.
-_HOMES = {
+HOMES = {
     "EsabenchError": "errors",
+    "Evidence": "protocols",
+    "Metric": "protocols",
+    "Model": "protocols",
+    "Threshold": "protocols",
     "Network": "detectors.network",
     "Standardizer": "data.standardize",
     "Telemetry": "data.telemetry",
@@ -47,7 +56,7 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'esabench' has no attribute '{name}'")
     if name == "thresholds":
         return importlib.import_module("esabench.thresholds")
-    return getattr(importlib.import_module(f"esabench.{_HOMES.get(name, 'api')}"), name)
+    return getattr(importlib.import_module(f"esabench.{HOMES.get(name, 'api')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -16,6 +16,8 @@ from esabench.intervals import Intervals
 from esabench.metrics.sample_based import SampleSettings, evaluate_samples
 from esabench.metrics.truth import Selection
 from esabench.pipeline.scoring import score_against_tables
+from esabench.protocols import Model, Threshold
+from esabench.thresholds import Contamination
 
 if TYPE_CHECKING:
     from esabench.config.composing import Configs
@@ -23,66 +25,86 @@ if TYPE_CHECKING:
 
 
 def load(*overrides: str, config_dir: Path | str | None = None) -> tuple[Telemetry, Telemetry]:
-    """The training and the test telemetry for the command line's keys: `load("mission=mission1")`."""
+    """Return the training and the test telemetry for the command line's keys: `load("mission=mission1")`."""
     from esabench.pipeline.dataset import Dataset
 
     configs, keys = _settings(overrides, config_dir)
-    dataset = Dataset(configs.resolve("run", keys))
-    return dataset.train, dataset.test
+    return Dataset(configs.resolve("run", keys)).load_telemetry()
 
 
 def run(
-    detector: Any, *overrides: str, threshold: Any = None, name: str | None = None, config_dir: Path | str | None = None
+    detector: Model | str,
+    *overrides: str,
+    threshold: Threshold | None = None,
+    name: str | None = None,
+    config_dir: Path | str | None = None,
 ) -> "Run":
-    """Run a model object, or a detector by its name, and store the run: `run(Jumps(), "mission=mission1").metrics`.
+    """Run a model object, or a detector by its name, and return the stored run: `run(Jumps(), "mission=demo").metrics`.
 
     An object is fitted in place, on every call. Its threshold is `Contamination()` unless one is given.
     """
     from esabench.experiments.launch import run_one
-    from esabench.pipeline.direct import Detector, run_objects
     from esabench.pipeline.job import Job
-    from esabench.pipeline.resources import devices
+    from esabench.pipeline.run_job import find_or_run
 
     configs, keys = _settings(overrides, config_dir, detector, name)
-    model = None if isinstance(detector, str) else detector
-    if model is None and threshold is None:
+    objects = _objects(detector, threshold)
+    if not objects:
         return run_one(configs, keys)
-    job = Job(configs.resolve("run", keys))
-    with devices.claim(job.device, job.dataset.store.root / "devices") as device:
-        return run_objects(job, Detector.of(job, device, model, threshold))
+    return find_or_run(Job(configs.resolve("run", keys), objects=objects))
 
 
-def check(detector: Any, *overrides: str, threshold: Any = None, config_dir: Path | str | None = None) -> pd.DataFrame:
-    """The table of `esabench check`, for a model object that is not yet fitted or a detector's name."""
+def check(
+    detector: Model | str, *overrides: str, threshold: Threshold | None = None, config_dir: Path | str | None = None
+) -> pd.DataFrame:
+    """Return the table of `esabench check`, for a model object that is not yet fitted or a detector's name."""
     from esabench.checker import check as checker
 
-    job = checker.job_to_check(*_settings(overrides, config_dir, detector))
-    return pd.DataFrame(checker.check(job, None if isinstance(detector, str) else detector, threshold))
+    configs, keys = _settings(overrides, config_dir, detector)
+    return pd.DataFrame(checker.check(checker.job_to_check(configs, keys, _objects(detector, threshold))))
 
 
-def results(folder: Path | str = "results") -> pd.DataFrame:
-    """A row for each stored run, with its place in its ranking and all its metrics."""
+def results(folder: Path | str = "results", *, superseded: bool = False) -> pd.DataFrame:
+    """Return a row for each current run, with its place in its ranking and all its metrics.
+
+    With `superseded`, the runs of older code or data follow, unranked, and a column of that name marks them.
+    """
+    from esabench.ranking.current import split_superseded
     from esabench.ranking.standings import in_reading_order, standings
     from esabench.report.tables.frame import results_frame
     from esabench.store.runs import all_runs
 
-    return results_frame(in_reading_order(standings(all_runs(Path(folder).expanduser()))))
+    runs = all_runs(Path(folder).expanduser())
+    return results_frame(in_reading_order(standings(runs)), split_superseded(runs)[1] if superseded else None)
+
+
+def _objects(detector: Model | str, threshold: Threshold | None) -> dict[str, object]:
+    """Return the components that were passed as objects, by their roles."""
+    if isinstance(detector, str):
+        return {} if threshold is None else {"threshold": threshold}
+    return {"model": detector, "threshold": Contamination() if threshold is None else threshold}
 
 
 def _settings(
-    overrides: Sequence[str], config_dir: Path | str | None, detector: Any = None, name: str | None = None
+    overrides: Sequence[str],
+    config_dir: Path | str | None,
+    detector: Model | str | None = None,
+    name: str | None = None,
 ) -> tuple["Configs", list[str]]:
+    """Return the configs, and the overrides that the command line would be given."""
     from esabench.config.composing import Configs
-    from esabench.config.overrides import as_typed, override, partition
+    from esabench.config.overrides import override, partition, read_arguments
 
-    keys = [*map(as_typed, overrides)]
+    keys = read_arguments(overrides)
     if isinstance(detector, str):
         keys.insert(0, detector if detector.startswith("detector=") else f"detector={detector}")
     elif detector is not None:
         own, _ = partition(keys, ("detector", "seed", "timeout", "max_epochs", "max_steps"))
         require(not own, f"{' '.join(own)} cannot reach an object; give it its settings when you make it.")
         name = name or type(detector).__name__
-    return Configs([config_dir] if config_dir else []), keys + [override("++detector.name", name)] * bool(name)
+    if name:
+        keys.append(override("++detector.name", name))
+    return Configs([config_dir] if config_dir else []), keys
 
 
 def score(
@@ -97,12 +119,13 @@ def score(
     threshold: float | None = None,
     period: str | None = None,
 ) -> dict[str, Any]:
-    """The five aspects of alarms, in any form that `esabench score` takes, over the span [start, end].
+    """Return the five aspects of alarms, in any form that `esabench score` takes, over the span [start, end].
 
     `labels` is a folder or zip with a mission's tables; `channels` defaults to all of its targets.
     """
-    ends, step = (instant(start, "start"), instant(end, "end")), span(period, "period") if period else None
-    return score_against_tables(alarms, Path(labels).expanduser(), *ends, channels, events, beta, step, threshold)
+    first, last = instant(start, "start"), instant(end, "end")
+    step = span(period, "period") if period else None
+    return score_against_tables(alarms, Path(labels).expanduser(), first, last, channels, events, beta, step, threshold)
 
 
 def score_samples(
@@ -118,7 +141,7 @@ def score_samples(
     theta_r: float = 0.1,
     oracle_tapr: bool = False,
 ) -> dict[str, Any]:
-    """The sample-based metrics of 0/1 `alarms`, of `scores`, or of both, against the 0/1 vector `truth`."""
+    """Return the sample-based metrics of 0/1 `alarms`, of `scores`, or of both, against the 0/1 vector `truth`."""
     require(alarms is not None or scores is not None, "There is nothing to score; give alarms=, scores= or both.")
     settings = SampleSettings(theta, delta, alpha, theta_p, theta_r, vus_window, oracle_tapr)
     length = np.size(truth)
@@ -136,7 +159,7 @@ def score_samples(
         require(is_binary(flags), f"{name} must hold only 0 and 1; continuous values go in scores=.")
         return Intervals.from_flags(flags)
 
-    true, flagged = ranges("truth", truth), None if alarms is None else ranges("alarms", alarms)
-    return evaluate_samples(
-        length, true, flagged, None if scores is None else as_scores(vector("scores", scores)), settings
-    )
+    true = ranges("truth", truth)
+    flagged = None if alarms is None else ranges("alarms", alarms)
+    values = None if scores is None else as_scores(vector("scores", scores))
+    return evaluate_samples(length, true, flagged, values, settings)

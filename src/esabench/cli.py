@@ -56,7 +56,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except Exception as error:
-        if (message := explanation(error)) is None:
+        message = explanation(error)
+        if message is None:
             raise
         print("error:", re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", message), file=sys.stderr)
         return 2 if isinstance(error, EsabenchError) else 1
@@ -73,6 +74,8 @@ def _dispatch(arguments: Sequence[str]) -> int:
     parser.add_argument("--version", action="store_true")
     parser.add_argument("-m", "--multirun", action="store_true")
     parser.add_argument("-cd", "--config-dir", action="append", default=[])
+    parser.add_argument("-c", "--cfg", choices=["job", "hydra", "all"])
+    parser.add_argument("--resolve", action="store_true")
     options = parser.parse_intermixed_args(arguments)
     if options.version:
         print(f"esabench {version('esabench')}")
@@ -89,21 +92,27 @@ def _dispatch(arguments: Sequence[str]) -> int:
     require(not options.multirun or command in ("run", "benchmark"), "-m goes with run and benchmark only.")
 
     from esabench.config.composing import Configs
-    from esabench.config.overrides import as_typed
+    from esabench.config.overrides import read_arguments
 
     if command == "list":
         settings = [word if "=" in word else f"what={word}" for word in settings]
-    module = importlib.import_module(
-        f"esabench.commands.{'sweep' if options.multirun and command == 'run' else command}"
-    )
-    return int(module.main(Configs(options.config_dir), [as_typed(setting) for setting in settings]) or 0)
+    configs, overrides = Configs(options.config_dir), read_arguments(settings)
+    if options.cfg:
+        from esabench.commands.show_config import show_config
+
+        show_config(configs, command, overrides, options.cfg, options.resolve)
+        return 0
+    if options.multirun and command == "run":
+        command = "sweep"
+    module = importlib.import_module(f"esabench.commands.{command}")
+    return int(module.main(configs, overrides) or 0)
 
 
 def _overview() -> str:
     lines = [f"  {name:<10} {summary}" for name, (summary, _) in COMMANDS.items()]
     return "\n".join(
         [
-            "usage: esabench COMMAND [key=value ...] [-m] [--config-dir DIR]\n",
+            "usage: esabench COMMAND [key=value ...] [-m] [--config-dir DIR] [--cfg job [--resolve]]\n",
             "A fast harness for ESA-ADB, the benchmark for anomaly detection in satellite telemetry.\n",
             *lines,
             "\n`esabench COMMAND --help` shows a command's keys and an example.",
@@ -113,18 +122,22 @@ def _overview() -> str:
 
 def _help(command: str) -> str:
     summary, example = COMMANDS[command]
-    keys = _keys(command) + ["\nIt also takes the keys of `esabench run`."] * (command in _TAKES_RUN_KEYS)
-    keys += ["\nIt also takes detector, post, seed and device, as `esabench run` does."] * (command == "check")
+    keys = _keys(command)
+    if command in _TAKES_RUN_KEYS:
+        keys.append("\nIt also takes the keys of `esabench run`.")
+    if command == "check":
+        keys.append("\nIt also takes detector, post, seed and device, as `esabench run` does.")
     return "\n".join([summary, f"\nexample: esabench {example}\n", "keys and their defaults:", *keys])
 
 
 def _keys(name: str) -> list[str]:
-    """A config file's own lines, comments included, after those of the files that it builds on."""
+    """Return a config file's own lines, comments included, after those of the files that it builds on."""
     lines = []
     for line in (CONF / f"{name}.yaml").read_text("utf-8").splitlines():
         if line == "hydra:":
             break
-        if included := re.fullmatch(r"  - ([a-z]+)", line):
+        included = re.fullmatch(r"  - ([a-z]+)", line)
+        if included:
             lines += _keys(included[1])
         elif line and not re.match(r"defaults:|  - _self_|  - override|.*\?\?\?", line):
             line = re.sub(r"\$\{oc.select:.*\}", "(the mission's)", line)

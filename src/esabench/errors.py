@@ -14,9 +14,10 @@ class BatchTooLargeError(MemoryError):
 
 
 def suggestion(name: object, options: Iterable[object]) -> str:
-    """'Did you mean ...?' for the option nearest to `name`, or a few options if none is near."""
+    """Return 'Did you mean ...?' for the option nearest to `name`, or a few options if none is near."""
     names = {str(option).lower(): str(option) for option in options}
-    if nearest := difflib.get_close_matches(str(name).lower(), names, n=1):
+    nearest = difflib.get_close_matches(str(name).lower(), names, n=1)
+    if nearest:
         return f"Did you mean '{names[nearest[0]]}'?"
     return f"Choose from: {listing(names.values())}." if names else "There are none."
 
@@ -37,7 +38,7 @@ def require(condition: object, message: str) -> None:
 
 
 def first_line(error: BaseException) -> str:
-    """A foreign exception's message, fit to quote inside one of ours."""
+    """Return a foreign exception's message, fit to quote inside one of ours."""
     return (str(error).strip().splitlines() or [type(error).__name__])[0][:300]
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import esabench
+from esabench.checker.probe import Fitted
 from esabench.conf_files import CONF, options
 from esabench.config.composing import Configs
-from esabench.pipeline.direct import Detector
 from esabench.pipeline.job import Job
 from tests.helpers import at, stored, telemetry, waves, write_mission
 
@@ -59,7 +59,7 @@ def test_a_result_or_a_clear_error(name):
     (train, test), refusing = case(name), set()
     for detector in DETECTORS:
         try:
-            scores = Detector.of(job(detector), "cpu").fit(train).detect(test).scores
+            scores = Fitted(job(detector).detector_on("cpu"), train).detect(test).scores
         except esabench.EsabenchError:
             refusing.add(detector)
         else:

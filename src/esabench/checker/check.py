@@ -1,7 +1,6 @@
 """All checks of one detector."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 from esabench.checker import contract, cost, requirements, scene
 from esabench.checker.probe import Finding, Probe
@@ -10,26 +9,26 @@ from esabench.config.overrides import key_of, override, partition
 from esabench.config.settings import setting
 from esabench.console import quiet
 from esabench.errors import EsabenchError, require_known
-from esabench.pipeline.direct import Detector
+from esabench.pipeline.detect import Detector
 from esabench.pipeline.job import BUDGET, Job
 from esabench.pipeline.resources import devices
 
 _KEYS = ("detector", "post", "seed", "device", *BUDGET)
 
 
-def job_to_check(configs: Configs, arguments: Sequence[str]) -> Job:
-    """A network gets the short budget of check.yaml, unless the arguments give it another."""
+def job_to_check(configs: Configs, arguments: Sequence[str], objects: Mapping[str, object] | None = None) -> Job:
+    """Return the job to check. A network gets the short budget of check.yaml, unless the arguments give it another."""
     _, others = partition(arguments, _KEYS)
     for text in others:
         require_known("key of check", key_of(text), _KEYS)
     given = [key_of(text).removeprefix("detector.model.") for text in arguments]
     budget = [override(key, value) for key, value in configs.resolve("check", []).items() if key not in given]
-    return Job(configs.resolve("run", [*budget, *arguments]))
+    return Job(configs.resolve("run", [*budget, *arguments]), objects=objects)
 
 
-def check(job: Job, model: Any = None, threshold: Any = None) -> list[Finding]:
+def check(job: Job) -> list[Finding]:
     with devices.claim(job.device) as device:
-        return _findings(job, Detector.of(job, device, model, threshold))
+        return _findings(job, job.detector_on(device))
 
 
 def _findings(job: Job, detector: Detector) -> list[Finding]:

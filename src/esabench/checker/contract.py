@@ -1,6 +1,8 @@
 """What the pipeline relies on in any detector."""
 
+import copy
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -8,9 +10,10 @@ import numpy as np
 
 from esabench.checker import scene
 from esabench.checker.probe import Finding, Probe
-from esabench.pipeline import detection
-from esabench.pipeline.direct import Detector
-from esabench.pipeline.execute import describe_failure
+from esabench.pipeline import calls
+from esabench.pipeline.detect import Detector
+from esabench.pipeline.saving import describe_failure
+from esabench.protocols import Storable, offers
 
 PASSES, FAILS = "passes", "FAILS"
 INPUTS = "inputs left unchanged"
@@ -19,7 +22,8 @@ INPUTS = "inputs left unchanged"
 def findings(detector: Detector, probe: Probe) -> Iterator[Finding]:
     per = "each target" if probe.usual.scores.shape[1] > 1 else "each row"
     unscored = int(np.isnan(probe.usual.scores).all(1).sum())
-    yield Finding("", "shapes", PASSES, f"a score for {per}" + f"; {unscored} rows have none" * bool(unscored))
+    detail = f"a score for {per}; {unscored} rows have none" if unscored else f"a score for {per}"
+    yield Finding("", "shapes", PASSES, detail)
     checks = {
         INPUTS: _inputs,
         "determinism": _determinism,
@@ -30,7 +34,7 @@ def findings(detector: Detector, probe: Probe) -> Iterator[Finding]:
         try:
             yield Finding("", title, *check(detector, probe))
         except Exception as error:  # Whatever the detector raises here is the finding.
-            yield Finding("", title, FAILS, describe_failure(error)[1])
+            yield Finding("", title, FAILS, describe_failure(error).message)
 
 
 def _inputs(detector: Detector, probe: Probe) -> tuple[str, str]:
@@ -49,17 +53,20 @@ def _determinism(detector: Detector, probe: Probe) -> tuple[str, str]:
 
 
 def _storing(detector: Detector, probe: Probe) -> tuple[str, str]:
-    fitted = probe.detector.model
-    if not detection.can_be_stored(fitted):
+    stages = probe.fitted.stages
+    original = stages.fit
+    if not offers(original.model, Storable):
         return "skipped", "it has no save and load, so only its scores are cached"
     with TemporaryDirectory() as folder:
-        detection.save(fitted, Path(folder, "model"))
+        calls.save(original.model, Path(folder, "model"))
         try:
-            probe.detector.model = detection.loaded(detector.fresh().model, Path(folder, "model"))
+            stages.fit = replace(original, model=calls.loaded(copy.deepcopy(detector.model), Path(folder, "model")))
             differs = probe.usual.differs(probe.respond(scene.test())).any()
         finally:
-            probe.detector.model = fitted
-    return (FAILS, "the loaded model scores otherwise; save all that fit learns") if differs else (PASSES, "")
+            stages.fit = original
+    if differs:
+        return FAILS, "the loaded model scores otherwise; save all that fit learns"
+    return PASSES, ""
 
 
 def _constant(detector: Detector, probe: Probe) -> tuple[str, str]:

@@ -5,10 +5,12 @@ import time
 import tracemalloc
 
 from esabench.checker import scene
-from esabench.checker.probe import Finding, Probe
+from esabench.checker.probe import Finding, Fitted, Probe
 from esabench.checker.requirements import TITLES
+from esabench.config.components import parameters_of_class
 from esabench.console import duration
-from esabench.pipeline.direct import Detector
+from esabench.detectors.telemanom import Telemanom
+from esabench.pipeline.detect import Detector
 
 _MISSION1_ROWS = 7_364_161
 _SIZES = [6000 * 4**step for step in range(5)]
@@ -17,7 +19,7 @@ _ENOUGH_SECONDS = 0.4
 
 def finding(detector: Detector, probe: Probe) -> Finding:
     """A network's training takes what its budget says, so only its scoring is projected."""
-    has_budget = hasattr(detector.model, "max_steps")
+    has_budget = "max_steps" in parameters_of_class(type(detector.model))
 
     def cost(rows: int, traced: bool = False) -> float:
         train, test = scene.training(rows).telemetry(labelled=True), scene.test(rows).telemetry(labelled=False)
@@ -25,7 +27,8 @@ def finding(detector: Detector, probe: Probe) -> Finding:
         if traced:
             tracemalloc.start()
         try:
-            (probe.detector if has_budget else detector.fresh().fit(train)).detect(test)
+            fitted = probe.fitted if has_budget else Fitted(detector, train)
+            fitted.detect(test)
             return tracemalloc.get_traced_memory()[1] if traced else time.perf_counter() - began
         finally:
             if not was_tracing:
@@ -38,7 +41,8 @@ def finding(detector: Detector, probe: Probe) -> Finding:
             break
     gigabytes = _projected(cost(rows // 4, traced=True), cost(rows, traced=True), rows) / 1e9
     work = "scoring" if has_budget else "fitting and scoring"
-    work = "streaming through" if getattr(detector.model, "mode", None) == "streaming" else work
+    if isinstance(detector.model, Telemanom) and detector.model.mode == "streaming":
+        work = "streaming through"
     detail = (
         f"roughly {duration(_projected(seconds[-2], seconds[-1], rows))} and {gigabytes:.1f} GB of NumPy arrays "
         f"for {work} the lightweight set, from {rows:,} rows"
@@ -47,6 +51,9 @@ def finding(detector: Detector, probe: Probe) -> Finding:
 
 
 def _projected(quarter: float, whole: float, rows: int) -> float:
-    """Linear beyond the fixed cost, or with the measured power if that is higher."""
+    """Return the cost at Mission1's size, from those of `rows` and of a quarter as many."""
     power, factor = min(math.log(whole / quarter, 4), 2), _MISSION1_ROWS / rows
-    return whole * factor**power if power > 1 else whole + max(whole - quarter, 0) / 0.75 * (factor - 1)
+    if power > 1:
+        return whole * factor**power
+    without_fixed_cost = max(whole - quarter, 0) / 0.75
+    return whole + without_fixed_cost * (factor - 1)

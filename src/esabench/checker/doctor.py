@@ -14,11 +14,11 @@ from esabench.console import duration, quiet, size
 from esabench.data.mission.releases import release
 from esabench.errors import EsabenchError, listing
 from esabench.experiments.forecast import disk_needed, free_disk, memory_needed, state_of
-from esabench.pipeline.execute import describe_failure
 from esabench.pipeline.job import Job
 from esabench.pipeline.missions import on_disk
 from esabench.pipeline.resources import devices
 from esabench.pipeline.resources.cards import installed_cards
+from esabench.pipeline.saving import describe_failure
 from esabench.threads import thread_count
 
 OK, NOTE, FAILS = "ok", "note", "FAILS"
@@ -93,7 +93,7 @@ def _agreement(device: str) -> Iterator[Diagnosis]:
             with quiet():
                 difference = difference_on(device)
         except Exception as error:  # Whatever goes wrong here is the finding.
-            yield Diagnosis(subject, FAILS, describe_failure(error)[1])
+            yield Diagnosis(subject, FAILS, describe_failure(error).message)
             continue
         detail = f"differs from the CPU by {difference:.0e} of the largest score; {agreement.TOLERANCE:.0e} is allowed"
         yield Diagnosis(subject, OK if difference <= agreement.TOLERANCE else FAILS, detail)

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
@@ -19,8 +18,9 @@ from esabench.detectors.nn.windows import Series
 from esabench.errors import EsabenchError
 from esabench.experiments.forecast import JobSize, job_size, model_of, rough_cost
 from esabench.files import digest
-from esabench.pipeline.detection import scores_of, uses_training_scores
+from esabench.pipeline.calls import scores_of
 from esabench.pipeline.job import Job
+from esabench.protocols import Model, uses_training_scores
 
 _ENOUGH_SECONDS = 0.08  # For one timing.
 _FEWEST_ROWS, _MOST_VALUES = 2000, 4_000_000
@@ -90,7 +90,7 @@ def _pace(job: Job, size: JobSize, device: str) -> Callable[[JobSize], Forecast]
         return None
 
 
-def _plain_pace(model: Any, scores_training: bool, size: JobSize) -> Callable[[JobSize], Forecast]:
+def _plain_pace(model: Model, scores_training: bool, size: JobSize) -> Callable[[JobSize], Forecast]:
     def work(data: Telemetry) -> None:
         if scores_training:
             scores_of("", model, data, training=True)

@@ -9,7 +9,7 @@ from esabench.checker import scene
 from esabench.checker.probe import Finding, Probe
 from esabench.checker.scene import PLACES
 from esabench.console import duration
-from esabench.pipeline.direct import Detector
+from esabench.pipeline.detect import Detector
 
 TITLES = {
     "R1": "binary output",
@@ -70,9 +70,10 @@ class _Trials:
                 if ahead[-1] > cut / 2:
                     return "no", f"a change moves output {ahead[-1]:,} rows before it: it reads the whole test set"
         delay = self._detector.post.delay
-        declared = f"; post-processing declares a delay of {duration(delay / 1e9)}" * bool(delay)
+        declared = f"; post-processing declares a delay of {duration(delay / 1e9)}" if delay else ""
         if max(ahead):
-            return "delayed", f"it looks {max(ahead)} row{'s' * (max(ahead) > 1)} ahead{declared}"
+            unit = "row" if max(ahead) == 1 else "rows"
+            return "delayed", f"it looks {max(ahead)} {unit} ahead{declared}"
         return "delayed" if delay else "yes", f"changing the future changes nothing before it{declared}"
 
     def relation(self) -> Outcome:
@@ -101,7 +102,9 @@ class _Trials:
         gains = sum(self._anomalies.flags[rows].sum(0) - self._probe.usual.flags[rows].sum(0) for rows in PLACES)
         named = np.flatnonzero(gains >= np.max(gains) / 2)
         detail = f"an anomaly on channel_3 raises {', '.join(scene.TARGETS[i] for i in named)}"
-        return "yes" if list(named) == [2] else "partly" if 2 in named else "no", detail
+        if list(named) == [2]:
+            return "yes", detail
+        return "partly" if 2 in named else "no", detail
 
     def inputs(self) -> Outcome:
         moved = self._test.shifted(PLACES, [scene.OTHER], 4)

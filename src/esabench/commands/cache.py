@@ -12,13 +12,18 @@ from esabench.store.cache import STAGES, Store
 def main(configs: Configs, arguments: list[str]) -> None:
     config = configs.resolve("cache", arguments)
     store, chosen = Store(path_setting(config, "paths.data")), setting(config, "clear", str, list, optional=True)
-    stages = list(STAGES) if chosen == "all" else [chosen] if isinstance(chosen, str) else chosen or []
+    stages = [chosen] if isinstance(chosen, str) else chosen or []
+    if "all" in stages:
+        stages = list(STAGES)
     for stage in stages:
         require_known("stage", stage, [*STAGES, "all"])
-    before, in_use = sum(map(store.size, STAGES)), sum(map(store.clear, stages))
+    before = sum(store.size(stage) for stage in STAGES)
+    in_use = sum(store.clear(stage) for stage in stages)
     sizes = {stage: store.size(stage) for stage in STAGES}
     rows = [[stage, size(amount), STAGES[stage]] for stage, amount in sizes.items()]
     notes = ["`esabench cache clear=all`, or clear= a stage, frees it. Runs and archives stay."]
     if stages:
-        notes = [f"Freed {size(max(before - sum(sizes.values()), 0))}." + f" {in_use} in use are kept." * bool(in_use)]
+        notes = [f"Freed {size(max(before - sum(sizes.values()), 0))}."]
+    if in_use:
+        notes[0] += f" {in_use} in use are kept."
     show(Sheet(f"{store.root}: {size(sum(sizes.values()))}", ["stage", "size", "holds"], rows, notes))

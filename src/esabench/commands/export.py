@@ -24,12 +24,11 @@ _USUAL_NAMES = {"csv": "preprocessed", "kaggle": "submission.csv", "results": "r
 
 def main(configs: Configs, arguments: list[str]) -> None:
     own, keys = partition(arguments, _OWN_KEYS)
-    config, results = (
-        configs.resolve("export", own),
-        path_setting(configs.resolve("run", keys, _OWN_KEYS), "paths.results"),
-    )
+    config = configs.resolve("export", own)
+    results = path_setting(configs.resolve("run", keys, _OWN_KEYS), "paths.results")
     require(config["format"], "format is needed; add format=csv, format=kaggle or format=results.")
-    require_known("format", kind := setting(config, "format", str), _USUAL_NAMES)
+    kind = setting(config, "format", str)
+    require_known("format", kind, _USUAL_NAMES)
     require(kind == "kaggle" or not config["run"], "run= goes with format=kaggle; leave it out.")
     out = path_setting(config, "out") if config["out"] else results / _USUAL_NAMES[kind]
     if kind == "csv":
@@ -48,7 +47,8 @@ def _preprocessed(data: Dataset, folder: Path) -> None:
 
 
 def _stored(folder: Path) -> Run:
-    if run := open_finished(folder):
+    run = open_finished(folder)
+    if run:
         return run
     raise EsabenchError(f"{folder} is not a finished run; give the folder that `esabench run` prints.")
 

@@ -25,6 +25,6 @@ def main(configs: Configs, arguments: list[str]) -> None:
 
 
 def _description(file: Path) -> str:
-    """The comment that a config begins with."""
+    """Return the comment that a config begins with."""
     lines = [line for line in file.read_text("utf-8-sig", "replace").splitlines() if "@package" not in line]
     return lines[0].lstrip("# ") if lines and lines[0].startswith("#") else ""

@@ -7,6 +7,7 @@ from esabench.console import duration
 from esabench.ranking.standings import Standing, standings
 from esabench.report.tables.comparison import comparison_sheet, in_short
 from esabench.report.tables.other_metrics import sample_sheet
+from esabench.report.tables.own_metrics import own_metrics_sheet
 from esabench.report.tables.paper_style import phase_sheet
 from esabench.report.tables.rankings import ranking_sheet, uncertainty_sheet
 from esabench.report.tables.single import metrics_sheet
@@ -17,10 +18,12 @@ from esabench.store.runs import Run
 
 def show_run(run: Run) -> None:
     (standing,) = standings([run])
-    show(metrics_sheet(f"{run.detector} on {standing.title}", run.metrics))
-    if delay := run.record.get("post_delay_seconds"):
+    show(metrics_sheet(f"{run.detector} on {standing.title}", run.metrics, run.record.get("own_metrics", [])))
+    delay = run.record.get("post_delay_seconds")
+    if delay:
         print(f"Post-processing decides on an alarm up to {duration(delay)} after the time at which it is stamped.")
-    if (comparison := comparison_sheet(standing)) and comparison.rows:
+    comparison = comparison_sheet(standing)
+    if comparison and comparison.rows:
         show(comparison)
     print(f"Run: {run.folder}")
 
@@ -31,9 +34,14 @@ def show_and_write(found: Sequence[Standing], page: Path) -> None:
         if standing.ranking and len(found) == 1:  # Of several, only the rankings fit a screen.
             show(uncertainty_sheet(standing))
             show(sample_sheet(standing))
-        if comparison := comparison_sheet(standing):
+        own = own_metrics_sheet(standing)
+        if own:
+            show(own)
+        comparison = comparison_sheet(standing)
+        if comparison:
             show(in_short(comparison))
-        if (phases := phase_sheet(standing, found)) and phases.header[-1] == standing.record["phase"]:
+        phases = phase_sheet(standing, found)
+        if phases and phases.header[-1] == standing.record["phase"]:
             show(phases)
     write_report(found, page)
     print(f"\nReport: {page}")

@@ -26,7 +26,8 @@ def main(configs: Configs, arguments: list[str]) -> None:
     page = path_setting(config, "out") if config["out"] else results
     runs = stored_runs(results)
     for key, list_key in _FILTERS.items():
-        if wanted := setting(config, list_key, str, list, optional=True):
+        wanted = setting(config, list_key, str, list, optional=True)
+        if wanted:
             names = [wanted] if isinstance(wanted, str) else wanted
             for name in names:
                 require_known(key, name, {run.record[key] for run in runs})

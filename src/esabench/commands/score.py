@@ -9,11 +9,14 @@ from esabench.data.formats.outputs import Expected
 from esabench.data.formats.times import instant, span
 from esabench.errors import require
 from esabench.files import write_json
+from esabench.locks import locked
 from esabench.metrics.ratios import Metrics
-from esabench.pipeline.evaluate import Detection, EvaluationSettings, assess
-from esabench.pipeline.execute import store_output
+from esabench.pipeline.evaluate import EvaluationSettings, evaluate_detection
 from esabench.pipeline.job import Job
+from esabench.pipeline.outputs import Detection
+from esabench.pipeline.saving import save_run
 from esabench.pipeline.scoring import read_alarms, score_against_tables
+from esabench.ranking.standings import marked
 from esabench.report.tables.single import metrics_sheet
 from esabench.report.terminal import show
 
@@ -33,9 +36,12 @@ def main(configs: Configs, arguments: list[str]) -> None:
 
 def _against_tables(config: Config, alarms: Path, threshold: float | None) -> Metrics:
     require(not config["name"], "A result joins a ranking only on a mission; give its keys instead of labels=.")
+    require(not config["metrics"]["own"], "Your own metrics need a mission's rows; give its keys instead of labels=.")
     settings = EvaluationSettings.of(config)
     start, end = (instant(setting(config, key, str), key) for key in ("start", "end"))
-    chosen = config["score_channels"] or (config["channels"] if isinstance(config["channels"], list) else None)
+    chosen = config["score_channels"]
+    if not chosen:
+        chosen = config["channels"] if isinstance(config["channels"], list) else None
     channels = [chosen] if isinstance(chosen, str) else chosen
     period = span(config["period"], "period") if config["period"] else None
     labels = path_setting(config, "labels")
@@ -50,14 +56,15 @@ def _against_mission(configs: Configs, config: Config, alarms: Path, threshold: 
     for key in ("start", "end", "period"):
         require(not config[key], f"{key}= goes with labels=; a mission has its own test span and period.")
     run_keys = configs.resolve("run", [])
-    job = Job({key: config.get(key, run_keys[key]) for key in run_keys} | {"detector": {"name": config["name"]}})
+    detector = {"name": config["name"], "threshold": {"level": threshold}}
+    job = Job({key: config.get(key, run_keys[key]) for key in run_keys} | {"detector": detector})
     data, grid = job.dataset, job.dataset.test_grid
     expected = Expected(list(data.catalog.channels.index), data.targets, grid.start, grid.end, grid.period)
     detection = Detection(*read_alarms(alarms, expected, data.scored, threshold))
+    assessment = evaluate_detection(data, job.evaluation, detection, job.build_metrics())
     if config["name"]:
-        run = store_output(job, {"threshold": {"level": threshold}}, detection)
-        show_run(run)
-        return run.metrics
-    metrics = assess(data, job.evaluation, detection).metrics
-    show(metrics_sheet(alarms.name + " (simulated data)" * (data.origin == "simulated"), metrics))
-    return metrics
+        with locked(job.folder):
+            show_run(save_run(job, detection, assessment, late_code={}))
+    else:
+        show(metrics_sheet(marked(alarms.name, data.origin), assessment.metrics, assessment.own_names))
+    return assessment.metrics

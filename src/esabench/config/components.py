@@ -1,73 +1,161 @@
-"""Making models and thresholds from their configs."""
+"""Making models, thresholds and metrics from their configs."""
 
+import ast
+import functools
 import inspect
-import sys
+import itertools
+import logging
+import textwrap
 import types
 import typing
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeGuard
 
+from esabench.config.importing import import_current, noting_imports
 from esabench.config.settings import check_kind
-from esabench.config.sources import import_current, own_modules
 from esabench.errors import EsabenchError, require, suggestion
-from esabench.files import checksum
 
-METHODS = {"model": ("fit", "score"), "threshold": ("fit", "flags")}
+METHODS = {"model": ("fit", "score"), "threshold": ("fit", "flags"), "metric": ("evaluate",)}
 
 _SEED_IF_NEEDED = 42
 _VARIADIC = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
+_HYDRA_KEYS = ("_target_", "_partial_", "_args_", "_recursive_", "_convert_")
+
+Parameters = dict[str, inspect.Parameter]
 
 
 def is_built_in(target: str) -> bool:
     return target.startswith("esabench.")
 
 
-def locate(target: str) -> Any:
+def is_component(config: object) -> TypeGuard[Mapping[str, Any]]:
+    return isinstance(config, Mapping) and "_target_" in config
+
+
+def class_name(component: object) -> str:
+    return f"{type(component).__module__}.{type(component).__qualname__}"
+
+
+def locate(target: str) -> Callable[..., Any]:
+    """Return the class or function that a `_target_` names."""
     module_name, _, name = target.rpartition(".")
     require(module_name and target[0] != ".", f"_target_ '{target}' must be written module.Class.")
     try:
-        with blamed_on(target):
+        if is_built_in(target):
             module = import_current(module_name)
+        else:
+            with blamed_on(target), noting_imports():
+                module = import_current(module_name)
     except ModuleNotFoundError as error:
         if not f"{module_name}.".startswith(f"{error.name}."):
             raise
         raise EsabenchError(
             f"_target_ '{target}': no module '{module_name}'; put it in the working directory or the --config-dir."
         ) from error
-    require(hasattr(module, name), f"_target_ '{target}' does not exist. {suggestion(name, dir(module))}")
-    require(callable(getattr(module, name)), f"_target_ '{target}' is not a class; write it as module.Class.")
-    return getattr(module, name)
+    if not hasattr(module, name):
+        raise EsabenchError(f"_target_ '{target}' does not exist. {suggestion(name, dir(module))}")
+    factory: Callable[..., Any] = getattr(module, name)
+    require(callable(factory), f"_target_ '{target}' is not a class; write it as module.Class.")
+    return factory
 
 
-def parameters_of(config: Mapping[str, Any]) -> Mapping[str, inspect.Parameter]:
-    return inspect.signature(locate(config["_target_"])).parameters
+def parameters_of(config: Mapping[str, Any]) -> Parameters:
+    """Return what a component's constructor takes, with what it hands on to its base classes as **keywords."""
+    return parameters_of_class(locate(str(config["_target_"])))
 
 
-def build(role: str, config: Any, seed: int | None, device: str) -> Any:
-    """A model or threshold. A constructor that names `seed` or `device` receives it."""
-    key = f"detector.{role}"
-    require(
-        isinstance(config, Mapping) and "_target_" in config,
-        f"{key} needs a _target_; see docs/detectors.md.",
-    )
+@functools.lru_cache(maxsize=256)
+def parameters_of_class(factory: Callable[..., Any]) -> Parameters:
+    try:
+        found = dict(inspect.signature(factory).parameters)
+    except ValueError:  # A function written in C may have no signature.
+        return {"keywords": inspect.Parameter("keywords", inspect.Parameter.VAR_KEYWORD)}
+    if not isinstance(factory, type):
+        return found
+    constructors = [vars(base)["__init__"] for base in factory.__mro__[:-1] if "__init__" in vars(base)]
+    taken: set[str] = set()
+    for constructor, inherited in itertools.pairwise(constructors):
+        given = _given_to_base(constructor, inherited)
+        if given is None:
+            break
+        taken |= given
+        for name, parameter in list(inspect.signature(inherited).parameters.items())[1:]:
+            if (name not in taken and parameter.default is not parameter.empty) or (
+                name == "seed" and name not in taken
+            ):
+                found.setdefault(name, parameter)
+    return found
+
+
+def _given_to_base(constructor: Callable[..., Any], inherited: Callable[..., Any]) -> set[str] | None:
+    """Return the arguments that a constructor itself gives its base's. None unless it also hands on its **keywords."""
+    rest = inspect.getfullargspec(constructor).varkw
+    if rest is None:
+        return None
+    try:
+        tree = ast.parse(textwrap.dedent(inspect.getsource(constructor)))
+    except (OSError, TypeError, SyntaxError):
+        return None
+    for call in ast.walk(tree):
+        if isinstance(call, ast.Call) and ast.unparse(call.func).endswith(".__init__"):
+            if rest not in [ast.unparse(keyword.value) for keyword in call.keywords if keyword.arg is None]:
+                continue
+            by_position = [
+                each for each in call.args if not isinstance(each, ast.Starred) and ast.unparse(each) != "self"
+            ]
+            names = list(inspect.signature(inherited).parameters)[1 : 1 + len(by_position)]
+            return {*names, *(keyword.arg for keyword in call.keywords if keyword.arg)}
+    return None
+
+
+def as_received(config: Any, seed: int | None) -> Any:
+    """Return a component's config with the seed in every part that receives it, unless it is that part's default."""
+    if isinstance(config, list):
+        return [as_received(item, seed) for item in config]
+    if not is_component(config):
+        return config
+    settings = dict(config)
+    if config.get("_recursive_", True):
+        settings = {name: as_received(value, seed) for name, value in config.items()}
+    if seed is not None and "seed" in parameters_of(config):
+        settings["seed"] = seed
+        if parameters_of(config)["seed"].default == seed:
+            del settings["seed"]
+    return settings
+
+
+def components_in(config: object) -> Iterator[Mapping[str, Any]]:
+    """Yield every part of a config that has a `_target_`, at any depth."""
+    if is_component(config):
+        yield config
+    if isinstance(config, Mapping | list):
+        for value in config.values() if isinstance(config, Mapping) else config:
+            yield from components_in(value)
+
+
+def build(role: str, config: object, seed: int | None, device: str, key: str | None = None) -> Any:
+    """Return a model, threshold or metric. Each part whose constructor names `seed` or `device` receives it."""
+    key = key or f"detector.{role}"
+    require(is_component(config), f"{key} needs a _target_; see docs/detectors.md.")
     component = _instantiate(key, config, seed, device)
     require_methods(role, component)
     return component
 
 
-def _instantiate(key: str, config: Any, seed: int | None, device: str) -> Any:
+def _instantiate(key: str, config: object, seed: int | None, device: str) -> Any:
     """An argument that has a `_target_` of its own is built first."""
     if isinstance(config, list):
         return [_instantiate(key, item, seed, device) for item in config]
-    if not isinstance(config, Mapping) or "_target_" not in config:
+    if not is_component(config):
         return config
     target = str(config["_target_"])
     factory, parameters = locate(target), parameters_of(config)
-    arguments = {
-        name: _instantiate(f"{key}.{name}", value, seed, device) for name, value in config.items() if name != "_target_"
-    }
+    arguments = {name: value for name, value in config.items() if name not in _HYDRA_KEYS}
+    by_position = config.get("_args_", [])
+    if config.get("_recursive_", True):
+        arguments = {name: _instantiate(f"{key}.{name}", value, seed, device) for name, value in arguments.items()}
+        by_position = _instantiate(key, by_position, seed, device)
     if "device" in parameters:
         arguments.setdefault("device", device)
     if "seed" in parameters and seed is not None:
@@ -75,19 +163,35 @@ def _instantiate(key: str, config: Any, seed: int | None, device: str) -> Any:
     elif "seed" in parameters and parameters["seed"].default is inspect.Parameter.empty:
         arguments.setdefault("seed", _SEED_IF_NEEDED)
 
+    _refuse_unknown(key, target, arguments, parameters)
+    if config.get("_partial_"):
+        return functools.partial(factory, *by_position, **arguments)
+    for name, parameter in list(parameters.items())[len(by_position) :]:
+        is_needed = parameter.default is parameter.empty and parameter.kind not in _VARIADIC
+        require(not is_needed or name in arguments, f"{target} needs '{name}'; add +{key}.{name}=...")
+    with blamed_on(target):
+        return factory(*by_position, **arguments)
+
+
+def _refuse_unknown(key: str, target: str, arguments: Mapping[str, object], parameters: Parameters) -> None:
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
     for name, value in arguments.items():
-        require(takes_any or name in parameters, f"{target} takes no '{name}'. {suggestion(name, parameters)}")
-        if is_built_in(target) and name in parameters:
+        if name not in parameters and not takes_any:
+            raise EsabenchError(f"{target} takes no '{name}'. {suggestion(name, parameters)}")
+        if name in parameters and is_built_in(target):
             _check_annotation(f"{key}.{name}", value, parameters[name].annotation)
-    for name, parameter in parameters.items():
-        needed = parameter.default is parameter.empty and parameter.kind not in _VARIADIC
-        require(not needed or name in arguments, f"{target} needs '{name}'; add +{key}.{name}=...")
-    with blamed_on(target):
-        return factory(**arguments)
 
 
-def require_methods(role: str, component: Any) -> None:
+def _check_annotation(key: str, value: object, annotation: Any) -> None:
+    kinds = typing.get_args(annotation) if isinstance(annotation, types.UnionType) else (annotation,)
+    if value is None and types.NoneType in kinds:
+        return
+    if set(kinds) <= {bool, int, float, str, types.NoneType}:
+        check_kind(key, value, *(kind for kind in kinds if kind is not types.NoneType))
+
+
+def require_methods(role: str, component: object) -> None:
+    require(not isinstance(component, type), f"The {role} is a class; pass an instance of it, with ().")
     for method in METHODS[role]:
         require(
             callable(getattr(component, method, None)),
@@ -95,44 +199,25 @@ def require_methods(role: str, component: Any) -> None:
         )
 
 
-def _check_annotation(key: str, value: Any, annotation: Any) -> None:
-    kinds = typing.get_args(annotation) if isinstance(annotation, types.UnionType) else (annotation,)
-    if {*kinds} <= {bool, int, float, str, types.NoneType} and not (value is None and types.NoneType in kinds):
-        check_kind(key, value, *(kind for kind in kinds if kind is not types.NoneType))
-
-
 @contextmanager
 def blamed_on(target: str) -> Iterator[None]:
     """Mark a plug-in's own exceptions, which the command line then shows with their traceback."""
     try:
         yield
+    except SystemExit as exit_request:
+        raise EsabenchError(
+            f"{target} called sys.exit({exit_request.code!r}); a plug-in must return, or raise an exception."
+        ) from exit_request
     except Exception as error:
         if not is_built_in(target) and not isinstance(error, EsabenchError):
             error.add_note(f"Raised in the plug-in {target}.")
         raise
 
 
-def identity(config: Any) -> Any:
-    """A component's config with, for a plug-in, checksums of its source: editing it is a change of settings."""
-    if isinstance(config, list):
-        return [identity(item) for item in config]
-    if not isinstance(config, Mapping):
-        return config
-    described = {key: identity(value) for key, value in config.items()}
-    if "_target_" in config and (files := _source_files(config)):
-        described["source"] = sorted(map(checksum, files))
-    return described
-
-
-def _source_files(config: Mapping[str, Any]) -> set[Path]:
-    files: set[Path] = set()
-    if not is_built_in(target := str(config["_target_"])):
-        module = target.rpartition(".")[0]
-        names = [getattr(sys.modules.get(name), "__file__", None) for name in (locate(target).__module__, module)]
-        require(names[1], f"{target} has no source file; pass the object itself to esabench.run().")
-        files = {Path(name) for name in names if name} | set(own_modules(module).values())
-    for word in config["command"] if isinstance(config.get("command"), list) else []:
-        with suppress(OSError):  # A word may be too long for a path.
-            if (file := Path(str(word)).absolute()).is_file():
-                files |= {file, *own_modules(file.stem, [str(file.parent)]).values()}
-    return files
+def show_logs_of(modules: Iterable[str]) -> None:
+    """Let these modules' `logging.getLogger(__name__).info(...)` reach the terminal, unless they set logging up."""
+    if logging.lastResort:
+        logging.lastResort.setLevel(logging.INFO)
+    for name in modules:
+        if logging.getLogger(name).level == logging.NOTSET:
+            logging.getLogger(name).setLevel(logging.INFO)

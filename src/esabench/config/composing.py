@@ -1,5 +1,6 @@
 """Composing configs with Hydra, with its errors turned into ours."""
 
+import glob
 import importlib
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,16 +20,20 @@ from omegaconf.errors import OmegaConfBaseException
 
 from esabench.conf_files import CONF, options
 from esabench.config.overrides import expand_sweeps, flattened, key_of
-from esabench.errors import EsabenchError, first_line, require, require_known, suggestion
+from esabench.errors import EsabenchError, first_line, require, suggestion
 
 Config = dict[str, Any]
 
-_GROUPS = ("mission", "detector", "experiment", "search")
+_GROUPS = ("mission", "detector", "experiment", "search", "metric")
+# Under these, a constructor may take more than its file names.
+_OPEN_KEYS = ("detector.model.", "detector.threshold.", "metrics.own.")
 
 
 def _pick(choices: Any, name: Any, otherwise: Any) -> Any:
     """`${pick:choices,name,otherwise}`: a setting that differs in some phases or channel sets."""
-    return choices[name] if choices and isinstance(name, str) and name in choices else otherwise
+    if choices and isinstance(name, str) and name in choices:
+        return choices[name]
+    return otherwise
 
 
 OmegaConf.register_new_resolver("pick", _pick, replace=True)
@@ -62,7 +67,7 @@ class Configs:
         return options(group, [CONF, *self.folders])
 
     def compose(self, command: str, overrides: Sequence[str], other_keys: Iterable[str] = ()) -> DictConfig:
-        """`other_keys` are valid for the command that the user typed, and so are worth suggesting."""
+        """Return a config. `other_keys` are valid for the command that the user typed, and may be suggested."""
         try:
             return self._load(command, overrides)
         except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
@@ -72,6 +77,15 @@ class Configs:
 
     def resolve(self, command: str, overrides: Sequence[str], other_keys: Iterable[str] = ()) -> Config:
         return resolved(self.compose(command, overrides, other_keys))
+
+    def as_yaml(self, command: str, overrides: Sequence[str], part: str, resolve: bool) -> str:
+        """Return what Hydra's --cfg prints: the `job` part of a config, the `hydra` part, or `all`."""
+        config = self.compose(command, overrides)
+        if part == "job" and resolve:
+            return yaml.safe_dump(resolved(config), sort_keys=False)
+        own_keys = [str(key) for key in config if key != "hydra"]
+        keys = {"job": own_keys, "hydra": ["hydra"], "all": ["hydra", *own_keys]}[part]
+        return OmegaConf.to_yaml(OmegaConf.masked_copy(config, keys))
 
     def _load(self, command: str, overrides: Sequence[str]) -> DictConfig:
         return self.loader.load_configuration(command, list(overrides), RunMode.RUN)
@@ -83,12 +97,16 @@ class Configs:
                 len(expand_sweeps([text])) == 1,
                 f"'{text}' has several values; write [a,b] or sweep with run -m.",
             )
+            if key_of(text).startswith("metric@"):
+                self._require_option("metric", text.partition("=")[2])
         try:
             groups = set(self._load(command, []).hydra.runtime.choices)
             chosen = [text for text in overrides if key_of(text) in groups]
             for text in chosen:
-                require_known(key_of(text), text.partition("=")[2], self.loader.get_group_options(key_of(text)))
-            tree = OmegaConf.to_container(self._load(command, chosen))
+                self._require_option(key_of(text), text.partition("=")[2])
+            tree = OmegaConf.to_container(
+                self._load(command, chosen + [text for text in overrides if "@" in key_of(text)])
+            )
         except (HydraException, OmegaConfBaseException, yaml.YAMLError):
             return
         assert isinstance(tree, Mapping)
@@ -97,11 +115,27 @@ class Configs:
             key = key_of(text)
             if not text.startswith("+") and not any(known == key or known.startswith(f"{key}.") for known in keys):
                 nearby = [known for known in keys if known.startswith("hydra") == key.startswith("hydra")]
-                raise EsabenchError(f"Unknown key '{key}'. {suggestion(key, [*nearby, *other_keys])}")
+                advice = suggestion(key, [*nearby, *other_keys, "metric"])
+                if key.startswith(_OPEN_KEYS):
+                    advice = f"To add a key that its file lacks, write +{text} instead. {advice}"
+                raise EsabenchError(f"Unknown key '{key}'. {advice}")
+
+    def _require_option(self, group: str, name: str) -> None:
+        known = self.loader.get_group_options(group)
+        if name in known:
+            return
+        pattern = f"{group}/{glob.escape(name)}.yaml"
+        nearby = [file for above in ("", "*/", "*/*/") for file in Path().glob(above + pattern)]
+        if nearby:
+            raise EsabenchError(f"Unknown {group} '{name}'; add --config-dir {nearby[0].parents[1]}, which has it.")
+        advice = suggestion(name, known)
+        if "/" not in group:
+            advice += f" For your own, put {group}/{name}.yaml in a folder, and name that with --config-dir."
+        raise EsabenchError(f"Unknown {group} '{name}'. {advice}")
 
 
 def resolved(config: DictConfig) -> Config:
-    """Plain values, without Hydra's own. A detector is given the name of its file."""
+    """Return a config as plain values, without Hydra's own. A detector is given the name of its file."""
     try:
         plain: Any = OmegaConf.to_container(
             OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"]), resolve=True

@@ -37,16 +37,16 @@ def key_of(override: str) -> str:
 
 
 def partition(overrides: Sequence[str], keys: Collection[str]) -> tuple[list[str], list[str]]:
-    """Those under some top-level keys, and the rest."""
+    """Return the overrides that lie under some top-level keys, and the rest."""
     own = [text for text in overrides if key_of(text).split(".")[0] in keys]
     return own, [text for text in overrides if text not in own]
 
 
-def override(key: str, value: Any) -> str:
+def override(key: str, value: object) -> str:
     return f"{key}={_written(value)}"
 
 
-def _written(value: Any) -> str:
+def _written(value: object) -> str:
     if isinstance(value, Mapping):
         return "{" + ",".join(f"{key}:{_written(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
@@ -57,7 +57,7 @@ def _written(value: Any) -> str:
 
 
 def flattened(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """The leaves of a config, under dotted keys."""
+    """Yield the leaves of a config, under dotted keys."""
     for key, value in config.items():
         if isinstance(value, Mapping) and value:
             yield from flattened(value, f"{prefix}{key}.")
@@ -66,7 +66,7 @@ def flattened(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str
 
 
 def as_typed(argument: str) -> str:
-    """A user's argument, with paths and names quoted: Hydra's grammar refuses accents, `~` and parentheses."""
+    """Return a user's argument with paths and names quoted: Hydra's grammar refuses accents, `~` and parentheses."""
     left, equals, value = argument.partition("=")
     require(equals or left.startswith("~"), f"'{argument}' is not a setting; write it as key=value.")
     key = key_of(argument)
@@ -77,13 +77,27 @@ def as_typed(argument: str) -> str:
         return override(left, str(Path(value).expanduser()))
     if key in _TEXT_KEYS:
         return override(left, value)
-    if key in _NAME_LISTS and (names := re.fullmatch(r"\[([^\[\]'\"]+)\]", value)):
+    names = re.fullmatch(r"\[([^\[\]'\"]+)\]", value)
+    if key in _NAME_LISTS and names:
         return override(left, [name.strip() for name in names[1].split(",")])
     return argument
 
 
+def read_arguments(arguments: Sequence[str]) -> list[str]:
+    """Return a user's arguments as Hydra's overrides. `metric=[a,b]` puts each of those files under `metrics.own`."""
+    overrides = []
+    for argument in arguments:
+        if key_of(argument) != "metric":
+            overrides.append(as_typed(argument))
+            continue
+        for name in re.findall(r"[^\[\], ]+", argument.partition("=")[2]):
+            require(re.fullmatch(r"[A-Za-z_]\w*", name), f"metric: '{name}' must be made of letters, digits and _.")
+            overrides.append(f"+metric@metrics.own.{name}={name}")
+    return overrides
+
+
 def expand_sweeps(overrides: Sequence[str]) -> list[list[str]]:
-    """Every combination of the values of overrides like `a=1,2` and `b=range(3)`."""
+    """Return every combination of the values of overrides like `a=1,2` and `b=range(3)`."""
     parser = OverridesParser.create()
     alternatives = []
     for text in overrides:

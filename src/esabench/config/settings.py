@@ -24,7 +24,7 @@ _KINDS = {
 def setting(
     config: Mapping[str, Any], key: str, *kinds: type, optional: bool = False, least: float | None = None
 ) -> Any:
-    """The value under a dotted key, which must be of one of `kinds`."""
+    """Return the value under a dotted key, which must be of one of `kinds`."""
     value: Any = config
     for part in key.split("."):
         require(
@@ -54,6 +54,14 @@ def seed_setting(config: Mapping[str, Any]) -> int | None:
     seed: int | None = setting(config, "seed", int, optional=True, least=0)
     require((seed or 0) < 2**32, f"seed must be below {2**32}.")
     return seed
+
+
+def timeout_setting(config: Mapping[str, Any]) -> float | None:
+    """Return a job's time limit in seconds."""
+    limit = setting(config, "timeout", str, int, float, optional=True)
+    seconds: float | None = span(limit, "timeout") / 1e9 if isinstance(limit, str) else limit
+    require(seconds is None or seconds > 0, "timeout must be longer than 0; write it like 2h.")
+    return seconds
 
 
 def device_setting(config: Mapping[str, Any]) -> str:
@@ -116,7 +124,8 @@ class Split:
     def of(cls, config: Mapping[str, Any]) -> "Split":
         test_start = training_end = instant(setting(config, "mission.test_start", str, int), "mission.test_start")
         validation_start = _instant(config, "mission.validation_start")
-        if (phase := setting(config, "phase", str, optional=True)) is not None:
+        phase = setting(config, "phase", str, optional=True)
+        if phase is not None:
             phases = setting(config, "mission.phases", dict)
             require_known("phase", phase, phases)
             check_kind(f"mission.phases.{phase}", phases[phase], list)
@@ -153,8 +162,9 @@ def _instant(config: Mapping[str, Any], key: str) -> int | None:
 
 
 def group_setting(config: Mapping[str, Any], key: str, kind: type[Group]) -> Group:
-    """A group of keys as the dataclass `kind`, whose defaults show each one's type."""
+    """Return a group of keys as the dataclass `kind`, whose defaults show each one's type."""
     defaults = vars(kind())
-    return kind(
-        **{name: type(usual)(setting(config, f"{key}.{name}", type(usual))) for name, usual in defaults.items()}
-    )
+    values = {}
+    for name, default in defaults.items():
+        values[name] = type(default)(setting(config, f"{key}.{name}", type(default)))
+    return kind(**values)

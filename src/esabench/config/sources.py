@@ -1,79 +1,175 @@
-"""A plug-in's source files, which are part of its results' keys."""
+"""Finding the code that a module reaches through its imports, without running any of it."""
 
 import ast
-import importlib
+import hashlib
 import importlib.util
 import sys
-import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache
-from importlib.machinery import PathFinder
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
-from types import ModuleType
 
-from esabench.files import checksum
+import esabench
+from esabench.config.libraries import is_standard, versions_of
+from esabench.moved import MOVED
 
-_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
-# The checksums that users' files had when this process imported them.
-_imported: dict[Path, list[int]] = {}
+PACKAGE = Path(esabench.__file__).parent
+
+# Of esabench itself, the parts that a detector computes with. Only the libraries of the first four count.
+_COMPUTING = ("detectors", "thresholds", "post", "metrics")
+_FOLLOWED = (*_COMPUTING, "intervals", "data.standardize", "data.formats.official")
+_IMPORT_FUNCTIONS = ("import_module", "__import__")
+_LOADING_FUNCTIONS = (*_IMPORT_FUNCTIONS, "exec", "spec_from_file_location", "run_path", "run_module")
 
 
-def own_modules(name: str, folders: list[str] | None = None) -> dict[str, Path]:
-    """A module of the user's, and those of theirs that it imports, even inside functions. None is run."""
-    found: dict[str, Path] = {}
-    pending = [name]
+@dataclass
+class Reach:
+    own: dict[str, Path] = field(default_factory=dict)
+    """The user's files, by module name."""
+    shipped: set[str] = field(default_factory=set)
+    """esabench's files, as paths inside the package."""
+    libraries: dict[str, str] = field(default_factory=dict)
+    """Versions by name."""
+    may_load_more: bool = False
+    """Whether the user's code calls a function that loads other code."""
+
+    def add(self, other: "Reach") -> None:
+        self.own |= other.own
+        self.shipped |= other.shipped
+        self.libraries |= other.libraries
+        self.may_load_more |= other.may_load_more
+
+
+@dataclass(frozen=True)
+class _Imports:
+    names: list[str]
+    """Each is a module, or something inside one."""
+    may_load_more: bool
+
+
+def content_hash(file: Path) -> str:
+    """Return a short hash of a file, or `missing`. Line ends do not count, since git may change them."""
+    try:
+        return hashlib.sha256(file.read_bytes().replace(b"\r\n", b"\n")).hexdigest()[:16]
+    except OSError:
+        return "missing"
+
+
+def reach_of(names: Iterable[str], folders: list[str] | None = None) -> Reach:
+    """Return all that some modules import, even inside functions. With `folders`, they are looked for only there."""
+    reach, pending, seen = Reach(), list(names), set()
     while pending:
-        for module, file in _with_packages(pending.pop(), folders):
-            if module not in found:
-                found[module] = file
-                package = module if file.stem == "__init__" else module.rpartition(".")[0]
-                pending += _imports(file.read_bytes(), package) if file.suffix == ".py" else []
-    return found
+        name = pending.pop()
+        if name in seen:
+            continue
+        seen.add(name)
+        if name.partition(".")[0] == "esabench":
+            reach.add(_shipped_reach(name))
+            continue
+        for module, file in _own_files(name, folders, reach.libraries):
+            if module not in reach.own:
+                reach.own[module] = file
+                imports = _imports_of(module, file)
+                pending += imports.names
+                reach.may_load_more |= imports.may_load_more
+    return reach
 
 
-def import_current(name: str) -> ModuleType:
-    """The module as its files are now. A notebook may hold an older one, whose results would get the new key."""
-    modules = own_modules(name)
-    sums = {file: checksum(file) for file in modules.values()}
-    if stale := [file for file in sums if _imported.get(file) != sums[file]]:
-        for module in modules:
-            sys.modules.pop(module, None)
-        for file in stale:  # Python trusts bytecode after an edit that keeps the size and falls in the same second.
-            with suppress(OSError):
-                Path(importlib.util.cache_from_source(str(file))).unlink()
-        _imported.update(sums)
-    return importlib.import_module(name)
-
-
-def _with_packages(name: str, folders: list[str] | None) -> Iterator[tuple[str, Path]]:
-    """The files of a module and of the packages above it, unless they are installed libraries' or ours."""
+def _own_files(name: str, folders: list[str] | None, libraries: dict[str, str]) -> Iterator[tuple[str, Path]]:
+    """Yield the files of a module and of the packages above it. If it is a library's, note that in `libraries`."""
     parts = name.split(".")
-    if parts[0] in ("esabench", "__main__", *sys.builtin_module_names):
+    if parts[0] in ("__main__", *sys.builtin_module_names):
         return
-    for depth, part in enumerate(parts, 1):
-        spec = PathFinder.find_spec(part, folders)
-        if spec is None and depth == 1 and folders is None:
-            with suppress(ValueError):  # An editable install has a finder of its own.
-                spec = importlib.util.find_spec(part)
+    for depth in range(1, len(parts) + 1):
+        spec = _find(parts[depth - 1], folders)
         if spec is None:
             return
         if spec.has_location and spec.origin:
-            file = Path(spec.origin)
-            if file.is_relative_to(_STANDARD_LIBRARY) or {"site-packages", "dist-packages"} & set(file.parts):
+            file = Path(spec.origin).absolute()
+            if is_standard(file):
+                return
+            above = depth if spec.submodule_search_locations else depth - 1
+            versions = versions_of(parts[0], file.parents[above])
+            if versions:
+                libraries.update(versions)
                 return
             yield ".".join(parts[:depth]), file
         folders = list(spec.submodule_search_locations or [])
 
 
+def _find(name: str, folders: list[str] | None) -> ModuleSpec | None:
+    spec = PathFinder.find_spec(name, folders)
+    if spec is None and folders is None:
+        with suppress(ValueError):  # An editable install has a finder of its own.
+            spec = importlib.util.find_spec(name)
+    return spec
+
+
 @cache
-def _imports(source: bytes, package: str) -> list[str]:
-    names = []
+def _shipped_reach(name: str) -> Reach:
+    reach, pending = Reach(), [name]
+    while pending:
+        module, file = _shipped_module(pending.pop())
+        if file is None or file.relative_to(PACKAGE).as_posix() in reach.shipped:
+            continue
+        reach.shipped.add(file.relative_to(PACKAGE).as_posix())
+        for imported in _imports_of(f"esabench.{module}", file).names:
+            if imported.startswith("esabench."):
+                pending.append(imported)
+            elif module.startswith(_COMPUTING):
+                reach.libraries |= reach_of([imported.partition(".")[0]]).libraries
+    return reach
+
+
+def _shipped_module(name: str) -> tuple[str, Path | None]:
+    """Return the module of esabench that a dotted name lies in, and its file if it is one that is followed."""
+    parts = name.split(".")[1:]
+    if parts and parts[0] in esabench.HOMES:
+        parts = esabench.HOMES[parts[0]].split(".")
+    while parts:
+        module = MOVED.get(".".join(parts), ".".join(parts))
+        path = PACKAGE.joinpath(*module.split("."))
+        for file in (path.with_suffix(".py"), path / "__init__.py"):
+            if file.is_file():
+                return module, file if module.startswith(_FOLLOWED) else None
+        parts.pop()
+    return "", None
+
+
+def _imports_of(module: str, file: Path) -> _Imports:
+    if file.suffix != ".py":
+        return _Imports([], False)
+    package = module if file.stem == "__init__" else module.rpartition(".")[0]
+    return _parse_imports(file.read_bytes(), package)
+
+
+@cache
+def _parse_imports(source: bytes, package: str) -> _Imports:
+    names, may_load_more = [], False
     with suppress(SyntaxError, ImportError):  # Importing it will say what is wrong.
-        for node in ast.walk(ast.parse(source)):
+        nodes = list(ast.walk(ast.parse(source)))
+        aliases = [node for node in nodes if isinstance(node, ast.alias) and node.name == "esabench"]
+        our_names = {"esabench", *(alias.asname for alias in aliases)}
+        for node in nodes:
             if isinstance(node, ast.Import):
                 names += [alias.name for alias in node.names]
             elif isinstance(node, ast.ImportFrom):
                 parent = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
                 names += [f"{parent}.{alias.name}" for alias in node.names]
-    return names
+            elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id in our_names:
+                names.append(f"esabench.{node.attr}")
+            elif isinstance(node, ast.Call) and _called(node) in _LOADING_FUNCTIONS:
+                may_load_more = True
+                first = node.args[0] if node.args else None
+                if _called(node) in _IMPORT_FUNCTIONS and isinstance(first, ast.Constant):
+                    names.append(str(first.value))
+    return _Imports([name for name in names if name and not name.startswith(".")], may_load_more)
+
+
+def _called(call: ast.Call) -> str:
+    """Return the last part of the name that is called."""
+    if isinstance(call.func, ast.Attribute):
+        return call.func.attr
+    return call.func.id if isinstance(call.func, ast.Name) else ""

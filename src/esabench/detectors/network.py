@@ -36,19 +36,26 @@ class Network(Schedule):
         super().__post_init__()
         require(self.window >= 1, f"window must be at least 1, not {self.window}.")
         self.checkpoint: Path | None = None
-        """A file to resume from, and to write after each epoch. The pipeline names one."""
+        """A file to resume from, and to write after each epoch."""
         self.history: list[dict[str, Any]] = []
 
+    def use_checkpoint(self, file: Path) -> None:
+        self.checkpoint = file
+
+    def training_history(self) -> list[dict[str, Any]]:
+        """Return the losses by epoch. Epoch 0 is the untrained network."""
+        return self.history
+
     def build(self, inputs: int, targets: int) -> torch.nn.Module:
-        """The untrained module, which becomes `self.module`."""
+        """Return the untrained module, which becomes `self.module`."""
         raise NotImplementedError
 
     def loss(self, batch: torch.Tensor) -> torch.Tensor:
-        """The mean loss of a batch: windows x `training_window` x inputs."""
+        """Return the mean loss of a batch: windows x `training_window` x inputs."""
         raise NotImplementedError
 
     def predict(self, series: Series, data: Telemetry) -> np.ndarray:
-        """The scores of `data`, whose inputs `series` holds."""
+        """Return the scores of `data`, whose inputs `series` holds."""
         raise NotImplementedError
 
     @property
@@ -56,7 +63,7 @@ class Network(Schedule):
         return self.window
 
     def initialize(self, train: Telemetry) -> Fragments:
-        """Everything short of training."""
+        """Standardize and build, without training. Return the runs of nominal rows."""
         fragments = Fragments.of(train)
         require(len(fragments.training), "No unlabelled training row lies before the validation date; train on more.")
         self.standardizer = Standardizer().fit(train, nominal=fragments.training.to_flags(len(train)))

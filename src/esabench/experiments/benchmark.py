@@ -32,81 +32,105 @@ class Benchmark:
 
     def jobs(self) -> list[Planned]:
         jobs = [job for shared in expand_sweeps(self._shared) for job in self._expand(shared)]
-        if skipped := [job for job in jobs if self._skips(job)]:
+        kept = [job for job in jobs if not self._skips(job)]
+        if len(kept) < len(jobs):
             note("KNN is left out on the full channel sets, where it is a job for a GPU; full_knn=true includes it.")
-            jobs = [job for job in jobs if job not in skipped]
-        require(jobs, "These lists leave no job to run; check missions, phases, channel_sets and detectors.")
-        detectors = {_value(job, "detector") for job in jobs}
+        require(kept, "These lists leave no job to run; check missions, phases, channel_sets and detectors.")
+        detectors = {_value(job, "detector") for job in kept}
         for text in self._aimed:
             require_known("detector in overrides", key_of(text).split(".")[1], detectors)
-        return plan(self._configs, jobs, self._own_keys)
+        return plan(self._configs, kept, self._own_keys)
 
     def _skips(self, job: list[str]) -> bool:
-        is_full_knn = (_value(job, "detector"), _value(job, "channels")) == ("knn", "full")
-        named = _value(self._shared, "detector") or (self.config["detectors"] and "knn" in self._list("detectors"))
-        return is_full_knn and not named and not setting(self.config, "full_knn", bool)
+        """Return whether a job is KNN on a full set, and the user has not asked for that."""
+        if (_value(job, "detector"), _value(job, "channels")) != ("knn", "full"):
+            return False
+        if _value(self._shared, "detector") or setting(self.config, "full_knn", bool):
+            return False
+        return not self.config["detectors"] or "knn" not in self._list("detectors")
 
     def _expand(self, shared: list[str]) -> list[list[str]]:
-        """A singular key among the shared overrides replaces its list."""
-        missions = [_value(shared, "mission")] if _value(shared, "mission") else self._list("missions")
-        phase = _value(shared, "phase")
-        phases = [phase] if phase else None if self.config["phases"] in (None, "all") else self._list("phases")
+        """Return the overrides of each job. A singular key among the shared overrides replaces its list."""
+        mission = _value(shared, "mission")
         common = [text for text in shared if key_of(text) not in ("mission", "phase", "detector")]
         data_keys = [text for text in common if not key_of(text).startswith("detector.")]
         defaults = {
-            mission: self._configs.resolve("run", [f"mission={mission}", *data_keys], self._own_keys)
-            for mission in missions
+            name: self._configs.resolve("run", [f"mission={name}", *data_keys], self._own_keys)
+            for name in ([mission] if mission else self._list("missions"))
         }
-        for name in phases or []:
-            require_known(
-                "phase",
-                name,
-                [known for config in defaults.values() for known in config["mission"]["phases"]],
-            )
+        known_phases = [phase for config in defaults.values() for phase in config["mission"]["phases"]]
+        for named in self._named_phases(shared) or []:
+            require_known("phase", named, known_phases)
 
-        has_seeds = self.config["seeds"] not in (None, []) and not _value(shared, "seed")
-        seeds = [f"seed={','.join(map(str, self._list('seeds')))}"] if has_seeds else []
+        seeds = []
+        if self.config["seeds"] not in (None, []) and not _value(shared, "seed"):
+            seeds = [f"seed={','.join(map(str, self._list('seeds')))}"]
         jobs = []
-        for mission, config in defaults.items():
-            own_phases = [name for name in config["mission"]["phases"] if phases is None or name in phases]
-            if phases is None and (self.config["phases"] is None or not own_phases):
-                own_phases = [config["phase"]]
-            fixed_set = _value(shared, "channels") or self.config["channel_sets"] is None
-            channel_sets = [config["channels"]] if fixed_set else self._list("channel_sets")
+        for name, config in defaults.items():
             chosen = self._detectors(shared, config)
             detectors = dict.fromkeys(chosen + self._chance())
-            for channels, name, detector in itertools.product(channel_sets, own_phases, detectors):
-                place = [f"mission={mission}", override("phase", name), override("channels", channels)]
-                rest = [text for text in (common if detector in chosen else data_keys) if key_of(text) != "channels"]
-                jobs += expand_sweeps([*place, f"detector={detector}", *seeds, *rest, *self._for(detector)])
+            places = itertools.product(self._channel_sets(shared, config), self._phases(shared, config))
+            for (channels, phase), detector in itertools.product(places, detectors):
+                place = [f"mission={name}", override("phase", phase), override("channels", channels)]
+                own_keys = common if detector in chosen else data_keys  # A chance baseline takes no detector's keys.
+                rest = [text for text in own_keys if key_of(text) != "channels"]
+                jobs += expand_sweeps([*place, f"detector={detector}", *seeds, *rest, *self._aimed_at(detector)])
         return jobs
 
-    def _detectors(self, shared: list[str], config: Config) -> list[str]:
-        if chosen := _value(shared, "detector"):
+    def _named_phases(self, shared: list[str]) -> list[str] | None:
+        phase = _value(shared, "phase")
+        if phase:
+            return [phase]
+        return None if self.config["phases"] in (None, "all") else self._list("phases")
+
+    def _phases(self, shared: list[str], mission: Config) -> list[str | None]:
+        """Return the phases to run of one mission, given its default config."""
+        named, own = self._named_phases(shared), list(mission["mission"]["phases"])
+        if named is not None:
+            return [phase for phase in own if phase in named]
+        if self.config["phases"] == "all" and own:
+            return own
+        return [mission["phase"]]
+
+    def _channel_sets(self, shared: list[str], mission: Config) -> list[str | list[str]]:
+        if _value(shared, "channels") or self.config["channel_sets"] is None:
+            return [mission["channels"]]
+        return self._list("channel_sets")
+
+    def _detectors(self, shared: list[str], mission: Config) -> list[str]:
+        chosen = _value(shared, "detector")
+        if chosen:
             return [chosen]
-        default = config["mission"]["presets"].get("detectors", "classical")
+        default = mission["mission"]["presets"].get("detectors", "classical")
         names = [default] if self.config["detectors"] is None else self._list("detectors")
         return list(dict.fromkeys(each for name in names for each in DETECTOR_SETS.get(name, [name])))
 
     def _chance(self) -> list[str]:
         chance = setting(self.config, "chance", bool, list)
-        return CHANCE * chance if isinstance(chance, bool) else list(chance)
+        if isinstance(chance, list):
+            return chance
+        return CHANCE if chance else []
 
-    def _for(self, detector: str) -> list[str]:
-        prefix = f"overrides.{detector}."
-        aimed = [text.replace(prefix, "detector.", 1) for text in self._aimed if key_of(text).startswith(prefix)]
-        aimed = [
-            text.replace("detector.", "", 1) if key_of(text).startswith("detector.post.") else text for text in aimed
-        ]
+    def _aimed_at(self, detector: str) -> list[str]:
+        """Return the keys under `overrides.DETECTOR` as keys of that detector's job."""
+        prefix, aimed = f"overrides.{detector}.", []
+        for text in self._aimed:
+            if key_of(text).startswith(f"{prefix}post."):
+                aimed.append(text.replace(prefix, "", 1))
+            elif key_of(text).startswith(prefix):
+                aimed.append(text.replace(prefix, "detector.", 1))
         # One detector's own budget counts before the one for all.
         return aimed + [f"{key}=null" for key in BUDGET if _value(aimed, f"detector.model.{key}")]
 
     def _list(self, key: str) -> list[Any]:
+        """Return a key's list. A single value stands for a list of one."""
         value = setting(self.config, key, list, str, int)
         return list(value) if isinstance(value, list) else [value]
 
 
 def _value(overrides: Sequence[str], key: str) -> str | None:
-    """The last value given for a key, as it is written."""
+    """Return the last value given for a key, as it is written, or None."""
     values = [text.partition("=")[2].strip("'\"") for text in overrides if key_of(text) == key]
-    return values[-1] if values and values[-1] != "null" else None
+    if not values or values[-1] == "null":
+        return None
+    return values[-1]

@@ -1,21 +1,20 @@
 """What jobs will cost, before any of them runs."""
 
+import json
 import shutil
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import prod
 from pathlib import Path
 
+from esabench.config.importing import LateCode
 from esabench.config.settings import Location, Resampling, Split
 from esabench.data.mission.releases import release
 from esabench.data.resample import Grid
-from esabench.files import digest
-from esabench.pipeline.detection import uses_training_scores
 from esabench.pipeline.grids import BYTES_PER_ROW, MOST_READERS
 from esabench.pipeline.job import Job
 from esabench.pipeline.missions import needs_download
-from esabench.pipeline.stages import Stages
+from esabench.protocols import uses_training_scores
 from esabench.store.runs import open_run
 from esabench.threads import thread_count
 
@@ -28,28 +27,38 @@ _BYTES_AT_REST = 10**9  # Two Python processes with their libraries.
 def rough_cost(job: Job) -> float:
     model = job.detector["model"]
     kind = str(model["_target_"]).rpartition(".")[2]
-    factors = [_CHANCE_COST if job.is_chance else _COSTS.get(kind, _OTHER_COST)]
-    factors += [2] * (kind == "IsolationForest" and model.get("window", 1) > 1)
-    factors += [_FULL_KNN_FACTOR if kind == "Knn" else _FULL_SET_FACTOR] * (job.config["channels"] == "full")
-    return prod(factors)
+    cost = _CHANCE_COST if job.is_chance else _COSTS.get(kind, _OTHER_COST)
+    if kind == "IsolationForest" and model.get("window", 1) > 1:
+        cost *= 2
+    if job.config["channels"] == "full":
+        cost *= _FULL_KNN_FACTOR if kind == "Knn" else _FULL_SET_FACTOR
+    return cost
 
 
 def model_of(job: Job) -> str:
-    """Equal for jobs that share their scores. It is known before the data is."""
-    keys = ("mission", "phase", "channels", "split", "seed")
-    return digest([job.config[key] for key in keys], job.detector["model"])
+    """Return a text that is equal for jobs that share their scores. Unlike a key, it is known before the data is."""
+    settings = [job.config[key] for key in ("mission", "phase", "channels", "split", "seed")]
+    return json.dumps([settings, job.detector["model"]], sort_keys=True)
+
+
+def latest_cached_stage(job: Job) -> str | None:
+    """Return the latest of checkpoint, model and scores that is in the cache, or None."""
+    return job.cache_for(job.detector_on("cpu"), LateCode({})).latest_cached_stage()
 
 
 def state_of(job: Job) -> str:
-    """How much of a job is stored."""
+    """Return, in a few words, how much of a job is stored."""
     if needs_download(job.location):
         return "to download"
-    run = open_run(job.folder)
-    if run and run.ok:
+    if job.finished():
         return "finished"
-    cached = Stages(job, "cpu").cached()
-    grids = "grid" if not job.dataset.grids.missing() else None
-    return f"{cached or grids or 'nothing'} cached" + (f"; last time: {run.record['status']}" if run else "")
+    cached = latest_cached_stage(job)
+    if cached is None:
+        cached = "nothing" if job.dataset.grids.missing() else "grid"
+    run = open_run(job.folder)
+    if run and not run.ok:
+        return f"{cached} cached; last time: {run.record['status']}"
+    return f"{cached} cached"
 
 
 @dataclass(frozen=True)
@@ -110,7 +119,7 @@ def disk_needed(jobs: Sequence[Job]) -> Counter[str]:
         # A channel set's columns are among the full set's.
         grid_bytes = size.columns_to_resample * size.grid.rows * BYTES_PER_ROW
         grids[location, size.grid] = max(grids.get((location, size.grid), 0), grid_bytes)
-        if needs_download(location) or Stages(job, "cpu").cached() != "scores":
+        if needs_download(location) or latest_cached_stage(job) != "scores":
             scores[model_of(job)] = _bytes_of_scores(job, size)
     return Counter(archives=sum(archives.values()), grids=sum(grids.values()), scores=sum(scores.values()))
 

@@ -1,7 +1,8 @@
-"""Handing jobs to a Hydra launcher, and reading their runs from the store."""
+"""Handing jobs to a launcher, and reading their runs from the store."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+import uuid
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,6 @@ from typing import Any
 from hydra._internal.callbacks import Callbacks
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
-from hydra.core.utils import JobStatus
 from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
 
@@ -21,11 +21,12 @@ from esabench.errors import EsabenchError, first_line, require
 from esabench.experiments import worker
 from esabench.experiments.forecast import model_of, rough_cost
 from esabench.pipeline.evaluate import truth_of
-from esabench.pipeline.execute import execute, store_failure
 from esabench.pipeline.job import Job
 from esabench.pipeline.missions import Missions
 from esabench.pipeline.resources.devices import require_device
-from esabench.store.runs import Run, open_run
+from esabench.pipeline.run_job import find_or_run, give_up
+from esabench.pipeline.saving import Failure
+from esabench.store.runs import Run, note_request, open_run
 
 _SUBMITIT = "hydra_plugins.hydra_submitit_launcher.submitit_launcher"
 _CLUSTERS = {f"{_SUBMITIT}.LocalLauncher": "local", f"{_SUBMITIT}.SlurmLauncher": "slurm"}
@@ -38,12 +39,15 @@ class Planned:
     launcher: str
 
 
-def plan(configs: Configs, jobs: Iterable[Sequence[str]], other_keys: Iterable[str] = ()) -> list[Planned]:
-    missions, planned = Missions(), []
+def plan(
+    configs: Configs, jobs: Iterable[Sequence[str]], other_keys: Iterable[str] = (), command: str | None = None
+) -> list[Planned]:
+    """Return a job for each list of overrides. Jobs with the same `command` share their work under force=true."""
+    missions, command, planned = Missions(), command or uuid.uuid4().hex, []
     for overrides in jobs:
         config = configs.compose("run", overrides, other_keys)
-        launcher = config.hydra.runtime.choices["hydra/launcher"]
-        planned.append(Planned(list(overrides), Job(resolved(config), missions), launcher))
+        job = Job(resolved(config), missions, command=command)
+        planned.append(Planned(list(overrides), job, config.hydra.runtime.choices["hydra/launcher"]))
     return planned
 
 
@@ -56,84 +60,102 @@ def check_jobs(planned: Sequence[Planned]) -> None:
 
 
 def run_one(configs: Configs, overrides: Sequence[str], other_keys: Iterable[str] = ()) -> Run:
-    """A finished run, or its error. It runs in this process, unless a time limit or a launcher needs another."""
+    """Return a finished run, or raise its error. It runs in this process, unless a time limit or a launcher is set."""
     (planned,) = plan(configs, [overrides], other_keys)
     check_jobs([planned])
-    elsewhere = planned.job.timeout or "hydra/launcher" in map(key_of, overrides) or planned.launcher != "basic"
-    run = launch(configs, [planned])[0] if elsewhere else execute(planned.job)
+    if planned.job.timeout or "hydra/launcher" in map(key_of, overrides):
+        (run,) = launch(configs, [planned])
+    else:
+        run = find_or_run(planned.job)
     require(run.ok, run.record.get("error", ""))
     return run
 
 
 def launch(configs: Configs, planned: Sequence[Planned], check: bool = True) -> list[Run]:
-    """Each job's run, finished or failed. Only what is missing is computed.
+    """Return each job's run, finished or failed. Only what is missing is computed.
 
     With `check`, settings that a detector refuses stop all jobs before any starts; else they fail that one.
     """
-    finished = [each.job.finished() for each in planned]
-    missing = [each for each, run in zip(planned, finished) if run is None]
+    finished = {each: each.job.finished() for each in planned}
+    missing = [each for each in planned if finished[each] is None]
     if check:
         check_jobs(missing)
     for each in missing:
         truth_of(each.job.dataset, each.job.evaluation.events)
+
+    runs = {each.job.folder: note_request(run, each.job.code) for each, run in finished.items() if run}
+    if runs:
+        note(f"{len(planned) - len(missing)} of {len(planned)} jobs are already finished.")
     # Jobs may be one and the same, as are all seeds of a detector that takes none.
-    missing = list({each.job.folder: each for each in missing}.values())
-    if done := sum(run is not None for run in finished):
-        note(f"{done} of {len(planned)} jobs are already finished.")
-    if missing:
-        _launch(configs, missing)
-    return [
-        run or open_run(each.job.folder) or store_failure(each.job, "failed", "It left no run; run it again.")
-        for each, run in zip(planned, finished)
-    ]
+    distinct = list({each.job.folder: each for each in missing}.values())
+    if distinct:
+        ordered = _in_order(distinct, in_parallel=distinct[0].launcher != "basic")
+        for each, folder in zip(ordered, _launch(configs, ordered)):
+            run = open_run(folder) or give_up(each.job, Failure("failed", "It left no run; run it again."))
+            runs[each.job.folder] = run
+    return [runs[each.job.folder] for each in planned]
 
 
 def _in_order(planned: Sequence[Planned], in_parallel: bool) -> list[Planned]:
-    """Cheapest first. In parallel, a job that would only wait for another's model goes after all that would not."""
+    """Return the cheapest first. In parallel, a job that would only wait for another's model goes after the rest."""
     ordered = sorted(planned, key=lambda each: rough_cost(each.job))
-    first = {model_of(each.job): each for each in reversed(ordered)}
-    return sorted(ordered, key=lambda each: in_parallel and first[model_of(each.job)] is not each)
+    if not in_parallel:
+        return ordered
+    first_of_model = {model_of(each.job): each for each in reversed(ordered)}
+    return sorted(ordered, key=lambda each: first_of_model[model_of(each.job)] is not each)
 
 
-def _launch(configs: Configs, planned: Sequence[Planned]) -> None:
+@dataclass(frozen=True)
+class Work:
+    """Runs one of a command's jobs, wherever the launcher has put it."""
+
+    import_paths: list[Path]
+    count: int
+    command: str | None
+
+    def job(self, config: Config) -> Job:
+        make_importable(self.import_paths)
+        return Job(config, command=self.command)
+
+    def __call__(self, job: Job, number: int) -> Path:
+        """Return the folder of the job's run, finished or failed."""
+        began, title = time.monotonic(), f"[{number + 1}/{self.count}] {job.name} on {job.place}"
+        note(title)
+        run = worker.run_isolated(job, self.import_paths)
+        if not run.ok:
+            note(f"{title}: {run.record['status']} after {duration(time.monotonic() - began)}: {run.record['error']}")
+        return run.folder
+
+
+def _launch(configs: Configs, planned: Sequence[Planned]) -> list[Path]:
+    """Return the folder of each job's run."""
+    jobs = [each.job for each in planned]
+    work = Work(configs.import_paths, len(jobs), jobs[0].forced_by)
+    if not any(key_of(text).startswith("hydra") for text in planned[0].overrides):
+        return [work(job, number) for number, job in enumerate(jobs)]
+
     config = configs.compose("run", planned[0].overrides)
-    ordered = _in_order(planned, in_parallel=planned[0].launcher != "basic")
-    work = partial(_work, configs.import_paths, len(planned))
     cluster = _CLUSTERS.get(config.hydra.launcher._target_)
     if cluster:
         from esabench.experiments.cluster import run_on_cluster
 
         settings: Any = OmegaConf.to_container(config.hydra.launcher, resolve=True)
-        run_on_cluster(cluster, settings, [each.job for each in ordered], work, configs.import_paths)
-        return
+        return run_on_cluster(cluster, settings, jobs, work)
 
     context = HydraContext(configs.loader, Callbacks(config))
     launcher = Plugins.instance().instantiate_launcher(context, partial(_hydra_task, work), config)
     # The launcher adds Hydra's own overrides to every job.
-    jobs = [[text for text in each.overrides if not key_of(text).startswith("hydra")] for each in ordered]
+    overrides = [[text for text in each.overrides if not key_of(text).startswith("hydra")] for each in planned]
     try:
-        results = launcher.launch(jobs, initial_job_idx=0)
+        results = launcher.launch(overrides, initial_job_idx=0)
     except RuntimeError as error:  # The scheduler or the system ended one of the launcher's own processes.
         raise EsabenchError(
             f"The launcher failed ({first_line(error)}). Finished runs are kept, and the same command does the rest."
         ) from error
-    for result in results:
-        if result.status is JobStatus.FAILED:
-            _ = result.return_value  # Raises what kept even the job's failure from being stored.
+    return [result.return_value for result in results]  # This raises what kept even a failure from being stored.
 
 
-def _hydra_task(work: Callable[[Config, int], None], config: DictConfig) -> None:
+def _hydra_task(work: Work, config: DictConfig) -> Path:
     hydra, settings = HydraConfig.get(), resolved(config)
     settings["detector"].setdefault("name", hydra.runtime.choices["detector"])
-    work(settings, hydra.job.num)
-
-
-def _work(import_paths: list[Path], count: int, config: Config, number: int) -> None:
-    """Run one of `count` jobs, wherever the launcher has put it."""
-    make_importable(import_paths)
-    job, began = Job(config), time.monotonic()
-    title = f"[{number + 1}/{count}] {job.name} on {'/'.join(job.place.values())}"
-    note(title)
-    run = worker.run_isolated(job, import_paths)
-    if not run.ok:
-        note(f"{title}: {run.record['status']} after {duration(time.monotonic() - began)}: {run.record['error']}")
+    return work(work.job(settings), hydra.job.num)

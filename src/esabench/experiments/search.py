@@ -32,7 +32,7 @@ class Space:
         self._distributions.pop(key, None)
 
     def suggest(self, tried: Sequence[tuple[Values, float]], seed: int) -> Values:
-        """It follows from the trials so far and the seed alone, so a resumed study goes on as it would have."""
+        """Return the next settings to try. They follow from the trials and the seed alone, so a study can resume."""
         import optuna
 
         own_seed = int(np.random.default_rng([seed, len(tried)]).integers(2**32))
@@ -46,7 +46,7 @@ class Space:
 
 
 def _short(value: Any, allowed: Any) -> Any:
-    """Four digits of a drawn number, or of its range if that is narrow, so that what is printed is what ran."""
+    """Return a drawn number to four digits, counted from its range if that is narrow: what is printed is what ran."""
     if isinstance(allowed, list) or not isinstance(value, float) or allowed["low"] == allowed["high"]:
         return value
     width = allowed["high"] - allowed["low"]

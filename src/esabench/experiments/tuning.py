@@ -1,7 +1,9 @@
 """A search for a detector's settings on the validation split, stored trial by trial."""
 
+import uuid
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import asdict, dataclass
+from pathlib import Path
 
 from esabench.config.composing import Configs
 from esabench.config.overrides import key_of, override, partition
@@ -11,84 +13,119 @@ from esabench.errors import require
 from esabench.experiments.launch import check_jobs, launch, plan, run_one
 from esabench.experiments.search import Space, Values
 from esabench.experiments.validation import check_validation
-from esabench.files import digest, slug, write_json
+from esabench.files import slug, write_json
 from esabench.locks import locked
 from esabench.metrics.ranking import HIERARCHY, rank
+from esabench.metrics.ratios import Metrics
+from esabench.store.identity import study_key
 from esabench.store.records import read_sealed, sealed
-from esabench.store.runs import Run
+from esabench.store.runs import Run, note_request
 
 FORMAT = 1
 
 _OWN_KEYS = ("search", "trials", "search_seed")
 _KEPT = (*HIERARCHY, "events", "detected_events", "false_alarms")
 
-Trial = dict[str, Any]
-"""`values`, `status`, `error`, `metrics`, and the folder of its `run`."""
+
+@dataclass(frozen=True)
+class Trial:
+    values: Values
+    status: str
+    error: str | None
+    metrics: Metrics
+    """Empty if it failed."""
+    run: str
+    """Its run's folder, inside the results."""
 
 
 class Study:
     def __init__(self, configs: Configs, arguments: Sequence[str]) -> None:
-        self._configs, (own, self._shared) = configs, partition(arguments, _OWN_KEYS)
         require(
             all(key_of(text) != "split" for text in arguments),
             "tune takes no split=: it searches on the validation split, and runs only the winner on the test set.",
         )
-        self.job = job = plan(configs, [self._shared], _OWN_KEYS)[0].job
-        has_file = job.name in configs.options("search") and "search" not in map(key_of, own)
-        config = configs.resolve("tune", [f"search={job.name}"] * has_file + own)
+        own, self._shared = partition(arguments, _OWN_KEYS)
+        self._configs, self._command = configs, uuid.uuid4().hex
+        self.job = plan(configs, [self._shared], _OWN_KEYS)[0].job
+        name = self.job.name
+        if name in configs.options("search") and "search" not in map(key_of, own):
+            own.insert(0, f"search={name}")
+        config = configs.resolve("tune", own)
         self._wanted = setting(config, "trials", int, least=1)
         self._seed = setting(config, "search_seed", int, least=0)
+
         self.space = Space(setting(config, "search", dict))
         for text in self._shared:  # What the user has set stays as it is.
             self.space.leave_out(key_of(text))
-        require(
-            self.space.ranges, f"There is nothing to search for {job.name}; add search/{job.name}.yaml to --config-dir."
-        )
+        require(self.space.ranges, f"There is nothing to search for {name}; add search/{name}.yaml to --config-dir.")
         check_jobs(plan(configs, [self._overrides(self.space.suggest([], self._seed))]))
-        check_validation(job.config, job.evaluation.events)
-        key = digest(job.key, self.space.ranges, self._seed)
-        self.file = job.results / "studies" / f"{slug(job.place['mission'])}-{slug(job.name)}-{key[:10]}.json"
+        check_validation(self.job.config, self.job.evaluation.events)
+        self.file = self._file_for(self.job.key)
+
+    def _file_for(self, run_key: str) -> Path:
+        key = study_key(run_key, self.space.ranges, self._seed)
+        return self.job.results / "studies" / f"{slug(self.job.place.mission)}-{slug(self.job.name)}-{key[:10]}.json"
 
     def search(self) -> list[Trial]:
-        """All its trials, once those that are missing have run."""
+        """Return all its trials, once those that are missing or have failed have run."""
         with locked(self.file):
             trials = self._stored()
             if trials:
                 note(f"{len(trials)} trials are already in {self.file}.")
+            for number, trial in enumerate(trials):
+                # Asking for a finished run again costs nothing, unless its code has changed.
+                if trial.status != "ok" or (self.job.results / trial.run).exists():
+                    trials[number] = self._run(trial.values)
+                    self._save(trials)
             while len(trials) < self._wanted:
                 # A failed trial counts as the worst, so that the search turns away from it.
-                tried = [(trial["values"], trial["metrics"].get("event_f", 0.0)) for trial in trials[1:]]
+                tried = [(trial.values, trial.metrics.get("event_f", 0.0)) for trial in trials[1:]]
                 values = self.space.suggest(tried, self._seed) if trials else {}
                 note(f"Trial {len(trials)} of 0-{self._wanted - 1}: {describe(values)}")
-                planned = plan(self._configs, [[*self._overrides(values), "split=validation"]])
-                (run,) = launch(self._configs, planned, check=False)
-                outcome = {"status": run.record["status"], "error": run.record.get("error")}
-                metrics = {name: run.metrics[name] for name in _KEPT if run.ok}
-                folder = run.folder.relative_to(self.job.results).as_posix()
-                trials.append({"values": values, **outcome, "metrics": metrics, "run": folder})
-                study = {"detector": self.job.name, "space": self.space.ranges, "seed": self._seed, "trials": trials}
-                write_json(self.file, sealed(study, FORMAT))
+                trials.append(self._run(values))
+                self._save(trials)
         return trials
 
+    def _run(self, values: Values) -> Trial:
+        (planned,) = plan(self._configs, [[*self._overrides(values), "split=validation"]], command=self._command)
+        run = planned.job.finished()
+        if run:
+            note_request(run, planned.job.code)
+        else:
+            (run,) = launch(self._configs, [planned], check=False)
+        metrics = {name: run.metrics[name] for name in _KEPT} if run.ok else {}
+        folder = run.folder.relative_to(self.job.results).as_posix()
+        return Trial(values, run.record["status"], run.record.get("error"), metrics, folder)
+
     def order(self, trials: Sequence[Trial]) -> list[int]:
-        """The trials' numbers, best first: by the hierarchy, and then the earlier one."""
-        results = {str(number): trial["metrics"] for number, trial in enumerate(trials)}
+        """Return the trials' numbers, best first: by the hierarchy, and then the earlier one."""
+        results = {str(number): trial.metrics for number, trial in enumerate(trials)}
         return [int(place.name) for place in rank(results, setting(self.job.config, "tie_decimals", int, least=0))]
 
     def test(self, winner: Trial) -> Run:
-        require(winner["status"] == "ok", f"No trial finished; the first said: {winner['error']}")
-        return run_one(self._configs, self._overrides(winner["values"]))
+        """Return the run of a trial's settings on the test set."""
+        require(winner.status == "ok", f"No trial finished; the first said: {winner.error}")
+        return run_one(self._configs, self._overrides(winner.values))
 
     def _overrides(self, values: Values) -> list[str]:
         return self._shared + [override(f"++{key}", value) for key, value in values.items()]
 
     def _stored(self) -> list[Trial]:
+        if self.job.earlier_key and not self.file.exists() and self._file_for(self.job.earlier_key).exists():
+            self._file_for(self.job.earlier_key).rename(self.file)
         study = read_sealed(self.file, FORMAT)
         if study is None and self.file.exists():
             warn(f"{self.file} is damaged, and is made again from the stored runs.")
-        return list(study["trials"]) if study else []
+        if study is None or self.job.forced_by:
+            return []
+        return [Trial(**trial) for trial in study["trials"]]
+
+    def _save(self, trials: Sequence[Trial]) -> None:
+        study = {"detector": self.job.name, "space": self.space.ranges, "seed": self._seed}
+        write_json(self.file, sealed(study | {"trials": [asdict(trial) for trial in trials]}, FORMAT))
 
 
 def describe(values: Values) -> str:
+    """Return a trial's settings as a user would type them."""
     parts = [f"{key.removeprefix('detector.')}={value}" for key, value in values.items()]
     return " ".join(parts) or "the detector's own settings"

@@ -20,11 +20,13 @@ from pathlib import Path
 from esabench.config.composing import Config, make_importable
 from esabench.console import duration, note
 from esabench.errors import EsabenchError, explanation
-from esabench.pipeline.execute import describe_failure, execute, store_failure
 from esabench.pipeline.job import Job
 from esabench.pipeline.resources import devices
+from esabench.pipeline.run_job import find_or_run, give_up
+from esabench.pipeline.saving import Failure, describe_failure
 from esabench.processes import kill_descendants, on_signal
-from esabench.store.runs import Run, open_run
+from esabench.store.runs import Run, now, open_run, runs_with_key
+from esabench.store.shipped import OutdatedProcessError
 
 _PROGRAM = f"import json, sys; sys.path[:] = json.loads(sys.argv[1]); from {__name__} import serve; serve()"
 
@@ -34,12 +36,14 @@ class _Request:
     config: Config
     directory: Path
     import_paths: list[Path]
+    command: str | None
 
 
 @dataclass(frozen=True)
 class _Reply:
-    failure: tuple[str, str] | None
-    """A status and a line, unless the job finished."""
+    folder: Path | None
+    """Of the run that the worker has stored, finished or failed."""
+    failure: Failure | None
     is_reusable: bool
     """False if the process may be in a bad state, as it is after any CUDA error."""
 
@@ -71,7 +75,7 @@ class _Worker:
                     return self._crash()
                 if timeout is not None and time.monotonic() - began > timeout:
                     message = f"Stopped after {duration(timeout)}; raise timeout= to let it finish."
-                    return _Reply(("timeout", message), is_reusable=False)
+                    return _Reply(None, Failure("timeout", message), is_reusable=False)
             reply: _Reply = self._connection.recv()
         except (EOFError, ConnectionError):
             return self._crash()
@@ -79,8 +83,10 @@ class _Worker:
 
     def _crash(self) -> _Reply:
         if self._process.wait() == -signal.SIGKILL:
-            return _Reply(("out_of_memory", "The job's process was killed, most likely for lack of memory."), False)
-        return _Reply(("failed", "The job's process crashed; try it with `esabench run` to see why."), False)
+            failure = Failure("out_of_memory", "The job's process was killed, most likely for lack of memory.")
+        else:
+            failure = Failure("failed", "The job's process crashed; try it with `esabench run` to see why.")
+        return _Reply(None, failure, is_reusable=False)
 
     def stop(self, patience: float = 0) -> None:
         """Give it `patience` seconds to end by itself, and then kill it with all that it has started."""
@@ -102,20 +108,15 @@ def run_isolated(job: Job, import_paths: list[Path]) -> Run:
     if _worker is None or not _worker.is_alive:
         _worker = _Worker()
     try:
-        reply = _worker.ask(_Request(job.config, Path.cwd(), import_paths), job.timeout)
+        reply = _worker.ask(_Request(job.config, Path.cwd(), import_paths, job.forced_by), job.timeout)
     except BaseException:
         stop()
         raise
     if not reply.is_reusable:
         stop()
 
-    run = open_run(job.folder)
-    if run and run.ok:
-        return run
-    status, message = reply.failure or ("failed", "Its data or source changed while it ran; run it again.")
-    if run and run.record["error"] == message:  # The worker has stored it, with its traceback.
-        return run
-    return store_failure(job, status, message)
+    run = open_run(reply.folder) if reply.folder else None
+    return run or give_up(job, reply.failure or Failure("failed", "It left no run; run it again."))
 
 
 def stop(patience: float = 0) -> None:
@@ -152,12 +153,24 @@ def _follow(parent: int) -> None:
 def _work(request: _Request) -> _Reply:
     os.chdir(request.directory)
     make_importable(request.import_paths)
+    began, job = now(), None
     try:
-        execute(Job(request.config))
+        job = Job(request.config, command=request.command)
+        return _Reply(find_or_run(job).folder, None, devices.free_memory())
     except Exception as error:
         if explanation(error) is None:
             note(traceback.format_exc())
-        return _Reply(describe_failure(error), isinstance(error, EsabenchError) and devices.free_memory())
+        is_harmless = isinstance(error, EsabenchError) and not isinstance(error, OutdatedProcessError)
+        folder = _failed_run(job, began) if job else None
+        return _Reply(folder, describe_failure(error), is_harmless and devices.free_memory())
     finally:
         sys.stdout.flush()
-    return _Reply(None, devices.free_memory())
+
+
+def _failed_run(job: Job, began: str) -> Path | None:
+    """Return the folder in which the job has just stored its failure, if it got that far."""
+    with suppress(Exception):  # What kept it from storing one is raised here again.
+        runs = runs_with_key(job.folder.parent, job.folder_name, job.key)
+        if runs and runs[0].record["finished"] >= began:
+            return runs[0].folder
+    return None

@@ -15,25 +15,26 @@ from esabench.data.mission.samples import SampleReader, Samples
 from esabench.data.resample import Grid, differenced, label_codes
 from esabench.data.telemetry import Telemetry
 from esabench.errors import EsabenchError, require, require_known, suggestion
-from esabench.files import digest
 from esabench.pipeline import grids
 from esabench.pipeline.missions import Missions
+from esabench.pipeline.resources.meter import StageCost, measured
 from esabench.store.cache import Store
+from esabench.store.identity import data_key
 
 
 class Dataset:
     """Opening one reads the tables and checks the names; the telemetry is resampled on first use."""
 
-    def __init__(self, config: Mapping[str, Any], missions: Missions | None = None) -> None:
-        self.location, self.resampling, self.split = (
-            Location.of(config),
-            Resampling.of(config),
-            Split.of(config),
-        )
+    def __init__(
+        self, config: Mapping[str, Any], missions: Missions | None = None, forced_by: str | None = None
+    ) -> None:
+        self.location, self.resampling, self.split = Location.of(config), Resampling.of(config), Split.of(config)
         self._config, self.phase = config, str(config["phase"] or "all")
-        self.mission = (Missions() if missions is None else missions)[self.location]
+        if missions is None:
+            missions = Missions()
+        self.mission = missions[self.location]
         self.catalog = self.mission.catalog
-        self.catalog.in_order(self.resampling.monotonic)
+        self.catalog.in_order(self.resampling.monotonic)  # It refuses a name that the mission does not have.
 
         chosen = setting(config, "channels", str, list)
         self.channels = self._channel_set("channels")
@@ -49,7 +50,8 @@ class Dataset:
             require(self.scored, "score_channels is empty; name some targets or leave it out.")
             for name in self.scored:
                 require(name in self.targets, f"score_channels: '{name}' is not a target of this channel set.")
-        self.store = Store(self.location.data_folder)
+        self.store = Store(self.location.data_folder, forced_by)
+        self.costs: dict[str, StageCost] = {}
         self.grids = grids.Grids(self.mission, self.resampling, self.store, self.channels + self.telecommands)
 
     def _channel_set(self, key: str) -> list[str]:
@@ -66,10 +68,8 @@ class Dataset:
         return self.catalog.in_order(chosen)
 
     def _telecommands(self) -> list[str]:
-        chosen, priorities = (
-            setting(self._config, "mission.telecommands", int, list),
-            self.catalog.telecommands,
-        )
+        chosen = setting(self._config, "mission.telecommands", int, list)
+        priorities = self.catalog.telecommands
         if isinstance(chosen, int):
             return [name for name, priority in priorities.items() if priority >= chosen]
         for name in chosen:
@@ -78,9 +78,8 @@ class Dataset:
 
     @cached_property
     def key(self) -> str:
-        """Of everything that a detector sees."""
-        columns = (self.channels, self.telecommands)
-        return digest(grids.VERSION, self.mission.fingerprint, self.resampling, self.split, columns)
+        """The key of everything that a detector sees."""
+        return data_key(self.mission.fingerprint, self.resampling, self.split, self.channels, self.telecommands)
 
     @property
     def origin(self) -> str:
@@ -116,8 +115,14 @@ class Dataset:
     def test(self) -> Telemetry:
         return self._telemetry(self.test_rows, labelled=False)
 
+    def load_telemetry(self) -> tuple[Telemetry, Telemetry]:
+        """Return the training and the test telemetry, and note in `costs` what that took."""
+        with measured() as cost:
+            self.costs["resample"] = cost
+            return self.train, self.test
+
     def test_codes(self, channel: str) -> np.ndarray:
-        """For the evaluation and for export; never for a detector."""
+        """Return a channel's label codes on the test rows. They are for the evaluation, and never for a detector."""
         return self.grids.columns[channel].codes[self.test_rows]
 
     def _telemetry(self, rows: slice, labelled: bool) -> Telemetry:

@@ -1,7 +1,7 @@
 """The evaluation stage: from alarms to a run's metrics and tables."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,13 @@ from esabench.metrics.truth import Selection, Truth
 from esabench.metrics.uncertainty import Bootstrap
 from esabench.pipeline.dataset import Dataset
 from esabench.pipeline.grid_truth import grid_truth, row_scores
+from esabench.pipeline.outputs import Detection
+from esabench.pipeline.own_metrics import evaluate_own
+from esabench.pipeline.resources.meter import StageCost, measured
 from esabench.pipeline.views import views
+from esabench.protocols import Evidence, Metric
+
+_SELECTIONS = ("all", "anomalies")
 
 
 @dataclass(frozen=True)
@@ -34,86 +40,94 @@ class EvaluationSettings:
     def of(cls, config: Mapping[str, Any]) -> "EvaluationSettings":
         events, beta = setting(config, "events", str, dict), float(setting(config, "beta", float))
         if isinstance(events, str):
-            require_known("events selection", events, ("all", "anomalies"))
+            require_known("events selection", events, _SELECTIONS)
         require(beta > 0, f"beta must be above 0, not {beta}.")
-        groups = group_setting(config, "metrics", SampleSettings), group_setting(config, "bootstrap", Bootstrap)
-        return cls(events, beta, setting(config, "silence_always_on", bool), *groups)
-
-
-@dataclass(frozen=True, eq=False)
-class Detection:
-    """What the evaluation is given."""
-
-    alarms: Alarms
-    scores: np.ndarray | None = None
-    notes: dict[str, Any] = field(default_factory=dict)
-    """For the run's record, such as `stages`: the time and memory that each took when it was computed."""
-    in_raw_units: bool = False
+        samples, bootstrap = (
+            group_setting(config, "metrics", SampleSettings),
+            group_setting(config, "bootstrap", Bootstrap),
+        )
+        return cls(events, beta, setting(config, "silence_always_on", bool), samples, bootstrap)
 
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
     metrics: Metrics
+    own_names: list[str]
+    """Those of the metrics that come from the user's own."""
     tables: dict[str, pd.DataFrame]
     always_on: list[str | None]
     """The scored channels that are flagged on every test row; None stands for a detector that names none."""
+    cost: StageCost
 
 
 def truth_of(dataset: Dataset, events: Selection, channels: list[str] | None = None) -> Truth:
+    """Return the labels of the test span, on the scored channels unless others are given."""
     return Truth(dataset.catalog, channels or dataset.scored, dataset.test_grid.start, dataset.test_grid.end, events)
 
 
-def assess(dataset: Dataset, settings: EvaluationSettings, detection: Detection) -> Assessment:
-    truth, alarms = truth_of(dataset, settings.events), detection.alarms.only(dataset.scored)
-    always_on = [
-        name
-        for name, own in alarms.by_channel.items()
-        if own.clip(truth.start, truth.end + 1).total() > truth.end - truth.start
-    ]
-    if settings.silence_always_on:
-        # The official harness rescales each column of output, which turns a column of ones into zeros.
-        alarms = Alarms({name: own[:0] if name in always_on else own for name, own in alarms.by_channel.items()})
-    result = evaluate(truth, alarms, settings.beta)
-    scores = None if detection.scores is None else row_scores(dataset, detection.scores, detection.in_raw_units)
-    flags = result.alarms.rows(dataset.test_grid).to_flags(dataset.test_grid.rows)
+def evaluate_detection(
+    dataset: Dataset, settings: EvaluationSettings, detection: Detection, own_metrics: Mapping[str, Metric]
+) -> Assessment:
+    with measured() as cost:
+        truth, alarms = truth_of(dataset, settings.events), detection.alarms.only(dataset.scored)
+        always_on = _always_on(truth, alarms)
+        if settings.silence_always_on:
+            # The official harness rescales each column of output, which turns a column of ones into zeros.
+            alarms = Alarms({name: own[:0] if name in always_on else own for name, own in alarms.by_channel.items()})
+        result = evaluate(truth, alarms, settings.beta)
+
+        flags = result.alarms.rows(dataset.test_grid).to_flags(dataset.test_grid.rows)
+        scores = None
+        if detection.scores is not None:
+            scores = row_scores(dataset, detection.scores, detection.in_raw_units)
+        true, counted = grid_truth(dataset, settings.events)
+        tables = _tables(dataset, settings, truth, result) | {"views": views(dataset, truth, result, flags, scores)}
+
+        metrics = result.metrics | settings.bootstrap.intervals([tables["blocks"]], settings.beta)
+        metrics |= evaluate_samples(
+            int(counted.sum()),
+            Intervals.from_flags(true[counted]),
+            Intervals.from_flags(flags[counted]),
+            None if scores is None else scores[counted],
+            settings.samples,
+        )
+        own: Metrics = {}
+        if own_metrics:
+            evidence = Evidence(dataset.test.times, true, counted, flags, scores, tables["events"], metrics)
+            own = evaluate_own(own_metrics, evidence)
+    return Assessment(metrics | own, list(own), tables, always_on, cost)
+
+
+def _always_on(truth: Truth, alarms: Alarms) -> list[str | None]:
+    span = truth.end - truth.start
+    return [name for name, own in alarms.by_channel.items() if own.clip(truth.start, truth.end + 1).total() > span]
+
+
+def _tables(
+    dataset: Dataset, settings: EvaluationSettings, truth: Truth, result: Evaluation
+) -> dict[str, pd.DataFrame]:
     events = _events(dataset, truth, result)
-    tables = {
+    truth_by_channel = {name: truth_of(dataset, settings.events, [name]) for name in dataset.scored}
+    selections = []
+    for name in _SELECTIONS:
+        own = result if name == settings.events else evaluate(truth_of(dataset, name), result.alarms, settings.beta)
+        selections.append({"selection": name} | own.metrics)
+    return {
         "events": events,
         "breakdown": recall_by_kind(events),
-        "channels": by_channel(
-            {name: truth_of(dataset, settings.events, [name]) for name in dataset.scored}, result.alarms, settings.beta
-        ),
+        "channels": by_channel(truth_by_channel, result.alarms, settings.beta),
         "blocks": settings.bootstrap.count(truth, result.alarms.union, result.outcome),
-        "selections": pd.DataFrame(
-            {"selection": name} | _aspects(dataset, name, settings, result) for name in ("all", "anomalies")
-        ),
-        "views": views(dataset, truth, result, flags, scores),
+        "selections": pd.DataFrame(selections),
     }
-    metrics = result.metrics | settings.bootstrap.intervals([tables["blocks"]], settings.beta)
-    return Assessment(metrics | _sample_metrics(dataset, settings, flags, scores), tables, always_on)
-
-
-def _aspects(dataset: Dataset, events: str, settings: EvaluationSettings, result: Evaluation) -> Metrics:
-    if events == settings.events:
-        return result.metrics
-    return evaluate(truth_of(dataset, events), result.alarms, settings.beta).metrics
-
-
-def _sample_metrics(
-    dataset: Dataset, settings: EvaluationSettings, flags: np.ndarray, scores: np.ndarray | None
-) -> Metrics:
-    true, counted = grid_truth(dataset, settings.events)
-    truth, alarms = Intervals.from_flags(true[counted]), Intervals.from_flags(flags[counted])
-    scores = None if scores is None else scores[counted]
-    return evaluate_samples(int(counted.sum()), truth, alarms, scores, settings.samples)
 
 
 def _events(dataset: Dataset, truth: Truth, result: Evaluation) -> pd.DataFrame:
+    """Return a row for each selected event: its kinds, its span, and whether and when it was found."""
     labels = dataset.catalog.labels
     samples, leaves_range = np.zeros(len(labels), np.int64), np.zeros(len(labels), bool)
     for channel in dataset.scored:
         own, profile = (labels["channel"] == channel).to_numpy(), dataset.grids.columns[channel].profile
-        samples[own], leaves_range[own] = profile["samples"], profile["leaves_range"]
+        samples[own], leaves_range[own] = profile.samples, profile.leaves_range
     kinds = event_kinds(truth, samples[truth.label_rows], leaves_range[truth.label_rows], dataset.test_grid.period)
     kinds.insert(0, "event", truth.events.index)
     return kinds.assign(

@@ -10,7 +10,10 @@ from esabench.pipeline.dataset import Dataset
 
 
 def grid_truth(dataset: Dataset, events: Selection) -> tuple[np.ndarray, np.ndarray]:
-    """Two masks over the test rows: those of a selected event, and those that count, which other events' do not."""
+    """Return two masks over the test rows: those of a selected event, and those that count at all.
+
+    A row does not count if it belongs only to events that are not selected.
+    """
     catalog, grid = dataset.catalog, dataset.test_grid
     chosen = catalog.events.index[selected_events(catalog.events, events)]
     true, labelled = np.zeros((2, grid.rows), bool)
@@ -23,12 +26,14 @@ def grid_truth(dataset: Dataset, events: Selection) -> tuple[np.ndarray, np.ndar
             if not is_chosen.all():
                 # A code names only a category. It belongs to the event of that category that was last under way.
                 times = grid.times(own)
-                own = own[is_chosen.any() & (_last_seen(rows[is_chosen], times) >= _last_seen(rows[~is_chosen], times))]
+                is_latest = _last_seen(rows[is_chosen], times) >= _last_seen(rows[~is_chosen], times)
+                own = own[is_chosen.any() & is_latest]
             true[own] = True
     return true, true | ~labelled
 
 
 def _last_seen(rows: pd.DataFrame, times: np.ndarray) -> np.ndarray:
+    """Return, for each time, the latest instant up to it that one of the label rows covers."""
     spans = Intervals.of(rows["start"], rows["end"])
     return np.minimum(
         np.append(np.iinfo(np.int64).min, spans.ends)[np.searchsorted(spans.starts, times, "right")], times
@@ -36,7 +41,7 @@ def _last_seen(rows: pd.DataFrame, times: np.ndarray) -> np.ndarray:
 
 
 def row_scores(dataset: Dataset, scores: np.ndarray, in_raw_units: bool) -> np.ndarray:
-    """The largest of the scored channels' scores; errors in raw units are first divided by the training std."""
+    """Return each row's largest score on the scored channels. Raw units are first divided by the training std."""
     if scores.ndim == 1:
         return scores
     scales = Standardizer(binary=False).fit(dataset.train, dataset.scored).scale if in_raw_units else None

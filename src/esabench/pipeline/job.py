@@ -1,12 +1,15 @@
-"""One detector on one dataset: its settings, its key and its place among the results."""
+"""One detector on one dataset: its settings, its identity and its place among the results."""
 
+import uuid
 from collections.abc import Mapping
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from esabench.config import components
 from esabench.config.composing import Config
+from esabench.config.importing import LateCode, is_unchanged
 from esabench.config.settings import (
     Location,
     Resampling,
@@ -16,90 +19,197 @@ from esabench.config.settings import (
     post_settings,
     seed_setting,
     setting,
+    timeout_setting,
 )
-from esabench.data.formats.times import span
-from esabench.errors import require, require_known
+from esabench.errors import require_known
 from esabench.files import digest, slug
 from esabench.pipeline.dataset import Dataset
+from esabench.pipeline.detect import Detector
 from esabench.pipeline.evaluate import EvaluationSettings
 from esabench.pipeline.missions import Missions, needs_download
-from esabench.store.runs import Run, folder_for, open_finished
+from esabench.protocols import Metric, scoring_settings
+from esabench.store import earlier_keys, identity, shipped
+from esabench.store.identity import Code, Identity
+from esabench.store.runs import Run, folder_for, runs_with_key
+from esabench.store.stages import InMemory, OnDisk, StageStore
 
-# A stage's number rises whenever its results change, which retires what was cached before.
-VERSIONS = {"fit": 1, "score": 1, "threshold": 1, "post": 1, "evaluate": 1}
-_DETECTOR_KEYS = ("name", "chance", "model", "threshold", "declares", "output")
+ROLES = ("model", "threshold")
 BUDGET = ("max_epochs", "max_steps")
+_DETECTOR_KEYS = ("name", "chance", "model", "threshold", "declares", "output")
 
 
-def _with_budget(detector: Config, config: Config) -> Config:
-    """`max_epochs` and `max_steps` reach every model whose constructor names them."""
-    budget = {key: value for key in BUDGET if (value := setting(config, key, int, optional=True, least=1))}
-    model = detector.get("model")
-    if not budget or not isinstance(model, Mapping) or "_target_" not in model:
-        return detector
-    parameters = components.parameters_of(model)
-    return detector | {"model": {**model, **{key: value for key, value in budget.items() if key in parameters}}}
+@dataclass(frozen=True)
+class Place:
+    """The readable names of a run's mission, phase and channel set, which are also its folders."""
+
+    mission: str
+    phase: str
+    channels: str
+
+    def __str__(self) -> str:
+        return "/".join(astuple(self))
 
 
 class Job:
-    """Making one checks its settings without touching the data."""
+    """Making one checks its settings without touching the data.
 
-    def __init__(self, config: Config, missions: Missions | None = None) -> None:
-        self.config, self._missions = config, missions
-        self.location = Location.of(config)
-        Resampling.of(config), Split.of(config)
-        self.evaluation = EvaluationSettings.of(config)
+    `objects` holds a model or a threshold, by its role, that stands in for the config's. `command` is shared by the
+    jobs of one command, so that with force=true they compute what they have in common once.
+    """
+
+    def __init__(
+        self,
+        config: Config,
+        missions: Missions | None = None,
+        objects: Mapping[str, object] | None = None,
+        command: str | None = None,
+    ) -> None:
+        self.config, self._missions, self.objects = config, missions, dict(objects or {})
+        self.location, self.resampling, self.split = Location.of(config), Resampling.of(config), Split.of(config)
+        self.evaluation, self.post = EvaluationSettings.of(config), post_settings(config)
+        self.seed, self.device, self.timeout = seed_setting(config), device_setting(config), timeout_setting(config)
+        self.results = path_setting(config, "paths.results")
+        self.metric_configs: Config = setting(config, "metrics.own", dict, optional=True) or {}
+        self.forced_by = None
+        if setting(config, "force", bool, optional=True):
+            self.forced_by = command or uuid.uuid4().hex
+
         self.detector = _with_budget(setting(config, "detector", dict), config)
+        """The detector's config, with a description in the place of each object."""
         for key in self.detector:
             require_known("key of a detector", key, _DETECTOR_KEYS)
-        self.post = post_settings(config)
+        if "model" in self.objects:
+            self.detector = {"name": self.detector["name"]}
+        for role, component in self.objects.items():
+            components.require_methods(role, component)
+        for role in self.objects:
+            self.detector = self.detector | {role: self.parts[role].settings}
         self.name = str(self.detector["name"])
         self.is_chance = bool(self.detector.get("chance"))
-        self.seed, self.device = seed_setting(config), device_setting(config)
-        self.results = path_setting(config, "paths.results")
-        limit = setting(config, "timeout", str, int, float, optional=True)
-        self.timeout = span(limit, "timeout") / 1e9 if isinstance(limit, str) else limit
-        require(self.timeout is None or self.timeout > 0, "timeout must be longer than 0; write it like 2h.")
 
     @cached_property
     def dataset(self) -> Dataset:
-        return Dataset(self.config, self._missions)
+        return Dataset(self.config, self._missions, self.forced_by)
+
+    @property
+    def is_built_from_config(self) -> bool:
+        """False for objects, and for alarms that were made elsewhere."""
+        return not self.objects and "model" in self.detector
 
     def build(self, role: str, device: str) -> Any:
+        """Return its model or its threshold."""
+        if role in self.objects:
+            return self.objects[role]
         return components.build(role, self.detector.get(role), self.seed, device)
+
+    def detector_on(self, device: str) -> Detector:
+        return Detector(self.name, self.build("model", device), self.build("threshold", device), self.post, device)
+
+    def build_metrics(self) -> dict[str, Metric]:
+        """Return the user's own metrics by name."""
+        return {
+            name: components.build("metric", config, None, "cpu", f"metrics.own.{name}")
+            for name, config in self.metric_configs.items()
+        }
 
     def check(self) -> None:
         """Refuse what the detector would refuse, before any data is fetched or resampled."""
-        for role in components.METHODS:
-            self.build(role, "cpu")
+        self.detector_on("cpu")
+        self.build_metrics()
 
-    def identity(self, role: str) -> Any:
-        config: Any = self.detector.get(role)
-        described = components.identity(config)
-        has_target = isinstance(config, Mapping) and "_target_" in config
-        if self.seed is not None and has_target and "seed" in (parameters := components.parameters_of(config)):
-            described = described | {"seed": self.seed}
-            if parameters["seed"].default == self.seed:
-                del described["seed"]
-        return described
+    @cached_property
+    def parts(self) -> dict[str, Identity]:
+        """The identities of its model and its threshold."""
+        shipped.require_loaded_as_on_disk()
+        return {
+            role: identity.of_object(self.objects[role])
+            if role in self.objects
+            else identity.of_config(self.detector.get(role), self.seed)
+            for role in ROLES
+        }
+
+    @cached_property
+    def _metrics(self) -> dict[str, Identity]:
+        return {name: identity.of_config(config, None) for name, config in self.metric_configs.items()}
+
+    @property
+    def _plug_ins(self) -> list[Identity]:
+        from_config = [part for role, part in self.parts.items() if role not in self.objects]
+        return [*from_config, *self._metrics.values()]
+
+    @property
+    def own_files(self) -> dict[Path, str]:
+        """The user's files that its config makes it import, with their hashes."""
+        return {file: state for part in self._plug_ins for file, state in part.own_files.items()}
+
+    @property
+    def own_modules(self) -> list[str]:
+        return [module for part in self._plug_ins for module in part.reach.own]
+
+    @property
+    def seed_in_effect(self) -> int | None:
+        """None if every part has its default seed, or takes none."""
+        seeds = [part.seed for part in self.parts.values() if part.seed is not None]
+        return seeds[0] if seeds else None
+
+    @cached_property
+    def code(self) -> Code:
+        """All that its alarms depend on, from the grid on."""
+        code = self.parts["model"].code | self.parts["threshold"].code | identity.stage_code(shipped.ALARMS)
+        return code | identity.stage_code(shipped.POST) if self.post.is_active else code
+
+    @cached_property
+    def metric_code(self) -> Code:
+        """All that makes its test rows and judges its alarms."""
+        code = identity.stage_code(shipped.DATA) | identity.stage_code(shipped.METRICS)
+        for metric in self._metrics.values():
+            code |= metric.code
+        return code
 
     @cached_property
     def key(self) -> str:
-        detector = self.detector | {role: self.identity(role) for role in components.METHODS}
-        return digest(VERSIONS, self.dataset.key, self.dataset.scored, detector, self.post, self.evaluation)
+        labels = {name: value for name, value in self.detector.items() if name not in ROLES}
+        seeds = [part.seed for role, part in self.parts.items() if role in self.objects]
+        settings = [self.dataset.scored, labels, seeds, self.post, self.evaluation, list(self._metrics)]
+        parts = [*self.parts.values(), *self._metrics.values()]
+        return identity.run_key(self.dataset.key, parts, settings, self.code | self.metric_code)
+
+    @cached_property
+    def earlier_key(self) -> str | None:
+        """The key under which esabench 0.1 stored this job's run, if that run can be trusted."""
+        if not self.is_built_from_config or self._metrics:
+            return None
+        data, settings, code = self.dataset, [self.post, self.evaluation], self.code | self.metric_code
+        return earlier_keys.run_key(data.key, data.scored, self.detector, self.parts, settings, code)
 
     @property
-    def place(self) -> dict[str, str]:
-        """The readable names of its mission, phase and channel set."""
-        mission = (
-            self.location.path.stem if self.location.name == "custom" and self.location.path else self.location.name
+    def comparable_key(self) -> str:
+        data, scoring = self.dataset, replace(self.evaluation, silence_always_on=False)
+        fingerprint = data.mission.fingerprint
+        return identity.comparable_key(
+            fingerprint, data.resampling, data.test_grid, data.scored, scoring, self._metrics
         )
-        if self.location.archive and self.dataset.origin != "esa-ad":
-            mission += f"-{self.dataset.origin}"
-        channels = self._set_name("channels", self.dataset.channels)
-        if self.dataset.scored != self.dataset.targets:
-            channels += f"-scored-on-{self._set_name('score_channels', self.dataset.scored)}"
-        return {"mission": mission, "phase": self.dataset.phase, "channels": channels}
+
+    def store_for(self, detector: Detector, late: LateCode) -> StageStore:
+        return self.cache_for(detector, late) if self.is_built_from_config else InMemory()
+
+    def cache_for(self, detector: Detector, late: LateCode) -> OnDisk:
+        data, model, scoring = self.dataset.key, self.parts["model"], scoring_settings(detector.model)
+        titles = type(detector.model).__name__, type(detector.threshold).__name__
+        names = identity.stage_names(data, model, self.parts["threshold"], scoring, titles)
+        return OnDisk(self.dataset.store, names, earlier_keys.model_name(data, model, scoring, titles[0]), late)
+
+    @cached_property
+    def place(self) -> Place:
+        data, mission = self.dataset, self.location.name
+        if mission == "custom" and self.location.path:
+            mission = self.location.path.stem
+        if self.location.archive and data.origin != "esa-ad":
+            mission += f"-{data.origin}"
+        channels = self._set_name("channels", data.channels)
+        if data.scored != data.targets:
+            channels += f"-scored-on-{self._set_name('score_channels', data.scored)}"
+        return Place(mission, data.phase, channels)
 
     def _set_name(self, key: str, names: list[str]) -> str:
         if self.config[key] in ("lightweight", "full"):
@@ -107,8 +217,36 @@ class Job:
         return names[0] if len(names) == 1 else f"{len(names)}_channels-{digest(names)[:4]}"
 
     @property
+    def folder_name(self) -> str:
+        """What the names of its runs' folders begin with."""
+        return slug(self.name)
+
+    @cached_property
     def folder(self) -> Path:
-        return folder_for(self.results.joinpath(*map(slug, self.place.values())), slug(self.name), self.key)
+        parent = self.results.joinpath(*(slug(name) for name in astuple(self.place)))
+        return folder_for(parent, self.folder_name, self.key)
 
     def finished(self) -> Run | None:
-        return None if needs_download(self.location) else open_finished(self.folder)
+        """Return its stored run, if there is one that belongs to the code and the data as they are now."""
+        if not self.is_built_from_config or needs_download(self.location):
+            return None
+        for run in runs_with_key(self.folder.parent, self.folder_name, self.key):
+            counts = self.forced_by in (None, run.record["forced_by"])
+            if run.ok and counts and is_unchanged(run.record["late_code"]):
+                return run
+        if self.earlier_key and not self.forced_by:
+            for run in runs_with_key(self.folder.parent, self.folder_name, self.earlier_key):
+                if run.ok and earlier_keys.has_same_libraries(run.record["versions"], self.code):
+                    return run
+        return None
+
+
+def _with_budget(detector: Config, config: Config) -> Config:
+    """Return a detector's config with `max_epochs` and `max_steps`, if they are set and its model takes them."""
+    model = detector.get("model")
+    for key in BUDGET:
+        value = setting(config, key, int, optional=True, least=1)
+        if value and components.is_component(model) and key in components.parameters_of(model):
+            model = {**model, key: value}
+            detector = detector | {"model": model}
+    return detector

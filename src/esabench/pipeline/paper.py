@@ -10,15 +10,19 @@ _HARMLESS = ("detector.model.cuda_graph",)
 
 
 def departures(job: Job) -> list[str]:
-    """The keys in which a job differs from the paper's for its mission, phase, channel set and detector."""
+    """Return the keys in which a job differs from the paper's for its place and detector, and any edited files."""
     configs, config = Configs(), job.config
-    if job.location.name not in _MISSIONS or job.name not in configs.options("detector"):
-        return ["mission" if job.location.name not in _MISSIONS else "detector"]
+    if job.location.name not in _MISSIONS:
+        return ["mission"]
+    if job.name not in configs.options("detector"):
+        return ["detector"]
     place = {"mission": job.location.name, "detector": job.name}
     keys = [f"{group}={name}" for group, name in place.items()]
     default = configs.resolve("run", keys + [override(key, config[key]) for key in ("phase", "channels")])
     ours, papers = _settings(config | {"detector": job.detector}), _settings(default)
-    return [key for key in ours | papers if ours.get(key) != papers.get(key) and key not in _HARMLESS]
+    keys = [key for key in ours | papers if ours.get(key) != papers.get(key) and key not in _HARMLESS]
+    edited = [name for name, state in (job.code | job.metric_code).items() if state.startswith("edited")]
+    return keys + edited
 
 
 def _settings(config: Config) -> Config:

@@ -41,12 +41,14 @@ def score_against_tables(
 def read_alarms(
     source: pd.DataFrame | Path | str, expected: Expected, scored: Sequence[str], threshold: float | None
 ) -> tuple[Alarms, np.ndarray | None]:
-    """The alarms and, if a threshold made them, each row's largest score on the scored channels."""
+    """Return the alarms and, if a threshold made them, each row's largest score on the scored channels."""
     output = read_output(source, expected, threshold)
     alarms, start, end = output.alarms, expected.start, expected.end
-    if unscored := [name for name, own in alarms.by_channel.items() if name not in (None, *scored) and len(own)]:
+    unscored = [name for name, own in alarms.by_channel.items() if name not in (None, *scored) and len(own)]
+    if unscored:
         warn(f"{output.name}: alarms on channels that are not scored are left out: {listing(unscored)}.")
-    if outside := len(alarms) - len(alarms.within(start, end)):
+    outside = len(alarms) - len(alarms.within(start, end))
+    if outside:
         warn(f"{output.name}: {outside:,} alarms lie outside {iso(start)} to {iso(end)} and are left out.")
     scores = [values for name, values in output.scores.items() if name in (None, *scored)]
     return alarms, reduce(np.fmax, scores) if scores else None

@@ -21,7 +21,7 @@ _MOST_CHANNELS, _MOST_FALSE_ALARMS, _MOST_EVENTS = 3, 5, 1000
 def views(
     dataset: Dataset, truth: Truth, result: Evaluation, flags: np.ndarray, scores: np.ndarray | None
 ) -> pd.DataFrame:
-    """A row for each view: `kind` (timeline, event or false alarm), `name`, the buckets' `times`, the share of
+    """Return a row for each view: `kind` (timeline, event or false alarm), `name`, the buckets' `times`, the share of
     each that is `alarmed`, its largest `score`, and for some `channels` its `low`, `high` and label `code`."""
     grid = dataset.test_grid
 
@@ -53,6 +53,7 @@ def views(
 
 
 def _subjects(dataset: Dataset, truth: Truth, result: Evaluation) -> Iterator[tuple[str, str, int, int, list[str]]]:
+    """Yield the kind, name, start, end and channels of each event and of the longest false alarms."""
     for event in np.argsort(truth.event_starts, kind="stable")[:_MOST_EVENTS]:
         channels = [truth.channels[i] for i in np.unique(truth.rows.channel[truth.rows.event == event])]
         span = truth.event_starts[event], truth.event_ends[event]
@@ -65,7 +66,7 @@ def _subjects(dataset: Dataset, truth: Truth, result: Evaluation) -> Iterator[tu
 
 
 def _most_moved(dataset: Dataset, start: int, end: int) -> list[str]:
-    """For a detector that names no channel: the channels that stray farthest in a span, first."""
+    """Return the scored channels, with those that stray farthest in a span first."""
     grid = dataset.test_grid
 
     def distance(name: str) -> float:

@@ -1,17 +1,18 @@
 """Sorting runs into groups that may be compared, and ranking each group."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean
 from typing import Any
 
 import pandas as pd
 
-from esabench.config.overrides import flattened
 from esabench.metrics.ranking import HIERARCHY, Place, rank
+from esabench.ranking.current import PLACE, behind_elsewhere, entry_key, settings_of, split_superseded
+from esabench.ranking.variants import variants
 from esabench.store.runs import Run
 
 
@@ -32,9 +33,10 @@ class Entry:
 
     @property
     def status(self) -> str:
-        return next(
-            (str(run.record["status"]) for run in self.runs if not run.ok), "chance" if self.is_chance else "ok"
-        )
+        for run in self.runs:
+            if not run.ok:
+                return str(run.record["status"])
+        return "chance" if self.is_chance else "ok"
 
     @cached_property
     def blocks(self) -> list[pd.DataFrame]:
@@ -43,9 +45,12 @@ class Entry:
     @cached_property
     def metrics(self) -> dict[str, Any]:
         """Means over the seeds that define each metric; empty unless every seed finished."""
-        if not self.ok or len(self.runs) == 1:
-            return self.runs[0].metrics if self.ok else {}
-        return {name: fmean(values) if (values := self.values(name)) else None for name in self.runs[0].metrics}
+        if not self.ok:
+            return {}
+        if len(self.runs) == 1:
+            return self.runs[0].metrics
+        by_name = {name: self.values(name) for name in self.runs[0].metrics}
+        return {name: fmean(values) if values else None for name, values in by_name.items()}
 
     def values(self, metric: str) -> list[float]:
         return [run.metrics[metric] for run in self.runs if run.metrics.get(metric) is not None]
@@ -59,6 +64,10 @@ class Standing:
     decimals: int = 3
     variant: str = ""
     """Tells it from others of its title, which differ in their data, grid or scoring."""
+    superseded: list[Run] = field(default_factory=list)
+    """The runs of older code that would otherwise be here."""
+    behind: list[Run] = field(default_factory=list)
+    """Those of its runs whose detector has since been run with other code, on other data."""
 
     @property
     def record(self) -> dict[str, Any]:
@@ -67,11 +76,16 @@ class Standing:
     @property
     def title(self) -> str:
         record = self.record
-        events = record["events"] if isinstance(record["events"], str) else str(record["events"])
-        parts = [record["mission"], record["phase"], record["channels"], f"events: {events}"]
-        parts += ["validation split"] * (record["split"] == "validation")
-        parts += [f"variant {self.variant}"] * bool(self.variant)
-        return " / ".join(parts) + " (simulated data)" * (record["origin"] == "simulated")
+        parts = [record["mission"], record["phase"], record["channels"], f"events: {record['events']}"]
+        if record["split"] == "validation":
+            parts.append("validation split")
+        if self.variant:
+            parts.append(self.variant)
+        return marked(" / ".join(parts), record["origin"])
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for entry in self.entries for run in entry.runs]
 
     @property
     def has_events(self) -> bool:
@@ -111,17 +125,40 @@ class Standing:
         return any(round(own, self.decimals) <= round(rival, self.decimals) for rival in rivals if rival is not None)
 
 
+def marked(title: str, origin: str) -> str:
+    """Return a title that says so if its data is simulated."""
+    return f"{title} (simulated data)" if origin == "simulated" else title
+
+
 def standings(runs: Iterable[Run], decimals: int = 3) -> list[Standing]:
-    groups = defaultdict(list)
-    for run in runs:
-        groups[tuple(run.record[key] for key in ("mission", "phase", "channels", "comparable"))].append(run)
-    found = [Standing(_entries(group), decimals) for group in groups.values()]
-    titles = Counter(standing.title for standing in found)
-    return [replace(s, variant=s.record["comparable"][:6]) if titles[s.title] > 1 else s for s in found]
+    """Return a ranking for each group of current runs that may be compared."""
+    current, superseded = split_superseded(runs)
+    behind = behind_elsewhere(current)
+    groups: dict[tuple[str, ...], list[Run]] = defaultdict(list)
+    left_out: dict[tuple[str, ...], list[Run]] = defaultdict(list)
+    for run in current:
+        groups[_group_of(run)].append(run)
+    for run in superseded:
+        left_out[_group_of(run)].append(run)
+
+    found, by_title = [], defaultdict(list)
+    for key, group in groups.items():
+        own_behind = [run for run in group if run in behind]
+        found.append(Standing(_entries(group), decimals, superseded=left_out[key], behind=own_behind))
+        by_title[found[-1].title].append(len(found) - 1)
+    for positions in by_title.values():
+        if len(positions) > 1:
+            for position, variant in zip(positions, variants([found[each].runs for each in positions])):
+                found[position] = replace(found[position], variant=variant)
+    return found
+
+
+def _group_of(run: Run) -> tuple[str, ...]:
+    return tuple(run.record[key] for key in (*PLACE, "comparable"))
 
 
 def in_reading_order(found: Iterable[Standing]) -> list[Standing]:
-    """The test split first; within a mission, the longest phase and the lightweight set."""
+    """Return the standings with the test split first; within a mission, the longest phase and the lightweight set."""
     longest_first = sorted(found, key=lambda standing: natural(standing.record["phase"]), reverse=True)
     return sorted(
         longest_first,
@@ -130,34 +167,30 @@ def in_reading_order(found: Iterable[Standing]) -> list[Standing]:
 
 
 def natural(name: str) -> list[str | int]:
-    """A key that sorts 3_months before 10_months."""
+    """Return a key that sorts 3_months before 10_months."""
     return [int(part) if position % 2 else part for position, part in enumerate(re.split(r"(\d+)", name))]
 
 
-def settings_of(run: Run) -> dict[str, Any]:
-    """What can tell two comparable runs of a detector apart, under the keys that a user would type."""
-    shared = ("paths", "device", "timeout", "seed", "tie_decimals", "max_epochs", "max_steps", "silence_always_on")
-    settings = dict(flattened({key: value for key, value in run.config.items() if key not in shared}))
-    settings["silenced"] = bool(run.record.get("silenced"))
-    return {
-        key: value
-        for key, value in settings.items()
-        if key not in ("mission.path", "mission.trust_pickles", "detector.output")
-    }
-
-
 def _entries(runs: Sequence[Run]) -> list[Entry]:
-    """A detector that ran with several settings is labelled by those that differ."""
-    by_label: dict[str, dict[int | None, Run]] = defaultdict(dict)
-    settings = {run: settings_of(run) for run in runs}
+    """Return the runs by entry. A detector that ran with several settings is labelled by those that differ."""
+    by_entry: dict[str, list[Run]] = defaultdict(list)
     for run in runs:
-        others = [settings[other] for other in runs if other.detector == run.detector]
-        differing = [
-            f"{key.removeprefix('detector.')}={value}"
-            for key, value in settings[run].items()
-            if any(other.get(key) != value for other in others)
-        ]
-        seeds = by_label[" ".join([run.detector, *differing])]
-        # Only an edit to a plug-in or to an alarm file repeats all settings: the latest run stands.
-        seeds[run.record["seed"]] = max(run, seeds.get(run.record["seed"], run), key=lambda r: r.record["finished"])
-    return [Entry(label, list(seeds.values())) for label, seeds in by_label.items()]
+        by_entry[entry_key(run)].append(run)
+    settings_by_detector = defaultdict(list)
+    for seeds in by_entry.values():
+        settings_by_detector[seeds[0].detector].append(settings_of(seeds[0]))
+
+    entries = []
+    for seeds in by_entry.values():
+        words, others = [seeds[0].detector], settings_by_detector[seeds[0].detector]
+        for key, value in settings_of(seeds[0]).items():
+            if any(_differs(key, value, other) for other in others):
+                words.append(f"{key.removeprefix('detector.')}={value}")
+        entries.append(Entry(" ".join(words), seeds))
+    return entries
+
+
+def _differs(key: str, value: object, other: dict[str, Any]) -> bool:
+    if key not in other:
+        return value is not None or key.startswith("detector.")
+    return repr(other[key]) != repr(value)  # 1 and 1.0 are equal, but make two entries.

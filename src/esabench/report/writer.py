@@ -21,7 +21,11 @@ def write_report(standings: Sequence[Standing], page: Path) -> None:
     folder = page.with_name(f"{page.stem}_tables")
     write_text(folder / "runs.csv", to_csv(results_frame(standings)))
     for name in sheets[0]:
-        titled = [(standing.title, sheet) for standing, own in zip(standings, sheets) if (sheet := own[name])]
+        titled = []
+        for standing, own in zip(standings, sheets):
+            sheet = own[name]
+            if sheet:
+                titled.append((standing.title, sheet))
         for suffix, convert in FORMATS.items():
             if titled:
                 write_text(folder / f"{name}.{suffix}", convert(titled))

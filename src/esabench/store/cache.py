@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from filelock import Timeout
 
 from esabench.console import warn
-from esabench.files import atomic, checksum, remove, size_of, write_json
+from esabench.files import atomic, remove, size_of, write_json
 from esabench.locks import lock_for, locked
-from esabench.store.records import read_sealed, sealed
+from esabench.store.records import checksums, is_intact, read_sealed, sealed
 
 Result = TypeVar("Result")
 
@@ -24,50 +24,48 @@ STAGES = {
 }
 _MANIFEST = "entry.json"
 
-# Files that this process has checked, with what stat() said at the time.
-_checked: dict[Path, tuple[Any, ...]] = {}
-
-
-def checksums(folder: Path) -> dict[str, list[int]]:
-    return {f.relative_to(folder).as_posix(): _checksum(f) for f in sorted(folder.rglob("*")) if f.is_file()}
-
-
-def _checksum(file: Path) -> list[int]:
-    stat = file.stat()
-    identity = (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
-    if stat.st_size < 1 << 22:
-        return checksum(file)
-    if _checked.get(file, (None,))[0] != identity:
-        _checked[file] = (identity, checksum(file))
-    return list(_checked[file][1])
-
-
-def is_intact(folder: Path, files: dict[str, list[int]]) -> bool:
-    return all((folder / name).is_file() and _checksum(folder / name) == sums for name, sums in files.items())
-
 
 class Store:
-    """Entries are folders, `stage/name`, whose names end in the key of all that they depend on."""
+    """Entries are folders, `stage/name`, whose names end in the key of all that they depend on.
 
-    def __init__(self, data_folder: Path) -> None:
-        self.root = data_folder / "cache"
+    `forced_by` names a command that was given force=true. Only the entries that it has built itself then count.
+    """
+
+    def __init__(self, data_folder: Path, forced_by: str | None = None) -> None:
+        self.root, self.forced_by = data_folder / "cache", forced_by
 
     def path(self, stage: str, name: str) -> Path:
         return self.root / stage / name
 
     def has(self, stage: str, name: str) -> bool:
-        return (self.path(stage, name) / _MANIFEST).exists()
+        """Return whether an entry exists, without the cost of checking its files."""
+        return not self.forced_by and (self.path(stage, name) / _MANIFEST).exists()
 
-    def get(self, stage: str, name: str, build: Callable[[Path], Any], read: Callable[[Path], Result]) -> Result:
-        """`read` an entry, having `build` fill its folder first if it is missing or damaged."""
+    def get(self, stage: str, name: str, build: Callable[[Path], object], read: Callable[[Path], Result]) -> Result:
+        """Return what `read` makes of an entry, after `build` has filled its folder if it was missing or damaged."""
         folder = self.path(stage, name)
         with locked(folder):
-            if not self._is_whole(folder):
-                with atomic(folder, locked=True) as temporary:
-                    temporary.mkdir()
-                    build(temporary)
-                    write_json(temporary / _MANIFEST, sealed({"files": checksums(temporary)}, FORMAT))
+            if not self.is_usable(folder):
+                self.write(folder, build)
             return read(folder)
+
+    def is_usable(self, folder: Path) -> bool:
+        """Return whether an entry is there, whole, and counts. The caller holds its lock."""
+        if not folder.exists():
+            return False
+        manifest = read_sealed(folder / _MANIFEST, FORMAT)
+        if manifest and is_intact(folder, manifest["files"]):
+            return self.forced_by in (None, manifest.get("forced_by"))
+        warn(f"{folder} is damaged, and is built again.")
+        return False
+
+    def write(self, folder: Path, build: Callable[[Path], object]) -> None:
+        """Replace an entry with what `build` puts in an empty folder. The caller holds its lock."""
+        with atomic(folder, locked=True) as temporary:
+            temporary.mkdir()
+            build(temporary)
+            manifest = {"files": checksums(temporary), "forced_by": self.forced_by}
+            write_json(temporary / _MANIFEST, sealed(manifest, FORMAT))
 
     def size(self, stage: str) -> int:
         return size_of(self.root / stage)
@@ -86,13 +84,3 @@ class Store:
             except Timeout:
                 in_use += 1
         return in_use
-
-    @staticmethod
-    def _is_whole(folder: Path) -> bool:
-        if not folder.exists():
-            return False
-        manifest = read_sealed(folder / _MANIFEST, FORMAT)
-        if manifest and is_intact(folder, manifest["files"]):
-            return True
-        warn(f"{folder} is damaged, and is built again.")
-        return False

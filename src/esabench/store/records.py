@@ -1,19 +1,25 @@
-"""Stored JSON records, which carry their format's version and vouch for their own content."""
+"""Stored JSON records, which carry their format's version and vouch for their own content and their folder's."""
 
 from pathlib import Path
 from typing import Any
 
 from esabench.errors import require_format
-from esabench.files import digest, read_json
+from esabench.files import checksum, digest, read_json
+
+Record = dict[str, Any]
+
+_LARGE = 1 << 22  # Bytes. A file of this size is checked once in a process, for as long as stat() says the same.
+_checked: dict[Path, tuple[tuple[int, ...], list[int]]] = {}
 
 
-def sealed(content: dict[str, Any], version: int) -> dict[str, Any]:
+def sealed(content: Record, version: int) -> Record:
+    """Return the content with its format's version and its own checksum."""
     record = {"format": version, **content}
     return record | {"checksum": digest(record)}
 
 
-def read_sealed(path: Path, newest: int) -> dict[str, Any] | None:
-    """None if it is missing or damaged. A newer format is refused, so that it is never replaced."""
+def read_sealed(path: Path, newest: int) -> Record | None:
+    """Return a record, or None if it is missing or damaged. A newer format is refused, so that it is never replaced."""
     try:
         record = read_json(path)
     except (FileNotFoundError, NotADirectoryError, ValueError):
@@ -21,4 +27,28 @@ def read_sealed(path: Path, newest: int) -> dict[str, Any] | None:
     if not isinstance(record, dict) or not isinstance(record.get("format"), int):
         return None
     require_format(record["format"], newest, path)
-    return record if record.pop("checksum", None) == digest(record) else None
+    stated = record.pop("checksum", None)
+    return record if stated == digest(record) else None
+
+
+def checksums(folder: Path) -> dict[str, list[int]]:
+    """Return the size and CRC of each file in and below a folder, by its relative path."""
+    files = [file for file in sorted(folder.rglob("*")) if file.is_file()]
+    return {file.relative_to(folder).as_posix(): _checksum(file) for file in files}
+
+
+def is_intact(folder: Path, files: dict[str, list[int]]) -> bool:
+    try:
+        return all(_checksum(folder / name) == sums for name, sums in files.items())
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+        return False
+
+
+def _checksum(file: Path) -> list[int]:
+    stat = file.stat()
+    if stat.st_size < _LARGE:
+        return checksum(file)
+    state = (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+    if file not in _checked or _checked[file][0] != state:
+        _checked[file] = (state, checksum(file))
+    return list(_checked[file][1])

@@ -1,7 +1,9 @@
 """Runs as they are stored: a readable folder each."""
 
+import glob
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,17 +15,28 @@ from esabench.console import warn
 from esabench.data.alarms import Alarms
 from esabench.errors import require
 from esabench.files import read_json, write_json
-from esabench.store.cache import checksums, is_intact
-from esabench.store.records import read_sealed, sealed
+from esabench.store.identity import Code
+from esabench.store.records import Record, checksums, is_intact, read_sealed, sealed
 
 FORMAT = 1
 RECORD = "run.json"
+_ASKED = "asked.json"  # The one file of a run that changes, and so is outside its checksums.
+
+
+@dataclass(frozen=True)
+class Request:
+    """The last time that a run was asked for, whether it was then computed or found."""
+
+    time: str
+    """ISO 8601, UTC."""
+    code: Code | None
+    """The detector's code. None for a run of esabench 0.1, which recorded none, until it is asked for again."""
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
     folder: Path
-    record: dict[str, Any]
+    record: Record
     """The content of run.json."""
 
     @property
@@ -47,19 +60,42 @@ class Run:
         return Alarms.load(self.folder / "alarms.parquet")
 
     def table(self, name: str, **equal: str) -> pd.DataFrame:
-        """One of its Parquet tables, or the rows of it in which some columns have the given values."""
+        """Return one of its Parquet tables, or the rows of it in which some columns have the given values."""
         filters = [(column, "==", value) for column, value in equal.items()]
         return pd.read_parquet(self.folder / f"{name}.parquet", filters=filters or None)
 
 
-def seal(folder: Path, config: dict[str, Any], record: dict[str, Any]) -> None:
+def last_request(run: Run) -> Request:
+    asked = read_sealed(run.folder / _ASKED, FORMAT) or {}
+    code = run.record.get("code", asked.get("code"))
+    if code is not None:
+        code = code | run.record.get("late_code", {})
+    return Request(str(asked.get("time", run.record["finished"])), code)
+
+
+def note_request(run: Run, code: Code) -> Run:
+    """Record that a stored run has been asked for again, which makes it its entry's current one, and return it."""
+    asked: Record = {"time": now()}
+    if "code" not in run.record:
+        asked["code"] = code
+    with suppress(PermissionError):  # Someone else's results may still be read.
+        write_json(run.folder / _ASKED, sealed(asked, FORMAT))
+    return run
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def seal(folder: Path, config: dict[str, Any], record: Record) -> None:
     """Complete a run's folder with its config and its record, which vouches for itself and every other file."""
-    (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False, allow_unicode=True), "utf-8")
+    text = yaml.dump(config, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)
+    (folder / "config.yaml").write_text(text, "utf-8")
     write_json(folder / RECORD, sealed(record | {"files": checksums(folder)}, FORMAT))
 
 
 def open_run(folder: Path) -> Run | None:
-    """None if there is no run there, or a damaged one."""
+    """Return the run in a folder, or None if there is none, or a damaged one."""
     if not folder.exists():
         return None
     record = read_sealed(folder / RECORD, FORMAT)
@@ -85,8 +121,25 @@ def stored_runs(results: Path) -> list[Run]:
     return runs
 
 
+def runs_with_key(parent: Path, name: str, key: str) -> list[Run]:
+    """Return the runs of one job, the last one asked for first. It has several if its key leaves something out."""
+    runs = [open_run(folder) for folder in parent.glob(f"{glob.escape(name)}-{key[:6]}*")]
+    own = [run for run in runs if run and run.record["key"] == key]
+    return sorted(own, key=lambda run: last_request(run).time, reverse=True)
+
+
+def latest_run_of(parent: Path, name: str, detector: str) -> Run | None:
+    """Return the detector's run in this place that was last asked for, without checking its files."""
+    runs = []
+    for folder in parent.glob(f"{glob.escape(name)}-*"):
+        record = read_sealed(folder / RECORD, FORMAT)
+        if record and record["detector"] == detector:
+            runs.append(Run(folder, record))
+    return max(runs, key=lambda run: last_request(run).time, default=None)
+
+
 def folder_for(parent: Path, name: str, key: str) -> Path:
-    """The name takes the key's first six digits, or all of them where another run has those."""
+    """Return a job's folder. Its name takes the key's first six digits, or all of them where another run has those."""
     short = parent / f"{name}-{key[:6]}"
     with suppress(OSError, ValueError, KeyError, TypeError):
         if read_json(short / RECORD)["key"] != key:

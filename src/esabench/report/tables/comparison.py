@@ -23,7 +23,7 @@ _TOLERANCE, _ROUNDING_LOSS, _SLACK = 0.001, 0.002, 1e-9
 
 
 def verdict(detector: str, metric: str, metrics: Metrics, cell: Cell | None) -> tuple[str, str]:
-    """A verdict and, for a known difference, its reason."""
+    """Return a verdict and, for a known difference, its reason."""
     if cell is None:
         return UNPUBLISHED, ""
     if metric == "status":
@@ -48,7 +48,7 @@ def verdict(detector: str, metric: str, metrics: Metrics, cell: Cell | None) -> 
 
 
 def _within_one_event(metric: str, metrics: Metrics) -> list[float]:
-    """An event-wise score with one event more or fewer, found or not: the paper seems to count one more."""
+    """Return an event-wise score with one event more or fewer, found or not: the paper seems to count one more."""
     found, events, false = metrics["detected_events"], metrics["events"], metrics["false_alarms"]
     quiet = metrics["event_precision"] * (found + false) / found if found else 1.0
     values = [metrics[metric]]
@@ -69,19 +69,22 @@ def _departures(entry: Entry) -> list[str]:
 
 
 def comparison_sheet(standing: Standing) -> Sheet | None:
-    """None unless the data is ESA-AD itself."""
+    """Return our figures beside the published ones, or None unless the data is ESA-AD itself."""
     record = standing.record
     if record["origin"] != "esa-ad" or record["split"] != "test" or not standing.ranking:
         return None
     setting = published().get((record["mission"], record["phase"], record["channels"], str(record["events"])), {})
     rows, notes = [], [EVIDENCE_NOTE, "Affiliation is the official code's. docs/fidelity.md explains the verdicts."]
     for _, entry in standing.ranking:
-        if keys := _departures(entry):
+        keys = _departures(entry)
+        if keys:
             notes.append(f"{entry.label} is not compared: it departs from the paper in {listing(keys, 4)}.")
         else:
             rows += _rows(entry, setting.get(entry.runs[0].detector, {}))
-    tally = Counter(row[-2] for row in rows)
-    notes[:0] = ["; ".join(f"{name}: {count}" for name, count in tally.most_common()) + "."] * bool(rows)
+    if rows:
+        tally = Counter(row[-2] for row in rows)
+        summary = "; ".join(f"{name}: {count}" for name, count in tally.most_common())
+        notes.insert(0, f"{summary}.")
     header = ["detector", "metric", "ours", "std over seeds", "published", "difference", "verdict", "reason"]
     return Sheet("Beside the paper", header, rows, notes)
 
@@ -104,7 +107,8 @@ def _rows(entry: Entry, cells: dict[str, Cell]) -> list[list[str]]:
                 *verdict(detector, metric, entry.metrics, cell),
             ]
         )
-    if status := cells.get("status"):
+    status = cells.get("status")
+    if status:
         rows.append(
             [entry.label, "status", "ok", UNDEFINED, str(status), UNDEFINED, *verdict(detector, "status", {}, status)]
         )
@@ -112,6 +116,6 @@ def _rows(entry: Entry, cells: dict[str, Cell]) -> list[list[str]]:
 
 
 def in_short(sheet: Sheet) -> Sheet:
-    """For the terminal: the headline score, and whatever differs."""
+    """Return the table for a terminal: the headline score, and whatever differs."""
     rows = [row for row in sheet.rows if row[1] == PAPER_METRICS["event_f"] or row[-2] == DIFFERS]
     return replace(sheet, rows=rows, notes=[*sheet.notes, "The report has every cell."])

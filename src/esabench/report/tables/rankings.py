@@ -1,7 +1,9 @@
 """The ranking by the five aspects, and how sure it is."""
 
+from collections import Counter
 from statistics import stdev
 
+from esabench.errors import listing
 from esabench.metrics.ranking import HIERARCHY
 from esabench.metrics.uncertainty import Bootstrap
 from esabench.ranking.standings import Entry, Standing
@@ -16,13 +18,27 @@ SWEEP_NOTE = (
 
 
 def scored(standing: Standing, entry: Entry, metric: str) -> str:
-    """A metric's cell, starred if chance does as well."""
-    mark = "*" if standing.no_better_than_chance(entry, metric) else " " * bool(standing.chance)
-    return number(entry.metrics.get(metric), standing.decimals) + mark
+    """Return a metric's cell, starred if chance does as well."""
+    cell = number(entry.metrics.get(metric), standing.decimals)
+    if standing.no_better_than_chance(entry, metric):
+        return f"{cell}*"
+    return f"{cell} " if standing.chance else cell  # The space keeps the digits in line with starred ones.
+
+
+def _notes_on_runs(standing: Standing) -> list[str]:
+    notes = [f"{entry.label}: {run.record['error']}" for entry in standing.entries for run in entry.runs if not run.ok]
+    if standing.superseded:
+        counts = Counter(run.detector for run in standing.superseded)
+        runs = listing(f"{number} of {name}" for name, number in counts.items())
+        notes.append(f"Superseded runs are left out ({runs}); esabench.results(superseded=True) lists them.")
+    if standing.behind:
+        names = listing(dict.fromkeys(run.detector for run in standing.behind))
+        notes.append(f"The code of {names} has changed since these runs; run them again to rank it as it is now.")
+    return notes
 
 
 def ranking_sheet(standing: Standing) -> Sheet:
-    notes = [f"{entry.label}: {run.record['error']}" for entry in standing.entries for run in entry.runs if not run.ok]
+    notes = _notes_on_runs(standing)
     if not standing.has_events:
         rows = [
             [
@@ -52,7 +68,10 @@ def ranking_sheet(standing: Standing) -> Sheet:
     ]
     rows += [["", *cells(entry), entry.status] for entry in standing.unranked]
     header = ["rank", "detector", *ASPECTS.values(), "events found", "false alarms", "decided by"]
-    notes += [CHANCE_NOTE] * bool(standing.chance) + [SWEEP_NOTE] * standing.is_test_sweep
+    if standing.chance:
+        notes.append(CHANCE_NOTE)
+    if standing.is_test_sweep:
+        notes.append(SWEEP_NOTE)
     return Sheet(standing.title, header, rows, notes, apart=len(standing.ranking))
 
 
@@ -64,16 +83,23 @@ def event_intervals(entry: Entry) -> dict[str, float | None]:
 def uncertainty_sheet(standing: Standing) -> Sheet:
     entries = [entry for _, entry in standing.ranking]
     config = standing.entries[0].runs[0].config
-    bootstrap, seeds = Bootstrap(**config["bootstrap"]), any(len(entry.runs) > 1 for entry in entries)
+    bootstrap, has_seeds = Bootstrap(**config["bootstrap"]), any(len(entry.runs) > 1 for entry in entries)
     rows = []
     for entry, following in zip(entries, [*entries[1:], None]):
         ends, values = event_intervals(entry), entry.values("event_f")
         row = [entry.label, number(entry.metrics["event_f"])]
-        row += [f"{stdev(values):.3f}" if len(values) > 1 else UNDEFINED, str(len(values))] * seeds
+        if has_seeds:
+            row += [f"{stdev(values):.3f}" if len(values) > 1 else UNDEFINED, str(len(values))]
         row += [interval(ends[f"event_{n}_low"], ends[f"event_{n}_high"]) for n in ("f", "precision", "recall")]
         low, high = bootstrap.lead(entry.blocks, following.blocks, config["beta"]) if following else (None, None)
-        rows.append([*row, interval(low, high), "" if low is None else "yes" if low > 0 else "no"])
-    header = ["detector", "event F", *["std over seeds", "seeds"] * seeds, "F interval", "precision interval"]
+        is_clear = ""
+        if low is not None:
+            is_clear = "yes" if low > 0 else "no"
+        rows.append([*row, interval(low, high), is_clear])
+    header = ["detector", "event F"]
+    if has_seeds:
+        header += ["std over seeds", "seeds"]
+    header += ["F interval", "precision interval"]
     notes = [
         f"{100 * bootstrap.level:g}% intervals from {bootstrap.resamples:,} resamples of {bootstrap.blocks} blocks of "
         "time. A lead is the paired difference in F from the next place, and is clear if its interval lies above 0."

@@ -1,5 +1,7 @@
 """The table of one result."""
 
+from collections.abc import Sequence
+
 from esabench.metrics.ratios import Metrics
 from esabench.report.tables.details import delay
 from esabench.report.tables.other_metrics import parameters_note
@@ -34,12 +36,13 @@ _SAMPLE_BASED = {
 }
 
 
-def metrics_sheet(title: str, metrics: Metrics) -> Sheet:
+def metrics_sheet(title: str, metrics: Metrics, own_names: Sequence[str] = ()) -> Sheet:
     rows = [
         [family, *(number(metrics[name]) if name else "" for name in names)]
         for family, names in (_ASPECTS | _SAMPLE_BASED).items()
         if names[-1] in metrics
     ]
+    rows += [[name, "", "", number(metrics[name])] for name in own_names]
     late = f", with a median delay of {delay(metrics['median_delay_seconds'])}" if metrics["detected_events"] else ""
     notes = [
         f"{metrics['detected_events']:,} of {metrics['events']:,} events found{late}; {metrics['false_alarms']:,} of "

@@ -6,6 +6,7 @@ from esabench.config.overrides import key_of
 from esabench.experiments.tuning import Trial, describe
 from esabench.metrics.ranking import HIERARCHY
 from esabench.metrics.ratios import Metrics
+from esabench.ranking.standings import marked
 from esabench.report.tables.rankings import ASPECTS, SWEEP_NOTE
 from esabench.report.tables.sheet import Sheet, count, number
 from esabench.store.runs import Run
@@ -25,12 +26,13 @@ def sweep_sheet(overrides: Sequence[Sequence[str]], runs: Sequence[Run]) -> Shee
     ]
     splits = sorted({run.record["split"] for run in runs})
     title = f"Trials on the {' and '.join(splits)} split"
-    title += " (simulated data)" * any(run.record["origin"] == "simulated" for run in runs)
+    if any(run.record["origin"] == "simulated" for run in runs):
+        title = marked(title, "simulated")
     header = ["trial", *(key_of(overrides[0][i]).removeprefix("detector.") for i in swept), *_HEADER]
-    return Sheet(title, header, rows, [SWEEP_NOTE] * ("test" in splits))
+    return Sheet(title, header, rows, [SWEEP_NOTE] if "test" in splits else [])
 
 
 def study_sheet(name: str, trials: Sequence[Trial], order: Sequence[int]) -> Sheet:
-    rows = [[str(i), *_cells(trials[i]["metrics"], trials[i]["status"]), describe(trials[i]["values"])] for i in order]
-    notes = [f"Trial {i}: {trial['error']}" for i, trial in enumerate(trials) if trial["error"]]
+    rows = [[str(i), *_cells(trials[i].metrics, trials[i].status), describe(trials[i].values)] for i in order]
+    notes = [f"Trial {i}: {trial.error}" for i, trial in enumerate(trials) if trial.error]
     return Sheet(f"Trials of {name} on the validation split, best first", ["trial", *_HEADER, "settings"], rows, notes)

@@ -1,0 +1,165 @@
+"""Importing plug-ins as their files are now, and seeing which further files they load as they run.
+
+A notebook or a worker outlives an edit. If it kept the older module, that module's results would get the new key.
+"""
+
+import importlib
+import importlib.util
+import sys
+import tempfile
+import time
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import CodeType, ModuleType
+
+from esabench.config.libraries import is_installed
+from esabench.config.sources import PACKAGE, content_hash, reach_of
+
+_EDITED_MEANWHILE = "edited while the job ran"
+
+# The hashes that users' files had when this process imported them.
+_imported: dict[Path, str] = {}
+
+
+def import_current(name: str) -> ModuleType:
+    """Return a module, imported anew if its file or one that it imports has changed."""
+    if name.startswith("esabench."):
+        return importlib.import_module(name)
+    modules = reach_of([name]).own
+    hashes = {file: content_hash(file) for file in modules.values()}
+    changed = [file for file in hashes if _imported.get(file) != hashes[file]]
+    if changed:
+        for module in modules:
+            sys.modules.pop(module, None)
+        _forget(changed)
+        _imported.update(hashes)
+    module_object = importlib.import_module(name)
+    # Importing it may have extended sys.path, and so have brought more of its imports into view.
+    for file in reach_of([name]).own.values():
+        _imported.setdefault(file, content_hash(file))
+    return module_object
+
+
+def _forget(files: Collection[Path]) -> None:
+    """Make the next import of these files read them."""
+    paths = {str(file) for file in files}
+    for name, module in list(sys.modules.items()):
+        if name != "__main__" and type(module) is ModuleType and vars(module).get("__file__") in paths:
+            del sys.modules[name]
+    for file in files:
+        _imported.pop(file, None)
+        # Python trusts bytecode after an edit that keeps the size and falls in the same second.
+        with suppress(OSError):
+            Path(importlib.util.cache_from_source(str(file))).unlink()
+
+
+def is_unchanged(files: Mapping[str, str]) -> bool:
+    """Return whether each file still has its hash."""
+    return all(content_hash(Path(file)) == wanted for file, wanted in files.items())
+
+
+@dataclass
+class LateCode:
+    """The user's files that a job loads although no import statement names them.
+
+    They cannot be in its keys, which are made before it runs. They are stored with its outputs instead, and an
+    output counts only while they are unchanged.
+    """
+
+    known: Mapping[Path, str]
+    """The files that the keys cover, with their hashes."""
+    _files: dict[str, str] = field(default_factory=dict)
+    _executed: list[tuple[Path, float]] = field(default_factory=list)
+    _began: float = field(default_factory=time.time)
+
+    def note_execution(self, file: str) -> None:
+        with suppress(OSError):  # Code from a string has no file.
+            self._executed.append((Path(file).absolute(), Path(file).stat().st_mtime))
+
+    def inherit(self, files: Mapping[str, str]) -> None:
+        """Add the files behind a cached output that the job uses."""
+        self._files.update(files)
+
+    def files(self) -> dict[str, str]:
+        """Return the hash of each such file so far, by its path."""
+        while self._executed:
+            file, modified = self._executed.pop()
+            if file.is_relative_to(PACKAGE) or is_installed(file):
+                continue
+            if modified > self._began and file not in self.known and file.is_relative_to(tempfile.gettempdir()):
+                continue  # torch writes modules there, and imports them.
+            if file in self.known:
+                if modified > self._began and content_hash(file) != self.known[file]:
+                    self._files[str(file)] = _EDITED_MEANWHILE
+            elif file.exists() and file.stat().st_mtime == modified:
+                self._files[str(file)] = content_hash(file)
+            else:
+                self._files[str(file)] = _EDITED_MEANWHILE
+        return dict(self._files)
+
+
+_watching: LateCode | None = None
+_previous: LateCode | None = None
+_loaded_by_plug_ins: set[Path] = set()
+
+
+@contextmanager
+def watching(known: Mapping[Path, str]) -> Iterator[LateCode]:
+    """Yield the record of what a job loads, given the user's files that it is known to use.
+
+    A module that is loaded already would not be seen to load. So if plug-ins have loaded any beyond those files,
+    all are forgotten first; unless the job before had the same code, and so has seen them.
+    """
+    global _previous
+    late = LateCode(known)
+    if not known:
+        yield late
+        return
+    if _previous and _previous.known == known and is_unchanged(_previous.files()):
+        late.inherit(_previous.files())
+    elif _loaded_by_plug_ins - set(known):
+        _forget(_loaded_by_plug_ins | set(known))
+        _loaded_by_plug_ins.clear()
+    _previous = late
+    with _reporting_to(late):
+        yield late
+
+
+@contextmanager
+def noting_imports() -> Iterator[None]:
+    """Take note of what a plug-in loads when it is imported before its job, as it is to check its settings."""
+    if _watching:
+        yield
+    else:
+        with _reporting_to(LateCode({})):
+            yield
+
+
+@contextmanager
+def _reporting_to(late: LateCode) -> Iterator[None]:
+    global _watching
+    _install_hook()
+    outer, _watching = _watching, late
+    try:
+        yield
+    finally:
+        _watching = outer
+        _loaded_by_plug_ins.update(late.known, map(Path, late.files()))
+
+
+_has_hook = False
+
+
+def _install_hook() -> None:
+    """Python reports each piece of code that it executes to audit hooks, by whatever means it was loaded."""
+    global _has_hook
+
+    def hook(event: str, arguments: tuple[object, ...]) -> None:
+        if event == "exec" and _watching and isinstance(arguments[0], CodeType):
+            _watching.note_execution(arguments[0].co_filename)
+
+    if not _has_hook:
+        sys.addaudithook(hook)
+        _has_hook = True

@@ -1,0 +1,90 @@
+"""Calling a model and a threshold, which may be anyone's code, and checking what they return."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from esabench.config.components import blamed_on, class_name
+from esabench.data.alarms import as_scores, is_binary
+from esabench.data.telemetry import Telemetry
+from esabench.errors import EsabenchError, require
+from esabench.protocols import KeepsHistory, Model, Resumable, ScoresItsTraining, Storable, Threshold, offers
+
+History = list[dict[str, float | None]]
+"""A model's losses, with a row for each epoch."""
+
+
+def fit(model: Model, train: Telemetry, checkpoint: Path | None) -> History:
+    """Fit a model, and return its losses if it keeps them."""
+    with blamed_on(class_name(model)):
+        if checkpoint and offers(model, Resumable):
+            model.use_checkpoint(checkpoint)
+        model.fit(train)
+        rows = model.training_history() if offers(model, KeepsHistory) else []
+    return [{name: _number(value) for name, value in row.items()} for row in rows]
+
+
+def _number(value: float | None) -> float | None:
+    if isinstance(value, int):
+        return value
+    return None if value is None or not np.isfinite(float(value)) else float(value)
+
+
+def scores_of(name: str, model: Model, data: Telemetry, training: bool = False) -> np.ndarray:
+    """Return a model's scores, as read-only floats of the shape (rows,) or (rows, targets)."""
+    with blamed_on(class_name(model)):
+        result = model.training_scores() if training and offers(model, ScoresItsTraining) else model.score(data)
+    scores = as_scores(_checked(result, f"The detector '{name}' returned scores", data)).view()
+    if np.isnan(scores[-1]).all() and np.isnan(scores).all():  # The first test spares most detectors the second.
+        raise EsabenchError(
+            f"The detector '{name}' scored none of the {len(data):,} {'training' if training else 'test'} rows: every "
+            "score is NaN. Either the rows are too few for its window, or it computes 0 / 0, as from a constant "
+            f"channel's std; `esabench check detector={name}` tries it on small data."
+        )
+    scores.flags.writeable = False
+    return scores
+
+
+def flags_of(
+    name: str,
+    threshold: Threshold,
+    train: Telemetry,
+    training_scores: np.ndarray | None,
+    test: Telemetry,
+    scores: np.ndarray,
+) -> np.ndarray:
+    """Fit a threshold, and return its flags as booleans of the shape (rows,) or (rows, targets)."""
+    with blamed_on(class_name(threshold)):
+        threshold.fit(train, training_scores)
+        result = threshold.flags(scores, test)
+    flags = _checked(result, f"The threshold of '{name}' returned flags", test)
+    require(
+        is_binary(flags),
+        f"The threshold of '{name}' returned flags other than 0 and 1; compare the scores with a level.",
+    )
+    return flags.astype(bool, copy=False)
+
+
+def _checked(result: Any, what: str, data: Telemetry) -> np.ndarray:
+    is_tensor = hasattr(result, "detach")
+    array = np.asarray(result.detach().cpu() if is_tensor else result)
+    rows, targets = len(data), len(data.targets)
+    if array.dtype.kind not in "biuf":
+        raise EsabenchError(f"{what} as {type(result).__name__} ({array.dtype}); return an array of numbers.")
+    if array.shape not in ((rows,), (rows, targets)):
+        raise EsabenchError(f"{what} of shape {array.shape}; it must be {(rows,)} or {(rows, targets)}.")
+    return array
+
+
+def save(model: Storable, folder: Path) -> None:
+    folder.mkdir()
+    with blamed_on(class_name(model)):
+        model.save(folder)
+
+
+def loaded(model: Any, folder: Path) -> Model:
+    """Return the stored model. `load` may fill the model that it is called on, or return a new one."""
+    with blamed_on(class_name(model)):
+        result = model.load(folder)
+    return result if isinstance(result, type(model)) else model

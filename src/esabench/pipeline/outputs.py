@@ -1,0 +1,105 @@
+"""The records that a detector's stages hand on, and how each is written to a cache entry and read from it."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from esabench.data.alarms import Alarms
+from esabench.files import read_json, write_json
+from esabench.pipeline.calls import History
+from esabench.pipeline.resources.meter import StageCost
+
+_NOTES = "notes.json"
+
+
+@dataclass(frozen=True)
+class FitRecord:
+    """One fit of a model. Fitting it again may give another model, and so gives another `id`."""
+
+    id: str
+    device: str
+    cost: StageCost
+    history: History
+
+    def to_json(self) -> dict[str, Any]:
+        return {"id": self.id, "device": self.device, "stages": {"fit": asdict(self.cost)}, "history": self.history}
+
+    @classmethod
+    def from_json(cls, notes: dict[str, Any]) -> "FitRecord":
+        cost = StageCost(**notes["stages"]["fit"])
+        return cls(notes.get("id", "stored by 0.1"), notes["device"], cost, notes.get("history", []))
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / _NOTES, self.to_json())
+
+    @classmethod
+    def load(cls, folder: Path) -> "FitRecord":
+        return cls.from_json(read_json(folder / _NOTES))
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    values: np.ndarray
+    id: str
+    """A model may not repeat itself, so alarms name the very scores that they were raised on."""
+    fit: FitRecord
+    """The fit that made them. A threshold uses only scores of one fit."""
+    cost: StageCost
+    in_raw_units: bool
+
+    def save(self, folder: Path) -> None:
+        np.save(folder / "scores.npy", self.values)
+        notes = {"id": self.id, "fit": self.fit.to_json(), "cost": asdict(self.cost), "in_raw_units": self.in_raw_units}
+        write_json(folder / _NOTES, notes)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Scores":
+        notes, values = read_json(folder / _NOTES), np.asarray(np.load(folder / "scores.npy", "r"))
+        fit, cost = FitRecord.from_json(notes["fit"]), StageCost(**notes["cost"])
+        return cls(values, notes["id"], fit, cost, notes["in_raw_units"])
+
+
+@dataclass(frozen=True, eq=False)
+class ScoresOfOneFit:
+    test: Scores
+    training: Scores | None
+    """None if the threshold does not use them."""
+
+    @property
+    def ids(self) -> list[str]:
+        return [scores.id for scores in (self.test, self.training) if scores]
+
+
+@dataclass(frozen=True, eq=False)
+class RaisedAlarms:
+    alarms: Alarms
+    score_ids: list[str]
+    cost: StageCost
+
+    def save(self, folder: Path) -> None:
+        self.alarms.save(folder / "alarms.parquet")
+        write_json(folder / _NOTES, {"score_ids": self.score_ids, "cost": asdict(self.cost)})
+
+    @classmethod
+    def load(cls, folder: Path) -> "RaisedAlarms":
+        notes = read_json(folder / _NOTES)
+        return cls(Alarms.load(folder / "alarms.parquet"), notes["score_ids"], StageCost(**notes["cost"]))
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    """What the evaluation is given, and what a run records of how it came about."""
+
+    alarms: Alarms
+    scores: np.ndarray | None = None
+    in_raw_units: bool = False
+    fit: FitRecord | None = None
+    """None for alarms that were made elsewhere."""
+    costs: dict[str, StageCost] = field(default_factory=dict)
+    """What each stage took when it was computed, which may have been in an earlier job."""
+    scoring_settings: tuple[str, ...] = ()
+    """The names of the model's settings that bear on scoring alone."""
+    post_delay: int | None = None
+    """How long post-processing may take to decide on an alarm, in nanoseconds. None without post-processing."""

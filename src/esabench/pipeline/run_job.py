@@ -1,0 +1,59 @@
+"""One job, from its data to its stored run."""
+
+import traceback
+from contextlib import suppress
+
+from esabench.config.components import show_logs_of
+from esabench.config.importing import LateCode, watching
+from esabench.console import note
+from esabench.errors import EsabenchError
+from esabench.locks import locked
+from esabench.pipeline.changes import why_again
+from esabench.pipeline.detect import fit, post_process, raise_alarms, score
+from esabench.pipeline.evaluate import evaluate_detection
+from esabench.pipeline.job import Job
+from esabench.pipeline.resources import devices
+from esabench.pipeline.saving import Failure, describe_failure, save_failure, save_run
+from esabench.store.runs import Run, note_request
+
+
+def run_job(job: Job, device: str, late: LateCode) -> Run:
+    """Compute a job's run. Each stage takes its output from the store if it is there."""
+    detector, metrics = job.detector_on(device), job.build_metrics()
+    store = job.store_for(detector, late)
+
+    train, test = job.dataset.load_telemetry()
+    fitted = fit(detector, train, store)
+    scores = score(fitted, test, store)
+    detection = raise_alarms(fitted, scores, test, store)
+    detection = post_process(fitted, detection, test)
+    assessment = evaluate_detection(job.dataset, job.evaluation, detection, metrics)
+    return save_run(job, detection, assessment, late.files())
+
+
+def find_or_run(job: Job) -> Run:
+    """Return the job's finished run, which is computed unless it is stored. A failure is stored, and then raised."""
+    with locked(job.folder):
+        run = job.finished()
+        if run:
+            return note_request(run, job.code)
+        reason = why_again(job)
+        if reason:
+            note(f"  Computing {job.name} again: {reason}.")
+        show_logs_of(job.own_modules)
+        try:
+            seats = job.dataset.store.root / "devices"
+            with devices.claim(job.device, seats) as device, watching(job.own_files) as late:
+                return run_job(job, device, late)
+        except Exception as error:
+            # With a full disk or unreadable telemetry, even the failure cannot be stored.
+            with suppress(OSError, EsabenchError):
+                if not job.objects:
+                    save_failure(job, describe_failure(error), traceback.format_exc())
+            raise
+
+
+def give_up(job: Job, failure: Failure, trace: str | None = None) -> Run:
+    """Return the run of a job whose process has ended without a word. It is a failed one, unless it had finished."""
+    with locked(job.folder):
+        return job.finished() or save_failure(job, failure, trace)

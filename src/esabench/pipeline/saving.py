@@ -1,0 +1,137 @@
+"""Storing a job's run, finished or failed. The caller holds the lock of the job's folder."""
+
+import platform
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import pandas as pd
+
+from esabench.config.composing import Config
+from esabench.console import warn
+from esabench.data.formats.times import iso
+from esabench.errors import EsabenchError, explanation, first_line, is_out_of_memory, listing
+from esabench.files import atomic, remove, write_json
+from esabench.pipeline.evaluate import Assessment
+from esabench.pipeline.job import Job
+from esabench.pipeline.outputs import Detection
+from esabench.pipeline.paper import departures
+from esabench.store import identity
+from esabench.store.records import Record
+from esabench.store.runs import Run, now, open_finished, open_run, runs_with_key, seal
+
+
+@dataclass(frozen=True)
+class Failure:
+    status: str
+    """failed, timeout or out_of_memory."""
+    message: str
+
+
+def describe_failure(error: BaseException) -> Failure:
+    message = explanation(error) or f"{type(error).__name__}: {first_line(error)}"
+    return Failure("out_of_memory" if is_out_of_memory(error) else "failed", message)
+
+
+def save_run(job: Job, detection: Detection, assessment: Assessment, late_code: Mapping[str, str]) -> Run:
+    """Return the stored run. `late_code` holds the files that the job loaded beyond those in its key."""
+    folder = job.folder
+    if not job.is_built_from_config:
+        folder = _beside(folder, identity.output_key(detection.alarms, detection.scores)[:4])
+    elif late_code:
+        folder = _beside(folder, identity.late_key(late_code)[:4])
+    record = _record(job, "ok") | _how_it_came_about(job, detection, assessment) | {"late_code": dict(late_code)}
+    tables = dict(assessment.tables)
+    if detection.fit and detection.fit.history:
+        tables["history"] = pd.DataFrame(detection.fit.history)
+
+    with atomic(folder, locked=True) as temporary:
+        temporary.mkdir()
+        detection.alarms.save(temporary / "alarms.parquet")
+        write_json(temporary / "metrics.json", assessment.metrics)
+        for name, table in tables.items():
+            table.to_parquet(temporary / f"{name}.parquet", index=False)
+        seal(temporary, _portable(job), record)
+    for run in runs_with_key(folder.parent, job.folder_name, job.key):
+        if not run.ok:
+            remove(run.folder)
+    if record.get("always_on") and not job.is_chance:
+        warn(f"{job.name} flags every test row on {listing(record['always_on'])}; it is scored as it is.")
+    return _reopen(folder)
+
+
+def save_failure(job: Job, failure: Failure, trace: str | None = None) -> Run:
+    """Return the stored run of a job that failed. A finished run of the same job stays."""
+    folder = _beside(job.folder, "failed") if open_finished(job.folder) else job.folder
+    with atomic(folder, locked=True) as temporary:
+        temporary.mkdir()
+        seal(temporary, _portable(job), _record(job, failure.status) | {"error": failure.message, "traceback": trace})
+    return _reopen(folder)
+
+
+def _beside(folder: Path, ending: str) -> Path:
+    return folder.with_name(f"{folder.name}-{ending}")
+
+
+def _reopen(folder: Path) -> Run:
+    run = open_run(folder)
+    if run is None:
+        raise EsabenchError(f"{folder} cannot be read back; check the disk.")
+    return run
+
+
+def _portable(job: Job) -> Config:
+    """Return the job's config with absolute paths."""
+    mission = job.config["mission"] | {"path": str(job.location.path) if job.location.path else None}
+    paths = {"data": str(job.location.data_folder), "results": str(job.results)}
+    return job.config | {"mission": mission, "paths": paths, "detector": job.detector}
+
+
+def _record(job: Job, status: str) -> Record:
+    data, grid = job.dataset, job.dataset.test_grid
+    return {
+        "status": status,
+        "key": job.key,
+        "detector": job.name,
+        "chance": job.is_chance,
+        **asdict(job.place),
+        "split": job.config["split"],
+        "events": job.evaluation.events,
+        "seed": job.seed_in_effect,
+        "origin": data.origin,
+        "departures": departures(job) if data.origin == "esa-ad" else None,
+        "fingerprint": data.mission.fingerprint,
+        "span": [iso(grid.start), iso(grid.end)],
+        "scored_channels": data.scored,
+        "comparable": job.comparable_key,
+        "finished": now(),
+        "forced_by": job.forced_by,
+        "versions": _versions(),
+        "code": job.code,
+        "metric_code": job.metric_code,
+    }
+
+
+def _how_it_came_about(job: Job, detection: Detection, assessment: Assessment) -> Record:
+    costs = job.dataset.costs | detection.costs | {"evaluate": assessment.cost}
+    flooded = [name or "all channels" for name in assessment.always_on]
+    record: Record = {
+        "stages": {stage: asdict(cost) for stage, cost in costs.items()},
+        "silenced" if job.evaluation.silence_always_on else "always_on": flooded,
+        "own_metrics": assessment.own_names,
+    }
+    if detection.fit:
+        model = job.detector["model"]
+        record["device"] = detection.fit.device
+        record["scoring"] = {name: model[name] for name in detection.scoring_settings if name in model}
+    if detection.post_delay is not None:
+        record["post_delay_seconds"] = detection.post_delay / 1e9
+    return record
+
+
+@cache
+def _versions() -> dict[str, str]:
+    packages = ("esabench", "numpy", "pandas", "scikit-learn", "torch", "numba")
+    return {"python": platform.python_version()} | {package: version(package) for package in packages}

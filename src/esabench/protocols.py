@@ -1,0 +1,153 @@
+"""What a plug-in must offer, and what it may. It need not inherit from any of these."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol, TypeGuard, TypeVar, runtime_checkable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from esabench.data.telemetry import Telemetry
+
+Ability = TypeVar("Ability")
+
+
+@runtime_checkable
+class Model(Protocol):
+    """Learns from training telemetry, and scores other telemetry."""
+
+    def fit(self, train: Telemetry, /) -> object:
+        """Learn from the training rows, which carry their labels. What it returns is ignored."""
+
+    def score(self, test: Telemetry, /) -> ArrayLike:
+        """Return (rows,) scores, or (rows, targets) to name channels. Higher is more anomalous, and NaN is no score."""
+
+
+@runtime_checkable
+class Threshold(Protocol):
+    """Turns a model's scores into flags."""
+
+    def fit(self, train: Telemetry, training_scores: Any, /) -> object:
+        """Learn from the scores that the same fitted model gives its training rows. What it returns is ignored."""
+
+    def flags(self, scores: np.ndarray, test: Telemetry, /) -> ArrayLike:
+        """Return booleans, as (rows,) or (rows, targets)."""
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What a metric judges. The arrays are read-only, and have one entry for each test row."""
+
+    times: np.ndarray
+    """datetime64[ns], UTC."""
+    truth: np.ndarray
+    """Whether the row belongs to a selected event."""
+    counted: np.ndarray
+    """False where the row belongs only to an event that is not selected, such as a communication gap."""
+    flags: np.ndarray
+    """Whether an alarm on a scored channel covers the row."""
+    scores: np.ndarray | None
+    """The row's largest score on the scored channels. None for alarms that came without scores."""
+    events: pd.DataFrame
+    """A row for each selected event, as in a run's events.parquet."""
+    metrics: Mapping[str, Any]
+    """The built-in metrics of the same run."""
+
+
+@runtime_checkable
+class Metric(Protocol):
+    """Judges a detector's output against the test labels."""
+
+    def evaluate(self, evidence: Evidence, /) -> float | Mapping[str, float | None] | None:
+        """Return a number, or several by name. None and NaN mean that it is undefined."""
+
+
+class Storable(Protocol):
+    """A model that is cached itself, and not only its scores."""
+
+    def save(self, folder: Path, /) -> object:
+        """Write all that `fit` has learned into an empty folder."""
+
+    def load(self, folder: Path, /) -> object:
+        """Read what `save` wrote into this model or, as a class method, return a new one."""
+
+
+class ScoresItsTraining(Protocol):
+    """A model whose training rows must not be scored as new rows are, as where each is its own nearest neighbour."""
+
+    def training_scores(self) -> ArrayLike:
+        """Return what stands in for `score(train)`."""
+
+
+class Resumable(Protocol):
+    """A model that can go on with a training that was cut short."""
+
+    def use_checkpoint(self, file: Path, /) -> object:
+        """Called before `fit`, which then resumes from this file if it exists, and writes it as it goes."""
+
+
+class KeepsHistory(Protocol):
+    """A model whose losses the report draws."""
+
+    def training_history(self) -> Sequence[Mapping[str, float | None]]:
+        """Return a row for each epoch, with `epoch`, `loss` and, if there is one, `validation_loss`."""
+
+
+@runtime_checkable
+class HasScoringSettings(Protocol):
+    """A model with settings that bear on `score` alone, so that changing them does not fit it again."""
+
+    @property
+    def scoring_settings(self) -> Sequence[str]: ...
+
+
+@runtime_checkable
+class DeclaresUnits(Protocol):
+    """A model that says whether its scores are errors in each channel's own units, which differ between channels."""
+
+    @property
+    def scores_in_raw_units(self) -> bool: ...
+
+
+@runtime_checkable
+class DeclaresNeeds(Protocol):
+    """A threshold that says whether it reads the training scores. If not, they are not computed, and it gets None."""
+
+    @property
+    def uses_training_scores(self) -> bool: ...
+
+
+def offers(component: object, ability: type[Ability]) -> TypeGuard[Ability]:
+    """Return whether a component has each method of a Protocol, and takes the arguments that it is called with.
+
+    An attribute of the same name, or a method with other arguments, is there for some purpose of the user's.
+    """
+    for name, declared in vars(ability).items():
+        if name.startswith("_"):
+            continue
+        arguments = list(inspect.signature(declared).parameters)[1:]
+        method = getattr(component, name, None)
+        if not callable(method):
+            return False
+        try:
+            inspect.signature(method).bind(*arguments)
+        except TypeError:
+            return False
+    return True
+
+
+def scoring_settings(model: object) -> tuple[str, ...]:
+    if isinstance(model, HasScoringSettings) and isinstance(model.scoring_settings, tuple | list | set):
+        return tuple(model.scoring_settings)
+    return ()
+
+
+def scores_in_raw_units(model: object) -> bool:
+    return isinstance(model, DeclaresUnits) and bool(model.scores_in_raw_units)
+
+
+def uses_training_scores(threshold: object) -> bool:
+    return not isinstance(threshold, DeclaresNeeds) or bool(threshold.uses_training_scores)

@@ -1,0 +1,91 @@
+"""Which runs belong to the code and the data that were last asked for, and which are superseded."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from esabench.config.overrides import flattened
+from esabench.store.identity import Code, differences
+from esabench.store.runs import Request, Run, last_request
+
+PLACE = ("mission", "phase", "channels")
+
+# These say where and how a job ran, or reach the detector's own settings, or are kept apart.
+_NOT_SETTINGS = ("paths", "device", "timeout", "force", "seed", "tie_decimals", "max_epochs", "max_steps")
+_NOT_SETTINGS_EITHER = ("silence_always_on", "mission.path", "mission.trust_pickles", "detector.output")
+
+
+def settings_of(run: Run) -> dict[str, Any]:
+    """Return what can tell two runs of a detector apart, under the keys that a user would type."""
+    config = {key: value for key, value in run.config.items() if key not in _NOT_SETTINGS}
+    settings = {key: value for key, value in flattened(config) if key not in _NOT_SETTINGS_EITHER and value != {}}
+    return settings | {"silenced": bool(run.record.get("silenced"))}
+
+
+def entry_key(run: Run) -> str:
+    """Return a text that is equal for the runs of one entry."""
+    # An unset key counts as absent, as it is in runs from before it was added. For a detector, None is a value.
+    settings = settings_of(run)
+    settings = {key: value for key, value in settings.items() if value is not None or key.startswith("detector.")}
+    return json.dumps([[run.record[key] for key in PLACE], settings], sort_keys=True, default=str)
+
+
+@dataclass
+class _Current:
+    """What the runs that have been accepted so far have settled."""
+
+    code: dict[tuple[str, ...], Code] = field(default_factory=lambda: defaultdict(dict))
+    """By ranking and detector."""
+    has_code: dict[tuple[str, str], bool] = field(default_factory=dict)
+    """By ranking and entry. False for runs of esabench 0.1."""
+    seeds: set[tuple[str, str, int | None]] = field(default_factory=set)
+    ranking: dict[tuple[str, str | None], str] = field(default_factory=dict)
+    """By entry and the mission's path."""
+
+    def accept(self, run: Run, request: Request) -> bool:
+        """Return whether a run agrees with all that were asked for after it, and take note of it if so."""
+        ranking, entry, seed = run.record["comparable"], entry_key(run), run.record["seed"]
+        code = self.code[(*(run.record[key] for key in PLACE), ranking, run.detector)]
+        on_these_files = entry, run.config["mission"]["path"]
+        if (ranking, entry, seed) in self.seeds:
+            return False
+        if self.ranking.get(on_these_files, ranking) != ranking:  # The files, or the metrics' code, have changed since.
+            return False
+        if self.has_code.get((ranking, entry)) not in (None, request.code is not None):
+            return False
+        if differences(code, request.code or {}):
+            return False
+        code.update(request.code or {})
+        self.has_code[ranking, entry] = request.code is not None
+        self.seeds.add((ranking, entry, seed))
+        self.ranking[on_these_files] = ranking
+        return True
+
+
+def split_superseded(runs: Iterable[Run]) -> tuple[list[Run], list[Run]]:
+    """Return the current runs and the superseded ones, each in the order given.
+
+    Within a ranking, all runs of one detector are of one version of its code: the one that was last asked for.
+    """
+    distinct = list({run.folder: run for run in runs}.values())
+    requests = {run: last_request(run) for run in distinct}
+    settled, current = _Current(), set()
+    for run in sorted(distinct, key=lambda each: requests[each].time, reverse=True):
+        if settled.accept(run, requests[run]):
+            current.add(run)
+    return [run for run in distinct if run in current], [run for run in distinct if run not in current]
+
+
+def behind_elsewhere(runs: Iterable[Run]) -> set[Run]:
+    """Return the current runs whose detector has since been run with other code, on other data."""
+    requests = {run: last_request(run) for run in runs}
+    newest: dict[str, Code] = defaultdict(dict)
+    behind = set()
+    for run in sorted(requests, key=lambda each: requests[each].time, reverse=True):
+        code = requests[run].code or {}
+        if differences(newest[run.detector], code):
+            behind.add(run)
+        newest[run.detector] = code | newest[run.detector]
+    return behind

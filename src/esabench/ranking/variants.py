@@ -1,0 +1,65 @@
+"""Telling apart rankings that would have one title."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from esabench.config.overrides import flattened
+from esabench.store.runs import Run, last_request
+
+# The settings that decide what the test rows are, and how alarms on them are judged.
+_DECIDING = (
+    "mission.period",
+    "mission.start",
+    "mission.end",
+    "mission.test_start",
+    "mission.monotonic",
+    "mission.causal",
+    "beta",
+    "metrics.",
+    "bootstrap.",
+)
+
+
+def variants(groups: Sequence[Sequence[Run]]) -> list[str]:
+    """Return, for each group of runs, the settings in which it differs from the others, or else what does."""
+    newest = [max(group, key=lambda run: last_request(run).time) for group in groups]
+    settings = [_deciding_settings(run) for run in newest]
+    keys = dict.fromkeys(key for own in settings for key in own)
+    differing = [key for key in keys if any(own.get(key) != settings[0].get(key) for own in settings)]
+    texts = [" ".join(f"{key}={own.get(key)}" for key in differing if _is_shown(key, own)) for own in settings]
+    counts = Counter(texts)
+    found = []
+    for run, text in zip(newest, texts):
+        if counts[text] > 1:
+            twins = [other for other, other_text in zip(newest, texts) if other_text == text]
+            text = f"{text} {_beyond_settings(run, twins)}".strip()
+        found.append(text)
+    return found
+
+
+def _deciding_settings(run: Run) -> dict[str, Any]:
+    deciding = (*_DECIDING, "mission.validation_start") if run.record["split"] == "validation" else _DECIDING
+    settings = {key: value for key, value in flattened(run.config) if key.startswith(deciding) and value != {}}
+    own_metrics = run.config["metrics"].get("own") or {}
+    return settings | {"metric": f"[{','.join(own_metrics)}]"}
+
+
+def _is_shown(key: str, settings: dict[str, Any]) -> bool:
+    """`metric=[...]` names the user's metrics, so their classes need no mention, nor the settings of absent ones."""
+    if key.startswith("metrics.own."):
+        return key in settings and not key.endswith("._target_")
+    return True
+
+
+def _beyond_settings(run: Run, twins: Sequence[Run]) -> str:
+    path = run.config["mission"]["path"]
+    same_path = [other for other in twins if other.config["mission"]["path"] == path]
+    words = [f"mission.path={path}"] if len(same_path) < len(twins) else []
+    if len(same_path) > 1:
+        what = "data" if len({other.record["fingerprint"] for other in same_path}) > 1 else "metric code"
+        if run is max(same_path, key=lambda other: last_request(other).time):
+            words.append(f"latest {what}")
+        else:
+            words.append(f"{what} as of {last_request(run).time[:19]}Z")
+    return " ".join(words)
