@@ -17,23 +17,28 @@ class Intervals:
 
     @classmethod
     def of(cls, starts: ArrayLike = (), ends: ArrayLike = (), gap: int = 0) -> "Intervals":
-        """The union of intervals. Those that touch, or lie at most `gap` apart, merge."""
+        """Return the union of intervals. Those that touch, or lie at most `gap` apart, merge."""
         # A union depends only on how many intervals are open at each instant, so the two ends sort apart.
         first, last = np.sort(np.asarray(starts, np.int64)), np.sort(np.asarray(ends, np.int64))
         breaks = np.ones(len(first) + 1, bool)
-        np.greater(first[1:], last[:-1] + gap if gap else last[:-1], out=breaks[1:-1])
+        reaches = last[:-1] + gap if gap else last[:-1]
+        np.greater(first[1:], reaches, out=breaks[1:-1])
         return cls(first[breaks[:-1]], last[breaks[1:]])
 
     @classmethod
     def union(cls, sets: Iterable["Intervals"]) -> "Intervals":
         parts = list(sets)
-        if len(parts) <= 1:
-            return parts[0] if parts else cls.of()
-        return cls.of(np.concatenate([p.starts for p in parts]), np.concatenate([p.ends for p in parts]))
+        if not parts:
+            return cls.of()
+        if len(parts) == 1:
+            return parts[0]
+        starts = np.concatenate([part.starts for part in parts])
+        ends = np.concatenate([part.ends for part in parts])
+        return cls.of(starts, ends)
 
     @classmethod
     def from_flags(cls, flags: np.ndarray) -> "Intervals":
-        """The runs of non-zero entries in a vector, as positions."""
+        """Return the runs of non-zero entries in a vector, as positions."""
         return runs_by_column(flags[:, None])[0]
 
     def __len__(self) -> int:
@@ -47,18 +52,20 @@ class Intervals:
         return self.ends - self.starts
 
     def total(self) -> int:
+        """Return the sum of the lengths."""
         return int(self.lengths.sum())
 
     def overlapping(self, starts: ArrayLike, ends: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-        """For each query [start, end), the positions first <= i < stop of the intervals that it meets."""
+        """Return, for each query [start, end), the positions first <= i < stop of the intervals that it meets."""
         return np.searchsorted(self.ends, starts, "right"), np.searchsorted(self.starts, ends, "left")
 
     def meets(self, starts: ArrayLike, ends: ArrayLike) -> np.ndarray:
+        """Return, for each query [start, end), whether it meets any interval."""
         first, stop = self.overlapping(starts, ends)
         return stop > first
 
     def pairs(self, other: "Intervals") -> tuple[np.ndarray, np.ndarray]:
-        """Positions in this set and in `other` of every two intervals that meet; cheapest if `other` is small."""
+        """Return the positions here and in `other` of every two intervals that meet; cheapest if `other` is small."""
         first, stop = self.overlapping(other.starts, other.ends)
         return Intervals(first, stop).positions(), np.repeat(np.arange(len(other)), stop - first)
 
@@ -68,28 +75,32 @@ class Intervals:
         return Intervals(starts, np.minimum(self.ends[mine], other.ends[theirs]))
 
     def without(self, other: "Intervals") -> "Intervals":
+        """Return the parts of this set that `other` does not cover."""
         widest = np.iinfo(np.int64)
         return self.intersection(Intervals(np.append(widest.min, other.ends), np.append(other.starts, widest.max)))
 
     def clip(self, start: int, end: int) -> "Intervals":
+        """Return the parts of this set inside [start, end)."""
         first, stop = self.overlapping(start, end)
-        inside = self[int(first) : int(stop) if start < end else 0]
+        inside = self[int(first) : int(stop)] if start < end else self[:0]
         if not len(inside) or (inside.starts[0] >= start and inside.ends[-1] <= end):
             return inside
         return Intervals(np.maximum(inside.starts, start), np.minimum(inside.ends, end))
 
     def length_before(self, instants: ArrayLike) -> np.ndarray:
-        """How much of the set lies before each instant."""
-        whole = np.searchsorted(self.ends, instants, "right")
-        partial = np.asarray(instants) - np.append(self.starts, np.iinfo(np.int64).max)[whole].clip(None, instants)
-        return np.concatenate([[0], np.cumsum(self.lengths)])[whole] + partial
+        """Return how much of the set lies before each instant."""
+        ended = np.searchsorted(self.ends, instants, "right")
+        next_starts = np.append(self.starts, np.iinfo(np.int64).max)[ended]
+        partial = np.asarray(instants) - next_starts.clip(None, instants)
+        return np.concatenate([[0], np.cumsum(self.lengths)])[ended] + partial
 
     def positions(self) -> np.ndarray:
-        """Every integer in the set."""
+        """Return every integer in the set."""
         lengths = self.lengths
         return np.arange(lengths.sum()) + np.repeat(self.ends - np.cumsum(lengths), lengths)
 
     def to_flags(self, length: int) -> np.ndarray:
+        """Return `length` flags, which are true at the positions in the set."""
         steps = np.zeros(length + 1, np.int8)
         inside = self.clip(0, length)
         steps[inside.starts] += 1
@@ -98,7 +109,7 @@ class Intervals:
 
 
 def runs_by_column(flags: np.ndarray) -> list[Intervals]:
-    """The runs of non-zero entries in each column, read in the order in which they lie in memory."""
+    """Return the runs of non-zero entries in each column. The flags are read in their order in memory."""
     flags = flags.astype(bool, copy=False)
     width = flags.shape[1]
     if width > 1 and not flags.flags.c_contiguous:
@@ -109,15 +120,15 @@ def runs_by_column(flags: np.ndarray) -> list[Intervals]:
     changes = _differences(flat[width:], flat[:-width]) + width
     edges = np.concatenate([np.flatnonzero(flags[0]), changes, len(flat) + np.flatnonzero(flags[-1])])
     rows, columns = np.divmod(edges, width)
-    by_column = np.split(
-        rows[np.argsort(columns, kind="stable")], np.cumsum(np.bincount(columns, minlength=width))[:-1]
-    )
-    return [Intervals(rows[0::2].copy(), rows[1::2].copy()) for rows in by_column]
+    column_ends = np.cumsum(np.bincount(columns, minlength=width))
+    by_column = np.split(rows[np.argsort(columns, kind="stable")], column_ends[:-1])
+    # Within a column, the edges are a start and an end in turn.
+    return [Intervals(own[0::2].copy(), own[1::2].copy()) for own in by_column]
 
 
 @njit(cache=True, nogil=True)
 def _differences(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Where two byte vectors differ. Flags seldom change, so whole blocks are ruled out first."""
+    """Return where two byte vectors differ. Flags seldom change, so whole blocks are ruled out first."""
     block = 512
     counts = np.zeros(len(a) // block + 1, np.int64)
     for i in range(len(counts)):
@@ -129,7 +140,9 @@ def _differences(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     found = np.empty(counts.sum(), np.int64)
     filled = 0
     for i in range(len(counts)):
-        for j in range(i * block, min((i + 1) * block, len(a)) if counts[i] else 0):
+        if counts[i] == 0:
+            continue
+        for j in range(i * block, min((i + 1) * block, len(a))):
             if a[j] != b[j]:
                 found[filled] = j
                 filled += 1

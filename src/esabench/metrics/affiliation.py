@@ -9,16 +9,18 @@ from esabench.metrics.zones import zone_values
 
 
 def affiliation(truth: Truth, alarms: Intervals, beta: float) -> Metrics:
-    """An event's value is the mean of its rows' zones'. Zones shared with an unselected event are dropped.
+    """Return the mean over events of affiliation precision and recall, and their F; `zone_values` has the formulas.
 
+    An event's value is the mean over the zones of its label rows. Zones shared with an unselected event are dropped.
     A zone without alarms has precision 0.5 and recall 0.
     """
     labelled = Intervals(truth.labelled.starts, np.maximum(truth.labelled.ends, truth.labelled.starts + 1))
     # The span's last instant has a length only where a point, a row's or an alarm's, stands on it.
-    on_the_end = labelled.starts[-1] == truth.end or (len(alarms) > 0 and alarms.starts[-1] == truth.end)
-    end = truth.end + bool(on_the_end)
-    values = zone_values(labelled, alarms.clip(truth.start, end), truth.start, end)
-    values[0, np.isnan(values[0])] = 0.5
+    label_on_the_end = labelled.starts[-1] == truth.end
+    alarm_on_the_end = len(alarms) > 0 and alarms.starts[-1] == truth.end
+    end = truth.end + 1 if label_on_the_end or alarm_on_the_end else truth.end
+    zone_precision, zone_recall, zone_official = zone_values(labelled, alarms.clip(truth.start, end), truth.start, end)
+    zone_precision[np.isnan(zone_precision)] = 0.5
 
     rows = truth.all_rows
     zone = np.searchsorted(labelled.starts, rows.start, "right") - 1
@@ -26,9 +28,14 @@ def affiliation(truth: Truth, alarms: Intervals, beta: float) -> Metrics:
     counts = np.bincount(rows.event[kept])
     if not counts.any():
         return {}
-    precision, recall, official = (
-        np.mean(np.bincount(rows.event[kept], value[zone[kept]])[counts > 0] / counts[counts > 0]) for value in values
-    )
+
+    def mean_over_events(by_zone: np.ndarray) -> float:
+        sums = np.bincount(rows.event[kept], by_zone[zone[kept]])
+        return float(np.mean(sums[counts > 0] / counts[counts > 0]))
+
+    precision = mean_over_events(zone_precision)
+    recall = mean_over_events(zone_recall)
+    official = mean_over_events(zone_official)
     return triple("affiliation", precision, recall, beta) | {
         "affiliation_recall_official": float(official),
         "affiliation_f_official": float(f_score(precision, official, beta)),
@@ -36,10 +43,14 @@ def affiliation(truth: Truth, alarms: Intervals, beta: float) -> Metrics:
 
 
 def huet(truth: Intervals, alarms: Intervals, length: int) -> Metrics:
-    """The original, on samples: precision averages the zones that hold an alarm, and recall all zones."""
+    """Return affiliation as Huet et al. define it, on samples.
+
+    Precision is the mean over the zones that hold an alarm, and recall the mean over all zones.
+    """
     if not len(alarms):
         return {"huet_recall": 0.0}
     # Scaling keeps the bends of the integrands, which fall on quarters of a sample, on integers.
-    truth, alarms = (Intervals(2 * each.starts, 2 * each.ends) for each in (truth, alarms))
-    precision, recall, _ = zone_values(truth, alarms, 0, 2 * length)
-    return triple("huet", np.nanmean(precision), recall.mean())
+    doubled_truth = Intervals(2 * truth.starts, 2 * truth.ends)
+    doubled_alarms = Intervals(2 * alarms.starts, 2 * alarms.ends)
+    precision, recall, _ = zone_values(doubled_truth, doubled_alarms, 0, 2 * length)
+    return triple("huet", float(np.nanmean(precision)), recall.mean())

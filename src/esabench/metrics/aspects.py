@@ -33,12 +33,16 @@ class Evaluation:
 
 
 def evaluate(truth: Truth, alarms: Alarms, beta: float = 0.5) -> Evaluation:
+    """Return the five aspects and the counts behind them. A metric that is undefined here is None."""
     require(beta > 0, f"beta must be above 0, not {beta}.")
     alarms = alarms.only(truth.channels).within(truth.start, truth.end)
-    outcome, delay = match(truth, alarms.union), delays(truth, alarms.union)
+    outcome = match(truth, alarms.union)
+    delay = delays(truth, alarms.union)
     metrics: Metrics = dict.fromkeys(NAMES)
     if len(truth):
-        metrics |= event_wise(outcome, beta) | timing(truth, delay) | affiliation(truth, alarms.union, beta)
+        metrics |= event_wise(outcome, beta)
+        metrics |= timing(truth, delay)
+        metrics |= affiliation(truth, alarms.union, beta)
         if alarms.names_channels:
             metrics |= channel_aware(truth, alarms, beta)
     metrics |= {

@@ -11,9 +11,13 @@ KINDS = ("category", "class", "dimensionality", "locality", "length")
 
 
 def event_kinds(truth: Truth, samples: np.ndarray, leaves_range: np.ndarray, period: int) -> pd.DataFrame:
-    """Each event's kinds on the scored channels. The two arrays describe the raw samples in `truth.rows`."""
+    """Return a row for each event and a column for each of KINDS, judged on the scored channels.
+
+    For each of `truth.rows`, `samples` counts its raw samples and `leaves_range` says whether any is out of range.
+    """
     rows = truth.rows
-    channels = np.bincount(np.unique(np.stack([rows.event, rows.channel]), axis=1)[0], minlength=len(truth))
+    event_channel_pairs = np.unique(np.stack([rows.event, rows.channel]), axis=1)
+    channels = np.bincount(event_channel_pairs[0], minlength=len(truth))
     lasting = (samples > 1) & (rows.end - rows.start > period)
     kinds = (
         truth.events["Category"].to_numpy(),
@@ -26,7 +30,7 @@ def event_kinds(truth: Truth, samples: np.ndarray, leaves_range: np.ndarray, per
 
 
 def recall_by_kind(events: pd.DataFrame) -> pd.DataFrame:
-    """From a table of events with their KINDS and `detected`."""
+    """Return recall = detected / events for each kind, from a table of events with their KINDS and `detected`."""
     long = events.melt("detected", list(KINDS), "by", "kind")
     groups = long[long["kind"] != ""].groupby(["by", "kind"])["detected"]
     table = groups.agg(events="size", detected="sum", recall="mean").reset_index()
@@ -34,14 +38,18 @@ def recall_by_kind(events: pd.DataFrame) -> pd.DataFrame:
 
 
 def by_channel(truths: dict[str, Truth], alarms: Alarms, beta: float) -> pd.DataFrame:
-    """Event-wise scores against each channel's own labels. Alarms that name no channel count on all."""
+    """Return event-wise scores against each channel's own labels. Alarms that name no channel count on all."""
     rows = []
     for channel, truth in truths.items():
         outcome = match(truth, alarms.on(channel) if alarms.names_channels else alarms.union)
         scores = event_wise(outcome, beta) if len(truth) else {}
-        rows.append(
-            {"channel": channel, "events": len(truth), "detected_events": int(outcome.detected.sum())}
-            | {"false_alarms": len(outcome.false_alarms)}
-            | {name: scores.get(name, np.nan) for name in ("event_precision", "event_recall", "event_f")}
-        )
+        row = {
+            "channel": channel,
+            "events": len(truth),
+            "detected_events": int(outcome.detected.sum()),
+            "false_alarms": len(outcome.false_alarms),
+        }
+        for name in ("event_precision", "event_recall", "event_f"):
+            row[name] = scores.get(name, np.nan)
+        rows.append(row)
     return pd.DataFrame(rows)

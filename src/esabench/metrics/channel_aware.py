@@ -14,7 +14,7 @@ _POINT_LENGTH = 10**6  # A point row counts as 1 ms here, as in the paper's code
 
 
 def channel_aware(truth: Truth, alarms: Alarms, beta: float) -> Metrics:
-    """Precision, recall and F over channels (or subsystems) for each event, averaged over the events.
+    """Return precision, recall and F over each event's channels (and subsystems), averaged over the events.
 
     A channel is affected if the event has a row on it, and hit if its alarms meet the event. A hit on
     another channel is false unless a different selected event on that channel explains it.
@@ -25,7 +25,8 @@ def channel_aware(truth: Truth, alarms: Alarms, beta: float) -> Metrics:
     affected, hit, excused = np.zeros((3, len(truth), len(truth.channels)), bool)
     affected[rows.event, rows.channel] = True
     for position, channel in enumerate(truth.channels):
-        own, here = alarms.on(channel), rows.channel == position
+        own = alarms.on(channel)
+        here = rows.channel == position
         hit[:, position] = truth.any_by_event(fragments, own.meets(fragments.start, fragments.end))
         explained = own.intersection(Intervals.of(rows.start[here], rows.end[here]))
         excused[:, position] = truth.any_by_event(fragments, explained.meets(fragments.start, fragments.end))
@@ -39,8 +40,14 @@ def channel_aware(truth: Truth, alarms: Alarms, beta: float) -> Metrics:
 
 
 def _averaged(level: str, affected: np.ndarray, hit: np.ndarray, unexcused: np.ndarray, beta: float) -> Metrics:
-    true, false = (affected & hit).sum(1), (unexcused & ~affected).sum(1)
-    precision, recall = ratio(true, true + false), ratio(true, affected.sum(1))
+    """Return the means over events of precision = TP / (TP + FP), recall = TP / affected, and F.
+
+    Each mask has a row for each event, and a column for each channel or subsystem.
+    """
+    true_hits = (affected & hit).sum(1)
+    false_hits = (unexcused & ~affected).sum(1)
+    precision = ratio(true_hits, true_hits + false_hits)
+    recall = ratio(true_hits, affected.sum(1))
     return {
         f"{level}_precision": float(precision.mean()),
         f"{level}_recall": float(recall.mean()),

@@ -1,6 +1,7 @@
 """Metrics over all thresholds, from one sort of the scores."""
 
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -16,17 +17,22 @@ class Ranked:
     """Scores beside the true ranges. A threshold flags the scores at or above it, and NaN ranks lowest."""
 
     def __init__(self, truth: Intervals, scores: np.ndarray) -> None:
-        self.truth, self.scores, self.ascending = truth, scores, np.sort(scores)
-        if missing := len(scores) - int(np.searchsorted(self.ascending, scores.dtype.type(np.nan))):
+        self.truth = truth
+        self.scores = scores
+        self.ascending = np.sort(scores)
+        # NumPy sorts NaN last; they move to the front as -inf.
+        missing = len(scores) - int(np.searchsorted(self.ascending, scores.dtype.type(np.nan)))
+        if missing:
             self.ascending[missing:] = self.ascending[:-missing]
             self.ascending[:missing] = -np.inf
 
     def at(self, samples: np.ndarray) -> np.ndarray:
+        """Return the scores of these samples, with -inf for NaN."""
         return np.fmax(self.scores[samples], -np.inf)
 
     @cached_property
     def true_scores(self) -> np.ndarray:
-        """In the order of the ranges."""
+        """The scores of the samples inside the true ranges, in the order of the ranges."""
         return self.at(self.truth.positions())
 
     @cached_property
@@ -39,26 +45,30 @@ class Ranked:
         return np.maximum.reduceat(self.true_scores, np.cumsum(self.truth.lengths) - self.truth.lengths)
 
     def counts(self, thresholds: np.ndarray, strictly: bool = False) -> tuple[np.ndarray, np.ndarray]:
-        """True and false positives."""
-        true, flagged = (
-            len(ordered) - np.searchsorted(ordered, thresholds, "right" if strictly else "left")
-            for ordered in (self._true_ascending, self.ascending)
-        )
+        """Return the true and the false positives at each threshold. `strictly` flags only scores above it."""
+        side: Literal["left", "right"] = "right" if strictly else "left"
+        true = len(self._true_ascending) - np.searchsorted(self._true_ascending, thresholds, side)
+        flagged = len(self.ascending) - np.searchsorted(self.ascending, thresholds, side)
         return true, flagged - true
 
 
 def curves(ranked: Ranked) -> Metrics:
-    """AUC-ROC, average precision, and the best point-wise and PA F1 of any threshold.
+    """Return AUC-ROC, average precision, and the best point-wise and PA F1 of any threshold.
 
+    AUC-ROC = 1 - (pairs in which a nominal sample outranks a true one, a tie counting half) / (positives x negatives).
+    Average precision is the mean, over the true samples, of TP / (TP + FP) with that sample's score as the threshold.
     Recall changes only at a true sample's score, so no other threshold need be tried.
     """
     thresholds, weights = np.unique(ranked.true_scores, return_counts=True)
     true, false = ranked.counts(thresholds)
     positives = int(weights.sum())
     negatives = len(ranked.scores) - positives
-    outranked = weights @ ((false + ranked.counts(thresholds, strictly=True)[1]) / 2)
+    _, false_above = ranked.counts(thresholds, strictly=True)
+    outranked = weights @ ((false + false_above) / 2)
+    # Under point adjustment, a whole range is found as soon as the threshold falls to its peak.
     order = np.argsort(ranked.peaks)[::-1]
-    adjusted = count_f1(np.cumsum(ranked.truth.lengths[order]), ranked.counts(ranked.peaks[order])[1], positives)
+    _, false_at_peaks = ranked.counts(ranked.peaks[order])
+    adjusted = count_f1(np.cumsum(ranked.truth.lengths[order]), false_at_peaks, positives)
     return {
         "auc_roc": float(1 - outranked / positives / negatives) if negatives else None,
         "auc_pr": float(weights @ (true / (true + false)) / positives),
@@ -68,8 +78,11 @@ def curves(ranked: Ranked) -> Metrics:
 
 
 def oracle_tapr(ranked: Ranked, theta: float, delta: int, alpha: float) -> Metrics:
-    """The best TaPR F1 of 1,000 thresholds, evenly spaced from the lowest finite score to the highest."""
+    """Return the best TaPR F1 of 1,000 thresholds, evenly spaced from the lowest finite score to the highest."""
     finite = ranked.ascending[np.isfinite(ranked.ascending)].astype(np.float64)
     thresholds = np.unique(np.linspace(finite[0], finite[-1], _TAPR_THRESHOLDS)) if len(finite) else [np.inf]
-    results = (tapr(ranked.truth, Intervals.from_flags(ranked.scores >= t), theta, delta, alpha) for t in thresholds)
-    return {"oracle_tapr_f1": max(result["tapr_f1"] for result in results)}
+    f1_scores = []
+    for threshold in thresholds:
+        alarms = Intervals.from_flags(ranked.scores >= threshold)
+        f1_scores.append(tapr(ranked.truth, alarms, theta, delta, alpha)["tapr_f1"])
+    return {"oracle_tapr_f1": max(f1_scores)}

@@ -18,16 +18,24 @@ class Place:
 
 
 def rank(results: Mapping[str, Metrics], decimals: int = 3, hierarchy: Sequence[str] = HIERARCHY) -> list[Place]:
-    """Best first. Values tie if they print alike at `decimals`, and undefined loses to any number."""
-    keys = {
-        name: tuple(-1.0 if metrics.get(aspect) is None else round(metrics[aspect], decimals) for aspect in hierarchy)
-        for name, metrics in results.items()
-    }
-    order = sorted(keys, key=keys.__getitem__, reverse=True)
+    """Return the places, best first. Values tie if they print alike at `decimals`; undefined loses to any number."""
+    keys = {name: _sort_key(metrics, decimals, hierarchy) for name, metrics in results.items()}
+    order = sorted(keys, key=lambda name: keys[name], reverse=True)
     ranked = [keys[name] for name in order]
     places = []
     for position, (name, key) in enumerate(zip(order, ranked)):
-        rival = ranked[position + 1 if position + 1 < len(order) else position - 1]
-        deciding = next((aspect for aspect, a, b in zip(hierarchy, key, rival) if a != b), None)
-        places.append(Place(name, ranked.index(key) + 1, deciding))
+        is_last = position == len(order) - 1
+        rival = ranked[position - 1] if is_last else ranked[position + 1]
+        differing = [aspect for aspect, own, other in zip(hierarchy, key, rival) if own != other]
+        decided_by = differing[0] if differing else None
+        places.append(Place(name, ranked.index(key) + 1, decided_by))
     return places
+
+
+def _sort_key(metrics: Metrics, decimals: int, hierarchy: Sequence[str]) -> tuple[float, ...]:
+    """Return the aspects' rounded values in the hierarchy's order, with -1 for an undefined one."""
+    key = []
+    for aspect in hierarchy:
+        value = metrics.get(aspect)
+        key.append(-1.0 if value is None else round(value, decimals))
+    return tuple(key)

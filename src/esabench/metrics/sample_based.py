@@ -56,15 +56,22 @@ class SampleSettings:
 def evaluate_samples(
     length: int, truth: Intervals, alarms: Intervals | None, scores: np.ndarray | None, settings: SampleSettings
 ) -> Metrics:
-    """Undefined where the alarms or the scores are not given, and all of them without a true range."""
-    metrics: Metrics = dict.fromkeys(FROM_ALARMS + FROM_SCORES + ("oracle_tapr_f1",) * settings.oracle_tapr)
-    tapr_settings = settings.theta, settings.delta, settings.alpha
+    """Return the sample-based metrics and their settings.
+
+    A metric is None if the alarms or scores that it needs are not given. Without a true range, all are None.
+    """
+    metrics: Metrics = dict.fromkeys(FROM_ALARMS + FROM_SCORES)
+    if settings.oracle_tapr:
+        metrics["oracle_tapr_f1"] = None
     if len(truth) and alarms is not None:
-        metrics |= point_adjust(truth, alarms, length) | tapr(truth, alarms, *tapr_settings)
-        metrics |= etapr(truth, alarms, settings.theta_p, settings.theta_r) | huet(truth, alarms, length)
+        metrics |= point_adjust(truth, alarms, length)
+        metrics |= tapr(truth, alarms, settings.theta, settings.delta, settings.alpha)
+        metrics |= etapr(truth, alarms, settings.theta_p, settings.theta_r)
+        metrics |= huet(truth, alarms, length)
     if len(truth) and scores is not None:
         ranked = Ranked(truth, scores)
-        metrics |= curves(ranked) | vus(ranked, settings.vus_window)
+        metrics |= curves(ranked)
+        metrics |= vus(ranked, settings.vus_window)
         if settings.oracle_tapr:
-            metrics |= oracle_tapr(ranked, *tapr_settings)
+            metrics |= oracle_tapr(ranked, settings.theta, settings.delta, settings.alpha)
     return metrics | settings.as_metrics()

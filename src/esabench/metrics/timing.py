@@ -8,7 +8,7 @@ from esabench.metrics.truth import Truth
 
 
 def delays(truth: Truth, alarms: Intervals) -> np.ndarray:
-    """For each event, its first alarm's start minus its own, in nanoseconds; NaN if it is missed."""
+    """Return, for each event, its first alarm's start minus its own, in nanoseconds; NaN if it is missed."""
     first, stop = alarms.overlapping(truth.rows.start, truth.rows.end + 1)
     met = stop > first
     earliest = truth.earliest_by_event(truth.rows[met], alarms.starts[first[met]])
@@ -16,8 +16,9 @@ def delays(truth: Truth, alarms: Intervals) -> np.ndarray:
 
 
 def timing(truth: Truth, delay: np.ndarray) -> Metrics:
-    """With x the delay, b the event's length and a = min(b, time since the event before it began):
+    """Return ADTQC, the mean quality over the detected events, and the share of them with a delay of 0 or more.
 
+    With x the delay, b the event's length and a = min(b, time since the event before it began), the quality is
     ((x + a) / a)^e if -a < x < 0;  1 / (1 + (x / (b - x))^e) if 0 < x < b;  1 if x = 0;  else 0.
     """
     met = ~np.isnan(delay)
@@ -28,7 +29,8 @@ def timing(truth: Truth, delay: np.ndarray) -> Metrics:
     before = np.searchsorted(ordered, starts) - 1
     leads = np.where(before < 0, lengths, np.minimum(lengths, starts - ordered[before]))
     x, a, b = delay[met], leads[met], lengths[met]
-    early, late = (-a < x) & (x < 0), (x > 0) & (x < b)
+    early = (-a < x) & (x < 0)
+    late = (x > 0) & (x < b)
     quality = (x == 0).astype(float)
     quality[early] = ((x[early] + a[early]) / a[early]) ** np.e
     quality[late] = 1 / (1 + (x[late] / (b[late] - x[late])) ** np.e)

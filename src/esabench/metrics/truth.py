@@ -32,7 +32,7 @@ class Rows:
         return Rows(self.event[index], self.start[index], self.end[index], self.channel[index])
 
     def merged(self) -> "Rows":
-        """Each event's rows merged into fragments, across channels."""
+        """Return each event's rows merged into fragments, across channels. A fragment's channel is -1."""
         starts = self.start[np.lexsort((self.start, self.event))]
         by_end = np.lexsort((self.end, self.event))
         ends, events = self.end[by_end], self.event[by_end]
@@ -43,12 +43,16 @@ class Rows:
 
 
 def selected_events(events: pd.DataFrame, selection: Selection) -> np.ndarray:
-    """Which events count: `all`, `anomalies`, or the wanted values of any columns of anomaly_types.csv."""
+    """Return a mask of the events that count.
+
+    `selection` is `all`, `anomalies`, or the wanted values of any columns of anomaly_types.csv.
+    """
     if not isinstance(selection, Mapping):
         require_known("events selection", selection, _SELECTIONS)
         return events["Category"].isin(_SELECTIONS[selection]).to_numpy()
     headers = {plain(header): header for header in events.columns}
-    chosen = selected_events(events, "all") if "category" not in map(plain, selection) else np.ones(len(events), bool)
+    names_categories = "category" in map(plain, selection)
+    chosen = np.ones(len(events), bool) if names_categories else selected_events(events, "all")
     for header, values in selection.items():
         if plain(header) not in headers:
             raise EsabenchError(f"anomaly_types.csv has no column '{header}'. {suggestion(header, events.columns)}")
@@ -96,9 +100,11 @@ class Truth:
         return len(self.events)
 
     def any_by_event(self, rows: Rows, mask: np.ndarray) -> np.ndarray:
+        """Return, for each event, whether `mask` holds on any of its rows."""
         return np.bincount(rows.event[mask], minlength=len(self)) > 0
 
     def earliest_by_event(self, rows: Rows, instants: np.ndarray) -> np.ndarray:
+        """Return, for each event, the least of its rows' `instants`; the largest int64 if it has no row."""
         earliest = np.full(len(self), np.iinfo(np.int64).max)
         np.minimum.at(earliest, rows.event, instants)
         return earliest

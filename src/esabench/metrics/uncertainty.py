@@ -28,7 +28,7 @@ class Bootstrap:
         require(0 < self.level < 1 and self.seed >= 0, "bootstrap needs a level between 0 and 1, and a seed from 0.")
 
     def count(self, truth: Truth, alarms: Intervals, outcome: Outcome) -> pd.DataFrame:
-        """What each block of the span adds to the scores. An event or alarm belongs to the block where it starts."""
+        """Return what each block of the span adds to the scores. An event or alarm counts where it starts."""
         span = truth.end - truth.start
         edges = np.array([truth.start + span * i // self.blocks for i in range(self.blocks + 1)])
 
@@ -49,30 +49,38 @@ class Bootstrap:
         return pd.DataFrame(columns)
 
     def draws(self, counts: pd.DataFrame, beta: float) -> np.ndarray:
-        """Rows of precision, recall and F, with a column for each resample that holds an event."""
+        """Return rows of precision, recall and F, with a column for each resample that holds an event."""
         chances = np.full(self.blocks, 1 / self.blocks)
         weights = np.random.default_rng(self.seed).multinomial(self.blocks, chances, self.resamples)
         sums = weights @ counts.drop(columns="start").to_numpy(np.float64)
-        events, detected, *rest = sums[sums[:, 0] > 0].T
-        precision, recall = corrected_precision(detected, *rest), detected / events
+        events, detected, false_alarms, alarmed_nominal_time, nominal_time = sums[sums[:, 0] > 0].T
+        precision = corrected_precision(detected, false_alarms, alarmed_nominal_time, nominal_time)
+        recall = detected / events
         return np.stack([precision, recall, f_score(precision, recall, beta)])
 
     def interval(self, draws: np.ndarray) -> list[float] | list[None]:
-        return np.quantile(draws, [0.5 - self.level / 2, 0.5 + self.level / 2]).tolist() if len(draws) else [None] * 2
+        """Return the two ends of the central interval that holds `level` of the draws; Nones if there is no draw."""
+        if not len(draws):
+            return [None, None]
+        return np.quantile(draws, [0.5 - self.level / 2, 0.5 + self.level / 2]).tolist()
 
     def intervals(self, counts: Sequence[pd.DataFrame], beta: float) -> Metrics:
-        """`event_f_low`, `event_f_high` and their like, for the mean of some runs."""
-        return {
-            f"event_{name}_{end}": value
-            for name, draws in zip(("precision", "recall", "f"), self._mean(counts, beta))
-            for end, value in zip(("low", "high"), self.interval(draws))
-        }
+        """Return `event_f_low`, `event_f_high` and the same for precision and recall, for the mean of some runs."""
+        ends: Metrics = {}
+        for name, draws in zip(("precision", "recall", "f"), self._mean(counts, beta)):
+            low, high = self.interval(draws)
+            ends[f"event_{name}_low"] = low
+            ends[f"event_{name}_high"] = high
+        return ends
 
     def lead(
         self, first: Sequence[pd.DataFrame], second: Sequence[pd.DataFrame], beta: float
     ) -> list[float] | list[None]:
-        """The interval of the difference in F between two detectors, each the mean of its runs."""
-        return self.interval(self._mean(first, beta)[2] - self._mean(second, beta)[2])
+        """Return the interval of the difference in F between two detectors, each the mean of its runs."""
+        _, _, first_f = self._mean(first, beta)
+        _, _, second_f = self._mean(second, beta)
+        return self.interval(first_f - second_f)
 
     def _mean(self, counts: Sequence[pd.DataFrame], beta: float) -> np.ndarray:
+        """Return `draws`, averaged over some runs."""
         return np.mean([self.draws(each, beta) for each in counts], axis=0)

@@ -11,7 +11,7 @@ from esabench.intervals import Intervals
 
 
 def zone_values(labelled: Intervals, alarms: Intervals, start: int, end: int) -> np.ndarray:
-    """Rows of precision (NaN without alarms), recall and the official code's recall, by zone.
+    """Return rows of precision (NaN without alarms), recall and the official code's recall, by zone.
 
     Each labelled interval J owns the zone E that reaches halfway to its neighbours, and P is the alarms in E.
     Precision is the mean over P of 1 inside J, else 1 - (|J| + min(d, m) + d) / |E|, with d the distance
@@ -19,10 +19,13 @@ def zone_values(labelled: Intervals, alarms: Intervals, start: int, end: int) ->
     with d the distance to P and m_y to E's nearer end.
     """
     # Doubling puts every midpoint on an integer.
-    doubled = [2 * (instants - start) for instants in (labelled.starts, labelled.ends, alarms.starts, alarms.ends)]
-    bounds = np.concatenate([[0], doubled[1][:-1] // 2 + doubled[0][1:] // 2, [2 * (end - start)]])
-    first, stop = Intervals(doubled[2], doubled[3]).overlapping(bounds[:-1], bounds[1:])
-    return _zone_values(doubled[0], doubled[1], doubled[2], doubled[3], bounds, first, stop)
+    label_starts = 2 * (labelled.starts - start)
+    label_ends = 2 * (labelled.ends - start)
+    doubled_alarms = Intervals(2 * (alarms.starts - start), 2 * (alarms.ends - start))
+    midpoints = label_ends[:-1] // 2 + label_starts[1:] // 2
+    bounds = np.concatenate([[0], midpoints, [2 * (end - start)]])
+    first, stop = doubled_alarms.overlapping(bounds[:-1], bounds[1:])
+    return _zone_values(label_starts, label_ends, doubled_alarms.starts, doubled_alarms.ends, bounds, first, stop)
 
 
 @njit(cache=True, nogil=True)
@@ -35,6 +38,10 @@ def _zone_values(
     first: np.ndarray,
     stop: np.ndarray,
 ) -> np.ndarray:
+    """Return `zone_values`' rows. The alarms first <= i < stop meet each zone.
+
+    Below, J is [j0, j1), E is [e0, e1), and an alarm is [a, b).
+    """
     values = np.zeros((3, len(label_starts)))
     for zone in range(len(label_starts)):
         if stop[zone] <= first[zone]:
@@ -54,7 +61,8 @@ def _zone_values(
             y0 = max(j0, e0 if i == 0 else a - (a - ends[i - 1]) // 2)
             y1 = min(j1, e1 if i == len(starts) - 1 else b + (starts[i + 1] - b) // 2)
             if y0 <= y1:
-                first_cell = i if first_cell < 0 else first_cell
+                if first_cell < 0:
+                    first_cell = i
                 recall_loss += _recall_loss(y0, y1, a, b, e0, e1)
                 # The official code forgets the cells that miss J, and so pairs the rest with earlier alarms.
                 official_loss += _recall_loss(y0, y1, starts[i - first_cell], ends[i - first_cell], e0, e1)
@@ -66,20 +74,20 @@ def _zone_values(
 
 @njit(cache=True, nogil=True)
 def _ramp(near: int, far: int) -> float:
-    """The integral of d from `near` to `far`."""
+    """Return the integral of d from `near` to `far`."""
     return (far - near) * (near + 0.5 * (far - near))
 
 
 @njit(cache=True, nogil=True)
 def _precision_loss(near: int, far: int, label_length: int, room: int) -> float:
-    """The integral of |J| + min(d, room) + d."""
+    """Return the integral of |J| + min(d, room) + d, for d from `near` to `far`."""
     bend = min(max(room, near), far)
     return float(far - near) * label_length + _ramp(near, bend) + float(far - bend) * room + _ramp(near, far)
 
 
 @njit(cache=True, nogil=True)
 def _recall_loss(y0: int, y1: int, a: int, b: int, e0: int, e1: int) -> float:
-    """The integral over [y0, y1] of min(d, m_y) + d, for the alarm [a, b) in the zone [e0, e1)."""
+    """Return the integral over [y0, y1] of min(d, m_y) + d, for the alarm [a, b) in the zone [e0, e1)."""
     loss = 0.0
     for near, far, room in (
         (a - min(y1, a), a - min(y0, a), a - e0),

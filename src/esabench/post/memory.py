@@ -38,7 +38,8 @@ class RareEventMemory:
         self._ranges = {}
         rare = {name: Intervals.from_flags(train.codes(name) == CODES[RARE_EVENT]) for name in train.targets}
         for name in train.targets:
-            if len(nominal := train.column(name)[train.codes(name) == 0]):
+            nominal = train.column(name)[train.codes(name) == 0]
+            if len(nominal):
                 self._ranges[name] = np.quantile(nominal, [0.001, 0.999]).astype(np.float64)
         runs = Intervals.union(rare.values())
         heralds = self._heralds(train, runs)
@@ -48,22 +49,25 @@ class RareEventMemory:
             moments = np.unique(np.arange(_MOMENTS) * (end - start) // _MOMENTS)
             signatures = self._signatures(train, start + moments)
             # With no movement and no telecommand, a signature would match any alarm on quiet channels.
-            telling = (signatures.max(1, initial=0) > 2 * _MARGIN) | bool(commands)
+            telling = signatures.max(1, initial=0) > 2 * _MARGIN
+            if commands:
+                telling[:] = True
             channels = [name for name, own in rare.items() if own.meets(start, end)]
             self._events.append(_Event(end - start, channels, commands, moments[telling], signatures[telling]))
 
     def _heralds(self, train: Telemetry, runs: Intervals) -> dict[str, np.ndarray]:
-        """The telecommands that mostly come just before a rare event, and which events each came before."""
-        before = runs.starts - self._reach, runs.starts + 1
+        """Return the telecommands that mostly come just before a rare event, each with a mask of those events."""
+        starts, ends = runs.starts - self._reach, runs.starts + 1
+        just_before = Intervals.of(starts, ends)
         heralds = {}
         for name in train.telecommands:
             executions = Intervals.from_flags(train.column(name))
-            if len(executions) and Intervals.of(*before).meets(executions.starts, executions.ends).mean() >= _OWN_SHARE:
-                heralds[name] = executions.meets(*before)
+            if len(executions) and just_before.meets(executions.starts, executions.ends).mean() >= _OWN_SHARE:
+                heralds[name] = executions.meets(starts, ends)
         return heralds
 
     def _signatures(self, data: Telemetry, rows: np.ndarray) -> np.ndarray:
-        """rows x (2 x targets), in widths of the nominal range."""
+        """Return the signatures at these rows, as rows x (2 x targets), in widths of the nominal range."""
         signatures = np.empty((len(rows), 2 * len(self._ranges)))
         for position, (name, (low, high)) in enumerate(self._ranges.items()):
             lowest, highest = _extremes(data.column(name), rows, self._reach)
@@ -72,6 +76,7 @@ class RareEventMemory:
         return signatures
 
     def withhold(self, alarms: Alarms, test: Telemetry) -> Alarms:
+        """Return the alarms without the spans that match a remembered event."""
         starts = alarms.rows(test.grid).starts
         executions = {name: Intervals.from_flags(test.column(name)) for name in test.telecommands}
         quiet: list[tuple[_Event, Intervals]] = []
@@ -85,16 +90,16 @@ class RareEventMemory:
                         found = found[executions[name].meets(found - moment - 2 * self._reach, found + self._reach + 1)]
                     ends = found + event.length - moment + self._reach
                     quiet.append((event, Intervals.of(test.grid.times(found), test.grid.times(ends))))
-        return Alarms(
-            {
-                name: own.without(Intervals.union(spans for event, spans in quiet if name in (None, *event.channels)))
-                for name, own in alarms.by_channel.items()
-            }
-        )
+        remaining = {}
+        for channel, own in alarms.by_channel.items():
+            withheld = [spans for event, spans in quiet if channel is None or channel in event.channels]
+            remaining[channel] = own.without(Intervals.union(withheld))
+        return Alarms(remaining)
 
 
 @njit(cache=True, nogil=True)
 def _extremes(values: np.ndarray, rows: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the least and the largest value within `reach` of each row."""
     lowest, highest = np.empty(len(rows)), np.empty(len(rows))
     for i, row in enumerate(rows):
         near = values[max(row - reach, 0) : row + reach + 1]
@@ -104,6 +109,7 @@ def _extremes(values: np.ndarray, rows: np.ndarray, reach: int) -> tuple[np.ndar
 
 @njit(cache=True, nogil=True)
 def _alike(signatures: np.ndarray, remembered: np.ndarray) -> np.ndarray:
+    """Return which signatures are like the remembered one in every excursion."""
     alike = np.ones(len(signatures), np.bool_)
     largest_first = np.argsort(-remembered)  # Most alarms then fail at the first comparison.
     for i in range(len(signatures)):

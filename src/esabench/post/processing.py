@@ -10,7 +10,10 @@ from esabench.post.memory import RareEventMemory
 
 @dataclass(frozen=True)
 class PostProcessing:
-    """Withhold remembered rare events; then, on each channel, merge, drop short alarms and hold. In nanoseconds."""
+    """Withholds remembered rare events; then, on each channel, merges alarms, drops short ones and holds the rest.
+
+    All times are in nanoseconds.
+    """
 
     merge_gap: int = 0
     min_length: int = 0
@@ -28,6 +31,7 @@ class PostProcessing:
         return (self.memory_delay or 0) + self.merge_gap + self.min_length
 
     def apply(self, alarms: Alarms, train: Telemetry, test: Telemetry) -> Alarms:
+        """Return the alarms after all steps, cut to the test rows."""
         if self.memory_delay is not None:
             alarms = RareEventMemory(train, self.memory_delay).withhold(alarms, test)
         end = test.grid.end + test.grid.period

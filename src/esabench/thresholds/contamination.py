@@ -18,7 +18,12 @@ class Contamination:
         self.share, self.unlabelled_share = share, unlabelled_share
 
     def fit(self, train: Telemetry, training_scores: np.ndarray) -> None:
-        share = (train.labelled().mean() or self.unlabelled_share) if self.share is None else self.share
+        if self.share is not None:
+            share = self.share
+        else:
+            share = train.labelled().mean()
+            if share == 0:
+                share = self.unlabelled_share
         scores = training_scores if training_scores.ndim == 1 else np.fmax.reduce(training_scores, axis=1)
         largest = np.finfo(np.float64).max / 4  # Interpolating with an infinite score would give NaN.
         scored = scores[~np.isnan(scores)].astype(np.float64).clip(-largest, largest)

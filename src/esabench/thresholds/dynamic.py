@@ -9,9 +9,13 @@ from esabench.data.telemetry import Telemetry
 from esabench.errors import require
 from esabench.threads import thread_map
 
-_SPAN, _WINDOW, _STRIDE, _BUFFER = 105, 2100, 70, 100
-_LOWEST_Z, _HIGHEST_Z = 2.5, 12.0
-_SCALE_SHARE, _LEAST_DROP = 0.05, 0.13
+_SPAN = 105  # Of the exponential smoothing.
+_WINDOW = 2100
+_STRIDE = 70
+_BUFFER = 100  # The rows flagged on either side of a high error.
+_LOWEST_Z, _HIGHEST_Z = 2.5, 12.0  # The levels that are tried, in standard deviations above the mean.
+_SCALE_SHARE = 0.05  # Errors below this share of the values' spread are ignored.
+_LEAST_DROP = 0.13
 
 
 class Dynamic:
@@ -43,62 +47,87 @@ class Dynamic:
 
 
 def dynamic_threshold(errors: ArrayLike, values: ArrayLike, min_error: float = 0.0, warm_up: int = 250) -> np.ndarray:
-    """One channel's flags, from its absolute errors and its raw values: one of each for every row.
+    """Return one channel's flags, from its absolute errors and its raw values: one of each for every row.
 
     The first `warm_up` errors are ignored, and may be left out. The rest are smoothed; each window of
     2,100 then picks the level that best sets a few runs apart, above or below, and decides its last 70 rows.
     """
-    e, v = np.asarray(errors, np.float64), np.ascontiguousarray(values, np.float64)
+    errors = np.asarray(errors, np.float64)
+    values = np.ascontiguousarray(values, np.float64)
     require(
-        e.ndim == v.ndim == 1 and len(e) in (len(v), len(v) - warm_up) and warm_up >= 0,
-        f"errors {e.shape} and values {v.shape} must be vectors of one length, with a warm_up of 0 or more.",
+        errors.ndim == values.ndim == 1 and len(errors) in (len(values), len(values) - warm_up) and warm_up >= 0,
+        f"errors {errors.shape} and values {values.shape} must be vectors of one length, with a warm_up of 0 or more.",
     )
-    flags, e = np.zeros(len(v), bool), e[warm_up:] if len(e) == len(v) else e
-    if np.isnan(e).all():
+    flags = np.zeros(len(values), bool)
+    if len(errors) == len(values):
+        errors = errors[warm_up:]
+    if np.isnan(errors).all():
         return flags
-    smoothed = pd.Series(np.minimum(e, np.finfo(np.float32).max), copy=False).ewm(span=_SPAN).mean()
-    s = np.array(smoothed.bfill() if np.isnan(e[0]) else smoothed)
-    if warm_up:
-        s[:warm_up] = s[: 2 * warm_up].mean()
-    found = _flag(s, v, float(min_error))
+    found = _flag(_smoothed(errors, warm_up), values, float(min_error))
     # As in the paper's code, each run loses its last position.
     flags[warm_up:-1] = found[:-1] & found[1:]
     return flags
 
 
+def _smoothed(errors: np.ndarray, warm_up: int) -> np.ndarray:
+    """Return the errors' exponentially weighted mean. Its first `warm_up` values are the mean of twice as many."""
+    means = pd.Series(np.minimum(errors, np.finfo(np.float32).max), copy=False).ewm(span=_SPAN).mean()
+    if np.isnan(errors[0]):
+        means = means.bfill()
+    smoothed = np.array(means)
+    if warm_up:
+        smoothed[:warm_up] = smoothed[: 2 * warm_up].mean()
+    return smoothed
+
+
+@njit(cache=True, nogil=True)
+def _rows_skipped_at_the_start(rows: int) -> int:
+    """Return how many rows the first window leaves undecided, in a series of this length."""
+    if rows >= 2500:
+        return 500
+    if rows >= 1800:
+        return 250
+    return 0
+
+
 @njit(cache=True, nogil=True, error_model="numpy")
-def _flag(s: np.ndarray, v: np.ndarray, min_error: float) -> np.ndarray:
-    flagged = np.zeros(len(s), np.bool_)
-    for a in range(0, len(s) - 99, _STRIDE):
+def _flag(smoothed: np.ndarray, values: np.ndarray, min_error: float) -> np.ndarray:
+    """Return a flag for each smoothed error. mu and sigma are a window's mean and standard deviation."""
+    flagged = np.zeros(len(smoothed), np.bool_)
+    for start in range(0, len(smoothed) - 99, _STRIDE):
+        window = smoothed[start : start + _WINDOW]
         # As in the paper's code, the values are not shifted by the warm-up.
-        w, y, earlier = s[a : a + _WINDOW], v[a : a + _WINDOW], flagged[a : a + _WINDOW]
-        first = len(w) - _STRIDE if a else (500 if len(v) >= 2500 else 250 if len(v) >= 1800 else 0)
+        window_values = values[start : start + _WINDOW]
+        earlier = flagged[start : start + _WINDOW]
+        first = len(window) - _STRIDE if start else _rows_skipped_at_the_start(len(values))
         near = max(first - _BUFFER, 0)
-        mu, sigma = _moments(w)
-        lowest, highest = _extremes(w[near:])
-        kept: list[np.ndarray] = [flagged[:0]]
+        mu, sigma = _moments(window)
+        lowest, highest = _extremes(window[near:])
+        kept: list[np.ndarray] = [flagged[:0]]  # The empty first item tells numba the list's type.
         for mirrored in (False, True):
             # Most windows end here: nothing near the rows that they decide reaches the lowest level.
             peak = 2 * mu - lowest if mirrored else highest
             if peak < mu + _LOWEST_Z * sigma:
                 continue
-            x = 2 * mu - w if mirrored else w
-            level = _level(x, mu, sigma)
+            errors = 2 * mu - window if mirrored else window
+            level = _level(errors, mu, sigma)
             if peak < level:
                 continue
-            low, high = _extremes(y)
-            floor, largest = _SCALE_SHARE * (high - low), _extremes(w)[1]
+            low, high = _extremes(window_values)
+            floor = _SCALE_SHARE * (high - low)
+            largest = _extremes(window)[1]
             if floor >= min(level, largest):  # Otherwise the narrower range between percentiles decides alike.
-                low, high = np.percentile(y, (5.0, 95.0))
+                low, high = np.percentile(window_values, (5.0, 95.0))
                 floor = _SCALE_SHARE * (high - low)
-            if largest <= min_error or not (sigma > _SCALE_SHARE * _moments(y)[1] or largest > floor):
+            if largest <= min_error or not (sigma > _SCALE_SHARE * _moments(window_values)[1] or largest > floor):
                 break
-            positions, reach = np.zeros(len(w), np.bool_), first
-            for i in range(near, len(w)):
-                if x[i] >= level and x[i] > floor:
+            positions = np.zeros(len(window), np.bool_)
+            reach = first
+            for i in range(near, len(window)):
+                if errors[i] >= level and errors[i] > floor:
                     positions[max(i - _BUFFER, reach) : i + _BUFFER + 1] = True
                     reach = i + _BUFFER + 1
-            kept.append(_pruned(positions, x, earlier))
+            kept.append(_pruned(positions, errors, earlier))
         for positions in kept[1:]:
             earlier |= positions
     return flagged
@@ -106,6 +135,7 @@ def _flag(s: np.ndarray, v: np.ndarray, min_error: float) -> np.ndarray:
 
 @njit(cache=True, nogil=True, fastmath={"reassoc"})
 def _moments(x: np.ndarray) -> tuple[float, float]:
+    """Return the mean and the population standard deviation."""
     total = squares = 0.0
     for i in range(len(x)):
         total += x[i]
@@ -117,6 +147,7 @@ def _moments(x: np.ndarray) -> tuple[float, float]:
 
 @njit(cache=True, nogil=True)
 def _extremes(x: np.ndarray) -> tuple[float, float]:
+    """Return the least and the largest value."""
     lowest, highest = np.inf, -np.inf
     for i in range(len(x)):
         lowest, highest = min(lowest, x[i]), max(highest, x[i])
@@ -125,7 +156,10 @@ def _extremes(x: np.ndarray) -> tuple[float, float]:
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _level(x: np.ndarray, mu: float, sigma: float) -> float:
-    """The level whose few, short runs most lower the mean and deviation of the rest."""
+    """Return the level mu + z sigma whose few, short runs most lower the mean and deviation of the other errors `x`.
+
+    The gain is (relative drop of the mean + relative drop of the deviation) / (runs^2 + rows that they cover).
+    """
     level, best = mu + _HIGHEST_Z * sigma, -np.inf
     if sigma == 0:
         return level
@@ -138,13 +172,19 @@ def _level(x: np.ndarray, mu: float, sigma: float) -> float:
         for position in high:
             i = int(position)
             if x[i] < mu + z * sigma:
-                count, total, squares = count + 1, total + (x[i] - centre), squares + (x[i] - centre) ** 2
+                count += 1
+                total += x[i] - centre
+                squares += (x[i] - centre) ** 2
                 continue
             start, stop = max(i - _BUFFER + 1, 0), min(i + _BUFFER, len(x))
-            runs, covered, reach = runs + (start > reach), covered + stop - max(start, reach), stop
+            if start > reach:
+                runs += 1
+            covered += stop - max(start, reach)
+            reach = stop
         if not runs:
             break
-        mean, std = centre + total / count, np.sqrt(max(squares / count - (total / count) ** 2, 0.0))
+        mean = centre + total / count
+        std = np.sqrt(max(squares / count - (total / count) ** 2, 0.0))
         gain = ((mu - mean) / mu + (sigma - std) / sigma) / (runs**2 + covered)
         if runs <= 5 and covered < len(x) / 2 and gain >= best:
             level, best = mu + z * sigma, gain
@@ -153,7 +193,7 @@ def _level(x: np.ndarray, mu: float, sigma: float) -> float:
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _pruned(positions: np.ndarray, x: np.ndarray, earlier: np.ndarray) -> np.ndarray:
-    """Without the runs whose peaks lead down to the largest normal value in steps of under 13%."""
+    """Return `positions` without the runs whose peaks lead down to the largest normal error in steps under 13%."""
     padded = np.concatenate((np.zeros(1, np.bool_), positions, np.zeros(1, np.bool_)))
     edges = np.flatnonzero(padded[1:] != padded[:-1])
     long = edges[1::2] - edges[::2] > 1
@@ -162,10 +202,13 @@ def _pruned(positions: np.ndarray, x: np.ndarray, earlier: np.ndarray) -> np.nda
         return positions
     peaks = np.array([x[starts[run] : stops[run]].max() for run in range(len(starts))])
     normal = x[~(positions | earlier)]
-    below, standing = normal.max() if len(normal) else 0.0, False
+    below = normal.max() if len(normal) else 0.0
+    standing = False  # Once one run stands out from what lies below it, all higher runs are kept too.
     kept = np.zeros(len(x), np.bool_)
     for run in np.argsort(peaks, kind="mergesort"):
-        standing = standing or not (peaks[run] - below) / peaks[run] < _LEAST_DROP
+        is_small_step = (peaks[run] - below) / peaks[run] < _LEAST_DROP
+        if not is_small_step:
+            standing = True
         kept[starts[run] : stops[run]] = standing
         below = peaks[run]
     return kept
