@@ -27,7 +27,9 @@ def warn(message: str) -> None:
 
 @contextmanager
 def quiet() -> Iterator[None]:
-    before, _console.quiet = _console.quiet, True
+    """Print no notes, warnings or progress inside the block."""
+    before = _console.quiet
+    _console.quiet = True
     try:
         yield
     finally:
@@ -35,6 +37,7 @@ def quiet() -> Iterator[None]:
 
 
 def duration(seconds: float) -> str:
+    """Return a time as text, in the largest unit of which it has at least two."""
     for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
         if seconds >= 2 * size:
             return f"{seconds / size:.1f} {unit}"
@@ -70,7 +73,7 @@ class Task:
 
 @contextmanager
 def progress(title: str, total: float, forecast: str = "") -> Iterator[Task]:
-    """Work that `forecast` names has its expected time printed, once its pace is known."""
+    """Yield a task to advance. If `forecast` names the work, its expected time is printed once its pace is known."""
     bars = Progress(
         TextColumn("  {task.description}", markup=False),
         BarColumn(),

@@ -28,7 +28,8 @@ def atomic(path: Path, locked: bool = False) -> Iterator[Path]:
     A caller that holds the path's lock says so, and then reuses the name that a killed writer left.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.name}{'' if locked else os.getpid()}{PARTIAL}")
+    writer = "" if locked else os.getpid()
+    temporary = path.with_name(f".{path.name}{writer}{PARTIAL}")
     remove(temporary)
     try:
         yield temporary
@@ -44,7 +45,7 @@ def write_text(path: Path, text: str) -> None:
         temporary.write_text(text, encoding="utf-8")
 
 
-def write_json(path: Path, content: Any) -> None:
+def write_json(path: Path, content: object) -> None:
     write_text(path, json.dumps(content, indent=1, allow_nan=False) + "\n")
 
 
@@ -53,25 +54,30 @@ def read_json(path: Path) -> Any:
 
 
 def checksum(path: Path) -> list[int]:
-    """A file's size and CRC-32."""
+    """Return a file's size and CRC-32."""
     size = crc = 0
     with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            size, crc = size + len(block), zlib.crc32(block, crc)
+        while True:
+            block = file.read(1 << 20)
+            if not block:
+                break
+            size += len(block)
+            crc = zlib.crc32(block, crc)
     return [size, crc]
 
 
-def digest(*parts: Any) -> str:
-    """A key for JSON-like values."""
+def digest(*parts: object) -> str:
+    """Return a key of 24 hexadecimal digits for JSON-like values."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:24]
 
 
 def slug(name: str) -> str:
-    """A user's name as one harmless path component. Not unique: pair it with a digest."""
+    """Return a user's name as one harmless path component. It is not unique, so pair it with a digest."""
     return re.sub(r"[^\w-]+", "_", name)[:60].strip("_-") or "_"
 
 
 def size_of(path: Path) -> int:
+    """Return the bytes in all files below a folder."""
     total = 0
     for folder, _, names in os.walk(path):
         for name in names:

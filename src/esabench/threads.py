@@ -10,7 +10,7 @@ Result = TypeVar("Result")
 
 
 def thread_count() -> int:
-    """The cores this process may use. OMP_NUM_THREADS caps them, as it does for torch and BLAS."""
+    """Return how many cores this process may use. OMP_NUM_THREADS caps them, as it does for torch and BLAS."""
     from joblib import cpu_count
 
     cap = os.environ.get("OMP_NUM_THREADS", "")
@@ -18,7 +18,7 @@ def thread_count() -> int:
 
 
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item], most: int = 1024) -> Iterator[Result]:
-    """`map` on at most `most` threads. An error or Ctrl-C drops the items not yet begun."""
+    """Yield what `map` would, computed on at most `most` threads. An error or Ctrl-C drops items not yet begun."""
     pool = ThreadPoolExecutor(min(most, thread_count()))
     try:
         yield from pool.map(function, items)

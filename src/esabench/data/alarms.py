@@ -24,21 +24,29 @@ class Alarms:
 
     @classmethod
     def from_flags(cls, flags: np.ndarray, grid: Grid, channels: Sequence[str]) -> "Alarms":
-        """Flags on grid points a..b make [t_a, t_b + period). A vector names no channel."""
-        names: Sequence[str | None] = [None] if flags.ndim == 1 else channels
-        runs = runs_by_column(flags[:, None] if flags.ndim == 1 else flags)
-        return cls({name: Intervals(grid.times(r.starts), grid.times(r.ends)) for name, r in zip(names, runs)})
+        """Return flags as alarms: grid points a..b make [t_a, t_b + period). A vector names no channel."""
+        names: Sequence[str | None] = channels
+        if flags.ndim == 1:
+            names = [None]
+            flags = flags[:, None]
+        by_channel = {}
+        for name, runs in zip(names, runs_by_column(flags)):
+            by_channel[name] = Intervals(grid.times(runs.starts), grid.times(runs.ends))
+        return cls(by_channel)
 
     @classmethod
     def from_table(cls, table: Table, channels: Sequence[str], names_channels: bool = True) -> "Alarms":
-        """From the columns `start`, `end` and, if any is named, `channel`."""
-        start, end = ("StartTime", "EndTime") if "StartTime" in table and "start" not in table else ("start", "end")
+        """Return the alarms in a table with the columns `start`, `end` and, if any is named, `channel`."""
+        start, end = "start", "end"
+        if "StartTime" in table and "start" not in table:
+            start, end = "StartTime", "EndTime"
         starts, ends = table.times(start), table.times(end)
         table.refuse(ends < starts, end, f"is before {start}; correct or swap them.")
         ends = np.maximum(ends, starts + 1)  # An alarm of no length is its one instant.
-        if "channel" not in table or not (table.text("channel", optional=True) != "").any():
-            named = names_channels and "channel" in table and not len(table)
-            return cls({} if named else {None: Intervals.of(starts, ends)})
+        if "channel" not in table or (table.text("channel", optional=True) == "").all():
+            if names_channels and "channel" in table and not len(table):  # It would name channels, but has no alarm.
+                return cls({})
+            return cls({None: Intervals.of(starts, ends)})
         names = table.names("channel", channels, "channels.csv").reset_index(drop=True)
         rows_by_name = names.groupby(names).indices
         return cls({name: Intervals.of(starts[rows], ends[rows]) for name, rows in rows_by_name.items()})
@@ -47,7 +55,8 @@ class Alarms:
     def load(cls, path: Path) -> "Alarms":
         """Read what `save` wrote."""
         table = pq.read_table(path, read_dictionary=["channel"]).combine_chunks()
-        starts, ends = (table[name].cast(pa.int64()).to_numpy() for name in ("start", "end"))
+        starts = table["start"].cast(pa.int64()).to_numpy()
+        ends = table["end"].cast(pa.int64()).to_numpy()
         if not names_channels(path):
             return cls({None: Intervals(starts, ends)})
         names = table["channel"].to_pandas()
@@ -55,8 +64,8 @@ class Alarms:
         return cls({name: Intervals(starts[rows], ends[rows]) for name, rows in rows_by_name.items()})
 
     def save(self, path: Path) -> None:
-        sets = [Intervals.of(), *self.by_channel.values()]
-        positions = np.repeat(np.arange(len(self.by_channel)), [len(alarms) for alarms in sets[1:]])
+        sets = [Intervals.of(), *self.by_channel.values()]  # The empty set lets concatenate work with no channel.
+        positions = np.repeat(np.arange(len(self.by_channel)), [len(alarms) for alarms in self.by_channel.values()])
         columns = {
             "channel": pa.array(list(self.by_channel), pa.string()).take(positions),
             "start": pa.array(np.concatenate([alarms.starts for alarms in sets]), pa.timestamp("ns")),
@@ -81,24 +90,34 @@ class Alarms:
         return sum(len(alarms) for alarms in self.by_channel.values())
 
     def on(self, channel: str) -> Intervals:
-        return self.by_channel.get(channel) or Intervals.of()
+        """Return one channel's alarms; an empty set if it has none."""
+        return self.by_channel.get(channel, Intervals.of())
 
     def only(self, channels: Sequence[str]) -> "Alarms":
-        return Alarms({name: self.on(name) for name in channels}) if self.names_channels else self
+        """Return the alarms on these channels. Alarms that name no channel are all kept."""
+        if not self.names_channels:
+            return self
+        return Alarms({name: self.on(name) for name in channels})
 
     def within(self, start: int, end: int) -> "Alarms":
-        """Cut to the span [start, end], which includes its last instant."""
+        """Return the alarms cut to the span [start, end], which includes its last instant."""
         return Alarms({name: alarms.clip(start, end + 1) for name, alarms in self.by_channel.items()})
 
     def rows(self, grid: Grid) -> Intervals:
-        """The rows of the grid that the union covers, even in part: row i lasts until row i + 1."""
+        """Return the rows of the grid that the union covers, even in part: row i lasts until row i + 1."""
         inside = self.union.clip(grid.start, grid.end + 1)
         return Intervals.of(grid.row_until(inside.starts), grid.row_from(inside.ends))
 
 
 def names_channels(path: Path) -> bool:
-    """False for our own file from a detector that names none; with no alarm in it, its rows cannot tell."""
-    return path.suffix != ".parquet" or (pq.read_schema(path).metadata or {}).get(_NAMES_CHANNELS) != b"False"
+    """Return False for our own file from a detector that names no channel, and True for any other file.
+
+    The metadata says so, because a file with no alarm in it has no row that could tell.
+    """
+    if path.suffix != ".parquet":
+        return True
+    metadata = pq.read_schema(path).metadata or {}
+    return metadata.get(_NAMES_CHANNELS) != b"False"
 
 
 def is_binary(values: np.ndarray) -> bool:
@@ -106,4 +125,5 @@ def is_binary(values: np.ndarray) -> bool:
 
 
 def as_scores(values: np.ndarray) -> np.ndarray:
+    """Return float32 or float64 values as they are, and any others as float64."""
     return values if values.dtype in (np.float32, np.float64) else values.astype(np.float64)

@@ -1,7 +1,7 @@
 """Zero-order-hold resampling of raw samples onto a regular grid."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import overload
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ class Grid:
 
     @classmethod
     def covering(cls, first: int, last: int, period: int) -> "Grid":
-        """The grid on multiples of `period` from `first` rounded down to `last` rounded up."""
+        """Return the grid on multiples of `period` from `first` rounded down to `last` rounded up."""
         start = first // period * period
         rows = -((start - last) // period) + 1
         require(rows > 0, f"The mission would end ({iso(last)}) before it starts ({iso(first)}); check its dates.")
@@ -40,35 +40,49 @@ class Grid:
         """The last point."""
         return self.start + (self.rows - 1) * self.period
 
-    def times(self, rows: np.ndarray | None = None) -> np.ndarray:
+    @overload
+    def times(self, rows: int) -> int: ...
+    @overload
+    def times(self, rows: np.ndarray | None = None) -> np.ndarray: ...
+    def times(self, rows: int | np.ndarray | None = None) -> int | np.ndarray:
+        """Return the instants of `rows`, or of all rows."""
         return self.start + (np.arange(self.rows) if rows is None else rows) * self.period
 
-    def row_from(self, instants: int | np.ndarray) -> Any:
-        """The first row at or after each instant; it may lie off the grid."""
+    @overload
+    def row_from(self, instants: int) -> int: ...
+    @overload
+    def row_from(self, instants: np.ndarray) -> np.ndarray: ...
+    def row_from(self, instants: int | np.ndarray) -> int | np.ndarray:
+        """Return the first row at or after each instant; it may lie off the grid."""
         return -((self.start - instants) // self.period)
 
-    def row_until(self, instants: int | np.ndarray) -> Any:
-        """The last row at or before each instant; it may lie off the grid."""
+    @overload
+    def row_until(self, instants: int) -> int: ...
+    @overload
+    def row_until(self, instants: np.ndarray) -> np.ndarray: ...
+    def row_until(self, instants: int | np.ndarray) -> int | np.ndarray:
+        """Return the last row at or before each instant; it may lie off the grid."""
         return (instants - self.start) // self.period
 
     def part(self, rows: slice) -> "Grid":
+        """Return the grid of some consecutive rows."""
         return Grid(self.start + rows.start * self.period, self.period, rows.stop - rows.start)
 
 
 def differenced(samples: Samples, causal: bool) -> Samples:
-    """A monotonic channel's steps. The paper's forward difference reads one sample ahead."""
+    """Return a monotonic channel's steps. Unless `causal`, they are the paper's, which read one sample ahead."""
     steps = np.zeros_like(samples.values)
     np.subtract(samples.values[1:], samples.values[:-1], out=steps[1:] if causal else steps[:-1])
     return replace(samples, values=steps)
 
 
 def samples_in(times: np.ndarray, labels: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """For each label row, the positions first <= i < stop of the samples inside it."""
+    """Return, for each label row, the positions first <= i < stop of the samples inside it."""
     return np.searchsorted(times, labels["start"], "left"), np.searchsorted(times, labels["end"], "right")
 
 
 def label_codes(times: np.ndarray, labels: pd.DataFrame) -> np.ndarray:
-    """Each sample's code. Where rows overlap, the later one in the file wins."""
+    """Return each sample's code. Where rows overlap, the later one in the file wins."""
     codes = np.zeros(len(times), np.uint8)
     for first, stop, code in zip(*samples_in(times, labels), labels["code"]):
         codes[first:stop] = code
@@ -76,7 +90,7 @@ def label_codes(times: np.ndarray, labels: pd.DataFrame) -> np.ndarray:
 
 
 def resample(samples: Samples, codes: np.ndarray, grid: Grid, causal: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Values (float32) and codes on the grid.
+    """Return the values (float32) and the codes on the grid.
 
     Unless `causal`, an event that begins and ends between two grid points is put back on the second.
     That reads the test labels, as the paper does.
@@ -84,18 +98,24 @@ def resample(samples: Samples, codes: np.ndarray, grid: Grid, causal: bool) -> t
     values, held = np.empty(grid.rows, np.float32), np.empty(grid.rows, np.uint8)
     _hold(samples.times, samples.values, codes, grid.start, grid.period, values, held)
     if not causal:
-        marked = np.flatnonzero(codes)
-        marked = marked[codes[marked] <= 2]
-        rows = grid.row_until(samples.times[marked]) + 1
-        last_marked = (np.diff(rows, append=grid.rows) != 0) & (rows > 0) & (rows < grid.rows)
-        marked, rows = marked[last_marked], rows[last_marked]
-        lost = codes[np.searchsorted(samples.times, grid.times(rows)) - 1] == 0
-        values[rows[lost]], held[rows[lost]] = samples.values[marked[lost]], codes[marked[lost]]
+        _restore_lost_events(samples, codes, grid, values, held)
     return values, held
 
 
+def _restore_lost_events(samples: Samples, codes: np.ndarray, grid: Grid, values: np.ndarray, held: np.ndarray) -> None:
+    """Where a row holds a nominal sample, give it the last event sample since the row before, if there is one."""
+    marked = np.flatnonzero(codes)
+    marked = marked[codes[marked] <= 2]  # Anomalies and rare events.
+    rows = grid.row_until(samples.times[marked]) + 1
+    last_marked = (np.diff(rows, append=grid.rows) != 0) & (rows > 0) & (rows < grid.rows)
+    marked, rows = marked[last_marked], rows[last_marked]
+    lost = codes[np.searchsorted(samples.times, grid.times(rows)) - 1] == 0
+    values[rows[lost]] = samples.values[marked[lost]]
+    held[rows[lost]] = codes[marked[lost]]
+
+
 def impulses(executions: np.ndarray, grid: Grid) -> np.ndarray:
-    """1 at each grid point g with an execution in (g - period, g]."""
+    """Return 1 at each grid point g with an execution in (g - period, g], and 0 elsewhere."""
     rows = grid.row_from(executions)
     values = np.zeros(grid.rows, np.float32)
     values[rows[(rows >= 0) & (rows < grid.rows)]] = 1
@@ -112,6 +132,7 @@ def _hold(
     held_values: np.ndarray,
     held_codes: np.ndarray,
 ) -> None:
+    """Fill each row with the last sample at or before it. Rows before the first sample take that one."""
     sample, last = 0, len(times) - 1
     for row in range(len(held_values)):
         while sample < last and times[sample + 1] <= start + row * period:

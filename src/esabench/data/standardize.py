@@ -30,18 +30,23 @@ class Standardizer:
         self.columns = list(train.columns if columns is None else columns)
 
         def statistics(name: str) -> tuple[float, float]:
+            """Return a column's offset and scale."""
             values = train.column(name)
-            if self.binary and (levels := _two_integers(values)):
-                return levels[0], levels[1] - levels[0]
-            kept = values[train.codes(name) == 0 if nominal is None else nominal]
+            levels = _two_integers(values) if self.binary else None
+            if levels is not None:
+                low, high = levels
+                return low, high - low
+            is_nominal = train.codes(name) == 0 if nominal is None else nominal
+            kept = values[is_nominal]
             require(len(kept), f"Every training row of '{name}' is labelled; leave it out or train on more data.")
             return kept.mean(dtype=np.float64), kept.std(dtype=np.float64) or 1.0
 
-        self.offset, self.scale = np.array(list(thread_map(statistics, self.columns, most=8))).T.copy()
+        pairs = list(thread_map(statistics, self.columns, most=8))
+        self.offset, self.scale = np.array(pairs).T.copy()
         return self
 
     def transform(self, data: Telemetry | np.ndarray, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
-        """float64, rows x fitted columns. An array must hold just those columns."""
+        """Return the standardized values as float64, rows x fitted columns. An array must hold just those columns."""
         values = data.block(self.columns, rows).T if isinstance(data, Telemetry) else np.asarray(data)[rows]
         standardized = values - self.offset
         standardized /= self.scale
@@ -49,6 +54,7 @@ class Standardizer:
 
 
 def _two_integers(values: np.ndarray) -> tuple[float, float] | None:
+    """Return the lower and the higher value if there are exactly two and both are integers; else None."""
     low, high = float(values.min()), float(values.max())
     if low < high and low.is_integer() and high.is_integer() and ((values == low) | (values == high)).all():
         return low, high

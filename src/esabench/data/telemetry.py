@@ -8,7 +8,7 @@ import pandas as pd
 
 from esabench.data.mission.samples import Samples
 from esabench.data.resample import Grid
-from esabench.errors import require, require_known
+from esabench.errors import EsabenchError, require_known
 
 
 class Telemetry:
@@ -74,31 +74,34 @@ class Telemetry:
     @cached_property
     def labels(self) -> np.ndarray | None:
         """uint8, rows x columns: 0 nominal, 1 anomaly, 2 rare event, 3 gap, 4 invalid. None on test data."""
-        return None if self._codes is None else _read_only(np.stack(list(self._codes.values())).T)
+        if self._codes is None:
+            return None
+        return _read_only(np.stack(list(self._codes.values())).T)
 
     def column(self, name: str) -> np.ndarray:
-        """One column of `values`, without a copy."""
+        """Return one column of `values`, without a copy."""
         require_known("column", name, self._columns)
         return self._columns[name]
 
     def codes(self, name: str) -> np.ndarray:
-        """One column of `labels`, without a copy."""
-        require(self._codes is not None, "Test telemetry has no labels; learn from them in fit(train) only.")
-        return (self._codes or {})[name]
+        """Return one column of `labels`, without a copy."""
+        if self._codes is None:
+            raise EsabenchError("Test telemetry has no labels; learn from them in fit(train) only.")
+        return self._codes[name]
 
     def block(self, names: Sequence[str], rows: slice | np.ndarray = slice(None)) -> np.ndarray:
-        """A copy of some rows of some columns, as columns x rows."""
+        """Return a copy of some rows of some columns, as columns x rows."""
         return np.stack([self._columns[name][rows] for name in names])
 
     def labelled(self) -> np.ndarray:
-        """Which rows carry a label on any target."""
+        """Return a mask of the rows that carry a label on any target."""
         codes = np.zeros(len(self), np.uint8)
         for name in self._targets:
             codes |= self.codes(name)
         return codes != 0
 
     def raw(self, name: str) -> Samples:
-        """A channel's own, irregular samples over these rows: `times` (int64 ns), `values` and `codes`.
+        """Return a channel's own, irregular samples over these rows: `times` (int64 ns), `values` and `codes`.
 
         States are numbered and monotonic channels differenced, as on the grid.
         """
@@ -108,7 +111,7 @@ class Telemetry:
         return self._raw(name)
 
     def to_grid(self, times: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """Scores of raw samples as one per row, never before they are known.
+        """Return the scores of raw samples as one score for each row, never before they are known.
 
         A row takes the largest score since the row before it or, with no new sample, the latest score.
         """

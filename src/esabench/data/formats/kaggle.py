@@ -39,9 +39,11 @@ class KaggleFolder:
         self.sizes = dict.fromkeys(members, 0)
 
     def describe(self, member: str) -> str:
+        """Return how messages name a member."""
         return f"{self.path / TRAIN}: {member}"
 
     def signature(self, member: str) -> object:
+        """Return something that changes with the member's content."""
         return self._checksums
 
     def read(self, member: str) -> bytes:
@@ -49,7 +51,8 @@ class KaggleFolder:
             return str(self._table(member).to_csv(index=False)).encode()
         name = member.partition("/")[2].removesuffix(".parquet")
         parts = [self._columns(file, name) for file in self._files]
-        times, values = (np.concatenate(part) for part in zip(*parts))
+        times = np.concatenate([own_times for own_times, _ in parts])
+        values = np.concatenate([own_values for _, own_values in parts])
         content = io.BytesIO()
         pq.write_table(pa.table({"timestamp": times, name: values}), content, compression="none", use_dictionary=False)
         return content.getvalue()
@@ -59,7 +62,10 @@ class KaggleFolder:
         return [checksum(file) for file in self._files]
 
     def _table(self, member: str) -> pd.DataFrame:
-        targets = [name for name in self._channels if name in _TARGETS] or self._channels
+        """Return channels.csv, telecommands.csv or labels.csv."""
+        targets = [name for name in self._channels if name in _TARGETS]
+        if not targets:
+            targets = self._channels
         if member == "channels.csv":
             return pd.DataFrame({"Channel": self._channels, "Target": [name in targets for name in self._channels]})
         if member == "telecommands.csv":
@@ -67,12 +73,15 @@ class KaggleFolder:
         times, labels = self._columns(self._files[0], "is_anomaly")
         order = np.argsort(times, kind="stable")
         runs = Intervals.from_flags(labels[order] == 1)
-        spans = enumerate(zip(times[order[runs.starts]], times[order[runs.ends - 1]]), 1)
-        rows = [(f"id_{number}", name, *ends) for number, ends in spans for name in targets]
+        starts = times[order[runs.starts]]
+        ends = times[order[runs.ends - 1]]
+        rows = []
+        for number, (start, end) in enumerate(zip(starts, ends), 1):
+            rows += [(f"id_{number}", name, start, end) for name in targets]
         return pd.DataFrame(rows, columns=["ID", "Channel", "StartTime", "EndTime"])
 
     def _columns(self, file: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
-        """The rows' times, and one column."""
+        """Return the rows' times, and one column."""
         parquet = self._open(file)
         for column in ("id", name):
             require(column in parquet.schema_arrow.names, f"{file} has no column '{column}'; use Kaggle's own file.")

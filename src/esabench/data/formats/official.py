@@ -19,7 +19,11 @@ _ROWS_AT_ONCE = 1 << 16
 
 
 def write_preprocessed(path: Path, data: Telemetry, codes: Callable[[str], np.ndarray] | None) -> None:
-    """`timestamp`, the channels and the telecommands, each sorted as text, and their label codes: 0 without `codes`."""
+    """Write telemetry as the official preprocessed CSV.
+
+    Its columns are `timestamp`, the channels and the telecommands, each sorted as text, and then their label codes.
+    Without `codes`, every code is 0.
+    """
     names = sorted(set(data.columns) - set(data.telecommands)) + sorted(data.telecommands)
     columns = [data.column(name) for name in names]
     columns += [codes(name) if codes else np.zeros(len(data), np.uint8) for name in names]
@@ -36,7 +40,10 @@ def write_preprocessed(path: Path, data: Telemetry, codes: Callable[[str], np.nd
 
 
 def read_scores(path: Path, rows: int, targets: int, name: str) -> np.ndarray:
-    """A vector, or rows x targets. It is read in pieces: for Mission1's full set the text takes 10 GB."""
+    """Return the scores in an anomaly_scores.ts: a vector, or rows x targets.
+
+    The file is read in pieces: for Mission1's full set the text takes 10 GB.
+    """
     scores, found = np.empty((0, 0)), 0
     try:
         with pd.read_csv(path, header=None, dtype=np.float64, chunksize=_ROWS_AT_ONCE) as pieces:

@@ -40,33 +40,54 @@ class Output:
 
 
 def read_output(source: pd.DataFrame | Path | str, expected: Expected, threshold: float | None = None) -> Output:
+    """Return the alarms in an output of any known layout, and its scores if `threshold` made the alarms."""
     path = None if isinstance(source, pd.DataFrame) else Path(source).expanduser()
-    columns: dict[str | None, np.ndarray]
     if path and path.suffix == ".ts":
-        require(path.is_file(), f"{path} is not a file; check the path.")
-        if not expected.period:
-            raise EsabenchError(f"{path} has no times; give the grid's, as in period=30s.")
-        name, grid = str(path), Grid.covering(expected.start, expected.end, expected.period)
-        values = read_scores(path, grid.rows, len(expected.targets), name)
-        columns = {None: values} if values.ndim == 1 else dict(zip(expected.targets, values.T))
-    else:
-        table = read_table(source, ("channel", *_INTERVAL_HEADERS, *TIME_HEADERS, "id"), "The alarms table")
-        if any(header in table for header in _INTERVAL_HEADERS) or "channel" in table:
-            require(threshold is None, f"{table.name} holds intervals, which take no threshold; leave it out.")
-            return Output(table.name, Alarms.from_table(table, expected.channels, not path or names_channels(path)), {})
-        name, (grid, columns) = table.name, _by_row(table, expected)
-    for values in columns.values() if threshold is None else []:
-        if (odd := (values != 0) & (values != 1)).any():
-            raise EsabenchError(
-                f"{name} holds {values[odd.argmax()]:g} at {iso(grid.start + odd.argmax() * grid.period)}, so these "
-                "are scores and not 0/1 flags; add threshold= to flag those above it."
-            )
+        grid, columns = _read_official(path, expected)
+        return _from_values(str(path), grid, columns, threshold)
+    table = read_table(source, ("channel", *_INTERVAL_HEADERS, *TIME_HEADERS, "id"), "The alarms table")
+    if any(header in table for header in _INTERVAL_HEADERS) or "channel" in table:
+        require(threshold is None, f"{table.name} holds intervals, which take no threshold; leave it out.")
+        may_name_channels = path is None or names_channels(path)
+        return Output(table.name, Alarms.from_table(table, expected.channels, may_name_channels), {})
+    grid, columns = _by_row(table, expected)
+    return _from_values(table.name, grid, columns, threshold)
+
+
+def _read_official(path: Path, expected: Expected) -> tuple[Grid, dict[str | None, np.ndarray]]:
+    """Return the grid of an anomaly_scores.ts, and its values by channel."""
+    require(path.is_file(), f"{path} is not a file; check the path.")
+    if not expected.period:
+        raise EsabenchError(f"{path} has no times; give the grid's, as in period=30s.")
+    grid = Grid.covering(expected.start, expected.end, expected.period)
+    values = read_scores(path, grid.rows, len(expected.targets), str(path))
+    if values.ndim == 1:
+        return grid, {None: values}
+    return grid, dict(zip(expected.targets, values.T))
+
+
+def _from_values(name: str, grid: Grid, columns: dict[str | None, np.ndarray], threshold: float | None) -> Output:
+    """Return the output that a value for each row makes. Without a threshold, the values must be 0/1 flags."""
+    if threshold is None:
+        for values in columns.values():
+            _require_flags(name, grid, values)
     level = np.float64(threshold or 0)
     by_channel = {key: Alarms.from_flags(values > level, grid, []).union for key, values in columns.items()}
     return Output(name, Alarms(by_channel), {} if threshold is None else columns)
 
 
+def _require_flags(name: str, grid: Grid, values: np.ndarray) -> None:
+    is_score = (values != 0) & (values != 1)
+    if is_score.any():
+        row = is_score.argmax()
+        raise EsabenchError(
+            f"{name} holds {values[row]:g} at {iso(grid.start + row * grid.period)}, so these "
+            "are scores and not 0/1 flags; add threshold= to flag those above it."
+        )
+
+
 def _by_row(table: Table, expected: Expected) -> tuple[Grid, dict[str | None, np.ndarray]]:
+    """Return the grid of a table with a row for each instant, and its values by channel."""
     clock = next((header for header in TIME_HEADERS if header in table), "id")
     if clock == "id":
         ids = table.numbers("id")
@@ -93,15 +114,25 @@ def _by_row(table: Table, expected: Expected) -> tuple[Grid, dict[str | None, np
 
 
 def _grid(times: np.ndarray, expected: Expected) -> Grid:
-    period = expected.period or (int(np.diff(times).min()) if len(times) > 1 else 1)
-    start = expected.start + (int(times[0] - expected.start) % period if len(times) and not expected.period else 0)
+    """Return the grid over the expected span. Without an expected period, the distinct, sorted `times` place it."""
+    start = expected.start
+    if expected.period:
+        period = expected.period
+    else:
+        period = int(np.diff(times).min()) if len(times) > 1 else 1
+        if len(times):
+            start += int(times[0] - expected.start) % period
     return Grid(start, period, (expected.end - start) // period + 1)
 
 
 def _value_headers(table: Table, clock: str, channels: Sequence[str]) -> dict[str | None, str]:
-    """A column for each channel, or one that names none. Beside `is_anomaly_<channel>`, `<channel>` is telemetry."""
+    """Return the header of each channel's values, or under None the one header that names no channel.
+
+    Beside a column `is_anomaly_<channel>`, a column `<channel>` is telemetry, and is ignored.
+    """
     headers = [header for header in table.headers if plain(header) not in (clock, "id", "", "unnamed:0")]
-    prefix, known = plain(LABEL_PREFIX), {plain(name): name for name in channels}
+    prefix = plain(LABEL_PREFIX)
+    known = {plain(name): name for name in channels}
     labels = [header for header in headers if plain(header).startswith(prefix) and plain(header) != prefix]
     usual = [header for header in headers if plain(header) in map(plain, _VALUE_HEADERS) and plain(header) not in known]
     if len(usual) == 1 and not labels:
@@ -110,8 +141,11 @@ def _value_headers(table: Table, clock: str, channels: Sequence[str]) -> dict[st
     require(len(usual) <= 1, f"{table.name} has the columns {listing(usual)}; keep the one to score.")
     found: dict[str | None, str] = {}
     for header in labels or headers:
-        name = header.removeprefix(LABEL_PREFIX) if labels else header
-        channel = name if name in channels else known.get(plain(header).removeprefix(prefix if labels else ""))
+        name, plain_name = header, plain(header)
+        if labels:
+            name = name.removeprefix(LABEL_PREFIX)
+            plain_name = plain_name.removeprefix(prefix)
+        channel = name if name in channels else known.get(plain_name)
         if channel is None:
             raise EsabenchError(
                 f"{table.name}: the column '{header}' is no channel of channels.csv, nor is_anomaly. "

@@ -1,7 +1,6 @@
 """Writing CSV that a spreadsheet shows as it is."""
 
 import re
-from typing import Any
 
 import pandas as pd
 
@@ -9,11 +8,14 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?[\d.]*( (s|min|h|days))?\*?")
 
 
-def as_text(cell: Any) -> Any:
-    """An apostrophe keeps a spreadsheet from running a name like =1+1."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+def as_text(cell: object) -> object:
+    """Return the cell, behind an apostrophe if a spreadsheet would otherwise run it, as it would the name =1+1."""
+    if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
+        return f"'{cell}"
+    return cell
 
 
 def to_csv(frame: pd.DataFrame) -> str:
+    """Return the frame as CSV in which no cell or header is a formula."""
     text = {name: cells.map(as_text) for name, cells in frame.items() if not pd.api.types.is_numeric_dtype(cells)}
     return str(frame.assign(**text).rename(columns=as_text).to_csv(index=False, lineterminator="\n"))

@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -29,7 +30,7 @@ _COMMA_THOUSANDS = r"^\s*[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?\s*$"
 
 
 def plain(name: object) -> str:
-    """A header or keyword without the case, spaces and separators that people vary."""
+    """Return a header or keyword without the case, spaces and separators that people vary."""
     return re.sub(r"[\s_-]+", "", str(name)).casefold()
 
 
@@ -47,13 +48,17 @@ class Table:
         return len(self.frame)
 
     def _matches(self, column: str) -> list[int]:
+        """Return the positions of the headers that equal `column` or, if there is none, that share its plain name."""
         exact = [i for i, header in enumerate(self.headers) if header == column]
-        return exact or [i for i, header in enumerate(self.headers) if plain(header) == plain(column)]
+        if exact:
+            return exact
+        return [i for i, header in enumerate(self.headers) if plain(header) == plain(column)]
 
     def __contains__(self, column: str) -> bool:
         return bool(self._matches(column))
 
     def cells(self, column: str) -> pd.Series:
+        """Return a column as it was read. It must be there exactly once."""
         matches = self._matches(column)
         if not matches:
             raise EsabenchError(f"{self.name} has no column '{column}'. {suggestion(column, self.headers)}")
@@ -62,6 +67,7 @@ class Table:
         return self.frame.iloc[:, matches[0]]
 
     def error(self, position: int, column: str, why: str) -> EsabenchError:
+        """Return an error that names the file, the row at `position` and its cell."""
         cell = self.cells(column).iloc[position]
         shown = repr("" if pd.isna(cell) else str(cell)[:60])
         return EsabenchError(f"{self.name}, row {self.frame.index[position]}: {column} {shown} {why}")
@@ -72,13 +78,14 @@ class Table:
             raise self.error(int(np.argmax(bad)), column, why)
 
     def text(self, column: str, optional: bool = False) -> pd.Series:
+        """Return a column as stripped text. An empty cell is refused unless `optional`."""
         text = self.cells(column).astype("str").fillna("").str.strip()
         if not optional:
             self.refuse(text == "", column, "is empty; fill it in or delete the row.")
         return text
 
     def names(self, column: str, known: Sequence[str], source: str) -> pd.Series:
-        """Text that must be one of the names listed in `source`."""
+        """Return a column of text, each cell of which must be one of the `known` names, which `source` lists."""
         text = self.text(column)
         unknown = ~text.isin(known)
         if unknown.any():
@@ -86,22 +93,24 @@ class Table:
         return text
 
     def choices(self, column: str, options: Mapping[str, Choice]) -> list[Choice]:
+        """Return, for each cell, the value of the option that it names."""
         lookup = {plain(keyword): value for keyword, value in options.items()}
         keywords = self.text(column).map(plain)
         self.refuse(~keywords.isin(lookup), column, f"must be one of: {', '.join(options)}.")
         return [lookup[keyword] for keyword in keywords]
 
     def times(self, column: str) -> np.ndarray:
+        """Return a column as int64 nanoseconds, UTC."""
         return parse_times(self.cells(column), lambda position, why: self.error(position, column, f"{why}."))
 
     def numbers(self, column: str) -> np.ndarray:
-        """Floats, with NaN for an empty cell."""
+        """Return a column as floats, with NaN for an empty cell."""
         values, is_text = self.numbers_or_text(column)
         self.refuse(is_text, column, "is not a number; correct it or leave the cell empty.")
         return values
 
     def numbers_or_text(self, column: str) -> tuple[np.ndarray, np.ndarray]:
-        """Floats, with NaN where a cell is empty or text, and a mask of the cells that are text."""
+        """Return floats, with NaN where a cell is empty or text, and a mask of the cells that are text."""
         cells = self.cells(column)
         if pd.api.types.is_numeric_dtype(cells):
             dtype = np.float32 if cells.dtype == np.float32 else np.float64
@@ -125,7 +134,7 @@ class Table:
 
     @cached_property
     def _has_decimal_commas(self) -> bool:
-        """1,250 is no proof of them in a file that also has decimal points."""
+        """Whether the file writes 1.5 as 1,5. A cell like 1,250 is no proof if there are decimal points too."""
         if self._delimiter == ",":
             return False
         has_commas = False
@@ -138,15 +147,19 @@ class Table:
 
 
 def _without_thousands(text: pd.Series) -> pd.Series:
-    """Commas count as separators only in a column where one stands before a decimal point."""
+    """Return the numbers without their thousands separators.
+
+    Commas count as such only in a column where one stands before a decimal point.
+    """
     commas = text.str.contains(_COMMA_THOUSANDS)
     grouped = text.str.contains(rf"^[-+]?\d{{1,3}}(?:{_GAP}\d{{3}})+(?:\.\d+)?$")
-    grouped |= commas & text[commas].str.contains(".", regex=False).any()
+    if text[commas].str.contains(".", regex=False).any():
+        grouped |= commas
     return text.mask(grouped, text.str.replace(f",|{_GAP}", "", regex=True))
 
 
 def read_table(source: Path | str | pd.DataFrame, headers: Sequence[str], what: str = "The table") -> Table:
-    """A table from a file or a DataFrame. `headers` are columns by any one of which its header row is known."""
+    """Return the table in a file or a DataFrame. Its header row is known by any one of the columns in `headers`."""
     if isinstance(source, pd.DataFrame):
         return _from_frame(source, what)
     path = Path(source).expanduser()
@@ -156,6 +169,7 @@ def read_table(source: Path | str | pd.DataFrame, headers: Sequence[str], what: 
 
 
 def parse_table(content: bytes, name: str, headers: Sequence[str]) -> Table:
+    """Return the table in a file's content: Parquet if `name` ends in .parquet, and otherwise CSV."""
     if name.lower().endswith(".parquet"):
         try:
             return _from_frame(pd.read_parquet(pa.BufferReader(content)), name)
@@ -182,7 +196,9 @@ def _parse_csv(text: str, name: str, headers: Sequence[str]) -> Table:
     if "\0" in text:
         raise EsabenchError(f"{name} is not UTF-8 text; save the file as 'CSV UTF-8'.")
     stream = io.StringIO(text, newline=None)
-    above, delimiter, columns = _find_header(stream, name, headers)
+    header = _find_header(stream, name, headers)
+    delimiter, columns = header.delimiter, header.cells
+    first_row = header.lines_above + 2  # As a spreadsheet numbers it.
     # One column more than the header's catches rows that have too many cells.
     width, body = len(columns), stream.tell()
     try:
@@ -198,21 +214,32 @@ def _parse_csv(text: str, name: str, headers: Sequence[str]) -> Table:
                 skipinitialspace=True,
             )
         # pandas fills a short row with empty cells, so cells are counted where that may have happened.
-        named = max(number for number, header in enumerate(columns, 1) if header.strip())
+        named = max(number for number, column in enumerate(columns, 1) if column.strip())
         if (frame[named - 1] == "").any():
             stream.seek(body)
-            _refuse_short_rows(csv.reader(stream, delimiter=delimiter, skipinitialspace=True), named, name, above + 2)
+            _refuse_short_rows(csv.reader(stream, delimiter=delimiter, skipinitialspace=True), named, name, first_row)
     except (pd.errors.ParserError, pd.errors.ParserWarning, csv.Error) as error:
-        line = re.search(r"(line|row) (\d+)", str(error))
-        row = above + 1 + (int(line[2]) + (line[1] == "row") if line else 1)
+        row = first_row + _rows_before_the_fault(error)
         raise EsabenchError(
             f"{name}, row {row}: more cells than the header has, or an open quote; check its separators."
         ) from error
-    frame = frame.fillna("").set_axis(frame.index + above + 2)
-    frame = frame[np.logical_or.reduce([cells.str.strip() != "" for _, cells in frame.items()])]
-    if len(extra := frame.index[frame[width].str.strip() != ""]):
+    frame = frame.fillna("").set_axis(frame.index + first_row)
+    has_content = np.logical_or.reduce([cells.str.strip() != "" for _, cells in frame.items()])
+    frame = frame[has_content]
+    extra = frame.index[frame[width].str.strip() != ""]
+    if len(extra):
         raise EsabenchError(f"{name}, row {extra[0]}: more cells than the header has; check its separators.")
     return Table(frame.iloc[:, :width].set_axis(columns, axis=1), name, delimiter)
+
+
+def _rows_before_the_fault(error: Exception) -> int:
+    """Return how many rows of the body come before the one that a parser's error names; 0 if it names none."""
+    place = re.search(r"(line|row) (\d+)", str(error))
+    if place is None:
+        return 0
+    if place[1] == "line":  # pandas counts lines from 1, and rows from 0.
+        return int(place[2]) - 1
+    return int(place[2])
 
 
 def _refuse_short_rows(rows: Iterable[list[str]], width: int, name: str, first: int) -> None:
@@ -224,17 +251,28 @@ def _refuse_short_rows(rows: Iterable[list[str]], width: int, name: str, first: 
             )
 
 
-def _find_header(stream: io.StringIO, name: str, headers: Sequence[str]) -> tuple[int, str, list[str]]:
-    """Leave `stream` below the header row; return the lines above it, its delimiter and its cells."""
+@dataclass(frozen=True)
+class _Header:
+    lines_above: int
+    delimiter: str
+    cells: list[str]
+    end: int
+    """The stream's position below it."""
+
+
+def _find_header(stream: io.StringIO, name: str, headers: Sequence[str]) -> _Header:
+    """Return the first row that names the most of `headers`, and leave `stream` below it."""
     wanted = {plain(header) for header in headers}
-    best: tuple[int, int, int, str, list[str]] | None = None
+    best: _Header | None = None
+    most_found = 0
     for above, line in enumerate(islice(iter(stream.readline, ""), _LINES_ABOVE_HEADER)):
         for delimiter in ",;\t|":
             cells = next(csv.reader([line[:100_000].rstrip("\n")], delimiter=delimiter, skipinitialspace=True), [])
             found = len(wanted.intersection(map(plain, cells)))
-            if found > (best[0] if best else 0):
-                best = (found, stream.tell(), above, delimiter, cells)
+            if found > most_found:
+                most_found = found
+                best = _Header(above, delimiter, cells, stream.tell())
     if best is None:
         raise EsabenchError(f"{name} has no header row; add one that names its columns ({', '.join(headers)}).")
-    stream.seek(best[1])
-    return best[2:]
+    stream.seek(best.end)
+    return best

@@ -20,7 +20,7 @@ Refuse = Callable[[int, str], EsabenchError]
 
 
 def parse_times(cells: pd.Series, refuse: Refuse) -> np.ndarray:
-    """Datetimes or text as instants; one without a zone is UTC. `refuse(position, why)` words the error."""
+    """Return datetimes or text as instants; one without a zone is UTC. `refuse(position, why)` words the error."""
     if pd.api.types.is_datetime64_any_dtype(cells):
         parsed = cells.dt.tz_convert(None) if cells.dt.tz else cells
     else:
@@ -34,19 +34,21 @@ def parse_times(cells: pd.Series, refuse: Refuse) -> np.ndarray:
 
 
 def _parse(text: pd.Series) -> pd.Series:
-    """ISO 8601, or the same with AM or PM, as spreadsheets write it in the USA."""
+    """Return the datetimes in ISO 8601 text, which may end in AM or PM, as spreadsheets write it in the USA."""
     half_days = text.str.contains(_HALF_DAY)
     clock = text.str.replace(_HALF_DAY, "", regex=True) if half_days.any() else text
     parsed = pd.to_datetime(clock, format="ISO8601", utc=True, errors="coerce").dt.tz_convert(None)
     if not half_days.any():
         return parsed
     hours = parsed.dt.hour
-    shift = 12 * text.str.contains(r"[Pp][Mm]$") - 12 * (half_days & (hours == 12))
+    is_pm = text.str.contains(r"[Pp][Mm]$")
+    is_twelve = half_days & (hours == 12)  # 12 AM is hour 0, and 12 PM is hour 12.
+    shift = 12 * (is_pm.astype(int) - is_twelve.astype(int))
     return (parsed + pd.to_timedelta(shift, "h")).mask(half_days & ~hours.between(1, 12))
 
 
 def _year_first(text: pd.Series, refuse: Refuse) -> pd.Series:
-    """Rewrite dates like 25/12/2007, provided that the column itself shows which part is the day."""
+    """Return the text with dates like 25/12/2007 rewritten. The column itself must show which part is the day."""
     if not text.str.match(_YEAR_LAST.replace("(", "(?:")).any():
         return text
     parts = text.str.extract(_YEAR_LAST).astype(float)
@@ -58,12 +60,12 @@ def _year_first(text: pd.Series, refuse: Refuse) -> pd.Series:
 
 
 def instant(value: object, key: str) -> int:
-    """A setting's value as an instant."""
+    """Return the value of the setting `key` as an instant."""
     return int(parse_times(pd.Series([value]), lambda _, why: EsabenchError(f"{key}: '{value}' {why}."))[0])
 
 
 def span(value: object, key: str) -> int:
-    """A setting's value as a duration. A bare number is refused, since it names no unit."""
+    """Return the value of the setting `key` as a duration. A bare number is refused, since it names no unit."""
     try:
         length = pd.Timedelta(value) if re.search(r"[a-zA-Z:]|^0$", str(value)) else pd.NaT
     except (ValueError, OverflowError):
@@ -74,4 +76,5 @@ def span(value: object, key: str) -> int:
 
 
 def iso(nanoseconds: int) -> str:
+    """Return an instant as ISO 8601 text."""
     return str(pd.Timestamp(int(nanoseconds)).isoformat())

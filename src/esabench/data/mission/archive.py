@@ -40,7 +40,7 @@ class Folder:
         ]
         self._root = path / _root(anchors, path)
         files = [*self._root.glob("*"), *self._root.glob("*/*")]
-        self._stats = {f.relative_to(self._root).as_posix(): f.stat() for f in files if f.is_file()}
+        self._stats = {file.relative_to(self._root).as_posix(): file.stat() for file in files if file.is_file()}
         self.sizes = {member: stat.st_size for member, stat in self._stats.items()}
 
     def describe(self, member: str) -> str:
@@ -56,7 +56,7 @@ class Folder:
         return content
 
     def signature(self, member: str) -> object:
-        """Something that changes with the member's content."""
+        """Return something that changes with the member's content."""
         file = self._root / member
         if file.suffix != ".zip" or not zipfile.is_zipfile(file):
             return checksum(file)
@@ -65,7 +65,7 @@ class Folder:
 
 
 class Archive:
-    """The same in a zip file."""
+    """The files beside and below a `channels.csv` in a zip file."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -98,6 +98,7 @@ def open_source(path: Path) -> Source:
 
 
 def unzip_only_member(content: bytes, name: str) -> bytes:
+    """Return the content of the one file in a zip."""
     stream = io.BytesIO(content)
     with _open_zip(stream, name) as archive:
         members = [info for info in archive.infolist() if not info.is_dir() and "__MACOSX" not in info.filename]
@@ -107,7 +108,7 @@ def unzip_only_member(content: bytes, name: str) -> bytes:
 
 
 def _root(names: list[str], path: Path) -> str:
-    """The prefix of the shallowest channels.csv."""
+    """Return the folder of the shallowest channels.csv, as a prefix of the names."""
     anchors = [name for name in names if PurePosixPath(name).name.lower() == _ANCHOR]
     if not anchors:
         raise EsabenchError(f"{path} holds no {_ANCHOR}, so it is not a mission; see docs/data.md.")
@@ -148,12 +149,15 @@ def _open_zip(stream: BinaryIO, name: str) -> Iterator[zipfile.ZipFile]:
 
 
 def _extract(archive: zipfile.ZipFile, stream: BinaryIO, info: zipfile.ZipInfo) -> bytes:
-    if info.compress_type not in (_DEFLATE64, zipfile.ZIP_DEFLATED) or info.flag_bits & 1:
+    """Return a member's content, but never much more of it than the member declares."""
+    is_encrypted = info.flag_bits & 1
+    if info.compress_type not in (_DEFLATE64, zipfile.ZIP_DEFLATED) or is_encrypted:
         with archive.open(info) as member:
             return member.read(info.file_size + 1)
     # zipfile cannot read Deflate64, and inflates the rest through buffers that cost a copy of the member.
     stream.seek(info.header_offset + 26)
-    stream.seek(sum(struct.unpack("<HH", stream.read(4))), io.SEEK_CUR)
+    name_length, extra_length = struct.unpack("<HH", stream.read(4))
+    stream.seek(name_length + extra_length, io.SEEK_CUR)
     packed = stream.read(min(info.compress_size, 2 * info.file_size + 1024))
     if info.compress_type == _DEFLATE64:
         content = _inflate64(packed, info.file_size)
@@ -166,7 +170,9 @@ def _extract(archive: zipfile.ZipFile, stream: BinaryIO, info: zipfile.ZipInfo) 
 
 def _inflate64(packed: bytes, size: int) -> bytes:
     """Inflate in small steps, so that a member cannot grow far past the size that it declares."""
-    inflater, content, step = inflate64.Inflater(), io.BytesIO(), 1 << 13
+    inflater = inflate64.Inflater()
+    content = io.BytesIO()
+    step = 1 << 13
     for offset in range(0, len(packed), step):
         content.write(inflater.inflate(packed[offset : offset + step]))
         if content.tell() > size:

@@ -44,7 +44,7 @@ class Catalog:
         return list(self.channels.index[self.channels["target"]])
 
     def in_order(self, names: Iterable[str]) -> list[str]:
-        """Channels in the order of channels.csv, on which seeded detectors depend."""
+        """Return the channels in the order of channels.csv, on which seeded detectors depend."""
         wanted = [str(name) for name in names]
         for name in wanted:
             require_known("channel", name, self.channels.index)
@@ -56,8 +56,11 @@ class Catalog:
 
 def read_catalog(source: Source) -> Catalog:
     def table(name: str, *headers: str) -> Table | None:
-        member = next((member for member in source.sizes if member.lower() == name), None)
-        return None if member is None else parse_table(source.read(member), source.describe(member), headers)
+        """Return the table of that name in any case, or None if the mission lacks it."""
+        for member in source.sizes:
+            if member.lower() == name:
+                return parse_table(source.read(member), source.describe(member), headers)
+        return None
 
     channel_table = table("channels.csv", "Channel", "Target")
     label_table = table("labels.csv", "ID", "Channel", "StartTime", "EndTime")
@@ -74,6 +77,7 @@ def read_catalog(source: Source) -> Catalog:
 
 
 def _unique(table: Table, column: str) -> list[str]:
+    """Return a column of names, and refuse one that is repeated."""
     names = table.text(column)
     table.refuse(names.duplicated(), column, "is listed twice; keep one row.")
     return list(names)

@@ -65,6 +65,7 @@ class _Unpickler(pickle.Unpickler):
 
 
 def load_pickle(content: bytes, name: str, trusted: bool = False) -> Any:
+    """Return the pickled object. Unless `trusted`, the pickle may name only what is on the allow-list."""
     try:
         return pd.read_pickle(io.BytesIO(content)) if trusted else _Unpickler(content, name).load()
     except (EsabenchError, MemoryError):

@@ -33,28 +33,42 @@ class Samples:
     """What was left out on reading."""
 
 
+@dataclass(frozen=True, eq=False)
+class _TimedTable:
+    table: Table
+    times: np.ndarray
+    value_headers: list[str]
+
+
 class SampleReader:
-    """Knows nothing of labels, so detectors may be given it."""
+    """Reads raw samples. It knows nothing of labels, so detectors may be given it."""
 
     def __init__(self, source: Source, categorical: frozenset[str], trust_pickles: bool) -> None:
         self._source, self._categorical, self._trusted = source, categorical, trust_pickles
-        self._wide_member = next((m for name in _WIDE for m in source.sizes if m.lower() == name), None)
-        self._wide: tuple[Table, np.ndarray] | None = None
+        self._wide_member = _wide_member(source)
+        self._wide: _TimedTable | None = None
         self._lock = threading.Lock()
 
     def members(self) -> list[str]:
-        """The files that may hold samples."""
-        inside = [m for m in self._source.sizes if m.startswith(("channels/", "telecommands/"))]
-        return sorted([m for m in inside if m.endswith(_SUFFIXES)] + [m for m in [self._wide_member] if m])
+        """Return the files that may hold samples."""
+        members = [
+            member
+            for member in self._source.sizes
+            if member.startswith(("channels/", "telecommands/")) and member.endswith(_SUFFIXES)
+        ]
+        if self._wide_member:
+            members.append(self._wide_member)
+        return sorted(members)
 
     def channel(self, name: str) -> Samples:
         table, times, column = self._find("channels", name)
         values, absent = self._values(table, column, name in self._categorical)
         notes = []
         # In a wide table an empty cell is how a channel says that it has no sample.
-        is_wide = self._wide and table is self._wide[0]
+        is_wide = self._wide is not None and table is self._wide.table
         unusable = np.abs(values) > _LARGEST if is_wide else absent
-        if count := np.count_nonzero(unusable):
+        count = np.count_nonzero(unusable)
+        if count:
             notes.append(f"{name}: {count:,} samples are NaN or infinite; the value before each is held.")
         if absent.any():
             times, values = times[~absent], values[~absent]
@@ -62,7 +76,8 @@ class SampleReader:
             order = np.argsort(times, kind="stable")
             times, values = times[order], values[order]
             last = np.append(times[1:] > times[:-1], True)
-            if count := np.count_nonzero(~last[:-1] & (values[1:] != values[:-1])):
+            count = np.count_nonzero(~last[:-1] & (values[1:] != values[:-1]))
+            if count:
                 notes.append(f"{name}: {count:,} timestamps repeat with another value; the later row counts.")
             times, values = times[last], values[last]
         if values.dtype.kind == "i":  # States are numbered in order of first appearance in time.
@@ -70,12 +85,15 @@ class SampleReader:
         return Samples(times, values, notes=tuple(notes))
 
     def executions(self, name: str) -> np.ndarray:
+        """Return the times at which a telecommand was executed."""
         table, times, column = self._find("telecommands", name)
-        return times if column is None else times[np.nan_to_num(table.numbers(column)) != 0]
+        if column is None:
+            return times
+        return times[np.nan_to_num(table.numbers(column)) != 0]
 
     @staticmethod
     def _values(table: Table, column: str | None, categorical: bool) -> tuple[np.ndarray, np.ndarray]:
-        """Floats, or an integer for each state of a channel of text; and which rows have no sample."""
+        """Return floats, or an integer for each state of a channel of text; and a mask of the rows with no sample."""
         if column is None:
             raise EsabenchError(f"{table.name} has times but no values; add a column of values.")
         # Strings in a pickle are states even if they look like numbers.
@@ -87,43 +105,43 @@ class SampleReader:
         if not categorical:
             fix = "or set Categorical to YES in channels.csv."
             # Numbering such cells as states would silently replace the measurements.
-            dressed = is_text & table.text(column, optional=True).str.contains(_STARTS_AS_NUMBER)
+            is_near_number = is_text & table.text(column, optional=True).str.contains(_STARTS_AS_NUMBER)
             table.refuse(
-                dressed, column, f"is not a plain number; save it without units or thousands separators, {fix}"
+                is_near_number, column, f"is not a plain number; save it without units or thousands separators, {fix}"
             )
             if not np.isnan(values).all():
                 table.refuse(is_text, column, f"is text in a numeric channel; correct it, {fix}")
         return _states(table, column)
 
     def _find(self, folder: str, name: str) -> tuple[Table, np.ndarray, str | None]:
-        """The table that holds `name`, its times, and the column of values (None if it has only times)."""
+        """Return the table that holds `name`, its times, and the column of values (None if it has only times)."""
         for member in (f"{folder}/{name}{suffix}" for suffix in _SUFFIXES):
             if member in self._source.sizes:
-                table, times, others = self._read(member)
-                if len(others) > 1 or name in table:
-                    return table, times, name
-                return table, times, others[0] if others else None
+                own = self._read(member)
+                if len(own.value_headers) > 1 or name in own.table:
+                    return own.table, own.times, name
+                if own.value_headers:
+                    return own.table, own.times, own.value_headers[0]
+                return own.table, own.times, None
         if self._wide_member is None:
             raise EsabenchError(
                 f"{self._source.path} has no samples for '{name}'; add {folder}/{name}.csv, .parquet or .zip, "
                 "or a column in telemetry.csv or telemetry.parquet."
             )
         with self._lock:
-            self._wide = self._wide or self._read(self._wide_member)[:2]
-        return *self._wide, name
+            if self._wide is None:
+                self._wide = self._read(self._wide_member)
+        return self._wide.table, self._wide.times, name
 
-    def _read(self, member: str) -> tuple[Table, np.ndarray, list[str]]:
+    def _read(self, member: str) -> _TimedTable:
         name = self._source.describe(member)
         if member.endswith(".zip"):
             table = self._unpickle(unzip_only_member(self._source.read(member), name), name)
         else:
             table = parse_table(self._source.read(member), name, TIME_HEADERS)
         time = next((header for header in TIME_HEADERS if header in table), TIME_HEADERS[0])
-        return (
-            table,
-            table.times(time),
-            [header for header in table.headers if plain(header) not in (time, "")],
-        )
+        value_headers = [header for header in table.headers if plain(header) not in (time, "")]
+        return _TimedTable(table, table.times(time), value_headers)
 
     def _unpickle(self, content: bytes, name: str) -> Table:
         try:
@@ -150,6 +168,16 @@ class SampleReader:
             raise EsabenchError(f"{name} is not a table indexed by time ({first_line(error)}).") from error
 
 
+def _wide_member(source: Source) -> str | None:
+    """Return the file that has a column for each channel, or None if there is none."""
+    for name in _WIDE:
+        for member in source.sizes:
+            if member.lower() == name:
+                return member
+    return None
+
+
 def _states(table: Table, column: str) -> tuple[np.ndarray, np.ndarray]:
+    """Return an integer for each cell's text, and a mask of the empty cells."""
     text = table.text(column, optional=True)
     return pd.factorize(text)[0], (text == "").to_numpy()

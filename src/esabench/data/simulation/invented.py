@@ -15,20 +15,35 @@ START = pd.Timestamp("2020-01-01").value
 _MINUTE = 60 * 10**9
 _HOURS_BETWEEN_EVENTS = 20
 
-# kind, subsystem, group, target, seconds between samples, share of glitches
+
+@dataclass(frozen=True)
+class _Channel:
+    kind: str
+    subsystem: int
+    group: int
+    target: bool
+    seconds: int
+    """Between samples."""
+    glitches: float = 0
+    """The share of samples that are nominal outliers."""
+
+
 _CHANNELS = [
-    ("continuous", 1, 1, False, 60, 0),
-    ("monotonic", 1, 4, False, 120, 0),
-    ("binary", 3, 5, False, 30, 0),
-    ("categorical", 1, 6, False, 300, 0),
-    ("constant", 1, 7, False, 900, 0),
-    *[("continuous", 1, 1, True, 30, 0)] * 2,
-    ("continuous", 1, 1, True, 30, 1e-4),
-    *[("continuous", 2, 2, True, 30, 0)] * 3,
-    ("continuous", 3, 3, True, 10, 0),
-    ("continuous", 3, 3, True, 30, 1e-4),
-    ("continuous", 3, 3, True, 90, 0),
-    ("continuous", 3, 3, True, 90, 0),
+    _Channel("continuous", subsystem=1, group=1, target=False, seconds=60),
+    _Channel("monotonic", subsystem=1, group=4, target=False, seconds=120),
+    _Channel("binary", subsystem=3, group=5, target=False, seconds=30),
+    _Channel("categorical", subsystem=1, group=6, target=False, seconds=300),
+    _Channel("constant", subsystem=1, group=7, target=False, seconds=900),
+    _Channel("continuous", subsystem=1, group=1, target=True, seconds=30),
+    _Channel("continuous", subsystem=1, group=1, target=True, seconds=30),
+    _Channel("continuous", subsystem=1, group=1, target=True, seconds=30, glitches=1e-4),
+    _Channel("continuous", subsystem=2, group=2, target=True, seconds=30),
+    _Channel("continuous", subsystem=2, group=2, target=True, seconds=30),
+    _Channel("continuous", subsystem=2, group=2, target=True, seconds=30),
+    _Channel("continuous", subsystem=3, group=3, target=True, seconds=10),
+    _Channel("continuous", subsystem=3, group=3, target=True, seconds=30, glitches=1e-4),
+    _Channel("continuous", subsystem=3, group=3, target=True, seconds=90),
+    _Channel("continuous", subsystem=3, group=3, target=True, seconds=90),
 ]
 _HEATED_GROUP = 3
 
@@ -49,7 +64,8 @@ _RARE = [
     _Class(RARE_EVENT, "shift", (-6.5, -5.5), (20, 30), (9, 10, 12), "telecommand_4"),
 ]
 _CLASSES = [
-    *_RARE * 2,
+    *_RARE,
+    *_RARE,  # Listed twice, so that each comes twice as often as a class of anomaly.
     _Class(ANOMALY, "shift", (5, 10), (0, 0)),
     _Class(ANOMALY, "jump", minutes=(0, 0)),
     _Class(ANOMALY, "shift", (2.5, 8)),
@@ -62,6 +78,7 @@ _GAP = _Class("Communication Gap", "gap", minutes=(40, 60), channels=tuple(range
 
 
 def invent(seed: int, days: int) -> Blueprint:
+    """Return the blueprint of a mission of `days` days, with an event about every 20 hours."""
     rng = np.random.default_rng([seed, 0])
     end = START + days * DAY
     slots = np.arange(START + DAY // 2, end - DAY // 4, _HOURS_BETWEEN_EVENTS * 60 * _MINUTE)
@@ -70,7 +87,8 @@ def invent(seed: int, days: int) -> Blueprint:
     labels, types = [], []
     order: list[_Class] = []
     for number, slot in enumerate(slots, 1):
-        order = order or [_CLASSES[i] for i in rng.permutation(len(_CLASSES))]
+        if not order:
+            order = [_CLASSES[i] for i in rng.permutation(len(_CLASSES))]
         kind = _GAP if number % 24 == 9 else order.pop()
         start = int(slot + rng.integers(-4 * 3600_000, 4 * 3600_000) * 10**6)
         rows = _strike(kind, start, rng)
@@ -83,12 +101,11 @@ def invent(seed: int, days: int) -> Blueprint:
 
     heater = np.arange(START + DAY // 8, end - DAY // 8, DAY // 4)
     heater = heater + rng.integers(-7000, 7000, len(heater)) * 10**9
-    commands = {
-        "telecommand_1": heater[0::2],
-        "telecommand_2": heater[1::2],
-        **{f"telecommand_{n}": np.array(executions[f"telecommand_{n}"], np.int64) for n in (3, 4)},
-        **{f"telecommand_{n}": np.sort(rng.integers(START // 10**9, end // 10**9, days)) * 10**9 for n in (5, 6)},
-    }
+    commands = {"telecommand_1": heater[0::2], "telecommand_2": heater[1::2]}
+    for name in ("telecommand_3", "telecommand_4"):  # These come before rare events.
+        commands[name] = np.array(executions[name], np.int64)
+    for name in ("telecommand_5", "telecommand_6"):  # These have no effect.
+        commands[name] = np.sort(rng.integers(START // 10**9, end // 10**9, days)) * 10**9
     tables = {
         "channels.csv": _channel_table(),
         "telecommands.csv": pd.DataFrame({"Telecommand": list(commands), "Priority": [3, 3, 3, 3, 1, 0]}),
@@ -97,20 +114,31 @@ def invent(seed: int, days: int) -> Blueprint:
             types, columns=["ID", "Class", "Subclass", "Category", "Dimensionality", "Locality", "Length"]
         ),
     }
-    channels = [
-        ChannelPlan(f"channel_{n}", kind, group, days * 86_400 // seconds, glitches, group == _HEATED_GROUP)
-        for n, (kind, _, group, _, seconds, glitches) in enumerate(_CHANNELS, 1)
-    ]
-    outages = [(int(t) + 480 * _MINUTE, int(t) + 484 * _MINUTE) for t in slots[3:-1:7]]
+    outages = [(int(slot) + 480 * _MINUTE, int(slot) + 484 * _MINUTE) for slot in slots[3:-1:7]]
     files = {name: table.to_csv(index=False, lineterminator="\r\n").encode() for name, table in tables.items()}
-    return Blueprint(seed, START, end, channels, files, commands, effects, heater, outages)
+    return Blueprint(seed, START, end, _channel_plans(days), files, commands, effects, heater, outages)
+
+
+def _channel_plans(days: int) -> list[ChannelPlan]:
+    return [
+        ChannelPlan(
+            f"channel_{number}",
+            channel.kind,
+            channel.group,
+            samples=days * 86_400 // channel.seconds,
+            glitches=channel.glitches,
+            heated=channel.group == _HEATED_GROUP,
+        )
+        for number, channel in enumerate(_CHANNELS, 1)
+    ]
 
 
 def _strike(kind: _Class, start: int, rng: np.random.Generator) -> dict[str, Effect]:
+    """Return one event's effect on each of the channels that it strikes."""
     numbers, sign = kind.channels, 1
     if not numbers:
         group = rng.choice([1, 2, 3], p=[0.4, 0.4, 0.2])
-        members = [n for n, channel in enumerate(_CHANNELS, 1) if channel[2] == group and channel[3]]
+        members = [n for n, channel in enumerate(_CHANNELS, 1) if channel.group == group and channel.target]
         numbers = tuple(sorted(rng.choice(members, rng.choice([1, 1, 2, 3]), replace=False)))
         sign = rng.choice([-1, 1])
     end = start + int(rng.uniform(*kind.minutes) * 60) * 10**9
@@ -118,6 +146,7 @@ def _strike(kind: _Class, start: int, rng: np.random.Generator) -> dict[str, Eff
 
 
 def _description(kind: _Class, channels: int) -> tuple[str, ...]:
+    """Return an event's cells in anomaly_types.csv, from Class to Length."""
     name = f"class_{[*_CLASSES, _GAP].index(kind) + 1}"
     if kind is _GAP:
         return name, "subclass_1", kind.category, "", "", ""
@@ -132,6 +161,7 @@ def _description(kind: _Class, channels: int) -> tuple[str, ...]:
 
 
 def _stamp(instant: int) -> str:
+    """Return an instant as ESA-AD's labels write it."""
     return f"{np.datetime64(instant // 10**6, 'ms')}Z"
 
 
@@ -140,12 +170,12 @@ def _channel_table() -> pd.DataFrame:
     rows = [
         (
             f"channel_{n}",
-            f"subsystem_{subsystem}",
-            f"physical_unit_{group}",
-            group,
-            yes_no[target],
-            yes_no[kind == "categorical"],
+            f"subsystem_{channel.subsystem}",
+            f"physical_unit_{channel.group}",
+            channel.group,
+            yes_no[channel.target],
+            yes_no[channel.kind == "categorical"],
         )
-        for n, (kind, subsystem, group, target, *_) in enumerate(_CHANNELS, 1)
+        for n, channel in enumerate(_CHANNELS, 1)
     ]
     return pd.DataFrame(rows, columns=["Channel", "Subsystem", "Physical Unit", "Group", "Target", "Categorical"])

@@ -25,7 +25,10 @@ _NOISE, _MOST_LAG = 0.42, 2 * np.pi
 
 
 def replicate(like: Path, seed: int, scale: float, monotonic: Collection[str]) -> Blueprint:
-    """It spans the whole years that the labels touch. `scale` thins the samples, and leaves the dates alone."""
+    """Return the blueprint of a replica of the mission at `like`.
+
+    It spans the whole years that the labels touch. `scale` thins the samples, and leaves the dates alone.
+    """
     source = open_source(like)
     catalog = read_catalog(source)
     require(len(catalog.labels), f"{like} has no label rows, from which a replica takes its span; add some.")
@@ -35,10 +38,10 @@ def replicate(like: Path, seed: int, scale: float, monotonic: Collection[str]) -
     channels = [
         ChannelPlan(
             name,
-            "monotonic" if name in monotonic else "categorical" if row["categorical"] else "continuous",
-            (position + 2) // _GROUP_SIZE,
-            max(round(scale * counts.get(name, (end - start) / _UNCOUNTED_STEP)), 2),
-            _GLITCHES,
+            kind=_kind(name in monotonic, row["categorical"]),
+            group=(position + 2) // _GROUP_SIZE,
+            samples=max(round(scale * counts.get(name, (end - start) / _UNCOUNTED_STEP)), 2),
+            glitches=_GLITCHES,
             noise=_NOISE,
             most_lag=_MOST_LAG,
         )
@@ -57,7 +60,16 @@ def replicate(like: Path, seed: int, scale: float, monotonic: Collection[str]) -
     return Blueprint(seed, start, end, channels, tables, executions, _effects(catalog, seed))
 
 
+def _kind(is_monotonic: bool, is_categorical: bool) -> str:
+    if is_monotonic:
+        return "monotonic"
+    if is_categorical:
+        return "categorical"
+    return "continuous"
+
+
 def _sample_counts(source: Source, catalog: Catalog) -> dict[str, float]:
+    """Return the number of samples of each channel that sample_counts.csv lists, if the mission has that file."""
     if _COUNTS not in source.sizes:
         return {}
     table = parse_table(source.read(_COUNTS), source.describe(_COUNTS), ("Channel", "n_samples"))
@@ -67,8 +79,12 @@ def _sample_counts(source: Source, catalog: Catalog) -> dict[str, float]:
 
 
 def _effects(catalog: Catalog, seed: int) -> dict[str, list[Effect]]:
-    """Events of one class look alike on a channel, and local ones stay within its nominal range."""
-    effects, events = defaultdict(list), catalog.events.to_dict("index")
+    """Return an effect for each label row, by channel.
+
+    Events of one class look alike on a channel, and local ones stay within its nominal range.
+    """
+    effects = defaultdict(list)
+    events = catalog.events.to_dict("index")
     for name, channel, start, end, code in catalog.labels.itertuples(index=False):
         event = events[name]
         rng = np.random.default_rng([seed, 3, zlib.crc32(f"{event.get('Class') or name} {channel}".encode())])

@@ -11,6 +11,7 @@ _ORBIT = 101 * 60 * 10**9
 
 
 def generate(blueprint: Blueprint, index: int) -> pd.DataFrame:
+    """Return the samples of the blueprint's channel at `index`, as one column indexed by time."""
     plan = blueprint.channels[index]
     rng = np.random.default_rng([blueprint.seed, 1, index])
     effects = blueprint.effects.get(plan.name, [])
@@ -31,7 +32,7 @@ def generate(blueprint: Blueprint, index: int) -> pd.DataFrame:
 
 
 def _times(blueprint: Blueprint, plan: ChannelPlan, effects: list[Effect], rng: np.random.Generator) -> np.ndarray:
-    """Jittered times, with spells at twice and at half the usual rate, and a sample at each end of an effect."""
+    """Return jittered times, with spells at twice and at half the usual rate, and one at each end of an effect."""
     spell = 2000
     steps = np.repeat(rng.choice([0.5, 1, 2], plan.samples // spell + 1, p=[0.1, 0.85, 0.05]), spell)
     position = np.cumsum(steps[: plan.samples] + 0.1 * rng.random(plan.samples, np.float32))
@@ -39,25 +40,28 @@ def _times(blueprint: Blueprint, plan: ChannelPlan, effects: list[Effect], rng: 
     position *= (blueprint.end - blueprint.start) // _MILLISECOND / position[-1]
     times = np.rint(position, out=position).astype(np.int64) * _MILLISECOND + blueprint.start
     kept = np.ones(len(times), bool)
-    for start, end in blueprint.outages + [(e.start, e.end) for e in effects if e.shape == "gap"]:
+    gaps = [(effect.start, effect.end) for effect in effects if effect.shape == "gap"]
+    for start, end in blueprint.outages + gaps:
         kept[np.searchsorted(times, start) : np.searchsorted(times, end)] = False
     times = times[kept]
-    extra = np.unique(np.array([instant for e in effects for instant in (e.start, e.end)], np.int64))
+    extra = np.unique(np.array([(effect.start, effect.end) for effect in effects], np.int64))
     at = np.searchsorted(times, extra)
     new = times[np.minimum(at, len(times) - 1)] != extra
     return np.insert(times, at[new], extra[new])
 
 
 def _heater(blueprint: Blueprint, times: np.ndarray) -> np.ndarray:
+    """Return 1 at the times when the heater is on, and 0 at the others."""
     return (np.searchsorted(blueprint.heater, times, "right") % 2).astype(np.float32)
 
 
 def _angle(times: np.ndarray, period: int) -> np.ndarray:
+    """Return how far each time is into a cycle of `period`, in radians."""
     return (times % period).astype(np.float32) * np.float32(2 * np.pi / period)
 
 
 def _driver(blueprint: Blueprint, group: int, times: np.ndarray, lag: float) -> np.ndarray:
-    """A group's common signal, of about unit variance: the orbit, the day and a slow wander."""
+    """Return a group's common signal, of about unit variance: the orbit, the day and a slow wander."""
     rng = np.random.default_rng([blueprint.seed, 2, group])
     phases = rng.uniform(0, 2 * np.pi, 3).tolist()
     orbit = _angle(times, _ORBIT) + lag
@@ -75,6 +79,7 @@ def _continuous(
     effects: list[Effect],
     rng: np.random.Generator,
 ) -> np.ndarray:
+    """Return a continuous channel's values: `x`, in nominal standard deviations, then scaled and quantized."""
     x = _driver(blueprint, plan.group, times, lag=float(rng.uniform(0, plan.most_lag)))
     x += np.linspace(0, rng.uniform(-0.3, 0.3), len(x), dtype=np.float32)
     x += plan.noise * rng.standard_normal(len(x), np.float32)
@@ -92,6 +97,7 @@ def _continuous(
 
 
 def _disturbed(x: np.ndarray, progress: np.ndarray, effect: Effect, rng: np.random.Generator) -> np.ndarray:
+    """Return the values `x` under an effect. `progress` runs from 0 at its start to 1 at its end."""
     match effect.shape:
         case "shift":
             return x + effect.size

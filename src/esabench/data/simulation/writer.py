@@ -18,7 +18,7 @@ from esabench.threads import thread_map
 
 
 def write_mission(blueprint: Blueprint, out: Path) -> int:
-    """Write a folder or, if `out` ends in .zip, an archive. Returns the number of samples."""
+    """Write a folder or, if `out` ends in .zip, an archive. Return the number of samples."""
     require(
         not out.exists() or (out.is_dir() and not any(out.iterdir())),
         f"{out} already exists; delete it or choose another out=.",
@@ -39,6 +39,7 @@ def write_mission(blueprint: Blueprint, out: Path) -> int:
 
 
 def _write_folder(blueprint: Blueprint, folder: Path) -> int:
+    """Write the mission's files, and return the number of samples."""
     for name in ("channels", "telecommands"):
         (folder / name).mkdir(parents=True)
     write_json(folder / SIMULATION_MARKER, {"simulated": True, "seed": blueprint.seed})
