@@ -43,7 +43,8 @@ class Half(nn.Module):
         for position, dilation in enumerate(dilations[:-1]):
             convolution = CausalConvolution(units if position else inputs, units, dilation)
             self.blocks.extend([convolution, activation(), nn.BatchNorm1d(units, eps=0.001, momentum=0.01)])
-        self.mean, self.spread = (CausalConvolution(units, outputs, dilations[-1]) for _ in range(2))
+        self.mean = CausalConvolution(units, outputs, dilations[-1])
+        self.spread = CausalConvolution(units, outputs, dilations[-1])
 
     def forward(self, x: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         hidden = self.blocks(x)
@@ -58,11 +59,13 @@ class Autoencoder(nn.Module):
         initialize_like_keras(self)
 
     def forward(self, x: torch.Tensor, noise: torch.Tensor | float) -> tuple[torch.Tensor, ...]:
-        """The targets' mean and spread, and the latent's mean and log variance; all batch x channels x rows."""
-        mean, log_variance = self.encoder(x)
-        return *self.decoder(mean + noise * (0.5 * log_variance).exp()), mean, log_variance
+        """Return the targets' mean and spread, and the latent's mean and log variance; all batch x channels x rows."""
+        latent_mean, log_variance = self.encoder(x)
+        mean, spread = self.decoder(latent_mean + noise * (0.5 * log_variance).exp())
+        return mean, spread, latent_mean, log_variance
 
     def penalty(self) -> torch.Tensor:
+        """Return the sum of the squared weights and biases of the blocks' convolutions."""
         blocks = [layer for layer in (*self.encoder.blocks, *self.decoder.blocks) if isinstance(layer, nn.Conv1d)]
         return torch.cat([parameter.flatten() for layer in blocks for parameter in layer.parameters()]).square().sum()
 
@@ -71,6 +74,7 @@ class Autoencoder(nn.Module):
 class DcVae(Network):
     """A row's score is |x - m| / exp(q / 2), from the window that ends on it.
 
+    x is the standardized value, and m and q are the decoder's mean and logarithmic spread.
     An output sees fewer rows than a window has, so one pass over the series gives every window's last step.
     """
 
@@ -124,7 +128,10 @@ class DcVae(Network):
         return scores
 
     def noise(self, rows: slice) -> torch.Tensor | float:
-        """latent x rows. It is drawn in fixed blocks, so that it depends on the seed and the row alone."""
+        """Return the latent's noise as latent x rows, or 0 without `sample`.
+
+        It is drawn in fixed blocks, so that it depends on the seed and the row alone.
+        """
         if not self.sample:
             return 0.0
         first, skipped = divmod(rows.start, _ROWS_OF_NOISE)

@@ -17,11 +17,11 @@ class Fenced:
     """A score is how far the statistic lies beyond Q0.1 to Q99.9, in widths of that range. The fence is at 1.5."""
 
     def nominal(self, name: str, samples: Samples) -> np.ndarray:
-        """The statistic's values on unlabelled training samples."""
+        """Return the statistic's values on unlabelled training samples."""
         raise NotImplementedError
 
     def excess(self, samples: Samples, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
-        """The times at which the statistic becomes known, and how far it then lies beyond the range."""
+        """Return the times at which the statistic becomes known, and how far it then lies beyond the range."""
         raise NotImplementedError
 
     def fit(self, train: Telemetry) -> None:

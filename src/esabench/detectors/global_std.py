@@ -17,6 +17,7 @@ class GlobalStd:
         self._standardizer = Standardizer(binary=False).fit(train, train.targets)
 
     def _distances(self, data: Telemetry, rows: slice) -> torch.Tensor:
+        """Return |x - mean| / standard deviation, as targets x rows."""
         return standardized(self._standardizer, data, rows, self.device).abs_()
 
     def score(self, test: Telemetry) -> np.ndarray:

@@ -26,9 +26,11 @@ class Hbos:
 
     def fit(self, train: Telemetry) -> None:
         tables = list(thread_map(lambda name: self._table(train.column(name)), train.targets))
-        self._bounds, self._scores = (np.stack(part) for part in zip(*tables))
+        self._bounds = np.stack([bounds for bounds, _ in tables])
+        self._scores = np.stack([scores for _, scores in tables])
 
     def _table(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return one channel's bounds, and the score -log2(density + alpha) of each gap between and beyond them."""
         # The paper's bin edges are float32, and fitting counts [lo, hi) while scoring looks up (lo, hi].
         low, high = values.min(), values.max()
         if low == high:
@@ -37,33 +39,37 @@ class Hbos:
         edges = np.linspace(float(low), float(high), self.n_bins + 1).astype(np.float32)
         counts = np.histogram(values, edges)[0]
         widths = np.diff(edges).astype(np.float64)
-        rarity = -np.log2(np.divide(counts / len(values), widths, np.zeros(self.n_bins), where=widths > 0) + self.alpha)
+        density = np.divide(counts / len(values), widths, np.zeros(self.n_bins), where=widths > 0)
+        rarity = -np.log2(density + self.alpha)
         lowest = _below(float(edges[0]) - self.tol * widths[0], strictly=True)
         highest = _below(float(edges[-1]) + self.tol * widths[-1], strictly=False)
         bounds = np.concatenate([[lowest], edges[1:-1], [highest]]).astype(np.float32)
         return bounds, np.concatenate([[rarity.max()], rarity, [rarity.max()]])
 
     def score(self, test: Telemetry) -> np.ndarray:
-        look_up = self._look_up_on_torch if self._on_torch else lambda x: _look_up(x, self._bounds, self._scores)
-        return fill_in_chunks(
-            np.empty(len(test)),
-            lambda rows: look_up(test.block(test.targets, rows)),
-            len(test.targets),
-            self.device if self._on_torch else None,
-        )
+        def chunk(rows: slice) -> np.ndarray:
+            block = test.block(test.targets, rows)
+            if self._on_torch:
+                return self._look_up_on_torch(block)
+            return _look_up(block, self._bounds, self._scores)
+
+        torch_device = self.device if self._on_torch else None
+        return fill_in_chunks(np.empty(len(test)), chunk, len(test.targets), torch_device)
 
     def _look_up_on_torch(self, block: np.ndarray) -> np.ndarray:
         import torch
 
-        x, bounds, scores = (torch.from_numpy(a).to(self.device) for a in (block, self._bounds, self._scores))
-        total = scores.new_zeros(x.shape[1])
-        for channel in scores.gather(1, torch.searchsorted(bounds, x)):  # In the compiled loop's order.
+        values = torch.from_numpy(block).to(self.device)
+        bounds = torch.from_numpy(self._bounds).to(self.device)
+        scores = torch.from_numpy(self._scores).to(self.device)
+        total = scores.new_zeros(values.shape[1])
+        for channel in scores.gather(1, torch.searchsorted(bounds, values)):  # In the compiled loop's order.
             total += channel
         return total.cpu().numpy()
 
 
 def _below(value: float, strictly: bool) -> np.float32:
-    """The largest float32 below `value`, or equal to it unless `strictly`."""
+    """Return the largest float32 below `value`, or equal to it unless `strictly`."""
     nearest = np.float32(value)
     too_high = float(nearest) >= value if strictly else float(nearest) > value
     return np.nextafter(nearest, np.float32(-np.inf)) if too_high else nearest
@@ -71,7 +77,10 @@ def _below(value: float, strictly: bool) -> np.float32:
 
 @njit(cache=True, nogil=True)
 def _look_up(block: np.ndarray, bounds: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Counting the bounds below a value vectorizes, which beats a binary search's branches."""
+    """Return each row's score, summed over the channels.
+
+    Counting the bounds below a value vectorizes, which beats a binary search's branches.
+    """
     total = np.zeros(block.shape[1])
     gaps = np.empty(1024, np.uint32)
     for start in range(0, block.shape[1], len(gaps)):

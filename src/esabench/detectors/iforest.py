@@ -1,5 +1,6 @@
 """Isolation forest over single rows or over windows of rows."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,16 @@ from numba import njit
 from esabench.data.telemetry import Telemetry
 from esabench.detectors.chunks import fill_in_chunks, runs_on_torch
 from esabench.errors import require
+
+
+@dataclass(frozen=True, eq=False)
+class _Heap:
+    """A complete tree in which node i has the children 2i and 2i + 1, so that it is walked without branches."""
+
+    features: np.ndarray
+    thresholds: np.ndarray
+    path_lengths: np.ndarray
+    """One for each node of the last level."""
 
 
 class IsolationForest:
@@ -44,11 +55,13 @@ class IsolationForest:
         self._depth = int(np.ceil(np.log2(samples)))
         seeds = np.random.RandomState(self.seed).randint(np.iinfo(np.int32).max, size=self.n_estimators)
         trees = [_complete(self._grow(train, windows, samples, seed), self._depth) for seed in seeds]
-        self._features, self._thresholds, self._path_lengths = (np.stack(part) for part in zip(*trees))
+        self._features = np.stack([tree.features for tree in trees])
+        self._thresholds = np.stack([tree.thresholds for tree in trees])
+        self._path_lengths = np.stack([tree.path_lengths for tree in trees])
         self._normal_length = self.n_estimators * _expected_path_length(samples)
 
     def _grow(self, train: Telemetry, windows: int, samples: int, seed: int) -> Any:
-        """One tree, from the same random draws as scikit-learn's bagging makes."""
+        """Return one scikit-learn tree, from the same random draws as scikit-learn's bagging makes."""
         from sklearn.tree import ExtraTreeRegressor
         from sklearn.utils.random import sample_without_replacement
 
@@ -86,11 +99,13 @@ class IsolationForest:
         path_lengths: np.ndarray,
         depth: int,
     ) -> np.ndarray:
+        """Return what `_walk` does."""
         import torch
 
-        x, offset, threshold, length = (
-            torch.from_numpy(a).to(self.device) for a in (values, offsets.astype(np.int64), thresholds, path_lengths)
-        )
+        x = torch.from_numpy(values).to(self.device)
+        offset = torch.from_numpy(offsets.astype(np.int64)).to(self.device)
+        threshold = torch.from_numpy(thresholds).to(self.device)
+        length = torch.from_numpy(path_lengths).to(self.device)
         row = torch.arange(rows, device=self.device)
         node = torch.ones((len(offset), rows), dtype=torch.int64, device=self.device)
         for _ in range(depth):
@@ -102,13 +117,14 @@ class IsolationForest:
 
 
 def _expected_path_length(samples: int) -> float:
+    """Return c(n) = 2 (ln(n - 1) + Euler's constant) - 2 (n - 1) / n, the mean depth in a tree of n samples."""
     if samples <= 2:
         return samples - 1.0
     return 2 * (np.log(samples - 1.0) + np.euler_gamma) - 2 * (samples - 1.0) / samples
 
 
-def _complete(tree: Any, depth: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A tree as a complete heap (node i has children 2i and 2i + 1), which is walked without branches.
+def _complete(tree: Any, depth: int) -> _Heap:
+    """Return a scikit-learn tree as a complete heap.
 
     Below a real leaf the thresholds are infinite, so a walk keeps left down to the last level.
     """
@@ -119,13 +135,15 @@ def _complete(tree: Any, depth: int) -> tuple[np.ndarray, np.ndarray, np.ndarray
     while pending:
         node, slot, level = pending.pop()
         if left[node] < 0:
-            path_lengths[(slot << depth - level) - 2**depth] = level + _expected_path_length(tree.n_node_samples[node])
+            leftmost_below = slot << (depth - level)
+            path_lengths[leftmost_below - 2**depth] = level + _expected_path_length(tree.n_node_samples[node])
         else:
             features[slot], thresholds[slot] = feature[node], threshold[node]
             pending += [(left[node], 2 * slot, level + 1), (right[node], 2 * slot + 1, level + 1)]
     # Rounding down keeps every comparison with a float32 value as it was.
     rounded = thresholds.astype(np.float32)
-    return features, np.where(rounded > thresholds, np.nextafter(rounded, -np.inf), rounded), path_lengths
+    rounded_down = np.where(rounded > thresholds, np.nextafter(rounded, -np.inf), rounded)
+    return _Heap(features, rounded_down, path_lengths)
 
 
 @njit(cache=True, nogil=True)
@@ -137,7 +155,7 @@ def _walk(
     path_lengths: np.ndarray,
     depth: int,
 ) -> np.ndarray:
-    """Summed path lengths. A batch of rows descends a level at a time, so that their loads overlap."""
+    """Return each row's summed path lengths. A batch descends a level at a time, so that its loads overlap."""
     total = np.zeros(rows)
     nodes = np.empty(512, np.uint32)
     leaves = np.uint32(1 << depth)

@@ -155,7 +155,13 @@ def _search(
 
 @njit(inline="always")
 def _measure_leaf(
-    queries: np.ndarray, query: int, values: np.ndarray, leaf: int, weights: np.ndarray, bound: float, rough: np.ndarray
+    queries: np.ndarray,
+    query: int,
+    values: np.ndarray,
+    leaf: int,
+    weights: np.ndarray,
+    bound: np.float32,
+    rough: np.ndarray,
 ) -> int:
     """Write the squared distances to a leaf's rows into `rough`, and return how many are within `bound`."""
     for i in range(_LEAF):

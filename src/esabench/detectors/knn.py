@@ -44,10 +44,11 @@ class Knn:
         return self._distances(rows, self.n_neighbors)[row_of]
 
     def training_scores(self) -> np.ndarray:
-        """Each row leaves itself out, but not its duplicates."""
+        """Return the training rows' scores. Each row leaves itself out, but not its duplicates."""
         return self._distances(self._rows, self.n_neighbors + 1)[self._row_of]
 
     def _distances(self, queries: np.ndarray, rank: int) -> np.ndarray:
+        """Return each query's distance to its `rank`-th nearest training row."""
         # float32 drops the last bits, in which the two searches may differ.
         result = np.empty(len(queries), np.float32)
         announcement = ""
@@ -67,7 +68,7 @@ class Knn:
 
 
 def _distinct_rows(data: Telemetry) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct rows of the targets, and which of them each row is.
+    """Return the distinct rows of the targets, and which of them each row is.
 
     They are sorted along a space-filling curve, so that successive searches visit the same memory.
     """

@@ -1,5 +1,7 @@
 """An exact nearest-neighbour search by brute force, for many channels."""
 
+import math
+
 import numpy as np
 import torch
 
@@ -55,9 +57,10 @@ class ProductSearch:
         return (raw.double() - self._offset) / self._scale
 
     def _references(self, block: slice, dtype: torch.dtype) -> torch.Tensor:
-        """Rows (-2r, |r|^2), whose product with (q, 1) is |q - r|^2 - |q|^2, padded to whole groups."""
+        """Return rows (-2r, |r|^2), whose product with (q, 1) is |q - r|^2 - |q|^2, padded to whole groups."""
         rows = self._standardized(self._raw[block].to(self.device))
-        references = rows.new_zeros((-(-len(rows) // _GROUP) * _GROUP, rows.shape[1] + 1), dtype=dtype)
+        padded_length = math.ceil(len(rows) / _GROUP) * _GROUP
+        references = rows.new_zeros((padded_length, rows.shape[1] + 1), dtype=dtype)
         references[: len(rows)] = torch.cat([-2 * rows, rows.square().sum(1, keepdim=True)], 1)
         references[len(rows) :, -1] = torch.finfo(dtype).max
         return references
@@ -74,7 +77,9 @@ class ProductSearch:
     def _search(
         self, raw: torch.Tensor, count: int, dtype: torch.dtype
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        points, wanted = self._standardized(raw), min(count + _SPARE_CANDIDATES, len(self._raw))
+        """Return the distances, the positions, and a mask of the queries for which rounding may hide a nearer row."""
+        points = self._standardized(raw)
+        wanted = min(count + _SPARE_CANDIDATES, len(self._raw))
         extended = torch.nn.functional.pad(points, (0, 1), value=1).to(dtype)
         best = extended.new_empty((len(points), 0))
         groups = best.long()
@@ -97,6 +102,7 @@ class ProductSearch:
         return distances, positions, ~is_sure & (best.shape[1] == wanted)
 
     def _measure(self, raw: torch.Tensor, candidates: torch.Tensor, count: int) -> tuple[torch.Tensor, torch.Tensor]:
+        """Return the float64 distances and the positions of the `count` nearest of each query's candidates."""
         squares, weights = raw.new_empty(candidates.shape), self._scale**-2
         inside = candidates.clamp(max=len(self._raw) - 1).to(self._raw.device)
         for part in slices(len(raw), max(1, min(self.batch // 32, len(raw) // 8))):

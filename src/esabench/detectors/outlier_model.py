@@ -32,19 +32,22 @@ class OutlierModel:
             estimator.novelty = True
         if getattr(estimator, "random_state", 0) is None:
             estimator.random_state = seed
+        can_score = hasattr(estimator, "decision_function") or hasattr(estimator, "score_samples")
         require(
-            hasattr(estimator, "fit") and any(hasattr(estimator, m) for m in ("decision_function", "score_samples")),
+            hasattr(estimator, "fit") and can_score,
             f"The estimator {type(estimator).__name__} needs fit, and decision_function or score_samples; "
             "name an outlier model in detector.model.estimator._target_.",
         )
 
     def fit(self, train: Telemetry) -> None:
-        windows, self._train = len(train) - self.window + 1, train
+        self._train = train
+        windows = len(train) - self.window + 1
         require(windows >= 2, f"{len(train)} training rows are too few for windows of {self.window}; train on more.")
         self._standardizer = Standardizer(binary=False).fit(train, train.targets) if self.standardize else None
         count = min(self.max_train_rows or windows, windows)
         self._starts = np.sort(np.random.default_rng(self.seed).choice(windows, count, replace=False))
-        features, state = self._features(train, self._starts), np.random.get_state()
+        features = self._features(train, self._starts)
+        state = np.random.get_state()
         np.random.seed(self.seed)  # Some of pyod's models draw from the global generator.
         try:
             self.estimator.fit(features)
@@ -52,7 +55,10 @@ class OutlierModel:
             np.random.set_state(state)
 
     def training_scores(self) -> np.ndarray:
-        """Of the rows that it was fitted on. Where the estimator keeps its own, they leave each row itself out."""
+        """Return the scores of the rows that it was fitted on, and NaN for the other training rows.
+
+        Where the estimator keeps its own scores, they leave each row itself out.
+        """
         if self._is_pyod:
             own = self.estimator.decision_scores_
         elif hasattr(self.estimator, "negative_outlier_factor_"):
@@ -64,18 +70,25 @@ class OutlierModel:
         return scores
 
     def score(self, test: Telemetry) -> np.ndarray:
-        scores, width = np.full(len(test), np.nan), len(test.targets) * self.window
-        fill_in_chunks(scores[self.window - 1 :], lambda rows: self._scores(test, np.r_[rows]), width, "cpu")
+        def chunk(rows: slice) -> np.ndarray:
+            return self._scores(test, np.arange(rows.start, rows.stop))
+
+        scores = np.full(len(test), np.nan)
+        fill_in_chunks(scores[self.window - 1 :], chunk, len(test.targets) * self.window, "cpu")
         return scores
 
     def _scores(self, data: Telemetry, starts: np.ndarray) -> np.ndarray:
+        """Return the scores of the windows that begin at `starts`; higher is more anomalous."""
         features = self._features(data, starts)
         if self._is_pyod:
             return np.ravel(self.estimator.decision_function(features))
         # scikit-learn scores normal rows higher.
-        return -(getattr(self.estimator, "score_samples", None) or self.estimator.decision_function)(features)
+        if getattr(self.estimator, "score_samples", None):
+            return -self.estimator.score_samples(features)
+        return -self.estimator.decision_function(features)
 
     def _features(self, data: Telemetry, starts: np.ndarray) -> np.ndarray:
+        """Return a row of features for each window that begins at `starts`."""
         windows = data.block(data.targets, starts[:, None] + np.arange(self.window)).transpose(1, 2, 0)
         if self._standardizer:
             windows = self._standardizer.transform(windows)

@@ -31,7 +31,9 @@ class Pcc:
             for rows in slices(len(train), max(1024, (1 << 20) // width)):
                 yield standardized(standardizer, train, rows, self.device).sub_(mean)
 
-        scatter = sum((x @ x.T for x in centred()), mean.new_zeros(width, width))
+        scatter = mean.new_zeros(width, width)
+        for x in centred():
+            scatter = scatter + x @ x.T
         variances, vectors = torch.linalg.eigh(scatter.cpu())
         kept = variances > 16 * width * np.finfo(np.float64).eps * variances[-1]
         components = vectors.T[kept].to(self.device)
@@ -40,7 +42,8 @@ class Pcc:
         lowest = highest = components.new_zeros(len(components))
         for x in centred():
             projections = components @ x
-            lowest, highest = lowest.minimum(projections.amin(1)), highest.maximum(projections.amax(1))
+            lowest = lowest.minimum(projections.amin(1))
+            highest = highest.maximum(projections.amax(1))
         self._components = components * torch.where(highest >= -lowest, 1, -1)[:, None]
         self._weights = (variances.sum() / variances[kept]).to(self.device)
 

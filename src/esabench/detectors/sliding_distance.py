@@ -22,7 +22,7 @@ class SlidingDistance(Fenced):
         self.window, self.history, self.stride = window, history, stride
 
     def distances(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The position of each window's last sample, and its distance."""
+        """Return the position of each window's last sample, and its distance."""
         lasts = np.arange(self.history + self.window - 1, len(values), self.stride)
         return lasts, _distances(values.astype(np.float64), self.window, self.history, self.stride, len(lasts))
 
@@ -44,8 +44,9 @@ class SlidingDistance(Fenced):
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "nnan", "nsz"})
 def _distances(x: np.ndarray, window: int, history: int, stride: int, count: int) -> np.ndarray:
-    """Squared differences are summed for all lags at once, in blocks of `stride` samples.
+    """Return the least distance of each of `count` windows of the values `x`.
 
+    Squared differences are summed for all lags at once, in blocks of `stride` samples.
     A window is the tail of one group of blocks and the head of the next. Nothing is ever subtracted, so a huge
     value leaves no rounding behind, and a repeated window is at exactly 0.
     """

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -22,6 +22,9 @@ _ROWS_IN_A_CHUNK = 4096
 _ROWS_AT_ONCE = {"cpu": 1 << 14, "cuda": 1 << 19}
 _CHUNKS_AT_ONCE = {"cpu": 128, "cuda": 1024}
 
+_LayerState = tuple[torch.Tensor, torch.Tensor] | None  # An LSTM's hidden and cell states; None is all zeros.
+_State = tuple[_LayerState, _LayerState]
+
 
 class Forecaster(nn.Module):
     def __init__(self, inputs: int, targets: int, units: tuple[int, int], horizon: int, dropout: float) -> None:
@@ -34,12 +37,13 @@ class Forecaster(nn.Module):
         initialize_like_keras(self)
 
     def forward(self, windows: torch.Tensor) -> torch.Tensor:
-        """windows x rows x inputs, each from a zero state, to windows x horizon x targets."""
-        outputs, _ = self.second(self.dropout(self.first(windows.transpose(0, 1))[0]))
+        """Return windows x horizon x targets from windows x rows x inputs. Each window starts from a zero state."""
+        hidden, _ = self.first(windows.transpose(0, 1))
+        outputs, _ = self.second(self.dropout(hidden))
         return self.head(self.dropout(outputs[-1])).unflatten(1, self.shape)
 
-    def stream(self, rows: torch.Tensor, state: tuple[Any, Any]) -> tuple[torch.Tensor, tuple[Any, Any]]:
-        """rows x series x inputs to the forecast after each row, and the state to go on from."""
+    def stream(self, rows: torch.Tensor, state: _State) -> tuple[torch.Tensor, _State]:
+        """Return the forecast after each of rows x series x inputs, and the state to go on from."""
         hidden, first = self.first(rows, state[0])
         outputs, second = self.second(hidden, state[1])
         step = slice(self.shape[1])
@@ -90,7 +94,7 @@ class Telemanom(Network):
         return errors
 
     def forecast(self, series: Series) -> np.ndarray:
-        """rows x targets, in raw units; NaN if the series is no longer than a window."""
+        """Return the forecasts as rows x targets, in raw units; NaN if the series is no longer than a window."""
         result = np.full((len(series), len(self.targets)), np.nan, np.float32, order="F")
         rows = len(series) - self.window
         if rows <= 0:
@@ -140,7 +144,8 @@ class Telemanom(Network):
             if stop < chunks.stop * chunk:
                 rows = nn.functional.pad(rows, (0, 0, 0, chunks.stop * chunk - stop))
             side_by_side = rows.unfold(0, chunk + warm_up, chunk).permute(2, 0, 1)
-            forecasts, state = [], (None, None)
+            forecasts = []
+            state: _State = (None, None)
             for steps in side_by_side.split(max(most_rows // most_chunks, 1)):
                 outputs, state = self.module.stream(steps, state)
                 forecasts.append(outputs)

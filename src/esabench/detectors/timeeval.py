@@ -93,4 +93,5 @@ class TimeEval:
         if code:
             lines = log.read_text("utf-8", "replace").splitlines()[-30:]
             note("\n".join(lines))
-            raise EsabenchError(f"{what} ended with status {code}: {(lines or ['it printed nothing'])[-1][:300]}")
+            last_line = lines[-1] if lines else "it printed nothing"
+            raise EsabenchError(f"{what} ended with status {code}: {last_line[:300]}")

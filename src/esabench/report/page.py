@@ -18,7 +18,9 @@ BYTES_FOR_CLOSE_UPS = 7_000_000
 
 
 def render(standings: Sequence[Standing], sheets: Sequence[Mapping[str, Sheet | None]]) -> str:
-    sections, room = [], BYTES_FOR_CLOSE_UPS
+    """Return the page's HTML. Once the close-ups have used up their bytes, the remaining standings get none."""
+    sections = []
+    room = BYTES_FOR_CLOSE_UPS
     for standing, own in zip(standings, sheets):
         close_ups = _packed(figures.close_ups(standing)) if room > 0 else ""
         room -= len(close_ups)
@@ -41,5 +43,6 @@ def render(standings: Sequence[Standing], sheets: Sequence[Mapping[str, Sheet | 
 
 
 def _packed(content: object) -> str:
+    """Return the content as JSON, gzipped and in base64."""
     text = json.dumps(content, separators=(",", ":"), allow_nan=False)
     return base64.b64encode(gzip.compress(text.encode(), 5, mtime=0)).decode()

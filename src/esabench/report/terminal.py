@@ -11,7 +11,7 @@ from esabench.report.tables.sheet import Sheet, is_numeric
 
 
 def _text(cell: str) -> Text:
-    """Users' names are never markup, nor escape sequences."""
+    """Return a cell as literal text, so that users' names are never markup or escape sequences."""
     return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", cell))
 
 

@@ -55,7 +55,11 @@ class Training:
     """Every epoch is seeded anew, so the weights and Adam's state are all that a resumed run needs."""
 
     def __init__(self, network: torch.nn.Module, loss: Loss, series: Series, length: int, schedule: Schedule) -> None:
-        self._network, self._loss, self._series, self._length, self._schedule = network, loss, series, length, schedule
+        self._network = network
+        self._loss = loss
+        self._series = series
+        self._length = length
+        self._schedule = schedule
         self._on_gpu = schedule.device != "cpu"
         trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
         self._optimizer = torch.optim.Adam(trained, schedule.learning_rate, eps=1e-7, fused=True)
@@ -71,7 +75,8 @@ class Training:
         steps = min(schedule.max_steps, len(training) // size)
         wanted = validation_count(len(validation), schedule.max_steps)
         validation = validation[:: max(len(validation) // wanted, 1)].copy()
-        if not (checkpoint and self._resume(checkpoint)):
+        resumed = checkpoint is not None and self._resume(checkpoint)
+        if not resumed:
             self._record(None, validation)
         self.prepare(training[:size])
 
@@ -101,6 +106,7 @@ class Training:
             self.step.capture(next(self._series.batches(starts, self._length, len(starts))))
 
     def _record(self, loss: float | None, validation: np.ndarray) -> None:
+        """Add an epoch's losses to the history, and keep the weights if its validation loss is the lowest yet."""
         size = max(_ROWS_IN_A_VALIDATION_BATCH[kind_of(self._schedule.device)] // self._length, 1)
         self._network.eval()
         with torch.no_grad():
@@ -118,11 +124,14 @@ class Training:
         self.history.append({"epoch": epoch, "loss": loss, "validation_loss": finite})
 
     def _stale_epochs(self) -> int:
-        """Epochs since the validation loss last improved by `min_delta`."""
+        """Return the number of epochs since the validation loss last improved by `min_delta`."""
         best, stale = math.inf, 0
         for epoch in self.history[1:]:
-            improved = epoch["validation_loss"] < best - self._schedule.min_delta
-            best, stale = (epoch["validation_loss"], 0) if improved else (best, stale + 1)
+            if epoch["validation_loss"] < best - self._schedule.min_delta:
+                best = epoch["validation_loss"]
+                stale = 0
+            else:
+                stale += 1
         return stale
 
     def _save(self, checkpoint: Path) -> None:
@@ -131,6 +140,7 @@ class Training:
             torch.save(state, file)
 
     def _resume(self, checkpoint: Path) -> bool:
+        """Load the checkpoint, and return whether there was a sound one to load."""
         if not checkpoint.exists():
             return False
         try:

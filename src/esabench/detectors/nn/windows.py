@@ -31,12 +31,13 @@ class Fragments:
             cut = train.grid.row_from(train.validation_start.value)
         else:
             rows = nominal.positions()
-            cut = rows[-max(round(len(rows) * _VALIDATION_SHARE), 1)] if len(rows) else 0
+            validation_rows = max(round(len(rows) * _VALIDATION_SHARE), 1)
+            cut = rows[-validation_rows] if len(rows) else 0
         return cls(nominal.clip(0, cut), nominal.clip(cut, len(train)))
 
 
 def window_starts(fragments: Intervals, length: int) -> np.ndarray:
-    """The first row of every window that stays inside a fragment."""
+    """Return the first row of every window that stays inside a fragment."""
     roomy = fragments[fragments.lengths >= length]
     return Intervals(roomy.starts, roomy.ends - length + 1).positions()
 
@@ -69,7 +70,7 @@ class Series:
         return standardized(self._standardizer, self._data, rows, self.device).T.float().contiguous()
 
     def batches(self, starts: np.ndarray, length: int, size: int) -> Iterator[torch.Tensor]:
-        """The windows that begin at `starts`, `size` at a time, as windows x length x columns."""
+        """Yield the windows that begin at `starts`, `size` at a time, as windows x length x columns."""
         if self._values is None:
             for part in slices(len(starts), size):
                 rows = (starts[part, None] + np.arange(length)).ravel()

@@ -1,5 +1,6 @@
 """The numbers behind a standing's figures, small enough to travel in the page."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,11 @@ MOST_DETECTORS = 20
 _LEVELS = 250
 
 Figures = dict[str, Any]
+"""JSON for the page's script."""
 
 
 def overview(standing: Standing) -> Figures:
-    """The ranking, the timeline and the training curves."""
+    """Return the numbers for the ranking, the timeline and the training curves."""
     entries = standing.finished[:MOST_DETECTORS]
     if not entries:
         return {"detectors": [], "events": []}
@@ -34,7 +36,9 @@ def overview(standing: Standing) -> Figures:
 
 
 def _detector(entry: Entry, timeline: pd.Series) -> Figures:
-    run, ends = entry.runs[0], event_intervals(entry)
+    """Return one detector's part of the overview."""
+    run = entry.runs[0]
+    ends = event_intervals(entry)
     history = run.table("history") if "history.parquet" in run.record["files"] else pd.DataFrame()
     return {
         "label": entry.label,
@@ -47,22 +51,26 @@ def _detector(entry: Entry, timeline: pd.Series) -> Figures:
 
 
 def close_ups(standing: Standing) -> list[Figures]:
-    """Each event with every detector's response, and each detector's longest false alarms with its own."""
+    """Return each event with every detector's response, and each detector's longest false alarms with its own."""
     views: dict[tuple[str, str, int], Figures] = {}
     for position, entry in enumerate(standing.finished[:MOST_DETECTORS]):
         for view in entry.runs[0].table("views").iloc[1:].to_dict("records"):
             is_event = view["kind"] == "event"
             if not is_event and entry.is_chance:
                 continue
-            key = view["kind"], view["name"], -1 if is_event else position
+            owner = -1 if is_event else position  # All detectors share an event's view.
+            key = (view["kind"], view["name"], owner)
             if key not in views:
-                views[key] = _telemetry(view) | {"owner": key[2], "responses": {}}
-            response = {"alarmed": np.ceil(view["alarmed"] * 9).astype(int).tolist()}
-            views[key]["responses"][position] = response | {"score": _quantized(view["score"])}
+                views[key] = _telemetry(view) | {"owner": owner, "responses": {}}
+            views[key]["responses"][position] = {
+                "alarmed": np.ceil(view["alarmed"] * 9).astype(int).tolist(),
+                "score": _quantized(view["score"]),
+            }
     return list(views.values())
 
 
 def _telemetry(view: dict[str, Any]) -> Figures:
+    """Return the times and the channels of one row of a run's views."""
     times = _milliseconds(view["times"])
     channels = [
         {"name": name, "band": _quantized(np.concatenate([low, high])), "code": code.tolist()}
@@ -78,19 +86,29 @@ def _telemetry(view: dict[str, Any]) -> Figures:
     }
 
 
-def _milliseconds(times: Any) -> list[int]:
+def _milliseconds(times: np.ndarray | pd.Series | Sequence[pd.Timestamp]) -> list[int]:
+    """Return the times as milliseconds since 1970."""
     return list((pd.DatetimeIndex(times).as_unit("ns").asi8 // 10**6).tolist())
 
 
-def _rounded(values: Any) -> list[float | None]:
+def _rounded(values: np.ndarray | pd.Series) -> list[float | None]:
+    """Return the values to four significant digits, with None for any that is not finite."""
     return [float(f"{value:.4g}") if np.isfinite(value) else None for value in np.asarray(values, float)]
 
 
 def _quantized(values: np.ndarray | None) -> Figures | None:
-    """`low + step * level`, which is finer than a figure's pixels; the level -1 is no value."""
-    if values is None or not (finite := np.isfinite(values)).any():
+    """Return the values as `low + step * level`, which is finer than a figure's pixels; None if none is finite.
+
+    The level -1 stands for NaN.
+    """
+    if values is None:
         return None
-    low, high = float(values[finite].min()), float(values[finite].max())
-    step = high / _LEVELS - low / _LEVELS or 1.0
+    finite = values[np.isfinite(values)]
+    if not len(finite):
+        return None
+    low, high = float(finite.min()), float(finite.max())
+    step = high / _LEVELS - low / _LEVELS
+    if step == 0:
+        step = 1.0
     levels = np.rint(values.astype(float).clip(low, high) / step - low / step)
     return {"low": low, "step": step, "levels": np.nan_to_num(levels, nan=-1).astype(int).tolist()}

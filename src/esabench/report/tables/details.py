@@ -3,37 +3,48 @@
 import pandas as pd
 
 from esabench.console import duration
-from esabench.ranking.standings import Entry, Standing
+from esabench.ranking.standings import Standing
 from esabench.report.tables.sheet import UNDEFINED, Sheet, count, number
 
 _STAGES = ("resample", "fit", "score_training", "score", "threshold", "post", "evaluate")
 
 
-def _side_by_side(entries: list[Entry], table: str, keys: list[str], value: str) -> tuple[list[str], list[list[str]]]:
-    """A column for each entry, holding the mean over its seeds."""
-    columns = [
-        pd.concat([run.table(table).set_index(keys)[value] for run in e.runs], axis=1).mean(axis=1) for e in entries
-    ]
-    rows = [[*map(str, key), *map(number, row)] for key, *row in pd.concat(columns, axis=1).itertuples()]
-    return [*keys, *(entry.label for entry in entries)], rows
+def _side_by_side(standing: Standing, table: str, keys: list[str], value: str) -> tuple[list[str], list[list[str]]]:
+    """Return a header and rows with a column for each entry, which holds the mean of `value` over its seeds.
+
+    The entries are the ranked ones or, if there are none, the chance models.
+    """
+    entries = [entry for _, entry in standing.ranking]
+    if not entries:
+        entries = standing.chance
+    means = []
+    for entry in entries:
+        by_seed = [run.table(table).set_index(keys)[value] for run in entry.runs]
+        means.append(pd.concat(by_seed, axis=1).mean(axis=1))
+    rows = []
+    for key, *values in pd.concat(means, axis=1).itertuples():
+        rows.append([str(part) for part in key] + [number(mean) for mean in values])
+    return keys + [entry.label for entry in entries], rows
 
 
 def breakdown_sheet(standing: Standing) -> Sheet:
-    entries = [entry for _, entry in standing.ranking] or standing.chance
+    header, rows = _side_by_side(standing, "breakdown", ["by", "kind", "events"], "recall")
     notes = ["Dimensionality, locality and length are derived for the scored channels."]
-    return Sheet(
-        "Recall by kind of event", *_side_by_side(entries, "breakdown", ["by", "kind", "events"], "recall"), notes
-    )
+    return Sheet("Recall by kind of event", header, rows, notes)
 
 
 def channel_sheet(standing: Standing) -> Sheet:
-    entries = [entry for _, entry in standing.ranking] or standing.chance
+    header, rows = _side_by_side(standing, "channels", ["channel", "events"], "event_f")
     notes = ["Against each channel's own labels. For a detector that names no channel, all its alarms count on each."]
-    return Sheet("Event F by channel", *_side_by_side(entries, "channels", ["channel", "events"], "event_f"), notes)
+    return Sheet("Event F by channel", header, rows, notes)
 
 
 def delay(seconds: float | None) -> str:
-    return UNDEFINED if seconds is None else "-" * (seconds < 0) + duration(abs(seconds))
+    """Return a delay as text, with a minus sign if it is a lead."""
+    if seconds is None:
+        return UNDEFINED
+    sign = "-" if seconds < 0 else ""
+    return sign + duration(abs(seconds))
 
 
 def operations_sheet(standing: Standing) -> Sheet:
@@ -60,7 +71,8 @@ def cost_sheet(standing: Standing) -> Sheet:
         own = record["stages"]
         peak = max(stage["peak_memory"] or 0 for stage in own.values())
         seconds = [number(float(own[stage]["seconds"]), 1) if stage in own else UNDEFINED for stage in stages]
-        rows.append([label, record.get("device", UNDEFINED), *seconds, number(peak / 1e9 or None, 2)])
+        gigabytes = number(peak / 1e9, 2) if peak else UNDEFINED
+        rows.append([label, record.get("device", UNDEFINED), *seconds, gigabytes])
     header = ["detector", "device", *(f"{stage.replace('_', ' ')} (s)" for stage in stages), "peak memory (GB)"]
     notes = ["A stage that detectors share shows the time that it took once. Memory is the process's anonymous memory."]
     return Sheet("Time and memory", header, rows, notes)

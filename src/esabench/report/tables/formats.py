@@ -28,32 +28,35 @@ _LATEX = {
 
 
 def as_csv(sheets: Titled) -> str:
-    """Numbers stand bare, without separators or marks, and an undefined one is empty."""
-
-    def bare(cell: str) -> str:
-        text = cell.strip().removesuffix("*")
-        return "" if text == UNDEFINED else text.replace(",", "") if re.fullmatch(r"[\d,.<]+", text) else cell
-
-    frames = [
-        pd.DataFrame(
-            [
-                [title, *(bare(cell) if is_numeric(sheet, i) else cell for i, cell in enumerate(row))]
-                for row in sheet.rows
-            ],
-            columns=_distinct(["setting", *sheet.header]),
-        )
-        for title, sheet in sheets
-    ]
+    """Return the sheets as one CSV table. Numbers stand bare, and an undefined one is empty."""
+    frames = []
+    for title, sheet in sheets:
+        rows = []
+        for row in sheet.rows:
+            cells = [_bare(cell) if is_numeric(sheet, column) else cell for column, cell in enumerate(row)]
+            rows.append([title, *cells])
+        frames.append(pd.DataFrame(rows, columns=_distinct(["setting", *sheet.header])))
     return to_csv(pd.concat(frames))
 
 
+def _bare(cell: str) -> str:
+    """Return a number without its separators and its star, "" for an undefined one, and any other cell as it is."""
+    text = cell.strip().removesuffix("*")
+    if text == UNDEFINED:
+        return ""
+    if re.fullmatch(r"[\d,.<]+", text):
+        return text.replace(",", "")
+    return cell
+
+
 def _distinct(names: list[str]) -> list[str]:
-    """A detector may be named like another column."""
+    """Return the names with its position added to each repeat: a detector may be named like another column."""
     return [f"{name} ({position})" if name in names[:position] else name for position, name in enumerate(names)]
 
 
 def as_markdown(sheets: Titled) -> str:
     def text(cell: str) -> str:
+        """Return the cell on one line, with Markdown's marks escaped. An underscore inside a word is no mark."""
         return re.sub(r"([\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(cell.split()))
 
     def line(cells: Sequence[str]) -> str:
@@ -62,9 +65,15 @@ def as_markdown(sheets: Titled) -> str:
     lines = []
     for title, sheet in sheets:
         alignment = ["--:" if is_numeric(sheet, i) else "---" for i in range(len(sheet.header))]
-        lines += [f"## {text(_caption(title, sheet))}", "", line([*map(text, sheet.header)]), line(alignment)]
-        lines += [line([*map(text, row)]) for row in sheet.rows]
-        lines += ["", *(f"Note: {text(note)}\n" for note in sheet.notes)]
+        lines.append(f"## {text(_caption(title, sheet))}")
+        lines.append("")
+        lines.append(line([text(name) for name in sheet.header]))
+        lines.append(line(alignment))
+        for row in sheet.rows:
+            lines.append(line([text(cell) for cell in row]))
+        lines.append("")
+        for note in sheet.notes:
+            lines.append(f"Note: {text(note)}\n")
     return "\n".join(lines)
 
 
@@ -81,14 +90,22 @@ def as_latex(sheets: Titled) -> str:
         body = [line(row) for row in sheet.rows]
         if sheet.apart and sheet.apart < len(body):
             body.insert(sheet.apart, r"\midrule")
+        caption = " ".join([_caption(title, sheet) + ".", *sheet.notes])
         lines += [
             r"\begin{table}",
             r"\centering",
-            rf"\caption{{{text(' '.join([_caption(title, sheet) + '.', *sheet.notes]))}}}",
+            rf"\caption{{{text(caption)}}}",
             r"\begin{adjustbox}{max width=\linewidth}",
             rf"\begin{{tabular}}{{{alignment}}}",
-            *(r"\toprule", line(sheet.header), r"\midrule", *body, r"\bottomrule"),
-            *(r"\end{tabular}", r"\end{adjustbox}", r"\end{table}", ""),
+            r"\toprule",
+            line(sheet.header),
+            r"\midrule",
+            *body,
+            r"\bottomrule",
+            r"\end{tabular}",
+            r"\end{adjustbox}",
+            r"\end{table}",
+            "",
         ]
     return "\n".join(lines)
 

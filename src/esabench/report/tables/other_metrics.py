@@ -26,6 +26,7 @@ _ORACLES = {"oracle_point_f1": "oracle point F1", "oracle_pa_f1": "oracle PA F1"
 
 
 def parameters_note(metrics: Metrics) -> str:
+    """Return the note that gives the settings of the sample-based metrics."""
     return (
         "TaPR: theta {tapr_theta:g}, delta {tapr_delta:g}, alpha {tapr_alpha:g}. eTaPR: theta_p {etapr_theta_p:g}, "
         "theta_r {etapr_theta_r:g}. VUS: window {vus_window:g}. 'random PA' is for as many flags placed at random."
@@ -34,37 +35,47 @@ def parameters_note(metrics: Metrics) -> str:
 
 def sample_sheet(standing: Standing) -> Sheet:
     entries = standing.finished
-    names = [*RANKED.items()][1:]
-    names.insert(2, ("pa_f1_random", "random PA"))
-    rows = [
-        [e.label, *(scored(standing, e, name) if name in RANKED else number(e.metrics[name]) for name, _ in names)]
-        for e in entries
-    ]
-    notes = [parameters_note(entries[0].metrics), *[CHANCE_NOTE] * bool(standing.chance)]
-    return Sheet("Other metrics", ["detector", *(title for _, title in names)], rows, notes, len(standing.ranking))
+    columns = [(name, title) for name, title in RANKED.items() if name != "event_f"]
+    columns.insert(2, ("pa_f1_random", "random PA"))  # Beside PA F1.
+    rows = []
+    for entry in entries:
+        row = [entry.label]
+        for name, _ in columns:
+            row.append(scored(standing, entry, name) if name in RANKED else number(entry.metrics[name]))
+        rows.append(row)
+    notes = [parameters_note(entries[0].metrics)]
+    if standing.chance:
+        notes.append(CHANCE_NOTE)
+    header = ["detector", *(title for _, title in columns)]
+    return Sheet("Other metrics", header, rows, notes, len(standing.ranking))
 
 
 def oracle_sheet(standing: Standing) -> Sheet:
     entries = standing.finished
     has_random = any(entry.runs[0].detector == "random" for entry in standing.chance)
-    names = [name for name in _ORACLES if name in entries[0].metrics and (has_random or name != "oracle_pa_f1")]
+    names = [name for name in _ORACLES if name in entries[0].metrics]
+    if not has_random:  # This figure means something only beside that of random scores.
+        names = [name for name in names if name != "oracle_pa_f1"]
     rows = [[entry.label, *(scored(standing, entry, name) for name in names)] for entry in entries]
     notes = ["Each threshold is the best on the test labels, which no detector can know. These figures never rank."]
+    if standing.chance:
+        notes.append(CHANCE_NOTE)
     header = ["detector", *(_ORACLES[name] for name in names)]
-    return Sheet(
-        "With the best threshold", header, rows, notes + [CHANCE_NOTE] * bool(standing.chance), len(standing.ranking)
-    )
+    return Sheet("With the best threshold", header, rows, notes, len(standing.ranking))
 
 
 def _values(standing: Standing) -> pd.DataFrame:
-    """The ranked detectors' metrics, as they print."""
+    """Return the ranked detectors' metrics, rounded as they print, with a row for each detector."""
     table = pd.DataFrame({entry.label: entry.metrics for _, entry in standing.ranking}, index=list(RANKED))
     return table.T.astype(float).round(standing.decimals).rename(columns=RANKED)
 
 
 def ranks_sheet(standing: Standing) -> Sheet:
     ranks = _values(standing).rank(method="min", ascending=False)
-    rows = [[str(label), *(UNDEFINED if np.isnan(r) else f"{r:.0f}" for r in row)] for label, row in ranks.iterrows()]
+    rows = []
+    for label, own_ranks in ranks.iterrows():
+        cells = [UNDEFINED if np.isnan(rank) else f"{rank:.0f}" for rank in own_ranks]
+        rows.append([str(label), *cells])
     return Sheet("Rank under each metric", ["detector", *ranks.columns], rows)
 
 

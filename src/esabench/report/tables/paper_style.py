@@ -7,11 +7,15 @@ from esabench.ranking.standings import Standing, natural
 from esabench.report.tables.sheet import UNDEFINED, Sheet, number
 
 PAPER_METRICS = {
-    **{
-        f"{family}_{part}": f"{title} {'F' if part == 'f' else part}"
-        for family, title in (("event", "event-wise"), ("subsystem", "subsystem-aware"), ("channel", "channel-aware"))
-        for part in ("precision", "recall", "f")
-    },
+    "event_precision": "event-wise precision",
+    "event_recall": "event-wise recall",
+    "event_f": "event-wise F",
+    "subsystem_precision": "subsystem-aware precision",
+    "subsystem_recall": "subsystem-aware recall",
+    "subsystem_f": "subsystem-aware F",
+    "channel_precision": "channel-aware precision",
+    "channel_recall": "channel-aware recall",
+    "channel_f": "channel-aware F",
     "alarming_precision": "alarming precision",
     "adtqc_after_ratio": "ADTQC after ratio",
     "adtqc": "ADTQC score",
@@ -22,7 +26,8 @@ PAPER_METRICS = {
 
 
 def paper_sheet(standing: Standing) -> Sheet:
-    entries = [entry for _, entry in standing.ranking] + [e for e in standing.unranked if not e.is_chance]
+    entries = [entry for _, entry in standing.ranking]
+    entries += [entry for entry in standing.unranked if not entry.is_chance]
     rows = [
         [title, *(number(entry.metrics[metric]) if entry.ok else entry.status for entry in entries)]
         for metric, title in PAPER_METRICS.items()
@@ -34,14 +39,14 @@ def paper_sheet(standing: Standing) -> Sheet:
 
 
 def phase_sheet(standing: Standing, everything: Sequence[Standing]) -> Sheet | None:
-    """Event F in every phase that shares this standing's test set; None if there is no other."""
+    """Return event F in every phase that shares this standing's test set; None if there is no other."""
     shared = ("mission", "channels", "comparable")
     phases = [other for other in everything if all(other.record[key] == standing.record[key] for key in shared)]
     if len(phases) < 2:
         return None
     phases.sort(key=lambda phase: natural(phase.record["phase"]))
     cells: dict[str, list[str]] = defaultdict(lambda: [UNDEFINED] * len(phases))
-    for position, phase in reversed(list(enumerate(phases))):
+    for position, phase in reversed(list(enumerate(phases))):  # So the rows follow the last phase's ranking.
         for _, entry in phase.ranking:
             cells[entry.label][position] = number(entry.metrics["event_f"])
     header = ["detector", *(phase.record["phase"] for phase in phases)]

@@ -37,29 +37,26 @@ EVIDENCE_NOTE = "† was reconstructed from a garbled copy of the paper; ‡ is 
 
 @cache
 def published() -> dict[Setting, dict[str, dict[str, Cell]]]:
-    """By setting, detector and metric. Of a figure that is printed twice, the first counts."""
+    """Return the cells by setting, detector and metric. Of a figure that is printed twice, the first counts."""
     cells: dict[Setting, dict[str, dict[str, Cell]]] = {}
     for row in pd.read_csv(Path(__file__).with_name("published_results.csv"), dtype="str").itertuples():
-        own = cells.setdefault((row.mission, row.phase, row.channels, row.events), {}).setdefault(row.detector, {})
-        own.setdefault(row.metric, Cell(row.value, row.evidence))
+        by_detector = cells.setdefault((row.mission, row.phase, row.channels, row.events), {})
+        by_metric = by_detector.setdefault(row.detector, {})
+        by_metric.setdefault(row.metric, Cell(row.value, row.evidence))
     return cells
 
 
 def published_ranking(setting: Setting) -> Sheet:
-    """Our hierarchy over the paper's figures. A bound counts as 0."""
+    """Return the ranking that our hierarchy makes of the paper's figures. A bound counts as 0."""
     cells = {name: own for name, own in published()[setting].items() if "event_f" in own}
-    values = {
-        name: {m: 0.0 if cell.is_bound else cell.number for m, cell in own.items()} for name, own in cells.items()
-    }
+    values = {}
+    for name, own in cells.items():
+        values[name] = {metric: 0.0 if cell.is_bound else cell.number for metric, cell in own.items()}
     titles = dict(zip(OFFICIAL_HIERARCHY, ASPECTS.values()))
-    rows = [
-        [
-            str(place.rank),
-            place.name,
-            *(str(cells[place.name].get(metric, UNDEFINED)) for metric in titles),
-            titles.get(place.decided_by or "", ""),
-        ]
-        for place in rank(values, hierarchy=OFFICIAL_HIERARCHY)
-    ]
+    rows = []
+    for place in rank(values, hierarchy=OFFICIAL_HIERARCHY):
+        figures = [str(cells[place.name].get(metric, UNDEFINED)) for metric in titles]
+        decided_by = titles[place.decided_by] if place.decided_by else ""
+        rows.append([str(place.rank), place.name, *figures, decided_by])
     title = "Published: {} / {} / {} / events: {}".format(*setting)
     return Sheet(title, ["rank", "detector", *titles.values(), "decided by"], rows, [EVIDENCE_NOTE])

@@ -1,8 +1,8 @@
 """A table as text, which the terminal, the page and the exported files all draw alike."""
 
+import math
 import re
 from dataclasses import dataclass, field
-from typing import Any
 
 UNDEFINED = "-"
 
@@ -23,19 +23,23 @@ def is_numeric(sheet: Sheet, column: int) -> bool:
     return all(_NUMERIC.fullmatch(row[column]) for row in sheet.rows)
 
 
-def number(value: Any, decimals: int = 3) -> str:
-    """A metric as the paper prints it."""
-    if value is None or value != value:
+def number(value: float | None, decimals: int = 3) -> str:
+    """Return a metric as the paper prints it: a positive value that would round to 0 becomes a bound, as in <0.001."""
+    if value is None or math.isnan(value):
         return UNDEFINED
     if isinstance(value, int):
         return f"{value:,}"
     text = f"{value:.{decimals}f}"
-    return f"<{10**-decimals:.{decimals}f}" if value > 0 and float(text) == 0 else text
+    if value > 0 and float(text) == 0:
+        return f"<{10**-decimals:.{decimals}f}"
+    return text
 
 
-def count(value: Any) -> str:
-    """A count, or its mean over seeds."""
-    return UNDEFINED if value is None else f"{value:,.1f}".removesuffix(".0")
+def count(value: float | None) -> str:
+    """Return a count, or its mean over seeds, as text."""
+    if value is None:
+        return UNDEFINED
+    return f"{value:,.1f}".removesuffix(".0")
 
 
 def interval(low: float | None, high: float | None) -> str:
