@@ -45,23 +45,63 @@ def test_verdicts(detector, metric, ours, printed, wanted):
     assert verdict(detector, metric, metrics, printed and Cell(printed, "read"))[0] == wanted
 
 
-def test_only_esa_ad_with_the_papers_settings_stands_beside_the_paper(cli, monkeypatch):
-    """A stand-in for Mission2, whose published size is patched to let it pass for the archive."""
+KEYS = ["run", "mission=mission2", "mission.period=1h", "detector=global_std3"]
+EVENTS = 20
+
+
+def write_stand_in(monkeypatch, missed=0):
+    """Write a stand-in for Mission2. All its events but `missed` are spikes, and nothing else is one."""
     names = [f"channel_{n}" for n in range(18, 47)]
     folder = write_tables("data/ESA-Mission2", channels=names)
-    (folder / "labels.csv").write_text("ID,Channel,StartTime,EndTime\ne,channel_18,2001-10-02,2001-10-02T01:00\n")
-    times = pd.date_range("2000-01-01", "2001-10-03", freq="1D", name="timestamp")
-    pd.DataFrame(np.sin(np.arange(len(times)))[:, None] + np.zeros(29), times, names).to_csv(folder / "telemetry.csv")
+    starts = pd.date_range("2001-10-03", periods=EVENTS, freq="3D")
+    labels = {
+        "ID": [f"id_{n}" for n in range(EVENTS)],
+        "Channel": "channel_18",
+        "StartTime": starts,
+        "EndTime": starts + pd.Timedelta("1D"),
+    }
+    pd.DataFrame(labels).to_csv(folder / "labels.csv", index=False)
+    times = pd.date_range("2000-01-01", "2001-12-10", freq="1D", name="timestamp")
+    telemetry = pd.DataFrame(np.sin(np.arange(len(times)))[:, None] + np.zeros(len(names)), times, names)
+    telemetry.loc[starts[missed:], "channel_18"] = 100
+    telemetry.to_csv(folder / "telemetry.csv")
     monkeypatch.setattr("esabench.pipeline.paper._DATA_KEYS", ("causal",))  # So that a coarse grid may stand in.
-    keys = ["run", "mission=mission2", "mission.period=1h", "detector=global_std3"]
+    return folder
 
-    assert "Beside the paper" not in cli(*keys).out and Path("results/mission2-custom").is_dir()
+
+def let_it_pass_for_the_archive(monkeypatch):
+    """Patch the published size to one that the stand-in reaches."""
     monkeypatch.setitem(download.RELEASES, ("ESA-Mission2.zip", 2), download.Release("0", 1000, ""))
-    assert "Beside the paper" in cli(*keys).out
-    cli(*keys, "detector.threshold.level=4")
+
+
+def beside_the_paper():
+    return pd.read_csv("results/report_tables/beside_the_paper.csv", dtype="str").set_index("metric")
+
+
+def test_only_esa_ad_with_the_papers_settings_stands_beside_the_paper(cli, monkeypatch):
+    folder = write_stand_in(monkeypatch)
+    result = cli(*KEYS)
+    assert result.code == 0 and "Beside the paper" not in result.out and Path("results/mission2-custom").is_dir()
+    let_it_pass_for_the_archive(monkeypatch)
+    assert "Beside the paper" in cli(*KEYS).out
+    cli(*KEYS, "detector.threshold.level=4")
     assert "departs from the paper in detector.threshold.level" in cli("report", "mission=mission2").out
-    table = pd.read_csv("results/report_tables/beside_the_paper.csv").set_index("metric")
-    assert set(table["detector"]) == {"global_std3 threshold.level=3"}
-    assert table["verdict"]["event-wise F"] == "matches"  # With one event in all, any score is within one event.
+    assert set(beside_the_paper()["detector"]) == {"global_std3 threshold.level=3"}
     (folder / "simulated.json").write_text("{}")
-    assert "Beside the paper" not in cli(*keys).out
+    result = cli(*KEYS)
+    assert result.code == 0 and "Beside the paper" not in result.out
+
+
+@pytest.mark.parametrize(
+    ("missed", "recall", "difference", "wanted"),
+    [(0, "1.000", "+0.000", "matches"), (1, "0.950", "-0.050", "matches"), (2, "0.900", "-0.100", "differs")],
+)
+def test_a_run_matches_the_paper_only_within_one_event(cli, monkeypatch, missed, recall, difference, wanted):
+    """The paper's GlobalSTD3 finds every event among many false alarms. The stand-in gives it no false alarm."""
+    write_stand_in(monkeypatch, missed)
+    let_it_pass_for_the_archive(monkeypatch)
+    assert cli(*KEYS).code == 0 and cli("report", "mission=mission2").code == 0
+    table = beside_the_paper()[["ours", "published", "difference", "verdict"]]
+    assert list(table.loc["event-wise recall"]) == [recall, "1.000", difference, wanted]
+    assert list(table.loc["event-wise precision"]) == ["1.000", "0.006", "+0.994", "differs"]
+    assert table["verdict"]["event-wise F"] == "differs"
