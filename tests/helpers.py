@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import esabench
 from esabench import Telemetry
 from esabench.data.resample import Grid
 
@@ -147,3 +148,16 @@ def scoring(name, expression):
 
 def entries(stage):
     return sorted(Path("data/cache", stage).glob("[!.]*"))
+
+
+def plain_mission():
+    """Write a mission with one plain anomaly on `a` in each half, and return its keys."""
+    a, b = np.random.default_rng(0).uniform(-1, 1, (2, 600))
+    a[150:160] += 30
+    a[450:460] += 30
+    return write_mission({"a": a, "b": b}, [("e1", "a", 150, 160), ("e2", "a", 450, 460)])
+
+
+def ranked(column):
+    """Return a column of the ranked runs, best first."""
+    return list(esabench.results().round(2).dropna(subset="rank")[column])

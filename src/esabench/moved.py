@@ -24,6 +24,8 @@ MOVED = {
     "pipeline.benchmark": "experiments.benchmark",
     "pipeline.components": "config.components",
     "pipeline.config": "config.composing",
+    "pipeline.detection": "pipeline.calls",
+    "pipeline.execute": "pipeline.saving",
     "pipeline.devices": "pipeline.resources.devices",
     "pipeline.evaluation": "pipeline.evaluate",
     "pipeline.forecast": "experiments.forecast",

@@ -81,9 +81,9 @@ def parameters_of_class(factory: Callable[..., Any]) -> Parameters:
             break
         taken |= given
         for name, parameter in list(inspect.signature(inherited).parameters.items())[1:]:
-            if (name not in taken and parameter.default is not parameter.empty) or (
-                name == "seed" and name not in taken
-            ):
+            # The subclass may fill in a needed argument by itself, so none but the seed is asked for.
+            is_optional = parameter.default is not parameter.empty
+            if name not in taken and (is_optional or name == "seed"):
                 found.setdefault(name, parameter)
     return found
 
