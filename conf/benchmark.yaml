@@ -1,4 +1,5 @@
 defaults:
+  - series
   - _self_
   - experiment: null      # a preset; see `esabench list experiments`
 

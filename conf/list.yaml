@@ -1,1 +1,1 @@
-what: null                # detectors, missions, experiments or published, also as a bare word; null: the first three
+what: null                # detectors, missions, experiments, collections or published, also as a bare word; null: the first four

@@ -13,6 +13,7 @@ force: false              # true: compute again, whatever is stored
 timeout: null             # a job's time limit, such as 2h
 max_epochs: null          # for every network; null: its own
 max_steps: null           # in an epoch, for every network; null: its own
+part_of: null             # set by collection=: the collection, series and group of this job
 post:                     # done to the alarms, in this order
   memory: false           # true: withhold alarms that look like a rare event of the training rows
   memory_delay: 10min     # how long the memory watches an alarm before it decides

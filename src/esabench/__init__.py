@@ -9,12 +9,13 @@ from esabench.moved import MovedModules
 
 if TYPE_CHECKING:
     from esabench import thresholds
-    from esabench.api import check, load, results, run, score, score_samples
+    from esabench.api import check, leaderboard, load, results, run, score, score_samples
+    from esabench.data.collections.series import Series
     from esabench.data.standardize import Standardizer
     from esabench.data.telemetry import Telemetry
     from esabench.detectors.network import Network
     from esabench.errors import EsabenchError
-    from esabench.protocols import Evidence, Metric, Model, Threshold
+    from esabench.protocols import Evidence, Metric, Model, Reader, Threshold
 
 __all__ = [
     "EsabenchError",
@@ -22,10 +23,13 @@ __all__ = [
     "Metric",
     "Model",
     "Network",
+    "Reader",
+    "Series",
     "Standardizer",
     "Telemetry",
     "Threshold",
     "check",
+    "leaderboard",
     "load",
     "results",
     "run",
@@ -45,6 +49,8 @@ HOMES = {
     "Metric": "protocols",
     "Model": "protocols",
     "Threshold": "protocols",
+    "Reader": "protocols",
+    "Series": "data.collections.series",
     "Network": "detectors.network",
     "Standardizer": "data.standardize",
     "Telemetry": "data.telemetry",

@@ -78,6 +78,21 @@ def results(folder: Path | str = "results", *, superseded: bool = False) -> pd.D
     return results_frame(in_reading_order(standings(runs)), split_superseded(runs)[1] if superseded else None)
 
 
+def leaderboard(folder: Path | str = "results", *, by_group: bool = False) -> pd.DataFrame:
+    """Return a row for each collection and entry, best first, with its counts and aspects pooled over the series.
+
+    Runs that belong to no collection are pooled by their origin, such as `esa-ad`. With `by_group`, each group of
+    series, such as SMAP and MSL, has rows of its own.
+    """
+    from esabench.ranking.leaderboard import leaderboards
+    from esabench.ranking.standings import in_reading_order, standings
+    from esabench.report.tables.leaderboard import leaderboard_frame
+    from esabench.store.runs import all_runs
+
+    found = in_reading_order(standings(all_runs(Path(folder).expanduser())))
+    return leaderboard_frame(leaderboards(found), by_group)
+
+
 def _objects(detector: Model | str, threshold: Threshold | None) -> dict[str, object]:
     """Return the components that were passed as objects, by their roles."""
     if isinstance(detector, str):

@@ -12,10 +12,12 @@ _SECONDS_BETWEEN_LOG_LINES = 20
 # Names come from users' files, so nothing printed is read as markup.
 _console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 _warned: set[str] = set()
+_shows_notes = True
 
 
 def note(message: str) -> None:
-    _console.print(message)
+    if _shows_notes:
+        _console.print(message)
 
 
 def warn(message: str) -> None:
@@ -34,6 +36,17 @@ def quiet() -> Iterator[None]:
         yield
     finally:
         _console.quiet = before
+
+
+@contextmanager
+def only_warnings() -> Iterator[None]:
+    """Print no notes or progress inside the block, where another process draws one bar for many jobs."""
+    global _shows_notes
+    before, _shows_notes = _shows_notes, False
+    try:
+        yield
+    finally:
+        _shows_notes = before
 
 
 def duration(seconds: float) -> str:
@@ -82,7 +95,7 @@ def progress(title: str, total: float, forecast: str = "") -> Iterator[Task]:
         TextColumn("{task.fields[detail]}", markup=False),
         console=_console,
         transient=True,
-        disable=not _console.is_terminal,
+        disable=not (_console.is_terminal and _shows_notes),
     )
     with bars:
         yield Task(bars, title, total, forecast)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from esabench.data.collections.series import Files, Series, StoredMission
 from esabench.data.telemetry import Telemetry
 
 Ability = TypeVar("Ability")
@@ -63,6 +64,17 @@ class Metric(Protocol):
 
     def evaluate(self, evidence: Evidence, /) -> float | Mapping[str, float | None] | None:
         """Return a number, or several by name. None and NaN mean that it is undefined."""
+
+
+@runtime_checkable
+class Reader(Protocol):
+    """Reads a collection of series from its publisher's folder or zip."""
+
+    def names(self, files: Files, /) -> Sequence[str]:
+        """Return the name of each series."""
+
+    def read(self, files: Files, name: str, /) -> Series | StoredMission:
+        """Return one of them."""
 
 
 class Storable(Protocol):

@@ -25,7 +25,7 @@ def main(configs: Configs, arguments: list[str]) -> int:
         return 0
     first = planned[0].job
     decimals = setting(first.config, "tie_decimals", int, least=0)
-    runs = launch(configs, planned)
+    runs = launch(configs, planned, workers=benchmark.collection.workers if benchmark.collection else None)
     show_and_write(standings(runs, decimals), first.results / PAGE)
     return exit_code(runs)
 

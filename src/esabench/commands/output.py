@@ -6,13 +6,14 @@ from pathlib import Path
 from esabench.console import duration
 from esabench.ranking.standings import Standing, standings
 from esabench.report.tables.comparison import comparison_sheet, in_short
+from esabench.report.tables.leaderboard import leaderboard_sheet
 from esabench.report.tables.other_metrics import sample_sheet
 from esabench.report.tables.own_metrics import own_metrics_sheet
 from esabench.report.tables.paper_style import phase_sheet
 from esabench.report.tables.rankings import ranking_sheet, uncertainty_sheet
 from esabench.report.tables.single import metrics_sheet
 from esabench.report.terminal import show
-from esabench.report.writer import write_report
+from esabench.report.writer import shown_leaderboards, write_report
 from esabench.store.runs import Run
 
 
@@ -28,8 +29,11 @@ def show_run(run: Run) -> None:
     print(f"Run: {run.folder}")
 
 
-def show_and_write(found: Sequence[Standing], page: Path) -> None:
+def show_and_write(found: Sequence[Standing], page: Path, with_series: bool = False) -> None:
+    """A collection is shown as its leaderboard alone, unless `with_series`."""
     for standing in found:
+        if standing.record.get("part_of") and not with_series:
+            continue
         show(ranking_sheet(standing))
         if standing.ranking and len(found) == 1:  # Of several, only the rankings fit a screen.
             show(uncertainty_sheet(standing))
@@ -43,7 +47,9 @@ def show_and_write(found: Sequence[Standing], page: Path) -> None:
         phases = phase_sheet(standing, found)
         if phases and phases.header[-1] == standing.record["phase"]:
             show(phases)
-    write_report(found, page)
+    for board in shown_leaderboards(found):
+        show(leaderboard_sheet(board))
+    write_report(found, page, with_series)
     print(f"\nReport: {page}")
 
 

@@ -33,4 +33,4 @@ def main(configs: Configs, arguments: list[str]) -> None:
                 require_known(key, name, {run.record[key] for run in runs})
             runs = [run for run in runs if run.record[key] in names]
     found = standings(runs, setting(config, "tie_decimals", int, least=0))
-    show_and_write(in_reading_order(found), page if page.suffix == ".html" else page / PAGE)
+    show_and_write(in_reading_order(found), page if page.suffix == ".html" else page / PAGE, bool(config["missions"]))

@@ -2,19 +2,32 @@
 
 from esabench.commands.output import show_run
 from esabench.config.composing import Configs
+from esabench.config.overrides import key_of
+from esabench.experiments.collection_tuning import CollectionStudy
 from esabench.experiments.tuning import Study, describe
-from esabench.ranking.standings import marked
+from esabench.ranking.leaderboard import leaderboards
+from esabench.ranking.standings import marked, standings
+from esabench.report.tables.leaderboard import leaderboard_sheet
 from esabench.report.tables.trials import study_sheet
 from esabench.report.terminal import show
 
 
 def main(configs: Configs, arguments: list[str]) -> None:
-    study = Study(configs, arguments)
+    has_collection = any(key_of(text).split(".")[0] == "collection" for text in arguments)
+    study = CollectionStudy(configs, arguments) if has_collection else Study(configs, arguments)
     trials = study.search()
     order = study.order(trials)
-    show(study_sheet(marked(study.job.name, study.job.dataset.origin), trials, order))
+    where = f"{len(study.tuned_on)} series" if isinstance(study, CollectionStudy) else "the validation split"
+    show(study_sheet(marked(study.job.name, study.job.dataset.origin), trials, order, where))
     print(f"Study: {study.file}")
+
     winner = trials[order[0]]
-    run = study.test(winner)
-    print(f"\nThe winner is trial {order[0]}: {describe(winner.values)}. Only it is run on the test set.")
-    show_run(run)
+    announcement = f"\nThe winner is trial {order[0]}: {describe(winner.values)}. Only it is run on"
+    if isinstance(study, CollectionStudy):
+        (board,) = leaderboards(standings(study.test_held_out(winner)))
+        print(announcement, "the held-out series.")
+        show(leaderboard_sheet(board))
+    else:
+        run = study.test(winner)
+        print(announcement, "the test set.")
+        show_run(run)

@@ -16,7 +16,12 @@ from esabench.config.importing import import_current, noting_imports
 from esabench.config.settings import check_kind
 from esabench.errors import EsabenchError, require, suggestion
 
-METHODS = {"model": ("fit", "score"), "threshold": ("fit", "flags"), "metric": ("evaluate",)}
+METHODS = {
+    "model": ("fit", "score"),
+    "threshold": ("fit", "flags"),
+    "metric": ("evaluate",),
+    "reader": ("names", "read"),
+}
 
 _SEED_IF_NEEDED = 42
 _VARIADIC = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD

@@ -20,11 +20,12 @@ from omegaconf.errors import OmegaConfBaseException
 
 from esabench.conf_files import CONF, options
 from esabench.config.overrides import expand_sweeps, flattened, key_of
+from esabench.config.shortcut import Shortcut
 from esabench.errors import EsabenchError, first_line, require, suggestion
 
 Config = dict[str, Any]
 
-_GROUPS = ("mission", "detector", "experiment", "search", "metric")
+_GROUPS = ("mission", "detector", "experiment", "search", "metric", "collection")
 # Under these, a constructor may take more than its file names.
 _OPEN_KEYS = ("detector.model.", "detector.threshold.", "metrics.own.")
 
@@ -37,6 +38,13 @@ def _pick(choices: Any, name: Any, otherwise: Any) -> Any:
 
 
 OmegaConf.register_new_resolver("pick", _pick, replace=True)
+
+
+def keys_of(command: str) -> list[str]:
+    """Return the top-level keys of a built-in config and of those that it builds on, without composing it."""
+    config = yaml.load((CONF / f"{command}.yaml").read_bytes(), yaml.CSafeLoader)
+    bases = [base for base in config.pop("defaults", []) if isinstance(base, str) and base != "_self_"]
+    return [*config, *(key for base in bases for key in keys_of(base))]
 
 
 def make_importable(folders: Iterable[Path]) -> None:
@@ -60,6 +68,7 @@ class Configs:
                 # Hydra would take the built-in file and say nothing.
                 require(name not in options(group, [CONF]), f"{file} is named like a built-in {group}; rename it.")
         self.loader = ConfigLoaderImpl(search_path)
+        self._shortcut = Shortcut(self.loader)
         self.import_paths = [Path.cwd(), *self.folders]
         make_importable(self.import_paths)
 
@@ -76,7 +85,20 @@ class Configs:
             raise EsabenchError(f"The settings cannot be put together: {detail}") from error
 
     def resolve(self, command: str, overrides: Sequence[str], other_keys: Iterable[str] = ()) -> Config:
+        """Return a command's config as plain values."""
+        if command == "run":
+            return self.resolve_job(overrides, other_keys)[0]
         return resolved(self.compose(command, overrides, other_keys))
+
+    def resolve_job(self, overrides: Sequence[str], other_keys: Iterable[str] = ()) -> tuple[Config, str]:
+        """Return a job's config as plain values, and the name of its launcher."""
+        try:
+            config = self._shortcut.compose(overrides)
+            plain = resolved(config)
+        except (HydraException, OmegaConfBaseException, yaml.YAMLError, EsabenchError):
+            config = self.compose("run", overrides, other_keys)  # Hydra has the last word, and says what is wrong.
+            plain = resolved(config)
+        return plain, config.hydra.runtime.choices["hydra/launcher"]
 
     def as_yaml(self, command: str, overrides: Sequence[str], part: str, resolve: bool) -> str:
         """Return what Hydra's --cfg prints: the `job` part of a config, the `hydra` part, or `all`."""
@@ -144,4 +166,6 @@ def resolved(config: DictConfig) -> Config:
         raise EsabenchError(f"{error.full_key} cannot be resolved: {first_line(error)}") from error
     if "hydra" in config and isinstance(plain.get("detector"), dict):
         plain["detector"].setdefault("name", config.hydra.runtime.choices.get("detector"))
+    if "hydra" in config and isinstance(plain.get("collection"), dict) and not plain["collection"].get("name"):
+        plain["collection"]["name"] = config.hydra.runtime.choices.get("collection")
     return dict(plain)

@@ -4,16 +4,27 @@ import itertools
 import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
 
 from esabench.errors import EsabenchError, require
 
-_PATH_KEYS = ("mission.path", "paths.data", "paths.results", "alarms", "labels", "out", "like", "run")
+_PATH_KEYS = (
+    "collection.path",
+    "mission.path",
+    "paths.data",
+    "paths.results",
+    "alarms",
+    "labels",
+    "out",
+    "like",
+    "run",
+)
 _TEXT_KEYS = (
     "start",
     "end",
@@ -24,6 +35,7 @@ _TEXT_KEYS = (
     "name",
 )
 _NAME_LISTS = (
+    "collection.series",
     "channels",
     "score_channels",
     "mission.monotonic",
@@ -96,13 +108,18 @@ def read_arguments(arguments: Sequence[str]) -> list[str]:
     return overrides
 
 
+@cache
+def parsed_override(text: str) -> Override:
+    """Return an override as Hydra reads it. The jobs of a benchmark repeat the same few."""
+    return OverridesParser.create().parse_override(text)
+
+
 def expand_sweeps(overrides: Sequence[str]) -> list[list[str]]:
     """Return every combination of the values of overrides like `a=1,2` and `b=range(3)`."""
-    parser = OverridesParser.create()
     alternatives = []
     for text in overrides:
         try:
-            parsed = parser.parse_override(text)
+            parsed = parsed_override(text)
         except HydraException as error:
             raise EsabenchError(
                 f"Cannot read '{text}'; write a list as [a,b], and put a value with special characters in quotes."

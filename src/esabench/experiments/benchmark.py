@@ -4,12 +4,13 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
-from esabench.config.composing import Config, Configs
+from esabench.config.composing import Config, Configs, keys_of
 from esabench.config.overrides import expand_sweeps, flattened, key_of, override
 from esabench.config.settings import setting
 from esabench.console import note
 from esabench.errors import require, require_known
-from esabench.experiments.launch import Planned, plan
+from esabench.experiments.collection import Collection, jobs_on
+from esabench.experiments.launch import Planned, Planner, plan
 from esabench.pipeline.job import BUDGET
 
 CLASSICAL = ["global_std3", "global_std5", "hbos", "pcc", "iforest", "windowed_iforest", "knn"]
@@ -21,7 +22,7 @@ DETECTOR_SETS = {"classical": CLASSICAL, "networks": NETWORKS, "paper": CLASSICA
 class Benchmark:
     def __init__(self, configs: Configs, arguments: Sequence[str]) -> None:
         self._configs = configs
-        self._own_keys = [*configs.resolve("benchmark", []), "experiment"]
+        self._own_keys = [*keys_of("benchmark"), "experiment"]
         aimed = [text for text in arguments if key_of(text).startswith("overrides.")]
         own = [text for text in arguments if key_of(text).split(".")[0] in self._own_keys and text not in aimed]
         self.config = configs.resolve("benchmark", own)
@@ -29,6 +30,10 @@ class Benchmark:
         self._shared = preset + [text for text in arguments if text not in own + aimed]
         listed = flattened(setting(self.config, "overrides", dict), "overrides.")
         self._aimed = [override(key, value) for key, value in listed] + aimed
+        self.collection = None
+        if any(self.config["collection"].values()):
+            self.collection = Collection(configs, self.config, self._shared)
+            self._shared = ["mission=custom", *self._shared]
 
     def jobs(self) -> list[Planned]:
         jobs = [job for shared in expand_sweeps(self._shared) for job in self._expand(shared)]
@@ -39,6 +44,9 @@ class Benchmark:
         detectors = {_value(job, "detector") for job in kept}
         for text in self._aimed:
             require_known("detector in overrides", key_of(text).split(".")[1], detectors)
+        if self.collection:
+            planner = Planner(self._configs, self._own_keys)
+            return jobs_on(planner, self.collection.name, self.collection.members(), kept)
         return plan(self._configs, kept, self._own_keys)
 
     def _skips(self, job: list[str]) -> bool:

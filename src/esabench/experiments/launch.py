@@ -20,9 +20,10 @@ from esabench.console import duration, note
 from esabench.errors import EsabenchError, first_line, require
 from esabench.experiments import worker
 from esabench.experiments.forecast import model_of, rough_cost
+from esabench.experiments.pool import run_in_pool
+from esabench.pipeline.datasets import Datasets
 from esabench.pipeline.evaluate import truth_of
 from esabench.pipeline.job import Job
-from esabench.pipeline.missions import Missions
 from esabench.pipeline.resources.devices import require_device
 from esabench.pipeline.run_job import find_or_run, give_up
 from esabench.pipeline.saving import Failure
@@ -39,16 +40,27 @@ class Planned:
     launcher: str
 
 
+class Planner:
+    """Makes the jobs of one command. They share their data and, under force=true, what they compute."""
+
+    def __init__(self, configs: Configs, other_keys: Iterable[str] = (), command: str | None = None) -> None:
+        self._configs, self._other_keys = configs, list(other_keys)
+        self._datasets, self._command = Datasets(), command or uuid.uuid4().hex
+
+    def plan(self, overrides: Sequence[str]) -> Planned:
+        return self.planned(overrides, *self._configs.resolve_job(overrides, self._other_keys))
+
+    def planned(self, overrides: Sequence[str], config: Config, launcher: str) -> Planned:
+        """Return the job of overrides whose config is known already."""
+        return Planned(list(overrides), Job(config, self._datasets, command=self._command), launcher)
+
+
 def plan(
     configs: Configs, jobs: Iterable[Sequence[str]], other_keys: Iterable[str] = (), command: str | None = None
 ) -> list[Planned]:
-    """Return a job for each list of overrides. Jobs with the same `command` share their work under force=true."""
-    missions, command, planned = Missions(), command or uuid.uuid4().hex, []
-    for overrides in jobs:
-        config = configs.compose("run", overrides, other_keys)
-        job = Job(resolved(config), missions, command=command)
-        planned.append(Planned(list(overrides), job, config.hydra.runtime.choices["hydra/launcher"]))
-    return planned
+    """Return a job for each list of overrides."""
+    planner = Planner(configs, other_keys, command)
+    return [planner.plan(overrides) for overrides in jobs]
 
 
 def check_jobs(planned: Sequence[Planned]) -> None:
@@ -71,26 +83,27 @@ def run_one(configs: Configs, overrides: Sequence[str], other_keys: Iterable[str
     return run
 
 
-def launch(configs: Configs, planned: Sequence[Planned], check: bool = True) -> list[Run]:
+def launch(configs: Configs, planned: Sequence[Planned], check: bool = True, workers: int | None = None) -> list[Run]:
     """Return each job's run, finished or failed. Only what is missing is computed.
 
     With `check`, settings that a detector refuses stop all jobs before any starts; else they fail that one.
+    With `workers`, that many processes share the jobs under one progress bar, unless a launcher is named.
     """
     finished = {each: each.job.finished() for each in planned}
     missing = [each for each in planned if finished[each] is None]
     if check:
         check_jobs(missing)
-    for each in missing:
-        truth_of(each.job.dataset, each.job.evaluation.events)
+    for each in {(each.job.dataset, str(each.job.evaluation.events)): each for each in missing}.values():
+        truth_of(each.job.dataset, each.job.evaluation.events)  # It refuses a selection that the mission lacks.
 
     runs = {each.job.folder: note_request(run, each.job.code) for each, run in finished.items() if run}
-    if runs:
+    if runs and not workers:
         note(f"{len(planned) - len(missing)} of {len(planned)} jobs are already finished.")
     # Jobs may be one and the same, as are all seeds of a detector that takes none.
     distinct = list({each.job.folder: each for each in missing}.values())
     if distinct:
         ordered = _in_order(distinct, in_parallel=distinct[0].launcher != "basic")
-        for each, folder in zip(ordered, _launch(configs, ordered)):
+        for each, folder in zip(ordered, _launch(configs, ordered, workers)):
             run = open_run(folder) or give_up(each.job, Failure("failed", "It left no run; run it again."))
             runs[each.job.folder] = run
     return [runs[each.job.folder] for each in planned]
@@ -111,7 +124,7 @@ class Work:
 
     import_paths: list[Path]
     count: int
-    command: str | None
+    command: str
 
     def job(self, config: Config) -> Job:
         make_importable(self.import_paths)
@@ -127,11 +140,13 @@ class Work:
         return run.folder
 
 
-def _launch(configs: Configs, planned: Sequence[Planned]) -> list[Path]:
+def _launch(configs: Configs, planned: Sequence[Planned], workers: int | None) -> list[Path]:
     """Return the folder of each job's run."""
     jobs = [each.job for each in planned]
-    work = Work(configs.import_paths, len(jobs), jobs[0].forced_by)
+    work = Work(configs.import_paths, len(jobs), jobs[0].command)
     if not any(key_of(text).startswith("hydra") for text in planned[0].overrides):
+        if workers:
+            return run_in_pool(jobs, configs.import_paths, workers)
         return [work(job, number) for number, job in enumerate(jobs)]
 
     config = configs.compose("run", planned[0].overrides)

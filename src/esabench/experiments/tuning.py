@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from esabench.config.composing import Configs
+from esabench.config.composing import Config, Configs
 from esabench.config.overrides import key_of, override, partition
 from esabench.config.settings import setting
 from esabench.console import note, warn
@@ -23,7 +23,7 @@ from esabench.store.runs import Run, note_request
 
 FORMAT = 1
 
-_OWN_KEYS = ("search", "trials", "search_seed")
+OWN_KEYS = ("search", "trials", "search_seed", "held_out", "collection")
 _KEPT = (*HIERARCHY, "events", "detected_events", "false_alarms")
 
 
@@ -44,10 +44,9 @@ class Study:
             all(key_of(text) != "split" for text in arguments),
             "tune takes no split=: it searches on the validation split, and runs only the winner on the test set.",
         )
-        own, self._shared = partition(arguments, _OWN_KEYS)
+        own, self._shared = partition(arguments, OWN_KEYS)
         self._configs, self._command = configs, uuid.uuid4().hex
-        self.job = plan(configs, [self._shared], _OWN_KEYS)[0].job
-        name = self.job.name
+        name = configs.resolve("run", self._shared, OWN_KEYS)["detector"]["name"]
         if name in configs.options("search") and "search" not in map(key_of, own):
             own.insert(0, f"search={name}")
         config = configs.resolve("tune", own)
@@ -58,7 +57,12 @@ class Study:
         for text in self._shared:  # What the user has set stays as it is.
             self.space.leave_out(key_of(text))
         require(self.space.ranges, f"There is nothing to search for {name}; add search/{name}.yaml to --config-dir.")
-        check_jobs(plan(configs, [self._overrides(self.space.suggest([], self._seed))]))
+        self._prepare(config)
+
+    def _prepare(self, config: Config) -> None:
+        """Refuse what cannot be searched, and set `job`, which has the detector's own settings, and `file`."""
+        self.job = plan(self._configs, [self._shared])[0].job
+        check_jobs(plan(self._configs, [self._overrides(self.space.suggest([], self._seed))]))
         check_validation(self.job.config, self.job.evaluation.events)
         self.file = self._file_for(self.job.key)
 

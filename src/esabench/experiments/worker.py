@@ -12,14 +12,15 @@ import sys
 import threading
 import time
 import traceback
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 
 from esabench.config.composing import Config, make_importable
-from esabench.console import duration, note
+from esabench.console import duration, note, only_warnings
 from esabench.errors import EsabenchError, explanation
+from esabench.pipeline.datasets import Datasets
 from esabench.pipeline.job import Job
 from esabench.pipeline.resources import devices
 from esabench.pipeline.run_job import find_or_run, give_up
@@ -36,7 +37,8 @@ class _Request:
     config: Config
     directory: Path
     import_paths: list[Path]
-    command: str | None
+    command: str
+    is_quiet: bool
 
 
 @dataclass(frozen=True)
@@ -48,13 +50,14 @@ class _Reply:
     """False if the process may be in a bad state, as it is after any CUDA error."""
 
 
-class _Worker:
+class _Process:
     """The parent's end of one worker process."""
 
-    def __init__(self) -> None:
+    def __init__(self, environment: dict[str, str]) -> None:
         self._connection, theirs = Pipe()
         arguments = [json.dumps([str(path) for path in sys.path]), str(theirs.fileno()), str(os.getpid())]
-        self._process = subprocess.Popen([sys.executable, "-P", "-c", _PROGRAM, *arguments], pass_fds=[theirs.fileno()])
+        command = [sys.executable, "-P", "-c", _PROGRAM, *arguments]
+        self._process = subprocess.Popen(command, pass_fds=[theirs.fileno()], env=os.environ | environment)
         theirs.close()
         self._has_started = False
 
@@ -90,42 +93,50 @@ class _Worker:
 
     def stop(self, patience: float = 0) -> None:
         """Give it `patience` seconds to end by itself, and then kill it with all that it has started."""
-        self._connection.close()
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(patience)
+        if patience:
+            self._connection.close()
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(patience)
         if self.is_alive:
             kill_descendants(self._process.pid, itself=True)
             self._process.wait()
 
 
-# The process is kept between jobs, since importing torch takes longer than many of them.
-_worker: _Worker | None = None
+class Worker:
+    """Keeps its process between jobs, since importing torch takes longer than many of them."""
+
+    def __init__(self, threads: int | None = None, is_quiet: bool = False) -> None:
+        self._environment = {"OMP_NUM_THREADS": str(threads)} if threads else {}
+        self._is_quiet = is_quiet
+        self._process: _Process | None = None
+        self.is_dismissed = False
+        """Set from another thread, before `stop`, so that the killed job is not stored as a failure."""
+
+    def run(self, job: Job, import_paths: list[Path]) -> Run:
+        """Return the job's run, whatever became of it."""
+        if self._process is None or not self._process.is_alive:
+            self._process = _Process(self._environment)
+        try:
+            request = _Request(job.config, Path.cwd(), import_paths, job.command, self._is_quiet)
+            reply = self._process.ask(request, job.timeout)
+            if self.is_dismissed:
+                raise KeyboardInterrupt
+        except BaseException:
+            self.stop()
+            raise
+        if not reply.is_reusable:
+            self.stop()
+        run = open_run(reply.folder) if reply.folder else None
+        return run or give_up(job, reply.failure or Failure("failed", "It left no run; run it again."))
+
+    def stop(self, patience: float = 0) -> None:
+        process, self._process = self._process, None
+        if process:
+            process.stop(patience)
 
 
-def run_isolated(job: Job, import_paths: list[Path]) -> Run:
-    """Return the job's run, whatever became of it."""
-    global _worker
-    if _worker is None or not _worker.is_alive:
-        _worker = _Worker()
-    try:
-        reply = _worker.ask(_Request(job.config, Path.cwd(), import_paths, job.forced_by), job.timeout)
-    except BaseException:
-        stop()
-        raise
-    if not reply.is_reusable:
-        stop()
-
-    run = open_run(reply.folder) if reply.folder else None
-    return run or give_up(job, reply.failure or Failure("failed", "It left no run; run it again."))
-
-
-def stop(patience: float = 0) -> None:
-    global _worker
-    if _worker:
-        _worker.stop(patience)
-    _worker = None
-
-
+_shared = Worker()
+run_isolated, stop = _shared.run, _shared.stop
 atexit.register(stop, patience=5)
 
 
@@ -139,8 +150,13 @@ def serve() -> None:
             handlers.enter_context(on_signal(number, lambda: None))
         with suppress(EOFError, ConnectionError):
             connection.send("ready")
+            command, datasets = None, Datasets()
             while True:
-                connection.send(_work(connection.recv()))
+                request = connection.recv()
+                if request.command != command:  # The files may have changed between two commands.
+                    command, datasets = request.command, Datasets(only_latest=True)
+                with only_warnings() if request.is_quiet else nullcontext():
+                    connection.send(_work(request, datasets))
 
 
 def _follow(parent: int) -> None:
@@ -150,12 +166,12 @@ def _follow(parent: int) -> None:
     os._exit(1)
 
 
-def _work(request: _Request) -> _Reply:
+def _work(request: _Request, datasets: Datasets) -> _Reply:
     os.chdir(request.directory)
     make_importable(request.import_paths)
     began, job = now(), None
     try:
-        job = Job(request.config, command=request.command)
+        job = Job(request.config, datasets, command=request.command)
         return _Reply(find_or_run(job).folder, None, devices.free_memory())
     except Exception as error:
         if explanation(error) is None:
@@ -164,6 +180,7 @@ def _work(request: _Request) -> _Reply:
         folder = _failed_run(job, began) if job else None
         return _Reply(folder, describe_failure(error), is_harmless and devices.free_memory())
     finally:
+        datasets.drop_telemetry()
         sys.stdout.flush()
 
 

@@ -24,9 +24,10 @@ from esabench.config.settings import (
 from esabench.errors import require_known
 from esabench.files import digest, slug
 from esabench.pipeline.dataset import Dataset
+from esabench.pipeline.datasets import Datasets
 from esabench.pipeline.detect import Detector
 from esabench.pipeline.evaluate import EvaluationSettings
-from esabench.pipeline.missions import Missions, needs_download
+from esabench.pipeline.missions import needs_download
 from esabench.protocols import Metric, scoring_settings
 from esabench.store import earlier_keys, identity, shipped
 from esabench.store.identity import Code, Identity
@@ -60,19 +61,18 @@ class Job:
     def __init__(
         self,
         config: Config,
-        missions: Missions | None = None,
+        datasets: Datasets | None = None,
         objects: Mapping[str, object] | None = None,
         command: str | None = None,
     ) -> None:
-        self.config, self._missions, self.objects = config, missions, dict(objects or {})
+        self.config, self._datasets, self.objects = config, datasets or Datasets(), dict(objects or {})
         self.location, self.resampling, self.split = Location.of(config), Resampling.of(config), Split.of(config)
         self.evaluation, self.post = EvaluationSettings.of(config), post_settings(config)
         self.seed, self.device, self.timeout = seed_setting(config), device_setting(config), timeout_setting(config)
         self.results = path_setting(config, "paths.results")
         self.metric_configs: Config = setting(config, "metrics.own", dict, optional=True) or {}
-        self.forced_by = None
-        if setting(config, "force", bool, optional=True):
-            self.forced_by = command or uuid.uuid4().hex
+        self.command = command or uuid.uuid4().hex
+        self.forced_by = self.command if setting(config, "force", bool, optional=True) else None
 
         self.detector = _with_budget(setting(config, "detector", dict), config)
         """The detector's config, with a description in the place of each object."""
@@ -89,7 +89,7 @@ class Job:
 
     @cached_property
     def dataset(self) -> Dataset:
-        return Dataset(self.config, self._missions, self.forced_by)
+        return self._datasets.of(self.config, self.forced_by)
 
     @property
     def is_built_from_config(self) -> bool:

@@ -14,7 +14,7 @@ from esabench.console import warn
 from esabench.data.formats.times import iso
 from esabench.errors import EsabenchError, explanation, first_line, is_out_of_memory, listing
 from esabench.files import atomic, remove, write_json
-from esabench.pipeline.evaluate import Assessment
+from esabench.pipeline.evaluate import Assessment, truth_of
 from esabench.pipeline.job import Job
 from esabench.pipeline.outputs import Detection
 from esabench.pipeline.paper import departures
@@ -67,7 +67,9 @@ def save_failure(job: Job, failure: Failure, trace: str | None = None) -> Run:
     folder = _beside(job.folder, "failed") if open_finished(job.folder) else job.folder
     with atomic(folder, locked=True) as temporary:
         temporary.mkdir()
-        seal(temporary, _portable(job), _record(job, failure.status) | {"error": failure.message, "traceback": trace})
+        events = len(truth_of(job.dataset, job.evaluation.events))  # A leaderboard counts them as missed.
+        outcome = {"error": failure.message, "traceback": trace, "events_to_find": events}
+        seal(temporary, _portable(job), _record(job, failure.status) | outcome)
     return _reopen(folder)
 
 
@@ -108,6 +110,7 @@ def _record(job: Job, status: str) -> Record:
         "comparable": job.comparable_key,
         "finished": now(),
         "forced_by": job.forced_by,
+        "part_of": job.config.get("part_of"),
         "versions": _versions(),
         "code": job.code,
         "metric_code": job.metric_code,
@@ -121,6 +124,10 @@ def _how_it_came_about(job: Job, detection: Detection, assessment: Assessment) -
         "stages": {stage: asdict(cost) for stage, cost in costs.items()},
         "silenced" if job.evaluation.silence_always_on else "always_on": flooded,
         "own_metrics": assessment.own_names,
+        **{
+            name: float(assessment.tables["blocks"][name].sum())
+            for name in ("nominal_seconds", "alarmed_nominal_seconds")
+        },
     }
     if detection.fit:
         model = job.detector["model"]

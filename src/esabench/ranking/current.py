@@ -19,7 +19,7 @@ _NOT_SETTINGS_EITHER = ("silence_always_on", "mission.path", "mission.trust_pick
 
 def settings_of(run: Run) -> dict[str, Any]:
     """Return what can tell two runs of a detector apart, under the keys that a user would type."""
-    config = {key: value for key, value in run.config.items() if key not in _NOT_SETTINGS}
+    config = {key: value for key, value in run.config.items() if key not in _NOT_SETTINGS and key != "part_of"}
     settings = {key: value for key, value in flattened(config) if key not in _NOT_SETTINGS_EITHER and value != {}}
     return settings | {"silenced": bool(run.record.get("silenced"))}
 

@@ -182,12 +182,19 @@ def _entries(runs: Sequence[Run]) -> list[Entry]:
 
     entries = []
     for seeds in by_entry.values():
-        words, others = [seeds[0].detector], settings_by_detector[seeds[0].detector]
-        for key, value in settings_of(seeds[0]).items():
-            if any(_differs(key, value, other) for other in others):
-                words.append(f"{key.removeprefix('detector.')}={value}")
-        entries.append(Entry(" ".join(words), seeds))
+        detector = seeds[0].detector
+        entries.append(Entry(label_among(detector, settings_of(seeds[0]), settings_by_detector[detector]), seeds))
     return entries
+
+
+def label_among(detector: str, settings: dict[str, Any], all_settings: Sequence[dict[str, Any]]) -> str:
+    """Return a detector's name, with those of its settings that some other entry of it does not share."""
+    words = [detector]
+    if len(all_settings) > 1:
+        for key, value in settings.items():
+            if any(_differs(key, value, other) for other in all_settings):
+                words.append(f"{key.removeprefix('detector.')}={value}")
+    return " ".join(words)
 
 
 def _differs(key: str, value: object, other: dict[str, Any]) -> bool:

@@ -4,11 +4,13 @@ import base64
 import gzip
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from importlib.metadata import version
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader
 
+from esabench.ranking.leaderboard import Leaderboard
 from esabench.ranking.standings import Standing
 from esabench.report import figures
 from esabench.report.tables.sheet import Sheet, is_numeric
@@ -17,7 +19,17 @@ from esabench.report.tables.sheet import Sheet, is_numeric
 BYTES_FOR_CLOSE_UPS = 7_000_000
 
 
-def render(standings: Sequence[Standing], sheets: Sequence[Mapping[str, Sheet | None]]) -> str:
+@dataclass(frozen=True)
+class BoardSection:
+    board: Leaderboard
+    sheets: dict[str, Sheet | None]
+    diagram: str | None
+    """The critical-difference diagram, as SVG."""
+
+
+def render(
+    standings: Sequence[Standing], sheets: Sequence[Mapping[str, Sheet | None]], boards: Sequence[BoardSection] = ()
+) -> str:
     """Return the page's HTML. Once the close-ups have used up their bytes, the remaining standings get none."""
     sections = []
     room = BYTES_FOR_CLOSE_UPS
@@ -35,10 +47,11 @@ def render(standings: Sequence[Standing], sheets: Sequence[Mapping[str, Sheet | 
     templates = Environment(loader=PackageLoader("esabench.report"), autoescape=True, trim_blocks=True)
     return templates.get_template("page.html").render(
         sections=sections,
+        boards=boards,
         is_numeric=is_numeric,
         most_detectors=figures.MOST_DETECTORS,
         version=version("esabench"),
-        plotly=files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8"),
+        plotly=files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8") if sections else "",
     )
 
 

@@ -15,6 +15,7 @@ Result = TypeVar("Result")
 
 FORMAT = 1
 STAGES = {
+    "series": "collections' series, as missions",
     "extents": "missions' spans",
     "grids": "resampled columns",
     "checkpoints": "unfinished training",

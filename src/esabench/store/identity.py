@@ -17,7 +17,7 @@ import numpy as np
 from esabench.config import components
 from esabench.config.objects import describe
 from esabench.config.settings import Resampling, Split
-from esabench.config.sources import Reach, content_hash, reach_of
+from esabench.config.sources import PACKAGE, Reach, content_hash, reach_of
 from esabench.data.alarms import Alarms
 from esabench.data.resample import Grid
 from esabench.errors import EsabenchError
@@ -211,3 +211,17 @@ def late_key(files: Mapping[str, str]) -> str:
 def study_key(run: str, space: Mapping[str, object], seed: int) -> str:
     """Return a study's key, from that of the run with the detector's own settings."""
     return digest(run, space, seed)
+
+
+def series_key(path: str, collection: str, name: str) -> str:
+    """Return the key of a series' place in the cache."""
+    return digest(path, collection, name)
+
+
+def collection_key(reader: Identity, stamp: object) -> str:
+    """Return a key that changes whenever a collection's series may have to be read again.
+
+    Reading is cheap, and a series that comes out the same keeps its results. So any change of our readers counts.
+    """
+    ours = [content_hash(file) for file in sorted((PACKAGE / "data").rglob("*.py"))]
+    return digest(reader.content, stamp, ours)

@@ -32,7 +32,7 @@ def sweep_sheet(overrides: Sequence[Sequence[str]], runs: Sequence[Run]) -> Shee
     return Sheet(title, header, rows, [SWEEP_NOTE] if "test" in splits else [])
 
 
-def study_sheet(name: str, trials: Sequence[Trial], order: Sequence[int]) -> Sheet:
+def study_sheet(name: str, trials: Sequence[Trial], order: Sequence[int], where: str) -> Sheet:
     rows = [[str(i), *_cells(trials[i].metrics, trials[i].status), describe(trials[i].values)] for i in order]
     notes = [f"Trial {i}: {trial.error}" for i, trial in enumerate(trials) if trial.error]
-    return Sheet(f"Trials of {name} on the validation split, best first", ["trial", *_HEADER, "settings"], rows, notes)
+    return Sheet(f"Trials of {name} on {where}, best first", ["trial", *_HEADER, "settings"], rows, notes)

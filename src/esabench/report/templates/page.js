@@ -180,6 +180,7 @@ async function drawTraining(element, detectors) {
 }
 
 async function drawSection(section) {
+  if (!section.dataset.overview) return;  // A leaderboard is drawn already.
   const overview = await unpack(section.dataset.overview), part = (name) => section.querySelector(name);
   if (!overview.detectors.length) return;
   await drawIntervals(part(".intervals"), overview.detectors);

@@ -1,0 +1,3 @@
+# The Numenta Anomaly Benchmark.
+reader:
+  _target_: esabench.data.collections.nab.Nab

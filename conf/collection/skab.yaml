@@ -1,0 +1,3 @@
+# The Skoltech Anomaly Benchmark.
+reader:
+  _target_: esabench.data.collections.skab.Skab

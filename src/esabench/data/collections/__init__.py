@@ -1,0 +1,1 @@
+"""Readers of collections: many series in one folder or zip, as their publisher ships them."""

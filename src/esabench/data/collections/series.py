@@ -1,0 +1,98 @@
+"""What a collection's reader is given, and what it returns."""
+
+import io
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from esabench.errors import EsabenchError, first_line, listing, require
+from esabench.intervals import Intervals
+
+
+class Files:
+    """The files in and below a folder, or in a zip. Hidden ones are left out."""
+
+    def __init__(self, path: Path) -> None:
+        require(path.exists(), f"{path} does not exist; check collection.path.")
+        require(
+            path.is_dir() or zipfile.is_zipfile(path), f"{path} is neither a folder nor a zip; check collection.path."
+        )
+        self.path = path
+
+    @cached_property
+    def _zip(self) -> zipfile.ZipFile:
+        return zipfile.ZipFile(self.path)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Paths from the top, with forward slashes, in sorted order."""
+        if self.path.is_dir():
+            found = [file.relative_to(self.path).as_posix() for file in self.path.rglob("*") if file.is_file()]
+        else:
+            found = [info.filename for info in self._zip.infolist() if not info.is_dir()]
+        return sorted(name for name in found if "/." not in f"/{name}" and not name.startswith("__MACOSX/"))
+
+    def find(self, ending: str) -> str:
+        """Return the one file whose path ends like this, however deep it lies."""
+        found = [name for name in self.names if f"/{name}".endswith(f"/{ending}")]
+        require(found, f"{self.path} holds no {ending}; give the publisher's folder or zip as collection.path.")
+        require(len(found) == 1, f"{self.path} holds {listing(found, 3)}; give the folder of just one of them.")
+        return found[0]
+
+    def open(self, name: str) -> io.BytesIO:
+        if self.path.is_dir():
+            return io.BytesIO((self.path / name).read_bytes())
+        try:
+            return io.BytesIO(self._zip.read(name))
+        except zipfile.BadZipFile as error:
+            raise EsabenchError(f"{self.path} is damaged ({first_line(error)}); download it again.") from error
+
+    def csv(self, name: str, columns: Sequence[str], **options: Any) -> pd.DataFrame:
+        """Return a table that must have these columns. The options go to `pandas.read_csv`."""
+        table = pd.read_csv(self.open(name), encoding="utf-8-sig", **options)
+        for column in columns:
+            require(column in table, f"{self.path}/{name} has no column '{column}'; use the publisher's own file.")
+        return table
+
+    def stamp(self) -> list[tuple[str, int, int]]:
+        """Return something that changes whenever a file does. It may also change when none has."""
+        files = [self.path / name for name in self.names] if self.path.is_dir() else [self.path]
+        return [(str(file), file.stat().st_size, file.stat().st_ctime_ns) for file in files]
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """One series of a collection."""
+
+    values: pd.DataFrame
+    """A column for each channel. Unless its index holds times, the rows are taken to be evenly spaced."""
+    training_rows: int
+    """The test set begins with the row after this many."""
+    events: Sequence[tuple[int, int]]
+    """The first and the last row of each anomaly, counted from 0."""
+    targets: Sequence[str] | None = None
+    """The channels to watch, on all of which each event is labelled. None means every channel."""
+    group: str = ""
+    """A part of the collection that the leaderboard also shows by itself."""
+
+
+@dataclass(frozen=True)
+class StoredMission:
+    """A series that is a mission's folder, zip or single file already."""
+
+    path: Path
+    training_share: float
+    """Of its samples, unless mission.test_start is set."""
+    group: str = ""
+
+
+def events_in(labels: pd.Series) -> list[tuple[int, int]]:
+    """Return the first and the last row of each run of non-zero labels."""
+    runs = Intervals.from_flags(np.nan_to_num(labels.to_numpy(float)) != 0)
+    return list(zip(runs.starts.tolist(), (runs.ends - 1).tolist()))

@@ -1,0 +1,76 @@
+"""Writing a series as a mission's folder, so that it takes the path of any other mission."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from esabench.data.collections.series import Series, StoredMission
+from esabench.data.formats.times import iso
+from esabench.data.mission import Mission
+from esabench.errors import require
+
+# Rows that have no times get these. Nothing but the length of a delay depends on them.
+_MADE_UP_TEST_START, _MADE_UP_PERIOD = pd.Timestamp("2018-01-01").value, 60 * 10**9
+
+
+@dataclass(frozen=True)
+class Description:
+    """The settings of a series as a mission, and its group."""
+
+    period: str
+    test_start: str
+    group: str
+    start: str | None = None
+    end: str | None = None
+    path: str | None = None
+    """Where it is, if it was a mission already."""
+
+
+def write_series(series: Series, name: str, folder: Path) -> Description:
+    rows = len(series.values)
+    require(
+        0 < series.training_rows < rows,
+        f"The series '{name}' has {rows:,} rows, of which {series.training_rows:,} are for training; "
+        "leave it out with collection.series=[...].",
+    )
+    if isinstance(series.values.index, pd.DatetimeIndex):
+        times = series.values.index.as_unit("ns").asi8
+    else:
+        times = _MADE_UP_TEST_START + (np.arange(rows) - series.training_rows) * _MADE_UP_PERIOD
+    channels = [str(column) for column in series.values.columns]
+    targets = channels if series.targets is None else list(series.targets)
+    labels = [
+        (f"id_{number}", target, iso(times[max(first, 0)]), iso(times[min(last, rows - 1)]))
+        for number, (first, last) in enumerate(series.events, 1)
+        for target in targets
+    ]
+    table = series.values.set_axis(channels, axis=1).reset_index(drop=True)
+    table.insert(0, "timestamp", times.view("datetime64[ns]"))
+
+    folder.mkdir()
+    table.to_parquet(folder / "telemetry.parquet", index=False)
+    is_target = [channel in targets for channel in channels]
+    pd.DataFrame({"Channel": channels, "Subsystem": "all", "Target": is_target}).to_csv(
+        folder / "channels.csv", index=False
+    )
+    pd.DataFrame(labels, columns=["ID", "Channel", "StartTime", "EndTime"]).to_csv(folder / "labels.csv", index=False)
+    test_start = iso(times[series.training_rows])
+    return Description(_usual_step(times, name), test_start, str(series.group), iso(times.min()), iso(times.max()))
+
+
+def describe_mission(stored: StoredMission, name: str) -> Description:
+    """Return a period and a start of the test set that suit the samples of the mission's first target."""
+    mission = Mission(stored.path)
+    require(mission.catalog.targets, f"{stored.path} has no target; set one's Target to YES in channels.csv.")
+    times = mission.reader.channel(mission.catalog.targets[0]).times
+    period = _usual_step(times, name)
+    return Description(period, iso(times[int(stored.training_share * len(times))]), stored.group, path=str(stored.path))
+
+
+def _usual_step(times: np.ndarray, name: str) -> str:
+    steps = np.diff(np.unique(times))
+    require(len(steps), f"The series '{name}' has fewer than two samples; leave it out with collection.series=[...].")
+    step = int(np.quantile(steps, 0.5, method="lower"))
+    return f"{step // 10**9}s" if step % 10**9 == 0 else f"{step}ns"

@@ -1,0 +1,156 @@
+"""A collection's series as missions, and a benchmark's jobs on each of them."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from esabench.config import components
+from esabench.config.composing import Config, Configs
+from esabench.config.overrides import key_of, override
+from esabench.config.settings import path_setting, setting
+from esabench.data.collections.series import Files, Series, StoredMission
+from esabench.data.collections.writer import Description, describe_mission, write_series
+from esabench.errors import EsabenchError, first_line, require, suggestion
+from esabench.experiments.launch import Planned, Planner
+from esabench.files import read_json, slug, write_json
+from esabench.locks import locked
+from esabench.protocols import Reader
+from esabench.store import identity
+from esabench.store.cache import Store
+from esabench.threads import thread_count
+
+_MOST_WORKERS = 8
+
+
+@dataclass(frozen=True)
+class Member:
+    """One series, ready to run."""
+
+    name: str
+    path: Path
+    description: Description
+
+    def settings(self, collection: str) -> dict[str, object]:
+        """Return the keys of `run` that make it a job's mission."""
+        own = self.description
+        return {
+            "mission.name": f"{collection}-{self.name}",
+            "mission.path": str(self.path),
+            "mission.period": own.period,
+            "mission.start": own.start,
+            "mission.end": own.end,
+            "mission.test_start": own.test_start,
+            "part_of": {"collection": collection, "series": self.name, "group": own.group},
+        }
+
+
+class Collection:
+    """`config` is a command's own, with the keys under `collection`. `shared` are the keys for all of its jobs."""
+
+    def __init__(self, configs: Configs, config: Config, shared: Sequence[str]) -> None:
+        require(config["collection"]["reader"], "Name the kind of collection too, as in collection=folder.")
+        for text in shared:
+            require(
+                key_of(text) not in ("mission", "mission.path", "mission.name"),
+                f"{key_of(text)}= does not go with collection=; leave out one of them.",
+            )
+        self._configs, self._config = configs, config
+        self.name: str = setting(config, "collection.name", str)
+        self.workers: int = setting(config, "collection.workers", int, optional=True, least=1)
+        self.workers = self.workers or min(thread_count(), _MOST_WORKERS)
+        self._files = Files(path_setting(config, "collection.path"))
+        self._reader: Reader = components.build(
+            "reader", config["collection"]["reader"], None, "cpu", "collection.reader"
+        )
+        places = [text for text in shared if key_of(text).startswith("paths.")]
+        self._cache = Store(path_setting(configs.resolve("run", places), "paths.data"))
+
+    def members(self) -> list[Member]:
+        """Return the chosen series. Each is read only if the files, or the reader, have changed since it last was."""
+        reader = identity.of_config(self._config["collection"]["reader"], None)
+        stamp = identity.collection_key(reader, self._files.stamp())
+        return [self._member(name, stamp) for name in self._chosen_names()]
+
+    def _chosen_names(self) -> list[str]:
+        with components.blamed_on(components.class_name(self._reader)):
+            names = list(dict.fromkeys(str(name) for name in self._reader.names(self._files)))
+        require(names, f"{self._files.path} holds no series of {self.name}; check collection.path.")
+        wanted = setting(self._config, "collection.series", list, str, int, optional=True)
+        if wanted is None:
+            return names
+        chosen = set()
+        for pattern in map(str, wanted if isinstance(wanted, list) else [wanted]):
+            matching = [name for name in names if name == pattern or fnmatchcase(name, pattern)]
+            if not matching:
+                raise EsabenchError(f"Unknown series '{pattern}'. {suggestion(pattern, names)}")
+            chosen.update(matching)
+        require(chosen, "collection.series is empty; name some series, or leave it out.")
+        return [name for name in names if name in chosen]
+
+    def _member(self, name: str, stamp: str) -> Member:
+        """A series keeps its place in the cache when its files change, so that its newer runs supersede the older."""
+        folder = self._cache.path(
+            "series", f"{slug(name)}-{identity.series_key(str(self._files.path), self.name, name)}"
+        )
+
+        def build(temporary: Path) -> None:
+            series = self._read(name)
+            if isinstance(series, StoredMission):
+                description = describe_mission(series, name)
+            else:
+                description = write_series(series, name, temporary / "mission")
+            write_json(temporary / "series.json", {"stamp": stamp, "description": asdict(description)})
+
+        with locked(folder):
+            if not self._cache.is_usable(folder) or read_json(folder / "series.json")["stamp"] != stamp:
+                self._cache.write(folder, build)
+            description = Description(**read_json(folder / "series.json")["description"])
+        return Member(name, Path(description.path or folder / "mission"), description)
+
+    def _read(self, name: str) -> Series | StoredMission:
+        target = components.class_name(self._reader)
+        try:
+            with components.blamed_on(target):
+                series = self._reader.read(self._files, name)
+        except (ValueError, EOFError) as error:
+            if isinstance(error, EsabenchError) or not components.is_built_in(target):
+                raise
+            raise EsabenchError(
+                f"The series '{name}' in {self._files.path} cannot be read ({first_line(error)}); get it again, "
+                "or leave it out with collection.series=[...]."
+            ) from error
+        require(isinstance(series, Series | StoredMission), f"{target}.read must return an esabench.Series.")
+        return series
+
+
+def jobs_on(
+    planner: Planner, collection: str, members: Sequence[Member], templates: Sequence[list[str]]
+) -> list[Planned]:
+    """Return each template's job on each series. A key that the user has set counts before the series' own."""
+    jobs = []
+    for template in templates:
+        taken = {key_of(text) for text in template}
+        settings = [
+            {key: value for key, value in member.settings(collection).items() if key not in taken} for member in members
+        ]
+        lines = [[*template, *(override(key, value) for key, value in own.items())] for own in settings]
+        # Composing is slow, so the first series' config serves for all; provided that it gives the last one's rightly.
+        first, last = planner.plan(lines[0]), planner.plan(lines[-1])
+        can_copy = _with(first.job.config, settings[-1]) == last.job.config
+        for own, line in zip(settings, lines):
+            jobs.append(
+                planner.planned(line, _with(first.job.config, own), first.launcher) if can_copy else planner.plan(line)
+            )
+    return jobs
+
+
+def _with(config: Config, settings: dict[str, object]) -> Config:
+    changed = config | {"mission": copy.copy(config["mission"])}
+    for key, value in settings.items():
+        if key.startswith("mission."):
+            changed["mission"][key.removeprefix("mission.")] = value
+        else:
+            changed[key] = value
+    return changed

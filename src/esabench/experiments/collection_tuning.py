@@ -1,0 +1,71 @@
+"""A search across a collection: the trials see some of its series, and only the winner sees the others."""
+
+import numpy as np
+
+from esabench.config.composing import Config
+from esabench.config.overrides import override
+from esabench.config.settings import setting
+from esabench.console import note
+from esabench.errors import require
+from esabench.experiments.collection import Collection, Member, jobs_on
+from esabench.experiments.launch import Planned, Planner, check_jobs, launch
+from esabench.experiments.search import Values
+from esabench.experiments.tuning import Study, Trial
+from esabench.files import slug
+from esabench.ranking.leaderboard import leaderboards
+from esabench.ranking.standings import standings
+from esabench.store.identity import study_key
+from esabench.store.runs import Run
+
+_TRIAL_RUNS = "studies/runs"  # Inside the results, but apart from the runs that are ranked.
+
+
+class CollectionStudy(Study):
+    def _prepare(self, config: Config) -> None:
+        self._collection = Collection(self._configs, config, self._shared)
+        self._planner = Planner(self._configs, command=self._command)
+        share = setting(config, "held_out", float)
+        require(0 < share < 1, f"held_out must lie between 0 and 1, not {share}.")
+        self.tuned_on, self.held_out = split_series(self._collection.members(), share, self._seed)
+        note(f"Tuning on {len(self.tuned_on)} series, and holding out {len(self.held_out)}.")
+
+        own = self._jobs({}, self.tuned_on, self._collection.name)
+        self.job = own[0].job
+        check_jobs(self._jobs(self.space.suggest([], self._seed), self.tuned_on[:1], self._collection.name))
+        key = study_key(" ".join(each.job.key for each in own), self.space.ranges, self._seed)
+        self.file = (
+            self.job.results / "studies" / f"{slug(self._collection.name)}-{slug(self.job.name)}-{key[:10]}.json"
+        )
+
+    def _jobs(self, values: Values, members: list[Member], name: str, *more: str) -> list[Planned]:
+        return jobs_on(self._planner, name, members, [["mission=custom", *self._overrides(values), *more]])
+
+    def _run(self, values: Values) -> Trial:
+        results = override("paths.results", str(self.job.results / _TRIAL_RUNS))
+        planned = self._jobs(values, self.tuned_on, self._collection.name, results)
+        runs = launch(self._configs, planned, check=False, workers=self._collection.workers)
+        errors = [run.record["error"] for run in runs if not run.ok]
+        if len(errors) == len(runs):
+            return Trial(values, runs[0].record["status"], errors[0], {}, _TRIAL_RUNS)
+        (board,) = leaderboards(standings(runs))
+        (pooled,) = board.contestants
+        require(any(series.events for series in board.series), "The series to tune on hold no event; lower held_out.")
+        metrics = pooled.aspects(board.beta) | {"false_alarms": pooled.total("false_alarms")}
+        error = f"It failed on {len(errors)} series, whose events count as missed: {errors[0]}" if errors else None
+        return Trial(values, "ok", error, metrics, _TRIAL_RUNS)
+
+    def test_held_out(self, winner: Trial) -> list[Run]:
+        """Return the winner's runs on the series that no trial has seen. They form a leaderboard of their own."""
+        require(winner.status == "ok", f"No trial finished; the first said: {winner.error}")
+        planned = self._jobs(winner.values, self.held_out, f"{self._collection.name}-held-out-{self._seed}")
+        return launch(self._configs, planned, workers=self._collection.workers)
+
+
+def split_series(members: list[Member], held_out: float, seed: int) -> tuple[list[Member], list[Member]]:
+    """Return the series to tune on and those to hold out, drawn at random and evenly from each group."""
+    require(len(members) > 1, "tune holds out whole series, so it needs a collection of at least two.")
+    shuffled = [members[position] for position in np.random.default_rng(seed).permutation(len(members))]
+    by_group = sorted(shuffled, key=lambda member: member.description.group)
+    count = min(max(round(held_out * len(members)), 1), len(members) - 1)
+    held = {by_group[position].name for position in np.arange(count) * len(members) // count}
+    return [each for each in members if each.name not in held], [each for each in members if each.name in held]

@@ -1,0 +1,244 @@
+"""One result over many series: each entry's counts and aspects, pooled."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import fmean
+
+import numpy as np
+
+from esabench.metrics.event_wise import corrected_precision
+from esabench.metrics.ranking import HIERARCHY, rank
+from esabench.metrics.ratios import f_score, ratio
+from esabench.ranking.current import PLACE, settings_of
+from esabench.ranking.standings import Entry, Standing, label_among, marked
+from esabench.store.runs import Run, last_request
+
+COUNTS = ("found", "missed", "false_alarms", "alarmed_nominal_seconds", "nominal_seconds")
+
+
+def event_f(counts: np.ndarray, beta: float) -> np.ndarray:
+    """Return the corrected event-wise F of summed COUNTS, which lie along the last axis."""
+    found, missed, false_alarms, alarmed, nominal = np.moveaxis(counts, -1, 0)
+    precision = corrected_precision(found, false_alarms, alarmed, nominal)
+    return np.asarray(f_score(precision, ratio(found, found + missed), beta))
+
+
+def count_f(found: float, missed: float, false_alarms: float, beta: float) -> float:
+    """Return the F of three counts, with no correction for the time in false alarm."""
+    return float(f_score(ratio(found, found + false_alarms), ratio(found, found + missed), beta))
+
+
+@dataclass(frozen=True, eq=False)
+class SeriesResult:
+    name: str
+    group: str
+    standing: Standing
+
+    @cached_property
+    def events(self) -> int:
+        known = [run.metrics.get("events", run.record.get("events_to_find")) for run in self.standing.runs]
+        return next((int(count) for count in known if count is not None), 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Contestant:
+    """One detector with one set of settings, on every series of a leaderboard."""
+
+    label: str
+    detector: str
+    is_chance: bool
+    series: list[SeriesResult]
+    entries: list[Entry | None]
+    """For each series. None where it has not run with its present code."""
+
+    @cached_property
+    def finished(self) -> list[Entry | None]:
+        """As `entries`, with None where it failed too."""
+        return [entry if entry and entry.ok else None for entry in self.entries]
+
+    @property
+    def failed(self) -> int:
+        return self.finished.count(None)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """series x COUNTS, as means over seeds. A failed series adds its events as missed, and nothing else."""
+        rows = []
+        for series, entry in zip(self.series, self.finished):
+            if entry is None:
+                rows.append([0, series.events, 0, 0, 0])
+                continue
+            found = entry.metrics["detected_events"]
+            times = [fmean(_seconds(run, name) for run in entry.runs) for name in COUNTS[3:]]
+            rows.append([found, series.events - found, entry.metrics["false_alarms"], *times])
+        return np.array(rows, float)
+
+    def total(self, name: str) -> float:
+        return float(self.counts[:, COUNTS.index(name)].sum())
+
+    def aspects(self, beta: float) -> dict[str, float | None]:
+        """Return the five aspects over all events. Each is pooled as it is within a series, where it can be."""
+        events, found = self.counts[:, :2].sum(axis=1), self.counts[:, 0]
+        if not events.any():
+            return dict.fromkeys(HIERARCHY)
+        # Alarming precision is found / (found + redundant), from which each series' sum of the two follows.
+        with_redundant = ratio(found, self._values("alarming_precision"))
+        return {
+            "event_f": float(event_f(self.counts.sum(axis=0), beta)),
+            "subsystem_f": self._mean("subsystem_f", events),
+            "channel_f": self._mean("channel_f", events),
+            "alarming_precision": float(ratio(found.sum(), with_redundant.sum())),
+            "adtqc": self._mean("adtqc", found),
+            "affiliation_f": self._mean("affiliation_f", events),
+        }
+
+    def _values(self, metric: str) -> np.ndarray:
+        """Return a metric for each series, with 0 where it failed or is undefined."""
+        return np.array([(entry.metrics.get(metric) or 0.0) if entry else 0.0 for entry in self.finished])
+
+    def _mean(self, metric: str, weights: np.ndarray) -> float | None:
+        if not weights.any() or all(entry is None or entry.metrics.get(metric) is None for entry in self.finished):
+            return None
+        return float(np.average(self._values(metric), weights=weights))
+
+    @property
+    def seconds(self) -> float:
+        """The detector's own time, summed over series."""
+        own_stages = ("fit", "score_training", "score", "threshold", "post")
+        costs = [entry.runs[0].record["stages"] for entry in self.finished if entry]
+        return sum(stages[name]["seconds"] for stages in costs for name in own_stages if name in stages)
+
+    @property
+    def peak_memory(self) -> int:
+        costs = [cost for entry in self.finished if entry for cost in entry.runs[0].record["stages"].values()]
+        return max((cost["peak_memory"] or 0 for cost in costs), default=0)
+
+
+def _seconds(run: Run, name: str) -> float:
+    return float(run.record[name] if name in run.record else run.table("blocks")[name].sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Leaderboard:
+    name: str
+    series: list[SeriesResult]
+    unordered: list[Contestant]
+
+    @property
+    def _first_run(self) -> Run:
+        return self.series[0].standing.runs[0]
+
+    @property
+    def beta(self) -> float:
+        return float(self._first_run.config["beta"])
+
+    @property
+    def is_collection(self) -> bool:
+        return bool(self._first_run.record.get("part_of"))
+
+    @property
+    def title(self) -> str:
+        events = sum(series.events for series in self.series)
+        origins = {series.standing.record["origin"] for series in self.series}
+        title = f"Leaderboard of {self.name}: {len(self.series):,} series, {events:,} events"
+        return marked(title, "simulated" if "simulated" in origins else "")
+
+    @cached_property
+    def contestants(self) -> list[Contestant]:
+        """Best first, by the pooled aspects, and chance last."""
+        by_number = {str(number): each.aspects(self.beta) for number, each in enumerate(self.unordered)}
+        ordered = [self.unordered[int(place.name)] for place in rank(by_number, decimals=12)]
+        return sorted(ordered, key=lambda each: each.is_chance)
+
+    @property
+    def rivals(self) -> list[Contestant]:
+        """Those that are ranked: all but chance."""
+        return [each for each in self.contestants if not each.is_chance]
+
+    def groups(self) -> dict[str, "Leaderboard"]:
+        """Return the leaderboard of each group of series, or none if there is only one group."""
+        names = sorted({series.group for series in self.series})
+        return {name: self._only(name) for name in names} if len(names) > 1 else {}
+
+    def _only(self, group: str) -> "Leaderboard":
+        kept = [position for position, series in enumerate(self.series) if series.group == group]
+        series = [self.series[position] for position in kept]
+        contestants = [
+            replace(each, series=series, entries=[each.entries[position] for position in kept])
+            for each in self.unordered
+        ]
+        return Leaderboard(self.name, series, contestants)
+
+
+def leaderboards(standings: Sequence[Standing]) -> list[Leaderboard]:
+    """Return a leaderboard for each collection. Missions that belong to none are pooled by their origin."""
+    by_board: dict[tuple[str, str], dict[tuple[str, ...], list[Standing]]] = defaultdict(lambda: defaultdict(list))
+    for standing in standings:
+        record = standing.record
+        name = record["part_of"]["collection"] if record.get("part_of") else record["origin"]
+        scoring = f"events: {record['events']}, beta: {standing.runs[0].config['beta']}, {record['split']} split"
+        by_board[name, scoring][_series_of(standing)].append(standing)
+
+    boards, names = [], Counter(name for name, _ in by_board)
+    for (name, scoring), by_series in by_board.items():
+        series = [_result(versions) for versions in by_series.values()]
+        boards.append(Leaderboard(name if names[name] == 1 else f"{name} ({scoring})", series, _contestants(series)))
+    return boards
+
+
+def _series_of(standing: Standing) -> tuple[str, ...]:
+    """A collection counts each series once, whichever channels it was last run with."""
+    record = standing.record
+    return (record["mission"],) if record.get("part_of") else tuple(record[key] for key in PLACE)
+
+
+def _result(versions: Sequence[Standing]) -> SeriesResult:
+    """Return a series by its ranking that was last asked for. Any other is of older files or settings."""
+    standing = versions[0]
+    if len(versions) > 1:
+        standing = max(versions, key=lambda each: max(last_request(run).time for run in each.runs))
+    record = standing.record
+    if record.get("part_of"):
+        return SeriesResult(record["part_of"]["series"], record["part_of"]["group"], standing)
+    return SeriesResult(" / ".join(record[key] for key in PLACE), record["mission"], standing)
+
+
+def _contestants(series: list[SeriesResult]) -> list[Contestant]:
+    """Entries of several series are one contestant if their detector and its settings agree.
+
+    ESA's missions set some of a network's sizes. So outside collections, a detector with one entry in each is one too.
+    """
+    is_collection = bool(series[0].standing.record.get("part_of"))
+    with_variants = set()
+    for each in series:
+        counts = Counter(entry.runs[0].detector for entry in each.standing.entries)
+        with_variants |= {name for name, count in counts.items() if count > 1}
+
+    entries: dict[tuple[str, str], list[Entry | None]] = defaultdict(lambda: [None] * len(series))
+    examples: dict[tuple[str, str], Run] = {}
+    for position, each in enumerate(series):
+        for entry in each.standing.entries:
+            run = entry.runs[0]
+            by_settings = is_collection or run.detector in with_variants
+            key = run.detector, json.dumps(_own_settings(run, entry.label) if by_settings else {}, sort_keys=True)
+            examples.setdefault(key, run)
+            is_current = not any(seed in each.standing.behind for seed in entry.runs)
+            entries[key][position] = entry if is_current else None
+
+    contestants = []
+    for (detector, settings), run in examples.items():
+        others = [json.loads(text) for name, text in examples if name == detector]
+        label = label_among(detector, json.loads(settings), others)
+        contestants.append(Contestant(label, detector, bool(run.record["chance"]), series, entries[detector, settings]))
+    return contestants
+
+
+def _own_settings(run: Run, label: str) -> dict[str, object]:
+    """Return the detector's settings, and any others that set this entry apart within its series."""
+    settings = settings_of(run)
+    return {
+        key: value for key, value in settings.items() if key.startswith(("detector.", "post.")) or f" {key}=" in label
+    }

@@ -1,0 +1,93 @@
+"""How sure a leaderboard is: ranks, wins, intervals and tests, all with the series as the unit."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from esabench.metrics.ranking import rank
+from esabench.ranking.leaderboard import Contestant, Leaderboard, event_f
+
+RESAMPLES, LEVEL, SIGNIFICANCE = 2000, 0.95, 0.05
+
+Interval = tuple[float, float] | tuple[None, None]
+
+
+def ranks_by_series(board: Leaderboard) -> np.ndarray:
+    """Return series x rivals, by the five-aspect ranking. Ties share their mean rank, and a failure comes last.
+
+    A series without events has no ranking, and no row.
+    """
+    rows, rivals = [], board.rivals
+    for position, series in enumerate(board.series):
+        if not series.events:
+            continue
+        entries = [each.finished[position] for each in rivals]
+        results = {str(number): entry.metrics if entry else {} for number, entry in enumerate(entries)}
+        first_ranks = {int(place.name): place.rank for place in rank(results, series.standing.decimals)}
+        tied = list(first_ranks.values())
+        rows.append([first_ranks[number] + (tied.count(first_ranks[number]) - 1) / 2 for number in range(len(rivals))])
+    return np.array(rows, float).reshape(len(rows), len(rivals))
+
+
+def mean_ranks(board: Leaderboard) -> dict[Contestant, float]:
+    """Return each rival's mean rank. It is empty if no series has events."""
+    ranks = ranks_by_series(board)
+    return dict(zip(board.rivals, ranks.mean(axis=0).tolist())) if len(ranks) else {}
+
+
+def win_rate(mean_rank: float, rivals: int) -> float | None:
+    """Return the share of its duels that an entry wins, a tie being half a win. That follows from its mean rank."""
+    return (rivals - mean_rank) / (rivals - 1) if rivals > 1 else None
+
+
+class Resamples:
+    """Draws of the series with replacement. Every entry gets the same ones, so differences are paired."""
+
+    def __init__(self, board: Leaderboard) -> None:
+        count = len(board.series)
+        weights = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
+        with_events = weights[weights @ [series.events for series in board.series] > 0].astype(float)
+        self._is_defined = count > 1 and len(with_events) > 0
+        self._draws = {each: event_f(with_events @ each.counts, board.beta) for each in board.contestants}
+
+    def interval(self, contestant: Contestant, minus: Contestant | None = None) -> Interval:
+        """Return the interval of an entry's pooled event F, or of its lead over another's."""
+        if not self._is_defined:
+            return None, None
+        draws = self._draws[contestant] - self._draws[minus] if minus else self._draws[contestant]
+        low, high = np.quantile(draws, [0.5 - LEVEL / 2, 0.5 + LEVEL / 2])
+        return float(low), float(high)
+
+
+@dataclass(frozen=True)
+class PairTest:
+    first: Contestant
+    second: Contestant
+    p: float
+    """Of Wilcoxon's two-sided signed-rank test on the two entries' event F by series."""
+    corrected_p: float
+    """By Holm's method, over all pairs."""
+
+
+def pair_tests(board: Leaderboard) -> list[PairTest]:
+    """Return a test for every two rivals, the better placed first."""
+    from scipy.stats import wilcoxon
+
+    has_events = np.array([series.events > 0 for series in board.series])
+    scores = {each: event_f(each.counts[has_events], board.beta) for each in board.rivals}
+    pairs, values = list(itertools.combinations(board.rivals, 2)), []
+    for first, second in pairs:
+        differences = np.round(scores[first] - scores[second], 9)  # Rounding noise must not break a tie.
+        differences = differences[differences != 0]
+        values.append(float(wilcoxon(differences).pvalue) if len(differences) > 1 else 1.0)
+    return [PairTest(*pair, p, corrected) for pair, p, corrected in zip(pairs, values, holm(values))]
+
+
+def holm(values: list[float]) -> list[float]:
+    """Return p-values corrected by Holm's step-down method, in the order given."""
+    corrected, highest = [1.0] * len(values), 0.0
+    for step, position in enumerate(np.argsort(values, kind="stable")):
+        highest = max(highest, min((len(values) - step) * values[position], 1.0))
+        corrected[position] = highest
+    return corrected

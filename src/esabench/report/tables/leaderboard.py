@@ -1,0 +1,160 @@
+"""A leaderboard as a DataFrame, and as the tables of the terminal and the report."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from esabench.errors import listing
+from esabench.metrics.ranking import HIERARCHY
+from esabench.ranking import statistics
+from esabench.ranking.leaderboard import Contestant, Leaderboard, count_f, event_f
+from esabench.ranking.statistics import PairTest, Resamples
+from esabench.report.tables.published_streams import CAVEATS, published_counts
+from esabench.report.tables.rankings import ASPECTS
+from esabench.report.tables.sheet import UNDEFINED, Sheet, count, interval, number
+
+COLUMNS = [
+    "collection",
+    "detector",
+    "label",
+    "series",
+    "failed",
+    "found",
+    "missed",
+    "false_alarms",
+    "event_f",
+    "count_f",
+]
+COLUMNS += ["mean_rank", "win_rate", "event_f_low", "event_f_high", *HIERARCHY[1:], "seconds", "peak_memory", "chance"]
+
+
+def leaderboard_frame(boards: Sequence[Leaderboard], by_group: bool = False) -> pd.DataFrame:
+    """Return a row for each leaderboard and entry, best first; or for each group of series and entry."""
+    if not by_group:
+        return pd.DataFrame([row for board in boards for row in _rows(board)], columns=COLUMNS)
+    rows = []
+    for board in boards:
+        for group, own in (board.groups() or {board.series[0].group: board}).items():
+            rows += [row | {"group": group} for row in _rows(own)]
+    return pd.DataFrame(rows, columns=[*COLUMNS, "group"])
+
+
+def _rows(board: Leaderboard) -> list[dict[str, object]]:
+    ranks, resamples, rows = statistics.mean_ranks(board), Resamples(board), []
+    for each in board.contestants:
+        totals = {name: each.total(name) for name in ("found", "missed", "false_alarms")}
+        low, high = resamples.interval(each)
+        row: dict[str, object] = {"collection": board.name, "detector": each.detector, "label": each.label}
+        row |= {"series": len(board.series), "failed": each.failed, **totals, **each.aspects(board.beta)}
+        row |= {"count_f": _count_f(each, board.beta), "event_f_low": low, "event_f_high": high}
+        if each in ranks:
+            row |= {"mean_rank": ranks[each], "win_rate": statistics.win_rate(ranks[each], len(ranks))}
+        rows.append(row | {"seconds": each.seconds, "peak_memory": each.peak_memory, "chance": each.is_chance})
+    return rows
+
+
+def _count_f(each: Contestant, beta: float) -> float:
+    return count_f(each.total("found"), each.total("missed"), each.total("false_alarms"), beta)
+
+
+def leaderboard_sheet(board: Leaderboard) -> Sheet:
+    """Return the one table that a run prints."""
+    rows = []
+    for position, row in enumerate(leaderboard_frame([board]).astype({"event_f": float}).itertuples(), 1):
+        ends = interval(None, None) if pd.isna(row.event_f_low) else interval(row.event_f_low, row.event_f_high)
+        cells = [number(row.event_f), ends, count(row.found), count(row.missed), count(row.false_alarms)]
+        cells += [number(row.count_f), number(row.mean_rank, 2), number(row.win_rate, 2), str(row.failed)]
+        rows.append(["" if row.chance else str(position), row.label, *cells, "chance" if row.chance else ""])
+    published = published_counts(board)
+    for method, counts in published.items():
+        cells = [UNDEFINED, UNDEFINED, *map(count, counts), number(count_f(*counts, board.beta)), *[UNDEFINED] * 3]
+        rows.append(["", method, *cells, "published"])
+
+    header = ["rank", "detector", "event F", "95% interval", "found", "missed", "false alarms", "count F"]
+    notes = [
+        f"Event F is the F{board.beta:g} of the summed counts, corrected for the time in false alarm, and decides the "
+        "order. Count F has no such correction. The interval is from resampling the series.",
+        *_failures(board),
+    ]
+    if published:
+        notes.append(CAVEATS)
+    return Sheet(board.title, [*header, "mean rank", "win rate", "failed", "kind"], rows, notes, len(board.rivals))
+
+
+def _failures(board: Leaderboard) -> list[str]:
+    notes = []
+    for each in board.contestants:
+        errors = {
+            series.name: next(run.record["error"] for run in entry.runs if not run.ok)
+            for series, entry in zip(board.series, each.entries)
+            if entry and not entry.ok
+        }
+        absent = [series.name for series, entry in zip(board.series, each.entries) if entry is None]
+        if errors:
+            first = next(iter(errors))
+            notes.append(
+                f"{each.label} failed on {listing(errors, 8)}, whose events count as missed. {first}: {errors[first]}"
+            )
+        if absent:
+            notes.append(
+                f"{each.label} has not run, as it is now, on {listing(absent, 8)}, whose events count as missed."
+            )
+    return notes
+
+
+def leaderboard_sheets(board: Leaderboard, tests: Sequence[PairTest]) -> dict[str, Sheet | None]:
+    """Return the tables by the names of their files, with None for one that does not apply."""
+    return {
+        "leaderboard": leaderboard_sheet(board),
+        "leaderboard_aspects": _aspects_sheet(board),
+        "leaderboard_groups": _groups_sheet(board),
+        "leaderboard_pairs": _pairs_sheet(board, tests),
+        "leaderboard_series": _series_sheet(board),
+    }
+
+
+def _aspects_sheet(board: Leaderboard) -> Sheet:
+    rows = []
+    for each in board.contestants:
+        aspects = [number(value) for value in each.aspects(board.beta).values()]
+        rows.append([each.label, *aspects, number(float(each.seconds), 1), number(each.peak_memory / 1e9 or None, 2)])
+    notes = ["The time is the detector's own, summed over the series. Memory is its process's peak on any of them."]
+    header = ["detector", *ASPECTS.values(), "time (s)", "peak memory (GB)"]
+    return Sheet("The five aspects, pooled, with time and memory", header, rows, notes, len(board.rivals))
+
+
+def _groups_sheet(board: Leaderboard) -> Sheet | None:
+    rows = []
+    for group, own in board.groups().items():
+        rows += [[group, *row[1:]] for row in leaderboard_sheet(own).rows]
+    return Sheet("By group", ["group", *leaderboard_sheet(board).header[1:]], rows) if rows else None
+
+
+def _pairs_sheet(board: Leaderboard, tests: Sequence[PairTest]) -> Sheet | None:
+    resamples, rows = Resamples(board), []
+    for test in tests:
+        first, second = (float(event_f(each.counts.sum(axis=0), board.beta)) for each in (test.first, test.second))
+        lead = [f"{first - second:+.3f}", interval(*resamples.interval(test.first, minus=test.second))]
+        differs = "yes" if test.corrected_p < statistics.SIGNIFICANCE else "no"
+        rows.append([test.first.label, test.second.label, *lead, number(test.p), number(test.corrected_p), differs])
+    notes = [
+        "The lead is in pooled event F, with a paired interval. p is from Wilcoxon's signed-rank test on each series' "
+        f"event F, and Holm's corrects it for the number of pairs. A pair differs if that is below {statistics.SIGNIFICANCE}."
+    ]
+    header = ["detector", "against", "lead", "95% interval", "p", "Holm's p", "differs"]
+    return Sheet("Every pair", header, rows, notes) if rows else None
+
+
+def _series_sheet(board: Leaderboard) -> Sheet:
+    rows = []
+    for position, series in enumerate(board.series):
+        cells = []
+        for each in board.contestants:
+            entry, (found, _, false_alarms) = each.entries[position], each.counts[position, :3]
+            if entry and entry.ok:
+                cells.append(f"{count(found)} and {count(false_alarms)}")
+            else:
+                cells.append(entry.status if entry else "not run")
+        rows.append([series.name, series.group, str(series.events), *cells])
+    header = ["series", "group", "events", *(each.label for each in board.contestants)]
+    return Sheet("By series", header, rows, ["A cell holds the events found and the false alarms."])
