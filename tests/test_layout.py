@@ -46,7 +46,8 @@ def imports():
 
 def test_imports_go_one_way():
     depth = {part: number for number, layer in enumerate(LAYERS) for part in layer}
-    ours = [(file, part, name[1]) for file, part, name in imports() if name[0] == "esabench" and name[1] != part]
+    inside = [(file, part, name[1]) for file, part, name in imports() if name[0] == "esabench" and name[1:]]
+    ours = [(file, part, other) for file, part, other in inside if other != part]
     assert ours and not [(file, other) for file, part, other in ours if depth[other] >= depth[part]]
 
 

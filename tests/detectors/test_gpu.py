@@ -1,6 +1,8 @@
 """CUDA against the CPU: on a pretend device always, and on a real one where there is one."""
 
 import gc
+import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -130,8 +132,8 @@ def test_training_is_deterministic_and_the_callers_settings_come_back(cuda):
     assert not torch.backends.cudnn.deterministic and not torch.are_deterministic_algorithms_enabled()
 
 
-@pytest.mark.parametrize("penalty", [lambda x: x.max().item(), lambda x: x[x > 0].sum()])
-def test_a_loss_that_waits_for_the_cpu_runs_without_a_graph(cuda, capfd, penalty):
+@pytest.mark.parametrize("penalty", [lambda x: x.max().item(), lambda x: x[x > 0].sum(), lambda _: np.random.rand()])
+def test_a_loss_that_a_graph_cannot_replay_runs_without_one(cuda, capfd, penalty):
     assert len(losses(Linear(device="cuda:0", penalty=penalty))) == 2
     assert "without a CUDA graph" in capfd.readouterr().err
 
@@ -222,3 +224,16 @@ def test_a_job_leaves_the_cards_memory_free():
             assert device.peak > 0 and device.used == 0 and torch.cuda.empty_cache.called
     finally:
         gc.enable()
+
+
+def test_torchs_newer_precision_settings_are_put_aside_and_given_back():
+    code = """
+import torch
+from esabench.detectors.nn.repeatable import _deterministic_kernels, full_precision
+matmul, conv = torch.backends.cuda.matmul, torch.backends.cudnn.conv
+matmul.fp32_precision, conv.fp32_precision = "tf32", "ieee"
+with full_precision(), _deterministic_kernels():
+    assert matmul.fp32_precision == torch.backends.cudnn.rnn.fp32_precision == "ieee"
+assert matmul.fp32_precision == "tf32"
+"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -70,6 +70,7 @@ AT_IMPORT = {
     "by a computed name": "helper = __import__('hel' + 'per'.lower())\ngain = lambda: helper.GAIN",
     "by a computed name, late": "gain = lambda: __import__('HELPER'.lower()).GAIN",
     "by its path": "import runpy\ngain = lambda: runpy.run_path('site-packages/helper.py')['GAIN']",
+    "as text": "exec(open('site-packages/helper.py').read())\ngain = lambda: GAIN",
 }
 
 
@@ -263,7 +264,7 @@ def test_tune_retries_a_failed_trial(keys, cli):
     assert "error: No trial finished; the first said: FileNotFoundError" in cli(*study).err
     np.save("gain.npy", 1.0)
     result = cli(*study)
-    assert result.code == 0 and "failed" not in result.out
+    assert result.code == 0 and "FileNotFoundError" not in result.out
 
 
 def test_the_list_of_shipped_files_is_up_to_date():
@@ -290,11 +291,14 @@ def test_an_edited_built_in_is_noticed_and_an_upgrade_is_not(keys):
     assert run() == "" and len(entries("scores")) == 1
 
     edit("detectors/fences.py", "[0.001, 0.999]", "[0, 1]")
-    edit("thresholds/fixed.py", "scores >", "0 * scores >")
+    edit("thresholds/fixed.py", "scores >", "__import__('gain').GAIN * scores >")
+    Path("copy/gain.py").write_text("GAIN = 0")
     edit("metrics/event_wise.py", "outcome.detected.mean()", "0.25")
     said = run()
     assert all(f"{name}.py has changed" in said for name in ("fences", "fixed", "event_wise")), said
     assert ranked("event_f") == [0] and ranked("event_recall") == [0.25] and len(entries("scores")) == 2
+    Path("copy/gain.py").write_text("GAIN = 1.0")
+    assert "gain.py has changed" in run() and ranked("detected_events") == [1]
 
 
 def test_a_process_refuses_to_go_on_after_esabench_was_edited(keys, monkeypatch):
@@ -339,3 +343,35 @@ def test_any_history_gives_the_ranking_of_an_empty_store(keys, seed):
         ours, wanted = (esabench.results(each)[columns].sort_values(columns[:2]) for each in ("results", empty))
         assert ours.astype(str).to_numpy().tolist() == wanted.astype(str).to_numpy().tolist()
     assert esabench.results(superseded=True)["superseded"].any()
+
+
+def test_a_helper_that_a_model_and_its_threshold_share_is_loaded_anew_for_both(keys):
+    plug_in("mine", "import helper" + SCALED.format(1), "{_target_: level.Level}")
+    Path("plugs/level.py").write_text(
+        "from helper import LEVEL\n"
+        "class Level:\n    def fit(self, *_): pass\n    def flags(self, scores, _): return scores > LEVEL"
+    )
+    for level, wanted in ((6, 1), (99, 0)):
+        Path("plugs/helper.py").write_text(f"LEVEL = {level}")
+        assert esabench.run("mine", *keys, config_dir="plugs").metrics["detected_events"] == wanted
+
+
+@pytest.mark.parametrize("extension", ["sys.path.insert(0, folder)", "sys.path.append(folder)"])
+def test_two_wrapped_repositories_each_get_their_own_utils(keys, cli, extension):
+    for gain in (0, 1):
+        Path(f"repository_{gain}").mkdir()
+        Path(f"repository_{gain}/utils.py").write_text(f"GAIN = {gain}")
+        header = f"import sys\nfolder = os.path.abspath('repository_{gain}')\nif folder not in sys.path: {extension}"
+        flags = plug_in(f"wraps_{gain}", header + "\nimport utils" + SCALED.format("utils.GAIN"), LEVEL)
+    lists = ["detectors=[wraps_0,wraps_1]", "channel_sets=[full,[a]]", "chance=false"]
+    assert cli("benchmark", *keys, *flags, *lists).code == 0
+    assert sorted(zip(ranked("detector"), ranked("event_f"))) == [("wraps_0", 0)] * 2 + [("wraps_1", 1)] * 2
+
+
+def test_a_notebooks_global_settings_count_as_its_code(keys):
+    cell = {"__name__": "notebook", "np": np}
+    exec(SCALED.format("SETTINGS['gain']"), cell)
+    for gain, seed in ((0, 1), (0, 2), (1, 1)):
+        cell["SETTINGS"] = {"gain": gain}
+        esabench.run(cell["Model"](seed), *keys, threshold=Fixed(6))
+    assert ranked("event_f") == [1]

@@ -10,7 +10,7 @@ import torch
 
 from esabench.checker import agreement
 from esabench.checker.pace import forecasts
-from esabench.console import duration, quiet, size
+from esabench.console import duration, note, quiet, size
 from esabench.data.mission.releases import release
 from esabench.errors import EsabenchError, listing
 from esabench.experiments.forecast import disk_needed, free_disk, memory_needed, state_of
@@ -24,7 +24,7 @@ from esabench.threads import thread_count
 OK, NOTE, FAILS = "ok", "note", "FAILS"
 
 _LIBRARIES = ("numpy", "pandas", "pyarrow", "scipy", "scikit-learn", "numba", "hydra-core")
-_SECONDS_IN_ALL = 45
+_SECONDS_IN_ALL = 40
 
 
 @dataclass(frozen=True)
@@ -35,15 +35,18 @@ class Diagnosis:
 
 
 def examine(jobs: Sequence[Job], began: float) -> list[Diagnosis]:
-    """Return the findings. Detectors are timed only until 45 s after `began`, a reading of time.monotonic()."""
+    """Return the findings. Detectors are timed only until 40 s after `began`, a reading of time.monotonic()."""
     found = list(_software())
+    note(f"Trying torch {torch.__version__} and the cards")  # If one hangs, these lines show where.
     gpu_findings, device = _gpus(jobs[0].device)
     found += gpu_findings
     if device != "cpu":
+        note(f"Comparing {device} with the CPU")
         found += _agreement(device)
     data_findings, readable = _data(jobs)
     found += data_findings
     if readable:
+        note("Timing the detectors")
         found += [_disk(readable), _memory(readable), *_time(readable, device, began + _SECONDS_IN_ALL)]
     return found
 

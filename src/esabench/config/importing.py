@@ -23,23 +23,54 @@ _EDITED_MEANWHILE = "edited while the job ran"
 _imported: dict[Path, str] = {}
 
 
+# What each plug-in that extends sys.path has added to it, the one imported last at the end.
+_added_paths: dict[str, list[str]] = {}
+
+
 def import_current(name: str) -> ModuleType:
     """Return a module, imported anew if its file or one that it imports has changed."""
     if name.startswith("esabench."):
         return importlib.import_module(name)
-    modules = reach_of([name]).own
-    hashes = {file: content_hash(file) for file in modules.values()}
-    changed = [file for file in hashes if _imported.get(file) != hashes[file]]
-    if changed:
-        for module in modules:
+    reach = reach_of([name])
+    hashes = {file: content_hash(file) for file in reach.own.values()}
+    if any(_imported.get(file, state) != state for file, state in hashes.items()):
+        _forget(list(_imported))  # Any other plug-in may hold on to the edited module too.
+    if reach.extends_path and (name not in sys.modules or list(_added_paths)[-1:] != [name]):
+        return _import_with_own_path(name, list(hashes))
+    unseen = [file for file in hashes if file not in _imported]
+    if unseen:
+        for module in reach.own:
             sys.modules.pop(module, None)
-        _forget(changed)
+        _forget(unseen)
         _imported.update(hashes)
-    module_object = importlib.import_module(name)
+    return _import_and_note(name)
+
+
+def _import_and_note(name: str) -> ModuleType:
+    module = importlib.import_module(name)
     # Importing it may have extended sys.path, and so have brought more of its imports into view.
     for file in reach_of([name]).own.values():
         _imported.setdefault(file, content_hash(file))
-    return module_object
+    return module
+
+
+def _import_with_own_path(name: str, files: list[Path]) -> ModuleType:
+    """Two wrapped repositories may each have a `utils`. So what other plug-ins have added and loaded is put aside."""
+    _forget({*_imported, *_loaded_by_plug_ins, *files})
+    sys.path[:] = plain_path()
+    _added_paths.pop(name, None)
+    before, others = list(sys.path), [path for paths in _added_paths.values() for path in paths]
+    try:
+        return _import_and_note(name)
+    finally:
+        _added_paths[name] = [path for path in sys.path if path not in before]
+        sys.path += [path for path in others if path not in sys.path]
+
+
+def plain_path() -> list[str]:
+    """Return sys.path without what plug-ins have added to it."""
+    added = {path for paths in _added_paths.values() for path in paths}
+    return [path for path in sys.path if path not in added]
 
 
 def _forget(files: Collection[Path]) -> None:
@@ -70,6 +101,8 @@ class LateCode:
 
     known: Mapping[Path, str]
     """The files that the keys cover, with their hashes."""
+    counts_reading: bool = False
+    """Whether a Python file counts as soon as it is opened, since the plug-in may hand its text to `exec`."""
     _files: dict[str, str] = field(default_factory=dict)
     _executed: list[tuple[Path, float]] = field(default_factory=list)
     _began: float = field(default_factory=time.time)
@@ -84,8 +117,7 @@ class LateCode:
 
     def files(self) -> dict[str, str]:
         """Return the hash of each such file so far, by its path."""
-        while self._executed:
-            file, modified = self._executed.pop()
+        for file, modified in list(self._executed):
             if file.is_relative_to(PACKAGE) or is_installed(file):
                 continue
             if modified > self._began and file not in self.known and file.is_relative_to(tempfile.gettempdir()):
@@ -97,6 +129,7 @@ class LateCode:
                 self._files[str(file)] = content_hash(file)
             else:
                 self._files[str(file)] = _EDITED_MEANWHILE
+        self._executed.clear()  # Hashing a file opens it, which adds it again.
         return dict(self._files)
 
 
@@ -106,20 +139,20 @@ _loaded_by_plug_ins: set[Path] = set()
 
 
 @contextmanager
-def watching(known: Mapping[Path, str]) -> Iterator[LateCode]:
+def watching(known: Mapping[Path, str], counts_reading: bool = False) -> Iterator[LateCode]:
     """Yield the record of what a job loads, given the user's files that it is known to use.
 
     A module that is loaded already would not be seen to load. So if plug-ins have loaded any beyond those files,
     all are forgotten first; unless the job before had the same code, and so has seen them.
     """
     global _previous
-    late = LateCode(known)
+    late = LateCode(known, counts_reading)
     if not known:
         yield late
         return
     if _previous and _previous.known == known and is_unchanged(_previous.files()):
         late.inherit(_previous.files())
-    elif _loaded_by_plug_ins - set(known):
+    elif counts_reading or _loaded_by_plug_ins - set(known):
         _forget(_loaded_by_plug_ins | set(known))
         _loaded_by_plug_ins.clear()
     _previous = late
@@ -159,6 +192,8 @@ def _install_hook() -> None:
     def hook(event: str, arguments: tuple[object, ...]) -> None:
         if event == "exec" and _watching and isinstance(arguments[0], CodeType):
             _watching.note_execution(arguments[0].co_filename)
+        elif event == "open" and _watching and _watching.counts_reading and str(arguments[0]).endswith(".py"):
+            _watching.note_execution(str(arguments[0]))
 
     if not _has_hook:
         sys.addaudithook(hook)

@@ -5,12 +5,13 @@ import hashlib
 import inspect
 import sys
 import weakref
+from argparse import Namespace
 from collections.abc import Mapping
 from contextlib import suppress
 from enum import Enum
 from functools import partial
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ import pandas as pd
 from esabench.config.components import class_name
 from esabench.config.libraries import is_installed
 from esabench.config.sources import PACKAGE
+from esabench.console import warn
 
 _DEEPEST = 8
 _SEED_NAMES = ("seed", "random_state")
@@ -66,6 +68,8 @@ def _arguments(component: object) -> dict[str, object]:
     for name in names:
         spellings = [each for each in (name, f"_{name}") if hasattr(component, each)]
         if not spellings:
+            if "seed" in names and not hasattr(component, "seed") and not hasattr(component, "_seed"):
+                warn(f"{type(component).__name__} does not keep its seed; set self.seed, to rank seeds together.")
             return {key: attributes[key] for key in _first_attributes(component) if key in attributes}
         arguments[name] = getattr(component, spellings[0])
     return arguments
@@ -156,6 +160,14 @@ def _is_constant(name: str, value: object) -> bool:
     return type(value) in _PLAIN and not name.startswith("__")
 
 
+def _is_plain_data(value: object) -> bool:
+    if isinstance(value, Mapping):
+        return all(_is_plain_data(item) for item in value.values())
+    if isinstance(value, list | tuple):
+        return all(_is_plain_data(item) for item in value)
+    return type(value) in _PLAIN
+
+
 def _functions_in(definition: type | FunctionType) -> list[FunctionType]:
     if isinstance(definition, FunctionType):
         return [definition]
@@ -183,9 +195,21 @@ def _referred(function: FunctionType) -> dict[str, object]:
 
 
 def _texts(function: FunctionType) -> list[str]:
-    """Return what a function does, without its place in a file: its bytecode, and the constants that it reads."""
-    texts = [f"{name}={value!r}" for name, value in _referred(function).items() if _is_constant(name, value)]
-    texts += [repr(value) for value in function.__defaults__ or () if _is_constant("", value)]
+    """Return what a function does, without its place in a file: its bytecode, and the values that it reads."""
+    values = _referred(function) | (function.__kwdefaults__ or {}) | {"defaults": function.__defaults__}
+    # A list that it appends to is its log, and no setting.
+    keeps_a_log = any("append" in code.co_names for code in _codes(function.__code__))
+    texts = []
+    for name, value in values.items():
+        is_record = isinstance(value, SimpleNamespace | Namespace) or dataclasses.is_dataclass(type(value))
+        if isinstance(value, np.ndarray):
+            texts.append(f"{name}={_array(value)}")
+        elif (
+            _is_constant(name, value)
+            or is_record
+            or (_is_plain_data(value) and not (keeps_a_log and type(value) is list))
+        ):
+            texts.append(f"{name}={value!r}")
     for code in _codes(function.__code__):
         constants = [value for value in code.co_consts if _is_constant("", value)]
         texts.append(f"{code.co_code.hex()} {code.co_names} {constants}")

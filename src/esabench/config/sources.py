@@ -23,6 +23,9 @@ _FOLLOWED = (*_COMPUTING, "intervals", "data.standardize", "data.formats.officia
 _IMPORT_FUNCTIONS = ("import_module", "__import__")
 _LOADING_FUNCTIONS = (*_IMPORT_FUNCTIONS, "exec", "spec_from_file_location", "run_path", "run_module")
 
+IMPORTED_BY_SHIPPED: set[Path] = set()
+"""The user's files that an edited file of esabench imports."""
+
 
 @dataclass
 class Reach:
@@ -34,19 +37,27 @@ class Reach:
     """Versions by name."""
     may_load_more: bool = False
     """Whether the user's code calls a function that loads other code."""
+    executes_text: bool = False
+    """Whether that function is `exec`."""
+    extends_path: bool = False
+    """Whether the user's code mentions sys.path."""
 
     def add(self, other: "Reach") -> None:
         self.own |= other.own
         self.shipped |= other.shipped
         self.libraries |= other.libraries
         self.may_load_more |= other.may_load_more
+        self.executes_text |= other.executes_text
+        self.extends_path |= other.extends_path
 
 
 @dataclass(frozen=True)
 class _Imports:
     names: list[str]
     """Each is a module, or something inside one."""
-    may_load_more: bool
+    calls: frozenset[str] = frozenset()
+    """The last part of each name that it calls."""
+    mentions_path: bool = False
 
 
 def content_hash(file: Path) -> str:
@@ -73,7 +84,9 @@ def reach_of(names: Iterable[str], folders: list[str] | None = None) -> Reach:
                 reach.own[module] = file
                 imports = _imports_of(module, file)
                 pending += imports.names
-                reach.may_load_more |= imports.may_load_more
+                reach.may_load_more |= not imports.calls.isdisjoint(_LOADING_FUNCTIONS)
+                reach.executes_text |= "exec" in imports.calls
+                reach.extends_path |= imports.mentions_path
     return reach
 
 
@@ -119,7 +132,8 @@ def _shipped_reach(name: str) -> Reach:
             if imported.startswith("esabench."):
                 pending.append(imported)
             elif module.startswith(_COMPUTING):
-                reach.libraries |= reach_of([imported.partition(".")[0]]).libraries
+                reach.add(reach_of([imported]))
+    IMPORTED_BY_SHIPPED.update(reach.own.values())
     return reach
 
 
@@ -140,14 +154,14 @@ def _shipped_module(name: str) -> tuple[str, Path | None]:
 
 def _imports_of(module: str, file: Path) -> _Imports:
     if file.suffix != ".py":
-        return _Imports([], False)
+        return _Imports([])
     package = module if file.stem == "__init__" else module.rpartition(".")[0]
     return _parse_imports(file.read_bytes(), package)
 
 
 @cache
 def _parse_imports(source: bytes, package: str) -> _Imports:
-    names, may_load_more = [], False
+    names, calls = [], set()
     with suppress(SyntaxError, ImportError):  # Importing it will say what is wrong.
         nodes = list(ast.walk(ast.parse(source)))
         aliases = [node for node in nodes if isinstance(node, ast.alias) and node.name == "esabench"]
@@ -160,12 +174,13 @@ def _parse_imports(source: bytes, package: str) -> _Imports:
                 names += [f"{parent}.{alias.name}" for alias in node.names]
             elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id in our_names:
                 names.append(f"esabench.{node.attr}")
-            elif isinstance(node, ast.Call) and _called(node) in _LOADING_FUNCTIONS:
-                may_load_more = True
+            elif isinstance(node, ast.Call):
+                calls.add(_called(node))
                 first = node.args[0] if node.args else None
                 if _called(node) in _IMPORT_FUNCTIONS and isinstance(first, ast.Constant):
                     names.append(str(first.value))
-    return _Imports([name for name in names if name and not name.startswith(".")], may_load_more)
+    absolute = [name for name in names if name and not name.startswith(".")]
+    return _Imports(absolute, frozenset(calls), b"sys.path" in source)
 
 
 def _called(call: ast.Call) -> str:

@@ -18,6 +18,7 @@ from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 
 from esabench.config.composing import Config, make_importable
+from esabench.config.importing import plain_path
 from esabench.console import duration, note
 from esabench.errors import EsabenchError, explanation
 from esabench.pipeline.job import Job
@@ -53,7 +54,7 @@ class _Worker:
 
     def __init__(self) -> None:
         self._connection, theirs = Pipe()
-        arguments = [json.dumps([str(path) for path in sys.path]), str(theirs.fileno()), str(os.getpid())]
+        arguments = [json.dumps([str(path) for path in plain_path()]), str(theirs.fileno()), str(os.getpid())]
         self._process = subprocess.Popen([sys.executable, "-P", "-c", _PROGRAM, *arguments], pass_fds=[theirs.fileno()])
         theirs.close()
         self._has_started = False

@@ -143,6 +143,10 @@ class Job:
         return {file: state for part in self._plug_ins for file, state in part.own_files.items()}
 
     @property
+    def executes_text(self) -> bool:
+        return any(part.reach.executes_text for part in self._plug_ins)
+
+    @property
     def own_modules(self) -> list[str]:
         return [module for part in self._plug_ins for module in part.reach.own]
 

@@ -43,7 +43,7 @@ def find_or_run(job: Job) -> Run:
         show_logs_of(job.own_modules)
         try:
             seats = job.dataset.store.root / "devices"
-            with devices.claim(job.device, seats) as device, watching(job.own_files) as late:
+            with devices.claim(job.device, seats) as device, watching(job.own_files, job.executes_text) as late:
                 return run_job(job, device, late)
         except Exception as error:
             # With a full disk or unreadable telemetry, even the failure cannot be stored.

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 import esabench
-from esabench.config.sources import PACKAGE, content_hash
+from esabench.config.sources import IMPORTED_BY_SHIPPED, PACKAGE, content_hash
 from esabench.errors import EsabenchError
 from esabench.files import read_json
 
@@ -43,6 +43,12 @@ def counted_files() -> list[str]:
     return [file for file in files if file.startswith((*DATA, *ALARMS, *POST, *METRICS, *_DETECTORS))]
 
 
+@cache
+def _paths() -> list[Path]:
+    return [PACKAGE / file for file in counted_files()]
+
+
+@cache
 def files_of(stage: tuple[str, ...]) -> list[str]:
     return [file for file in counted_files() if file.startswith(stage)]
 
@@ -68,9 +74,8 @@ class OutdatedProcessError(EsabenchError):
 def require_loaded_as_on_disk() -> None:
     """Refuse to go on after one of esabench's files was edited, since Python still runs the text that it imported."""
     now = time.time()
-    for file in counted_files():
-        if esabench.IMPORTED_AT < (PACKAGE / file).stat().st_mtime <= now:
+    for file in [*_paths(), *IMPORTED_BY_SHIPPED]:
+        if esabench.IMPORTED_AT < file.stat().st_mtime <= now:
             raise OutdatedProcessError(
-                f"{PACKAGE / file} has changed since this process imported esabench; run the command again, "
-                "or restart Python."
+                f"{file} has changed since this process imported esabench; run the command again, or restart Python."
             )

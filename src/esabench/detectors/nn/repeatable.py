@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import torch
 
@@ -31,12 +32,20 @@ def reseed(device: str, seed: int) -> None:
 @contextmanager
 def full_precision() -> Iterator[None]:
     """Keep matrix products in float32, even if other code in this process has allowed fewer bits."""
-    before = torch.get_float32_matmul_precision()
-    torch.set_float32_matmul_precision("highest")
+    matmul = torch.backends.cuda.matmul
+    try:
+        before = torch.get_float32_matmul_precision()
+    except RuntimeError:  # torch has two ways to set this, and refuses the older once the newer has been used.
+        with _set(matmul, "fp32_precision", "ieee"):
+            yield
+        return
+    if before != "highest":
+        torch.set_float32_matmul_precision("highest")
     try:
         yield
     finally:
-        torch.set_float32_matmul_precision(before)
+        if before != "highest":
+            torch.set_float32_matmul_precision(before)
 
 
 @contextmanager
@@ -45,10 +54,26 @@ def _deterministic_kernels() -> Iterator[None]:
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS repeats itself only in a fixed workspace.
     was_on = torch.are_deterministic_algorithms_enabled()
     warned_only = torch.is_deterministic_algorithms_warn_only_enabled()
-    torch.use_deterministic_algorithms(True, warn_only=warned_only or not was_on)
-    try:
+    cudnn: Any = torch.backends.cudnn
+    with ExitStack() as settings:
+        settings.callback(torch.use_deterministic_algorithms, was_on, warn_only=warned_only)
+        torch.use_deterministic_algorithms(True, warn_only=warned_only or not was_on)
+        settings.enter_context(_set(cudnn, "deterministic", True))
+        settings.enter_context(_set(cudnn, "benchmark", False))
         # TF32 keeps ten bits, which would set a GPU's alarms apart from a CPU's.
-        with torch.backends.cudnn.flags(enabled=True, benchmark=False, deterministic=True, allow_tf32=False):
-            yield
+        try:
+            settings.enter_context(_set(cudnn, "allow_tf32", False))
+        except RuntimeError:  # As in full_precision.
+            settings.enter_context(_set(cudnn.conv, "fp32_precision", "ieee"))
+            settings.enter_context(_set(cudnn.rnn, "fp32_precision", "ieee"))
+        yield
+
+
+@contextmanager
+def _set(owner: object, name: str, value: object) -> Iterator[None]:
+    before = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
     finally:
-        torch.use_deterministic_algorithms(was_on, warn_only=warned_only)
+        setattr(owner, name, before)

@@ -44,6 +44,9 @@ class Step:
         if watch.found:
             note(f"  The loss waits for the CPU ({watch.found}), so it runs without a CUDA graph.")
             return
+        if not torch.equal(self._loss_from_fixed_draws(batch), self._loss_from_fixed_draws(batch)):
+            note("  The loss depends on something outside torch, such as a counter, so it runs without a CUDA graph.")
+            return
 
         self._batch, graph, stream = batch.clone(), torch.cuda.CUDAGraph(), torch.cuda.Stream()
         with self.undone():
@@ -59,6 +62,11 @@ class Step:
             with torch.cuda.graph(graph, stream=stream):
                 self._eager(self._batch)
         self.graph = graph
+
+    def _loss_from_fixed_draws(self, batch: torch.Tensor) -> torch.Tensor:
+        """A graph replays kernels, and none of the Python around them. Two of these differ if that would matter."""
+        with self.undone(), torch.random.fork_rng([batch.device.index]):
+            return self._loss(batch).detach()
 
     @contextmanager
     def undone(self) -> Iterator[None]:
@@ -97,6 +105,8 @@ def _involves_the_host(operation: Any, arguments: Any, result: Any) -> bool:
     if operation is aten.index.Tensor:  # The shape depends on the data only if the index is a mask.
         indices = [index for index in arguments[1] if index is not None]
         return any(index.dtype == torch.bool or index.device != result.device for index in indices)
+    if operation in (aten.index_put_.default, aten.index_put.default):
+        return any(index is not None and index.dtype == torch.bool for index in arguments[1])
     if operation is aten._to_copy.default:
         return bool(arguments[0].device != result.device)
     if operation is aten.copy_.default:

@@ -16,6 +16,8 @@ from esabench.errors import EsabenchError, first_line, is_gpu_full
 from esabench.locks import lock_for
 from esabench.pipeline.resources.cards import Card, cards_are_hidden, installed_cards, remedy
 
+_IS_FULL = "is full; see what holds it with nvidia-smi"
+
 # What this process has found out: by device, the line that says why it cannot be used, or None.
 _faults: dict[str, str | None] = {}
 
@@ -64,7 +66,7 @@ def _try_out(device: str) -> str | None:
         return f"{device} computes a wrong sum; check the card and its driver"
     except RuntimeError as error:
         if is_gpu_full(error):
-            return f"{device} is full; see what holds it with nvidia-smi"
+            return f"{device} {_IS_FULL}"
         driver = installed_cards()[0].driver if installed_cards() else "580"
         major, minor = torch.cuda.get_device_capability(device)
         card = Card(torch.cuda.get_device_name(device), driver, float(f"{major}.{minor}"))
@@ -93,6 +95,8 @@ def claim(device: str, seats: Path | None = None) -> Iterator[str]:
     `auto` is the working GPU that the fewest other jobs hold, going by the locks in the folder `seats`; or else the
     CPU, with a warning if the machine has a card.
     """
+    for gpu in [gpu for gpu, fault in _faults.items() if fault and fault.endswith(_IS_FULL)]:
+        del _faults[gpu]  # It may have been freed since.
     try:
         if device == "auto":
             with _least_busy(seats) as chosen:
