@@ -18,6 +18,7 @@ from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 
 from esabench.config.composing import Config, make_importable
+from esabench.config.importing import plain_path
 from esabench.console import duration, note, only_warnings
 from esabench.errors import EsabenchError, explanation
 from esabench.pipeline.datasets import Datasets
@@ -55,7 +56,7 @@ class _Process:
 
     def __init__(self, environment: dict[str, str]) -> None:
         self._connection, theirs = Pipe()
-        arguments = [json.dumps([str(path) for path in sys.path]), str(theirs.fileno()), str(os.getpid())]
+        arguments = [json.dumps([str(path) for path in plain_path()]), str(theirs.fileno()), str(os.getpid())]
         command = [sys.executable, "-P", "-c", _PROGRAM, *arguments]
         self._process = subprocess.Popen(command, pass_fds=[theirs.fileno()], env=os.environ | environment)
         theirs.close()

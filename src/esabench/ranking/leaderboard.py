@@ -66,7 +66,7 @@ class Contestant:
     @cached_property
     def counts(self) -> np.ndarray:
         """series x COUNTS, as means over seeds. A failed series adds its events as missed, and nothing else."""
-        rows = []
+        rows: list[list[float]] = []
         for series, entry in zip(self.series, self.finished):
             if entry is None:
                 rows.append([0, series.events, 0, 0, 0])

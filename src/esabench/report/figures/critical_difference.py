@@ -53,4 +53,5 @@ def diagram(board: Leaderboard, tests: Sequence[PairTest]) -> str | None:
 
     width = right + 80 + _CHARACTER * max(len(each.label) for each in ordered)
     size = f'viewBox="0 0 {width} {rows_top + len(ordered) * _ROW}" width="{width}"'
-    return f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">{"".join(shapes)}</svg>'
+    opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">'
+    return "\n".join([opening, *shapes, "</svg>"])

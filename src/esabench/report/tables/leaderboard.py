@@ -139,7 +139,8 @@ def _pairs_sheet(board: Leaderboard, tests: Sequence[PairTest]) -> Sheet | None:
         rows.append([test.first.label, test.second.label, *lead, number(test.p), number(test.corrected_p), differs])
     notes = [
         "The lead is in pooled event F, with a paired interval. p is from Wilcoxon's signed-rank test on each series' "
-        f"event F, and Holm's corrects it for the number of pairs. A pair differs if that is below {statistics.SIGNIFICANCE}."
+        "event F, and Holm's corrects it for the number of pairs. "
+        f"A pair differs if that is below {statistics.SIGNIFICANCE}."
     ]
     header = ["detector", "against", "lead", "95% interval", "p", "Holm's p", "differs"]
     return Sheet("Every pair", header, rows, notes) if rows else None

@@ -8,10 +8,10 @@ import pandas as pd
 from esabench.ranking.leaderboard import Leaderboard, count_f
 
 CAVEATS = (
-    "Published counts are their authors' own on these streams: Telemanom's from khundman/telemanom, and Orion's from its "
-    "release 0.7.1. They are not corrected for time in false alarm, so compare them by count F. Telemanom's pruning was "
-    "tuned on the test set. Orion sets its thresholds from the whole test series, so it is not causal. Each source "
-    "counts overlaps by its own rule."
+    "Published counts are their authors' own on these streams: Telemanom's from khundman/telemanom, and Orion's from "
+    "its release 0.7.1. They are not corrected for time in false alarm, so compare them by count F. Telemanom's "
+    "pruning was tuned on the test set. Orion sets its thresholds from the whole test series, so it is not causal. "
+    "Each source counts overlaps by its own rule."
 )
 
 
@@ -34,4 +34,5 @@ def published_counts(board: Leaderboard) -> dict[str, tuple[int, int, int]]:
         return {}
     sums = own.groupby("method")[["found", "missed", "false_alarms"]].sum()
     counts = {str(method): (int(found), int(missed), int(false)) for method, found, missed, false in sums.itertuples()}
-    return dict(sorted(counts.items(), key=lambda item: count_f(*item[1], board.beta), reverse=True))
+    scores = {method: count_f(found, missed, false, board.beta) for method, (found, missed, false) in counts.items()}
+    return {method: counts[method] for method in sorted(counts, key=lambda method: -scores[method])}
