@@ -57,7 +57,7 @@ def save_run(job: Job, detection: Detection, assessment: Assessment, late_code: 
     for run in runs_with_key(folder.parent, job.folder_name, job.key):
         if not run.ok:
             remove(run.folder)
-    if record.get("always_on") and not job.is_chance:
+    if record.get("always_on") and not job.is_chance and not record["part_of"]:
         warn(f"{job.name} flags every test row on {listing(record['always_on'])}; it is scored as it is.")
     return _reopen(folder)
 

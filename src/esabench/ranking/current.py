@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from esabench.config.overrides import flattened
 from esabench.store.identity import Code, differences
@@ -17,8 +18,17 @@ _NOT_SETTINGS = ("paths", "device", "timeout", "force", "seed", "tie_decimals", 
 _NOT_SETTINGS_EITHER = ("silence_always_on", "mission.path", "mission.trust_pickles", "detector.output")
 
 
+_settings: WeakKeyDictionary[Run, dict[str, Any]] = WeakKeyDictionary()
+
+
 def settings_of(run: Run) -> dict[str, Any]:
     """Return what can tell two runs of a detector apart, under the keys that a user would type."""
+    if run not in _settings:
+        _settings[run] = _read_settings(run)
+    return _settings[run]
+
+
+def _read_settings(run: Run) -> dict[str, Any]:
     config = {key: value for key, value in run.config.items() if key not in _NOT_SETTINGS and key != "part_of"}
     settings = {key: value for key, value in flattened(config) if key not in _NOT_SETTINGS_EITHER and value != {}}
     return settings | {"silenced": bool(run.record.get("silenced"))}

@@ -66,8 +66,10 @@ def of_config(config: Any, seed: int | None) -> Identity:
 def reach_of_part(part: Mapping[str, Any]) -> Reach:
     """Return the code behind one `_target_`, with the files of the program that a `command` names."""
     target = str(part["_target_"])
-    defined_in = getattr(components.locate(target), "__module__", None) or ""
-    named = target.rpartition(".")[0]
+    named = defined_in = target.rpartition(".")[0]
+    # Importing a built-in detector may import torch, which takes longer than finding a hundred finished runs.
+    if not (components.is_built_in(target) and PACKAGE.parent.joinpath(f"{named.replace('.', '/')}.py").is_file()):
+        defined_in = getattr(components.locate(target), "__module__", None) or ""
     if not components.is_built_in(target) and getattr(sys.modules.get(named), "__spec__", None) is None:
         raise EsabenchError(f"{target} has no source file; pass the object itself to esabench.run().")
     reach = reach_of([defined_in] if components.is_built_in(target) else [named, defined_in])
