@@ -5,10 +5,10 @@ defaults:
 
 mission:
   name: ???
-  path: null              # a folder or zip to use in place
+  path: null              # a file, folder or zip to use in place
   archive: null           # its name on Zenodo
   version: 2              # of ESA-AD: 2 or 1
-  period: null            # of the grid, such as 30s
+  period: null            # of the grid, such as 30s; null: the usual step of your own samples
   start: null             # of the grid; null: the first sample
   end: null               # null: the last sample
   test_start: null
@@ -17,6 +17,11 @@ mission:
   causal: false           # true: backward differences, and no short events put back
   telecommands: 3         # the lowest priority to include, or a list
   trust_pickles: false    # true: load pickles without the allow-list
+  label_column: null      # of a single file, or none; null: is_anomaly, anomaly or label
+  time_column: null       # null: the one with a usual header
+  time_format: null       # day_first, month_first, a unit since 1970 (s, ms, us, ns), or a pattern like %Y%m%d
+  decimal: null           # point or comma; null: as the file shows
+  telemetry_file: null    # the one to read, where a folder has several
   lightweight: null       # the channels of the lightweight set
   phases: {}              # name: [validation starts, training ends]
   presets: {}             # settings that depend on the mission

@@ -1,2 +1,2 @@
-# Your own data. Needs mission.path, mission.period and mission.test_start.
+# Your own data. Needs mission.path and mission.test_start.
 name: custom

@@ -8,7 +8,7 @@ from esabench.threads import thread_count
 from scripts.benchmarks.timing import Options, print_header
 
 RATIOS = ["resampling", "aspects", "sample_metrics", "classical", "networks"]
-STUDIES = ["coverage", "checks", "memory", "raw_rules", "real_networks", "full_size", "gpu_jobs"]
+STUDIES = ["coverage", "checks", "memory", "wide_csv", "raw_rules", "real_networks", "full_size", "gpu_jobs"]
 
 parser = argparse.ArgumentParser("scripts/bench", description="Measures the figures in the docs.")
 parser.add_argument(

@@ -118,14 +118,18 @@ def score(
     *,
     threshold: float | None = None,
     period: str | None = None,
+    edge_events: str = "drop",
 ) -> dict[str, Any]:
     """Return the five aspects of alarms, in any form that `esabench score` takes, over the span [start, end].
 
     `labels` is a folder or zip with a mission's tables; `channels` defaults to all of its targets.
+    A label row that crosses an end of the span is left out, or cut to the span with `edge_events="clip"`.
     """
     first, last = instant(start, "start"), instant(end, "end")
     step = span(period, "period") if period else None
-    return score_against_tables(alarms, Path(labels).expanduser(), first, last, channels, events, beta, step, threshold)
+    return score_against_tables(
+        alarms, Path(labels).expanduser(), first, last, channels, events, beta, step, threshold, edge_events
+    )
 
 
 def score_samples(

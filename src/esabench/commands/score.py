@@ -4,7 +4,7 @@ from pathlib import Path
 
 from esabench.commands.output import show_run
 from esabench.config.composing import Config, Configs
-from esabench.config.settings import path_setting, setting
+from esabench.config.settings import path_setting, reading_settings, setting
 from esabench.data.formats.outputs import Expected
 from esabench.data.formats.times import instant, span
 from esabench.errors import require
@@ -46,7 +46,17 @@ def _against_tables(config: Config, alarms: Path, threshold: float | None) -> Me
     period = span(config["period"], "period") if config["period"] else None
     labels = path_setting(config, "labels")
     metrics = score_against_tables(
-        alarms, labels, start, end, channels, settings.events, settings.beta, period, threshold
+        alarms,
+        labels,
+        start,
+        end,
+        channels,
+        settings.events,
+        settings.beta,
+        period,
+        threshold,
+        settings.edge_events,
+        reading_settings(config),
     )
     show(metrics_sheet(alarms.name, metrics))
     return metrics

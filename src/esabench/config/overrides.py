@@ -11,6 +11,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
+from esabench.data.formats.containers import table_suffix
 from esabench.errors import EsabenchError, require
 
 _PATH_KEYS = ("mission.path", "paths.data", "paths.results", "alarms", "labels", "out", "like", "run")
@@ -21,6 +22,10 @@ _TEXT_KEYS = (
     "mission.end",
     "mission.test_start",
     "mission.validation_start",
+    "mission.label_column",
+    "mission.time_column",
+    "mission.time_format",
+    "mission.telemetry_file",
     "name",
 )
 _NAME_LISTS = (
@@ -85,7 +90,7 @@ def as_typed(argument: str) -> str:
 
 def read_arguments(arguments: Sequence[str]) -> list[str]:
     """Return a user's arguments as Hydra's overrides. `metric=[a,b]` puts each of those files under `metrics.own`."""
-    overrides = []
+    overrides = ["mission=custom"] if _names_only_a_table(arguments) else []
     for argument in arguments:
         if key_of(argument) != "metric":
             overrides.append(as_typed(argument))
@@ -94,6 +99,14 @@ def read_arguments(arguments: Sequence[str]) -> list[str]:
             require(re.fullmatch(r"[A-Za-z_]\w*", name), f"metric: '{name}' must be made of letters, digits and _.")
             overrides.append(f"+metric@metrics.own.{name}={name}")
     return overrides
+
+
+def _names_only_a_table(arguments: Sequence[str]) -> bool:
+    """Return whether `mission.path` is one table and no mission is chosen. Such a file can only be the user's own."""
+    values = {key_of(argument): argument.partition("=")[2].strip("'\"") for argument in arguments}
+    if values.keys() & {"mission", "missions", "experiment"}:
+        return False
+    return table_suffix(values.get("mission.path", "")) is not None
 
 
 def expand_sweeps(overrides: Sequence[str]) -> list[list[str]]:

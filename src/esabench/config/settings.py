@@ -2,15 +2,23 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
-from esabench.data.formats.times import DAY, instant, iso, span
-from esabench.errors import EsabenchError, require, require_known
+import pandas as pd
+
+from esabench.data.formats.calendars import DAY_FIRST, MONTH_FIRST
+from esabench.data.formats.numbers import COMMA, POINT
+from esabench.data.formats.reading import AS_IT_COMES, Reading
+from esabench.data.formats.times import DAY, UNITS, instant, iso, span
+from esabench.errors import EsabenchError, first_line, require, require_known
 from esabench.post.processing import PostProcessing
 
 Group = TypeVar("Group")
+
+USUAL_STEP = 0
+"""The period that stands for the usual time between a mission's samples, until they have been read."""
 
 _KINDS = {
     bool: "true or false",
@@ -70,6 +78,22 @@ def device_setting(config: Mapping[str, Any]) -> str:
     return device
 
 
+def reading_settings(config: Mapping[str, Any]) -> Reading:
+    reading = Reading(
+        **{key.name: setting(config, f"mission.{key.name}", str, optional=True) for key in fields(Reading)}
+    )
+    if reading.decimal is not None:
+        require_known("mission.decimal", reading.decimal, (POINT, COMMA))
+    if reading.time_format is not None and "%" in reading.time_format:
+        try:
+            pd.to_datetime(["?"], format=reading.time_format, errors="coerce")
+        except (ValueError, re.error) as error:
+            raise EsabenchError(f"mission.time_format is no pattern for strptime ({first_line(error)}).") from error
+    elif reading.time_format is not None:
+        require_known("mission.time_format", reading.time_format, (DAY_FIRST, MONTH_FIRST, *UNITS))
+    return reading
+
+
 @dataclass(frozen=True)
 class Location:
     """Where a mission is, or is to come from."""
@@ -80,6 +104,7 @@ class Location:
     version: int
     trust_pickles: bool
     data_folder: Path
+    reading: Reading = AS_IT_COMES
 
     @classmethod
     def of(cls, config: Mapping[str, Any]) -> "Location":
@@ -91,6 +116,7 @@ class Location:
             setting(config, "mission.version", int),
             setting(config, "mission.trust_pickles", bool),
             path_setting(config, "paths.data"),
+            reading_settings(config),
         )
 
 
@@ -104,8 +130,12 @@ class Resampling:
 
     @classmethod
     def of(cls, config: Mapping[str, Any]) -> "Resampling":
-        period = span(setting(config, "mission.period", str, int, float), "mission.period")
-        require(period > 0, "mission.period must be longer than 0; write it like 30s.")
+        is_own_data = not setting(config, "mission.archive", str, optional=True)
+        given = setting(config, "mission.period", str, int, float, optional=is_own_data)
+        period = USUAL_STEP
+        if given is not None:
+            period = span(given, "mission.period")
+            require(period > 0, "mission.period must be longer than 0; write it like 30s.")
         monotonic = tuple(sorted(map(str, setting(config, "mission.monotonic", list))))
         start, end = _instant(config, "mission.start"), _instant(config, "mission.end")
         return cls(period, start, end, monotonic, setting(config, "mission.causal", bool))

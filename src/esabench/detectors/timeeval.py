@@ -16,11 +16,14 @@ from esabench.console import note
 from esabench.data.formats.official import read_scores, write_preprocessed
 from esabench.data.formats.times import span
 from esabench.data.telemetry import Telemetry
-from esabench.errors import EsabenchError, require
+from esabench.errors import EsabenchError, listing, require
 
 
 class TimeEval:
-    """`command` is run without a shell, with one JSON argument more: once to train, and once to score."""
+    """`command` is run without a shell, with one JSON argument more: once to train, and once to score.
+
+    The program is told the targets in `target_channels`, and its columns are taken to be in that order.
+    """
 
     def __init__(
         self,
@@ -44,15 +47,27 @@ class TimeEval:
         if self.trains:
             with TemporaryDirectory(prefix="esabench-") as folder:
                 write_preprocessed(Path(folder, "data.csv"), train, train.codes)
-                self._call("train", Path(folder))
+                self._call("train", Path(folder), train.targets)
 
     def score(self, test: Telemetry) -> np.ndarray:
         with TemporaryDirectory(prefix="esabench-") as folder:
             write_preprocessed(Path(folder, "data.csv"), test, None)
-            self._call("execute", Path(folder))
+            self._call("execute", Path(folder), test.targets)
             output = Path(folder, "anomaly_scores.ts")
             require(output.is_file(), f"{' '.join(self.command)} wrote no scores; it must write them to dataOutput.")
-            return read_scores(output, len(test), len(test.targets), f"The output of {' '.join(self.command)}")
+            scores = read_scores(output, len(test), len(test.targets), f"The output of {' '.join(self.command)}")
+        order = self._order(test.targets)
+        if scores.ndim == 1 or order == test.targets:
+            return scores
+        require(
+            sorted(order) == sorted(test.targets),
+            f"detector.model.parameters.target_channels must name the targets ({listing(test.targets)}); leave it out.",
+        )
+        return scores[:, [order.index(name) for name in test.targets]]
+
+    def _order(self, targets: list[str]) -> list[str]:
+        """Return the channels of the program's columns. Left to itself, an official one takes another order."""
+        return list(self.parameters.get("target_channels") or targets)
 
     def save(self, folder: Path) -> None:
         shutil.copytree(self._model.name, folder, dirs_exist_ok=True)
@@ -61,7 +76,7 @@ class TimeEval:
         self._model = TemporaryDirectory(prefix="esabench-model-")
         shutil.copytree(folder, self._model.name, dirs_exist_ok=True)
 
-    def _call(self, step: str, folder: Path) -> None:
+    def _call(self, step: str, folder: Path, targets: list[str]) -> None:
         model, log = str(Path(self._model.name, "model.pkl")), folder / "log"
         request = {
             "executionType": step,
@@ -69,7 +84,7 @@ class TimeEval:
             "dataOutput": str(folder / "anomaly_scores.ts"),
             "modelInput": model,
             "modelOutput": model,
-            "customParameters": self.parameters,
+            "customParameters": self.parameters | {"target_channels": self._order(targets)},
         }
         what = f"{' '.join(self.command)} ({step})"
         with log.open("wb") as file:

@@ -11,9 +11,10 @@ from esabench.config.importing import LateCode
 from esabench.config.settings import Location, Resampling, Split
 from esabench.data.mission.releases import release
 from esabench.data.resample import Grid
-from esabench.pipeline.grids import BYTES_PER_ROW, MOST_READERS
+from esabench.pipeline.grids import BYTES_PER_ROW
 from esabench.pipeline.job import Job
 from esabench.pipeline.missions import needs_download
+from esabench.pipeline.survey import MOST_READERS
 from esabench.protocols import uses_training_scores
 from esabench.store.runs import open_run
 from esabench.threads import thread_count

@@ -7,13 +7,16 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from esabench.data.formats.tables import plain
+from esabench.data.formats.names import plain
 from esabench.data.formats.times import DAY, iso
 from esabench.data.mission.catalog import ANOMALY, RARE_EVENT, Catalog
 from esabench.errors import EsabenchError, require, require_known, suggestion
 from esabench.intervals import Intervals
 
 Selection = str | Mapping[str, str | Sequence[str]]
+
+DROP, CLIP = "drop", "clip"
+EDGE_RULES = (DROP, CLIP)
 
 _SELECTIONS = {"all": [ANOMALY, RARE_EVENT], "anomalies": [ANOMALY]}
 _LONGEST_SPAN = 140 * 365 * DAY  # Affiliation counts half nanoseconds in int64.
@@ -68,7 +71,22 @@ def selected_events(events: pd.DataFrame, selection: Selection) -> np.ndarray:
 
 
 class Truth:
-    def __init__(self, catalog: Catalog, channels: Sequence[str], start: int, end: int, events: Selection) -> None:
+    """A label row that crosses an end of the span is left out, as in the official code, or with `clip` cut to it.
+
+    `ends_with_data` says that nothing was recorded after the span, so that a row that outlasts it is always cut.
+    """
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        channels: Sequence[str],
+        start: int,
+        end: int,
+        events: Selection,
+        edge_events: str = DROP,
+        ends_with_data: bool = False,
+    ) -> None:
+        require_known("edge_events", edge_events, EDGE_RULES)
         require(0 <= end - start < _LONGEST_SPAN, f"{iso(start)} to {iso(end)} is not a span; check its ends.")
         self.start, self.end, self.channels = start, end, list(channels)
         self.subsystems = catalog.channels["subsystem"].loc[self.channels]
@@ -76,8 +94,13 @@ class Truth:
         labels = catalog.labels
         starts, ends = labels["start"].to_numpy(np.int64), labels["end"].to_numpy(np.int64)
         channel = pd.Index(self.channels).get_indexer(labels["channel"])
-        kept = (channel >= 0) & (starts >= start) & (ends <= end)
-        self.rows_left_out = int(((channel >= 0) & ~kept & (ends >= start) & (starts <= end)).sum())
+        meets_span = (channel >= 0) & (ends >= start) & (starts <= end)
+        if edge_events == CLIP:
+            starts = np.maximum(starts, start)
+        if edge_events == CLIP or ends_with_data:
+            ends = np.minimum(ends, end)
+        kept = meets_span & (starts >= start) & (ends <= end)
+        self.rows_left_out = int((meets_span & ~kept).sum())
         """Rows that cross an end of the span."""
 
         event = catalog.events.index.get_indexer(labels["event"])[kept]

@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from esabench.config.components import blamed_on, class_name
 from esabench.data.alarms import as_scores, is_binary
 from esabench.data.telemetry import Telemetry
-from esabench.errors import EsabenchError, require
+from esabench.errors import EsabenchError, listing, require
 from esabench.protocols import KeepsHistory, Model, Resumable, ScoresItsTraining, Storable, Threshold, offers
 
 History = list[dict[str, float | None]]
@@ -67,6 +68,8 @@ def flags_of(
 
 
 def _checked(result: Any, what: str, data: Telemetry) -> np.ndarray:
+    if isinstance(result, pd.DataFrame | pd.Series):
+        result = _by_name(result, what, data)
     is_tensor = hasattr(result, "detach")
     array = np.asarray(result.detach().cpu() if is_tensor else result)
     rows, targets = len(data), len(data.targets)
@@ -75,6 +78,17 @@ def _checked(result: Any, what: str, data: Telemetry) -> np.ndarray:
     if array.shape not in ((rows,), (rows, targets)):
         raise EsabenchError(f"{what} of shape {array.shape}; it must be {(rows,)} or {(rows, targets)}.")
     return array
+
+
+def _by_name(result: pd.DataFrame | pd.Series, what: str, data: Telemetry) -> pd.DataFrame | pd.Series:
+    """Return the rows in the order of their times, and the columns in that of the targets, where they are so named."""
+    if isinstance(result.index, pd.DatetimeIndex) and not result.index.is_monotonic_increasing:
+        result = result.sort_index(kind="stable")
+    if isinstance(result, pd.Series) or not set(result.columns) & set(data.columns):
+        return result
+    missing = [name for name in data.targets if name not in result.columns]
+    require(not missing, f"{what} with no column for {listing(missing)}; give one for each target, or an array.")
+    return result[data.targets]
 
 
 def save(model: Storable, folder: Path) -> None:

@@ -1,25 +1,28 @@
 """One mission, phase and channel set: the training and the test telemetry."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from esabench.config.settings import Location, Resampling, Split, setting
+from esabench.config.settings import USUAL_STEP, Location, Resampling, Split, setting
+from esabench.console import warn
 from esabench.data.formats.times import iso
 from esabench.data.mission.releases import has_published_bulk
 from esabench.data.mission.samples import SampleReader, Samples
-from esabench.data.resample import Grid, differenced, label_codes
+from esabench.data.resample import Grid, label_codes
 from esabench.data.telemetry import Telemetry
 from esabench.errors import EsabenchError, require, require_known, suggestion
-from esabench.pipeline import grids
+from esabench.pipeline.corrections import Corrections, corrections_for, prepared
+from esabench.pipeline.grids import Grids
 from esabench.pipeline.missions import Missions
 from esabench.pipeline.resources.meter import StageCost, measured
+from esabench.pipeline.survey import Surveyor
 from esabench.store.cache import Store
-from esabench.store.identity import data_key
+from esabench.store.identity import corrected, data_key
 
 
 class Dataset:
@@ -28,13 +31,13 @@ class Dataset:
     def __init__(
         self, config: Mapping[str, Any], missions: Missions | None = None, forced_by: str | None = None
     ) -> None:
-        self.location, self.resampling, self.split = Location.of(config), Resampling.of(config), Split.of(config)
+        self.location, self._asked, self.split = Location.of(config), Resampling.of(config), Split.of(config)
         self._config, self.phase = config, str(config["phase"] or "all")
         if missions is None:
             missions = Missions()
         self.mission = missions[self.location]
         self.catalog = self.mission.catalog
-        self.catalog.in_order(self.resampling.monotonic)  # It refuses a name that the mission does not have.
+        self.catalog.in_order(self._asked.monotonic)  # It refuses a name that the mission does not have.
 
         chosen = setting(config, "channels", str, list)
         self.channels = self._channel_set("channels")
@@ -52,7 +55,47 @@ class Dataset:
                 require(name in self.targets, f"score_channels: '{name}' is not a target of this channel set.")
         self.store = Store(self.location.data_folder, forced_by)
         self.costs: dict[str, StageCost] = {}
-        self.grids = grids.Grids(self.mission, self.resampling, self.store, self.channels + self.telecommands)
+        self._inputs = self.channels + self.telecommands
+        self._surveyor = Surveyor(self.mission, self.location, self._asked, self.store, self._inputs)
+
+    @cached_property
+    def _corrections(self) -> Corrections:
+        if not self._surveyor.looks_for_faults:
+            return Corrections()
+        corrections = corrections_for(self._surveyor.survey, self._asked, self.channels, self.split.training_end)
+        for warning in corrections.warnings:
+            warn(f"{self.mission.source.path.name}: {warning}")
+        return corrections
+
+    @cached_property
+    def resampling(self) -> Resampling:
+        """The settings as they were asked for, with the period and the start that the samples decide."""
+        settings = self._asked
+        if settings.period == USUAL_STEP:
+            settings = replace(settings, period=self._surveyor.survey.usual_step(self.catalog.targets))
+        if self._corrections.start is not None:
+            settings = replace(settings, start=self._corrections.start)
+        return settings
+
+    @cached_property
+    def grids(self) -> Grids:
+        return Grids(self.mission, self.resampling, self.store, self._inputs, self._surveyor, self._corrections.offsets)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The mission's fingerprint, with the corrections to its values if there are any."""
+        return corrected(self.mission.fingerprint, self._corrections.offsets)
+
+    @cached_property
+    def labels_outlast_data(self) -> bool:
+        """Whether a scored label row runs on after the last sample, so that it is cut there and not left out."""
+        if not self._surveyor.looks_for_faults or self.location.archive or self._asked.end is not None:
+            return False
+        labels, end = self.catalog.labels, self.grids.grid.end
+        outlasts = (labels["start"].to_numpy() <= end) & (labels["end"].to_numpy() > end)
+        if not outlasts.any():
+            return False
+        return self.test_grid.end == end and bool(labels["channel"][outlasts].isin(self.scored).any())
 
     def _channel_set(self, key: str) -> list[str]:
         chosen = setting(self._config, key, str, list)
@@ -79,7 +122,7 @@ class Dataset:
     @cached_property
     def key(self) -> str:
         """The key of everything that a detector sees."""
-        return data_key(self.mission.fingerprint, self.resampling, self.split, self.channels, self.telecommands)
+        return data_key(self.fingerprint, self.resampling, self.split, self.channels, self.telecommands)
 
     @property
     def origin(self) -> str:
@@ -135,7 +178,9 @@ class Dataset:
             self.telecommands,
             {name: column.codes[rows] for name, column in columns.items()} if labelled else None,
             self.split.validation_start,
-            _RawSamples(self.mission.reader, self.resampling, grid, known if labelled else None),
+            _RawSamples(
+                self.mission.reader, self.resampling, self._corrections.offsets, grid, known if labelled else None
+            ),
         )
 
 
@@ -145,13 +190,12 @@ class _RawSamples:
 
     reader: SampleReader
     settings: Resampling
+    offsets: dict[str, float]
     grid: Grid
     labels: pd.DataFrame | None
 
     def __call__(self, name: str) -> Samples:
-        samples = self.reader.channel(name)
-        if name in self.settings.monotonic:
-            samples = differenced(samples, self.settings.causal)
+        samples = prepared(name, self.reader.channel(name), self.settings, self.offsets)
         first, stop = np.searchsorted(samples.times, [self.grid.start, self.grid.end], "right")
         inside = slice(max(first - 1, 0), stop)  # From the sample that the first row holds.
         times = samples.times[inside].copy()

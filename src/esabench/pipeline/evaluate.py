@@ -1,7 +1,7 @@
 """The evaluation stage: from alarms to a run's metrics and tables."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,13 +15,14 @@ from esabench.metrics.aspects import Evaluation, evaluate
 from esabench.metrics.breakdowns import by_channel, event_kinds, recall_by_kind
 from esabench.metrics.ratios import Metrics
 from esabench.metrics.sample_based import SampleSettings, evaluate_samples
-from esabench.metrics.truth import Selection, Truth
+from esabench.metrics.truth import DROP, EDGE_RULES, Selection, Truth
 from esabench.metrics.uncertainty import Bootstrap
 from esabench.pipeline.dataset import Dataset
 from esabench.pipeline.grid_truth import grid_truth, row_scores
 from esabench.pipeline.outputs import Detection
 from esabench.pipeline.own_metrics import evaluate_own
 from esabench.pipeline.resources.meter import StageCost, measured
+from esabench.pipeline.scoring import warn_of_rows_left_out
 from esabench.pipeline.views import views
 from esabench.protocols import Evidence, Metric
 
@@ -35,6 +36,7 @@ class EvaluationSettings:
     silence_always_on: bool
     samples: SampleSettings
     bootstrap: Bootstrap
+    edge_events: str = field(default=DROP, repr=False)  # Keys are made of the repr; see `edge_rules`.
 
     @classmethod
     def of(cls, config: Mapping[str, Any]) -> "EvaluationSettings":
@@ -46,7 +48,15 @@ class EvaluationSettings:
             group_setting(config, "metrics", SampleSettings),
             group_setting(config, "bootstrap", Bootstrap),
         )
-        return cls(events, beta, setting(config, "silence_always_on", bool), samples, bootstrap)
+        edge_events = setting(config, "edge_events", str, optional=True) or DROP
+        require_known("edge_events", edge_events, EDGE_RULES)
+        return cls(events, beta, setting(config, "silence_always_on", bool), samples, bootstrap, edge_events)
+
+    def edge_rules(self, dataset: Dataset) -> list[str]:
+        """Return, for a key, how label rows at the span's ends are treated; nothing if all are left out."""
+        if self.edge_events != DROP:
+            return [self.edge_events]
+        return ["cut where the data ends"] if dataset.labels_outlast_data else []
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,16 +70,19 @@ class Assessment:
     cost: StageCost
 
 
-def truth_of(dataset: Dataset, events: Selection, channels: list[str] | None = None) -> Truth:
+def truth_of(dataset: Dataset, events: Selection, channels: list[str] | None = None, edge_events: str = DROP) -> Truth:
     """Return the labels of the test span, on the scored channels unless others are given."""
-    return Truth(dataset.catalog, channels or dataset.scored, dataset.test_grid.start, dataset.test_grid.end, events)
+    grid, scored = dataset.test_grid, channels or dataset.scored
+    return Truth(dataset.catalog, scored, grid.start, grid.end, events, edge_events, dataset.labels_outlast_data)
 
 
 def evaluate_detection(
     dataset: Dataset, settings: EvaluationSettings, detection: Detection, own_metrics: Mapping[str, Metric]
 ) -> Assessment:
     with measured() as cost:
-        truth, alarms = truth_of(dataset, settings.events), detection.alarms.only(dataset.scored)
+        truth = truth_of(dataset, settings.events, edge_events=settings.edge_events)
+        warn_of_rows_left_out(truth)
+        alarms = detection.alarms.only(dataset.scored)
         always_on = _always_on(truth, alarms)
         if settings.silence_always_on:
             # The official harness rescales each column of output, which turns a column of ones into zeros.
@@ -107,10 +120,14 @@ def _tables(
     dataset: Dataset, settings: EvaluationSettings, truth: Truth, result: Evaluation
 ) -> dict[str, pd.DataFrame]:
     events = _events(dataset, truth, result)
-    truth_by_channel = {name: truth_of(dataset, settings.events, [name]) for name in dataset.scored}
+    truth_by_channel = {
+        name: truth_of(dataset, settings.events, [name], settings.edge_events) for name in dataset.scored
+    }
     selections = []
     for name in _SELECTIONS:
-        own = result if name == settings.events else evaluate(truth_of(dataset, name), result.alarms, settings.beta)
+        own = result
+        if name != settings.events:
+            own = evaluate(truth_of(dataset, name, edge_events=settings.edge_events), result.alarms, settings.beta)
         selections.append({"selection": name} | own.metrics)
     return {
         "events": events,

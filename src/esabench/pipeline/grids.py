@@ -12,17 +12,15 @@ from esabench.config.settings import Resampling
 from esabench.console import progress, warn
 from esabench.data.mission.mission import Mission
 from esabench.data.mission.samples import Samples
-from esabench.data.resample import Grid, differenced, impulses, label_codes, resample, samples_in
+from esabench.data.resample import Grid, impulses, label_codes, resample, samples_in
 from esabench.errors import require
 from esabench.files import read_json, write_json
+from esabench.pipeline.corrections import prepared
+from esabench.pipeline.survey import Surveyor, map_channels
 from esabench.store.cache import Store
-from esabench.store.identity import column_name, extent_key
-from esabench.threads import thread_map
+from esabench.store.identity import column_name, corrected
 
 BYTES_PER_ROW = 5
-
-MOST_READERS = 4  # Each holds a whole channel, about 0.6 GB on Mission1.
-_MOST_SAMPLES_KEPT = 64_000_000
 
 
 @dataclass(frozen=True)
@@ -45,48 +43,36 @@ class Column:
 
 
 class Grids:
-    def __init__(self, mission: Mission, settings: Resampling, store: Store, wanted: Sequence[str]) -> None:
+    """`offsets` holds what is subtracted from the channels whose signal float32 would lose."""
+
+    def __init__(
+        self,
+        mission: Mission,
+        settings: Resampling,
+        store: Store,
+        wanted: Sequence[str],
+        surveyor: Surveyor,
+        offsets: dict[str, float],
+    ) -> None:
         self._mission, self._settings, self._store, self._wanted = mission, settings, store, wanted
-        self._kept: dict[str, Samples] = {}
+        self._surveyor, self._offsets = surveyor, offsets
 
     @cached_property
     def grid(self) -> Grid:
         start, end = self._settings.start, self._settings.end
-        if start is None or end is None:
-            first, last = self._store.get(
-                "extents",
-                extent_key(self._mission.fingerprint),
-                lambda folder: write_json(folder / "extent.json", self._survey()),
-                lambda folder: read_json(folder / "extent.json"),
-            )
-            start = first if start is None else start
-            end = last if end is None else end
+        if start is None:
+            start = self._surveyor.survey.first
+        if end is None:
+            end = self._surveyor.survey.last
         return Grid.covering(start, end, self._settings.period)
-
-    def _survey(self) -> tuple[int, int]:
-        """Return the first and last instant of any channel: the grid must not depend on which ones a run selects."""
-
-        def extent(name: str) -> list[int]:
-            samples = self._mission.reader.channel(name)
-            kept = sum(len(kept.times) for kept in list(self._kept.values()))
-            if name in self._wanted and kept < _MOST_SAMPLES_KEPT:
-                self._kept[name] = samples
-            return [*samples.times[:1].tolist(), *samples.times[-1:].tolist()]
-
-        names, instants = self._mission.catalog.channels.index, []
-        with progress("Finding the mission's span", len(names)) as task:
-            for ends in thread_map(extent, names, MOST_READERS):
-                instants += ends
-                task.advance()
-        require(instants, f"No channel of {self._mission.source.path} has a sample; check its telemetry files.")
-        return min(instants), max(instants)
 
     def missing(self) -> list[str]:
         """Return the wanted columns that are not in the cache."""
         return [name for name in self._wanted if not self._store.has("grids", self._entry_name(name))]
 
     def _entry_name(self, name: str) -> str:
-        return column_name(self._mission.fingerprint, self._settings, name)
+        own_offset = {name: self._offsets[name]} if name in self._offsets else {}
+        return column_name(corrected(self._mission.fingerprint, own_offset), self._settings, name)
 
     @cached_property
     def columns(self) -> dict[str, Column]:
@@ -96,12 +82,12 @@ class Grids:
             return self._store.get("grids", self._entry_name(name), lambda f: self._build(name, grid, f), _read)
 
         with progress("Resampling", len(self._wanted)) as task:
-            for name, result in zip(self._wanted, thread_map(column, self._wanted, MOST_READERS)):
+            for name, result in zip(self._wanted, map_channels(self._mission, column, self._wanted)):
                 columns[name] = result
                 for remark in result.profile.notes:
                     warn(remark)
                 task.advance()
-        self._kept.clear()
+        self._surveyor.forget_samples()
         return columns
 
     def _build(self, name: str, grid: Grid, folder: Path) -> None:
@@ -110,10 +96,9 @@ class Grids:
             values = impulses(self._mission.reader.executions(name), grid)
             codes = np.zeros(grid.rows, np.uint8)
         else:
-            samples = self._kept.pop(name, None) or self._mission.reader.channel(name)
+            samples = self._surveyor.samples(name)
             require(len(samples.times), f"The channel '{name}' has no samples; leave it out with channels=[...].")
-            if name in self._settings.monotonic:
-                samples = differenced(samples, self._settings.causal)
+            samples = prepared(name, samples, self._settings, self._offsets)
             labels = self._mission.catalog.labels_on(name)
             raw_codes = label_codes(samples.times, labels)
             values, codes = resample(samples, raw_codes, grid, self._settings.causal)

@@ -171,13 +171,14 @@ class Job:
         labels = {name: value for name, value in self.detector.items() if name not in ROLES}
         seeds = [part.seed for role, part in self.parts.items() if role in self.objects]
         settings = [self.dataset.scored, labels, seeds, self.post, self.evaluation, list(self._metrics)]
+        settings += self.evaluation.edge_rules(self.dataset)
         parts = [*self.parts.values(), *self._metrics.values()]
         return identity.run_key(self.dataset.key, parts, settings, self.code | self.metric_code)
 
     @cached_property
     def earlier_key(self) -> str | None:
         """The key under which esabench 0.1 stored this job's run, if that run can be trusted."""
-        if not self.is_built_from_config or self._metrics:
+        if not self.is_built_from_config or self._metrics or self.evaluation.edge_rules(self.dataset):
             return None
         data, settings, code = self.dataset, [self.post, self.evaluation], self.code | self.metric_code
         return earlier_keys.run_key(data.key, data.scored, self.detector, self.parts, settings, code)
@@ -185,9 +186,9 @@ class Job:
     @property
     def comparable_key(self) -> str:
         data, scoring = self.dataset, replace(self.evaluation, silence_always_on=False)
-        fingerprint = data.mission.fingerprint
+        edge_rules = self.evaluation.edge_rules(data)
         return identity.comparable_key(
-            fingerprint, data.resampling, data.test_grid, data.scored, scoring, self._metrics
+            data.fingerprint, data.resampling, data.test_grid, data.scored, scoring, self._metrics, edge_rules
         )
 
     def store_for(self, detector: Detector, late: LateCode) -> StageStore:

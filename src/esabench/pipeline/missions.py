@@ -38,7 +38,7 @@ def obtain(location: Location) -> Path:
         return fetch(location.archive, location.version, location.data_folder)
     if location.name == "demo":
         return Store(location.data_folder).get("missions", _DEMO, _simulate_demo, lambda folder: folder / "demo")
-    raise EsabenchError(f"mission={location.name} needs mission.path=, a folder or zip; see docs/data.md.")
+    raise EsabenchError(f"mission={location.name} needs mission.path=, a file, folder or zip; see docs/data.md.")
 
 
 def _simulate_demo(folder: Path) -> None:
@@ -53,7 +53,7 @@ class Missions(dict[Location, Mission]):
     """The missions that one command has opened, so that its jobs read each one's tables once."""
 
     def __missing__(self, location: Location) -> Mission:
-        self[location] = Mission(obtain(location), location.trust_pickles)
+        self[location] = Mission(obtain(location), location.trust_pickles, reading=location.reading)
         _check_version_of_copy(self[location], location)
         return self[location]
 

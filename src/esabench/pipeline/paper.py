@@ -28,5 +28,8 @@ def departures(job: Job) -> list[str]:
 def _settings(config: Config) -> Config:
     mission = {key: config["mission"][key] for key in (*_DATA_KEYS, "lightweight", "phases")}
     return dict(
-        flattened({"mission": mission} | {key: config.get(key) for key in ("split", "beta", "detector", "post")})
+        flattened(
+            {"mission": mission}
+            | {key: config.get(key) for key in ("split", "beta", "edge_events", "detector", "post")}
+        )
     )

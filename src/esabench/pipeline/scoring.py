@@ -10,13 +10,14 @@ import pandas as pd
 from esabench.console import warn
 from esabench.data.alarms import Alarms
 from esabench.data.formats.outputs import Expected, read_output
+from esabench.data.formats.reading import AS_IT_COMES, Reading
 from esabench.data.formats.times import iso
 from esabench.data.mission.archive import open_source
 from esabench.data.mission.catalog import read_catalog
 from esabench.errors import listing, require
 from esabench.metrics.aspects import evaluate
 from esabench.metrics.ratios import Metrics
-from esabench.metrics.truth import Selection, Truth
+from esabench.metrics.truth import DROP, Selection, Truth
 
 
 def score_against_tables(
@@ -29,13 +30,24 @@ def score_against_tables(
     beta: float,
     period: int | None = None,
     threshold: float | None = None,
+    edge_events: str = DROP,
+    reading: Reading = AS_IT_COMES,
 ) -> Metrics:
-    catalog = read_catalog(open_source(labels))
+    catalog = read_catalog(open_source(labels, reading), reading)
     scored = catalog.targets if channels is None else catalog.in_order(channels)
     require(scored, "There is no channel to score; name some, or mark targets in channels.csv.")
-    truth = Truth(catalog, scored, start, end, events)
+    truth = Truth(catalog, scored, start, end, events, edge_events)
+    warn_of_rows_left_out(truth)
     expected = Expected(list(catalog.channels.index), scored, start, end, period)
     return evaluate(truth, read_alarms(alarms, expected, scored, threshold)[0], beta).metrics
+
+
+def warn_of_rows_left_out(truth: Truth) -> None:
+    if truth.rows_left_out:
+        warn(
+            f"{truth.rows_left_out:,} label rows cross an end of {iso(truth.start)} to {iso(truth.end)} and are left "
+            "out, as in the official code, so an alarm on one is false; edge_events=clip counts them."
+        )
 
 
 def read_alarms(

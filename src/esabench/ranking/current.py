@@ -13,7 +13,17 @@ from esabench.store.runs import Request, Run, last_request
 PLACE = ("mission", "phase", "channels")
 
 # These say where and how a job ran, or reach the detector's own settings, or are kept apart.
-_NOT_SETTINGS = ("paths", "device", "timeout", "force", "seed", "tie_decimals", "max_epochs", "max_steps")
+_NOT_SETTINGS = (
+    "paths",
+    "device",
+    "timeout",
+    "force",
+    "seed",
+    "tie_decimals",
+    "max_epochs",
+    "max_steps",
+    "edge_events",
+)
 _NOT_SETTINGS_EITHER = ("silence_always_on", "mission.path", "mission.trust_pickles", "detector.output")
 
 
@@ -21,6 +31,8 @@ def settings_of(run: Run) -> dict[str, Any]:
     """Return what can tell two runs of a detector apart, under the keys that a user would type."""
     config = {key: value for key, value in run.config.items() if key not in _NOT_SETTINGS}
     settings = {key: value for key, value in flattened(config) if key not in _NOT_SETTINGS_EITHER and value != {}}
+    if run.config.get("edge_events") == "clip":  # The default counts as absent, as it is in older runs.
+        settings["edge_events"] = "clip"
     return settings | {"silenced": bool(run.record.get("silenced"))}
 
 

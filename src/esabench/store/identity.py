@@ -123,9 +123,14 @@ def differences(old: Code, new: Code) -> list[str]:
     return [name for name in new if name in old and old[name] != new[name]]
 
 
-def extent_key(fingerprint: str) -> str:
-    """Return the key of a mission's first and last instant."""
-    return _key(_LAYOUT, fingerprint, code=stage_code(shipped.DATA))
+def survey_key(fingerprint: str, ways: Sequence[bool]) -> str:
+    """Return the key of a mission's survey. `ways` are the choices with which it was made."""
+    return _key(_LAYOUT, fingerprint, ways, code=stage_code(shipped.DATA))
+
+
+def corrected(fingerprint: str, offsets: Mapping[str, float]) -> str:
+    """Return a mission's fingerprint with the offsets that are taken from its channels. With none, it is unchanged."""
+    return digest(fingerprint, offsets) if offsets else fingerprint
 
 
 def column_name(fingerprint: str, settings: Resampling, column: str) -> str:
@@ -180,9 +185,10 @@ def comparable_key(
     scored: Sequence[str],
     scoring: object,
     own_metrics: Mapping[str, Identity],
+    edge_rules: Sequence[str] = (),
 ) -> str:
     """Return the key that runs must share to be ranked together: the same test rows, judged by the same code."""
-    parts = [fingerprint, settings, grid, scored, scoring]
+    parts = [fingerprint, settings, grid, scored, scoring, *edge_rules]
     if own_metrics:
         parts.append({name: [metric.settings, _without_libraries(metric)] for name, metric in own_metrics.items()})
     return _key(*parts, code=stage_code(shipped.DATA) | stage_code(shipped.METRICS))

@@ -23,14 +23,26 @@ DATA = (
     "data/telemetry.py",
     "data/mission/archive.py",
     "data/mission/catalog.py",
+    "data/mission/findings.py",
+    "data/mission/layout.py",
     "data/mission/samples.py",
-    "data/formats/tables.py",
-    "data/formats/times.py",
+    "data/mission/sheets.py",
+    "data/mission/single_file.py",
+    "data/formats/calendars.py",
+    "data/formats/containers.py",
+    "data/formats/delimited.py",
     "data/formats/kaggle.py",
+    "data/formats/names.py",
+    "data/formats/numbers.py",
+    "data/formats/tables.py",
+    "data/formats/timed.py",
+    "data/formats/times.py",
+    "pipeline/corrections.py",
+    "pipeline/survey.py",
     "pipeline/grids.py",
     "pipeline/dataset.py",
 )
-ALARMS = ("intervals.py", "data/alarms.py", "pipeline/detect.py")
+ALARMS = ("intervals.py", "data/alarms.py", "pipeline/calls.py", "pipeline/detect.py")
 POST = ("post/",)
 METRICS = ("metrics/", "intervals.py", "pipeline/evaluate.py", "pipeline/grid_truth.py")
 _DETECTORS = ("detectors/", "thresholds/", "data/standardize.py", "data/formats/official.py")

@@ -1,5 +1,6 @@
 """What detectors put out elsewhere: intervals, a value for each row, anomaly_scores.ts or a Kaggle submission."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,17 +8,23 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from esabench.console import warn
 from esabench.data.alarms import Alarms, names_channels
 from esabench.data.formats import kaggle
+from esabench.data.formats.names import plain, same_name
 from esabench.data.formats.official import LABEL_PREFIX, read_scores
-from esabench.data.formats.tables import Table, plain, read_table
+from esabench.data.formats.reading import AS_IT_COMES
+from esabench.data.formats.tables import Table, read_table
+from esabench.data.formats.timed import TIME_HEADERS, UNNAMED, header_rule, time_headers, with_times
 from esabench.data.formats.times import iso
-from esabench.data.mission.samples import TIME_HEADERS
 from esabench.data.resample import Grid
 from esabench.errors import EsabenchError, listing, require, suggestion
 
 _INTERVAL_HEADERS = ("start", "end", "StartTime", "EndTime")
 _VALUE_HEADERS = ("is_anomaly", "anomaly", "alarm", "flag", "label", "prediction", "score", "anomaly_score", "value")
+_VERDICT_HEADERS = ("is_anomaly", "anomaly", "is_alarm", "alarm", "flag", "prediction", "predicted", "verdict", "label")
+_LABEL_PREFIX = re.compile(r"^is[\s_-]*anomaly[\s_-]?\s*", re.IGNORECASE)
+_SCORE_HEADERS = ("score", "anomaly_score")
 
 
 @dataclass(frozen=True)
@@ -45,13 +52,40 @@ def read_output(source: pd.DataFrame | Path | str, expected: Expected, threshold
     if path and path.suffix == ".ts":
         grid, columns = _read_official(path, expected)
         return _from_values(str(path), grid, columns, threshold)
-    table = read_table(source, ("channel", *_INTERVAL_HEADERS, *TIME_HEADERS, "id"), "The alarms table")
+    table = read_table(source, header_rule(AS_IT_COMES, "channel", *_INTERVAL_HEADERS, "id"), "The alarms table")
     if any(header in table for header in _INTERVAL_HEADERS) or "channel" in table:
-        require(threshold is None, f"{table.name} holds intervals, which take no threshold; leave it out.")
+        table = _raised(table, threshold)
         may_name_channels = path is None or names_channels(path)
         return Output(table.name, Alarms.from_table(table, expected.channels, may_name_channels), {})
     grid, columns = _by_row(table, expected)
     return _from_values(table.name, grid, columns, threshold)
+
+
+def _raised(table: Table, threshold: float | None) -> Table:
+    """Return the intervals that are alarms: all of them, unless a column gives a verdict or a score for each."""
+    verdicts = [header for header in _VERDICT_HEADERS if header in table]
+    scores = [header for header in _SCORE_HEADERS if header in table]
+    if threshold is not None:
+        require(
+            scores or verdicts, f"{table.name} holds intervals with no score, which take no threshold; leave it out."
+        )
+        return table.rows(table.numbers([*scores, *verdicts][0]) > threshold)
+    found = {header: table.flags_or_other(header) for header in verdicts}
+    flags = {header: yes for header, (yes, is_other) in found.items() if not is_other.any()}
+    flags = {header: yes for header, yes in flags.items() if any(table.strings(header, optional=True))}
+    if flags:
+        first, *others = flags.values()
+        require(
+            all(np.array_equal(first, other) for other in others),
+            f"{table.name} has the columns {listing(flags)}, which disagree; keep the one to score.",
+        )
+        return table.rows(first)
+    if len(table) and (scores or verdicts):
+        warn(
+            f"{table.name}: every row counts as an alarm, since '{[*scores, *verdicts][0]}' is not a 0/1 verdict; "
+            "if it is a score, add threshold= to keep the rows above it."
+        )
+    return table
 
 
 def _read_official(path: Path, expected: Expected) -> tuple[Grid, dict[str | None, np.ndarray]]:
@@ -88,13 +122,16 @@ def _require_flags(name: str, grid: Grid, values: np.ndarray) -> None:
 
 def _by_row(table: Table, expected: Expected) -> tuple[Grid, dict[str | None, np.ndarray]]:
     """Return the grid of a table with a row for each instant, and its values by channel."""
-    clock = next((header for header in TIME_HEADERS if header in table), "id")
-    if clock == "id":
+    clocks = time_headers(table)
+    has_usual_clock = any(header in table for header in TIME_HEADERS)
+    if not clocks or ("id" in table and not has_usual_clock):
+        clocks = ["id"]
         ids = table.numbers("id")
         table.refuse(~((ids >= 0) & (ids <= kaggle.LAST_ID) & (ids == np.rint(ids))), "id", "is not a row's number.")
         times = kaggle.START + kaggle.PERIOD * ids.astype(np.int64)
     else:
-        times = table.times(clock)
+        timed = with_times(table)
+        table, times = timed.table, timed.times
     distinct, first, position = np.unique(times, return_index=True, return_inverse=True)
     grid = _grid(distinct, expected)
     require(
@@ -103,9 +140,9 @@ def _by_row(table: Table, expected: Expected) -> tuple[Grid, dict[str | None, np
         f"one every {grid.period / 1e9:g} s; give a row for each, or a table of start and end.",
     )
     off = ((times - grid.start) % grid.period != 0) | (times < grid.start) | (times > grid.end)
-    table.refuse(off, clock, f"is not a row of the test set, which runs from {iso(grid.start)} to {iso(grid.end)}.")
+    table.refuse(off, clocks[0], f"is not a row of the test set, which runs from {iso(grid.start)} to {iso(grid.end)}.")
     columns = {}
-    for channel, header in _value_headers(table, clock, expected.channels).items():
+    for channel, header in _value_headers(table, clocks, expected.channels).items():
         values = table.numbers(header)
         same = np.isclose(values, values[first][position], 0, 0, equal_nan=True)
         table.refuse(~same, header, "differs from an earlier row of the same time; keep one.")
@@ -125,14 +162,14 @@ def _grid(times: np.ndarray, expected: Expected) -> Grid:
     return Grid(start, period, (expected.end - start) // period + 1)
 
 
-def _value_headers(table: Table, clock: str, channels: Sequence[str]) -> dict[str | None, str]:
+def _value_headers(table: Table, clocks: list[str], channels: Sequence[str]) -> dict[str | None, str]:
     """Return the header of each channel's values, or under None the one header that names no channel.
 
     Beside a column `is_anomaly_<channel>`, a column `<channel>` is telemetry, and is ignored.
     """
-    headers = [header for header in table.headers if plain(header) not in (clock, "id", "", "unnamed:0")]
+    headers = [header for header in table.headers if plain(header) not in (*map(plain, clocks), "id", *UNNAMED)]
     prefix = plain(LABEL_PREFIX)
-    known = {plain(name): name for name in channels}
+    known = {plain(name) for name in channels}
     labels = [header for header in headers if plain(header).startswith(prefix) and plain(header) != prefix]
     usual = [header for header in headers if plain(header) in map(plain, _VALUE_HEADERS) and plain(header) not in known]
     if len(usual) == 1 and not labels:
@@ -141,15 +178,13 @@ def _value_headers(table: Table, clock: str, channels: Sequence[str]) -> dict[st
     require(len(usual) <= 1, f"{table.name} has the columns {listing(usual)}; keep the one to score.")
     found: dict[str | None, str] = {}
     for header in labels or headers:
-        name, plain_name = header, plain(header)
-        if labels:
-            name = name.removeprefix(LABEL_PREFIX)
-            plain_name = plain_name.removeprefix(prefix)
-        channel = name if name in channels else known.get(plain_name)
+        name = _LABEL_PREFIX.sub("", header) if labels else header
+        channel = name if name in channels else next((own for own in channels if same_name(own, name)), None)
         if channel is None:
             raise EsabenchError(
                 f"{table.name}: the column '{header}' is no channel of channels.csv, nor is_anomaly. "
                 f"{suggestion(name, channels)}"
             )
+        require(channel not in found, f"{table.name} has two columns for the channel '{channel}'; keep one.")
         found[channel] = header
     return found

@@ -1,62 +1,101 @@
 """Instants and durations. Inside esabench both are int64 nanoseconds, and instants are UTC."""
 
 import re
-from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from esabench.data.formats.calendars import EXAMPLE, Refuse, parse_dates
 from esabench.errors import EsabenchError
 
 DAY = 86_400 * 10**9
+UNITS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 
-_YEAR_FIRST = r"^\d{4}(?:[-/.]\d\d?[-/.]\d|\d{4}T)"
-_YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})"
-_HALF_DAY = "[ \u202f]?[AaPp][Mm]$"
-_EXAMPLE = "write it like 2007-04-03T12:00:00Z"
 _EARLIEST, _LATEST = pd.Timestamp("1900-01-01"), pd.Timestamp("2200-01-01")
+_NOT_A_TIME = f"is not a time between 1900 and 2200; {EXAMPLE}"
+_EARLIEST_EPOCH = 10**17  # 1973. From there to 2200, a count's size shows its unit.
+_RUN_TOGETHER = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:[01]\d|2[0-3])(?:[0-5]\d)?"
 
-Refuse = Callable[[int, str], EsabenchError]
 
+def parse_times(cells: pd.Series, refuse: Refuse, time_format: str | None = None) -> np.ndarray:
+    """Return datetimes, text or counts since 1970 as instants; one without a zone is UTC.
 
-def parse_times(cells: pd.Series, refuse: Refuse) -> np.ndarray:
-    """Return datetimes or text as instants; one without a zone is UTC. `refuse(position, why)` words the error."""
+    `refuse(position, why)` words the error. `time_format` settles the forms that it is about, and leaves others alone.
+    """
+    if not len(cells):
+        return np.empty(0, np.int64)
     if pd.api.types.is_datetime64_any_dtype(cells):
-        parsed = cells.dt.tz_convert(None) if cells.dt.tz else cells
-    else:
-        text = cells.astype("str").fillna("").str.strip().str.replace(r"\s*(UTC|GMT)$", "Z", regex=True)
-        text = _year_first(text.str.replace(",", ".", regex=False), refuse)
-        parsed = _parse(text.where(text.str.contains(_YEAR_FIRST)))
-    if len(parsed) and (parsed.hasnans or parsed.min() < _EARLIEST or parsed.max() > _LATEST):
-        position = int(np.argmin(parsed.between(_EARLIEST, _LATEST)))
-        raise refuse(position, f"is not a time between 1900 and 2200; {_EXAMPLE}")
+        return _checked(cells.dt.tz_convert(None) if cells.dt.tz else cells, refuse)
+    if time_format and "%" in time_format:
+        parsed = pd.to_datetime(_stripped(cells), format=time_format, utc=True, errors="coerce")
+        if parsed.notna().any():
+            return _checked(parsed.dt.tz_convert(None), refuse)
+    instants = _from_iso(cells)
+    if instants is not None:
+        return instants
+    text = _stripped(cells)
+    is_count = text.str.fullmatch(r"-?\d+(?:[.,]\d*)?(?:[eE]\+?\d+)?")
+    if is_count.mean() > 0.5:
+        if not is_count.all():
+            raise refuse(int(np.argmin(is_count)), "is not a number, as the other times are; correct it")
+        return _from_counts(text, refuse, time_format)
+    return _checked(parse_dates(text, refuse, time_format), refuse)
+
+
+def _stripped(cells: pd.Series) -> pd.Series:
+    return cells.astype("str").fillna("").str.strip()
+
+
+def _checked(parsed: pd.Series, refuse: Refuse) -> np.ndarray:
+    if parsed.hasnans or parsed.min() < _EARLIEST or parsed.max() > _LATEST:
+        raise refuse(int(np.argmin(parsed.between(_EARLIEST, _LATEST))), _NOT_A_TIME)
     return parsed.to_numpy("datetime64[ns]").view(np.int64)
 
 
-def _parse(text: pd.Series) -> pd.Series:
-    """Return the datetimes in ISO 8601 text, which may end in AM or PM, as spreadsheets write it in the USA."""
-    half_days = text.str.contains(_HALF_DAY)
-    clock = text.str.replace(_HALF_DAY, "", regex=True) if half_days.any() else text
-    parsed = pd.to_datetime(clock, format="ISO8601", utc=True, errors="coerce").dt.tz_convert(None)
-    if not half_days.any():
-        return parsed
-    hours = parsed.dt.hour
-    is_pm = text.str.contains(r"[Pp][Mm]$")
-    is_twelve = half_days & (hours == 12)  # 12 AM is hour 0, and 12 PM is hour 12.
-    shift = 12 * (is_pm.astype(int) - is_twelve.astype(int))
-    return (parsed + pd.to_timedelta(shift, "h")).mask(half_days & ~hours.between(1, 12))
+def _from_iso(cells: pd.Series) -> np.ndarray | None:
+    """Return the instants in a column of clean ISO 8601, which Arrow reads quickly, or None for any other column."""
+    if not isinstance(cells.dtype, pd.ArrowDtype | pd.StringDtype):
+        return None
+    text = pa.array(cells.array)
+    if text.type not in (pa.string(), pa.large_string()) or text.null_count:
+        return None
+    ends = pc.min_max(text).as_py()
+    if not "1900" <= ends["min"] <= ends["max"] < "2200":
+        return None
+    has_zone = re.search(r":.*[-+Z]", ends["min"])
+    with suppress(pa.ArrowInvalid):
+        return np.asarray(text.cast(pa.timestamp("ns", "UTC" if has_zone else None)).cast(pa.int64()))
+    return None
 
 
-def _year_first(text: pd.Series, refuse: Refuse) -> pd.Series:
-    """Return the text with dates like 25/12/2007 rewritten. The column itself must show which part is the day."""
-    if not text.str.match(_YEAR_LAST.replace("(", "(?:")).any():
-        return text
-    parts = text.str.extract(_YEAR_LAST).astype(float)
-    day_first, month_first = (parts[0] > 12).any(), (parts[1] > 12).any()
-    unclear = parts[0].notna() & (parts[0] != parts[1])
-    if day_first == month_first and unclear.any():
-        raise refuse(int(np.argmax(unclear)), f"could be day/month or month/day; {_EXAMPLE}")
-    return text.str.replace(_YEAR_LAST, r"\3-\2-\1" if day_first else r"\3-\1-\2", regex=True)
+def _from_counts(text: pd.Series, refuse: Refuse, time_format: str | None) -> np.ndarray:
+    """Return counts of seconds, milliseconds, microseconds or nanoseconds since 1970 as instants."""
+    digits = pa.array(text.str.replace(",", ".", regex=False).array)
+    counts = np.asarray(digits.cast(pa.float64()))
+    unit = UNITS[time_format] if time_format in UNITS else _unit_of(counts, text, refuse)
+    is_inside = (counts >= _EARLIEST.value / unit) & (counts <= _LATEST.value / unit)
+    if not is_inside.all():
+        raise refuse(int(np.argmin(is_inside)), _NOT_A_TIME)
+    with suppress(pa.ArrowInvalid):
+        return np.asarray(digits.cast(pa.int64())) * unit
+    # Below a microsecond, float64 holds only noise, which would put samples just after their rows.
+    fraction, whole = np.modf(counts)
+    return whole.astype(np.int64) * unit + np.rint(fraction * unit / 1000).astype(np.int64) * 1000
+
+
+def _unit_of(counts: np.ndarray, text: pd.Series, refuse: Refuse) -> int:
+    """Return the nanoseconds in the unit that puts the middle count between 1973 and 2200."""
+    key = "for a mission's files set mission.time_format to a unit since 1970 (s, ms, us, ns) or a pattern like %Y%m%d"
+    if text.str.fullmatch(_RUN_TOGETHER).all():
+        raise refuse(0, f"could be a date or a count since 1970; {EXAMPLE}, or {key}")
+    middle = np.median(counts)
+    for unit in UNITS.values():
+        if _EARLIEST_EPOCH / unit <= middle <= _LATEST.value / unit:
+            return unit
+    raise refuse(0, f"is not a time that shows its unit and origin; {EXAMPLE}, or {key}")
 
 
 def instant(value: object, key: str) -> int:

@@ -11,7 +11,10 @@ from typing import BinaryIO
 
 import inflate64
 
+from esabench.data.formats.containers import table_suffix
 from esabench.data.formats.kaggle import TRAIN, KaggleFolder
+from esabench.data.formats.reading import AS_IT_COMES, Reading
+from esabench.data.mission.single_file import SingleFile
 from esabench.errors import EsabenchError, first_line, listing
 from esabench.files import checksum
 
@@ -33,13 +36,13 @@ class Folder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        anchors = [
-            file.relative_to(path).as_posix()
-            for pattern in ("*", "*/*", "*/*/*")
-            for file in path.glob(pattern + ".[cC][sS][vV]")
-        ]
+        anchors: list[str] = []
+        for pattern in ("*", "*/*", "*/*/*"):
+            anchors += [file.relative_to(path).as_posix() for file in path.glob(pattern + ".[cC][sS][vV]")]
+            if _ANCHOR in (PurePosixPath(name).name.lower() for name in anchors):
+                break
         self._root = path / _root(anchors, path)
-        files = [*self._root.glob("*"), *self._root.glob("*/*")]
+        files = [*self._root.glob("*"), *self._root.glob("*/*"), *self._root.glob("telemetry/*/**/*")]
         self._stats = {file.relative_to(self._root).as_posix(): file.stat() for file in files if file.is_file()}
         self.sizes = {member: stat.st_size for member, stat in self._stats.items()}
 
@@ -86,12 +89,15 @@ class Archive:
         return [self.sizes[member], self._members[member].CRC]
 
 
-Source = Folder | Archive | KaggleFolder
+Source = Folder | Archive | KaggleFolder | SingleFile
 
 
-def open_source(path: Path) -> Source:
+def open_source(path: Path, reading: Reading = AS_IT_COMES) -> Source:
     if not path.exists():
-        raise EsabenchError(f"{path} does not exist; give a mission's folder or zip.")
+        raise EsabenchError(f"{path} does not exist; give a mission's file, folder or zip.")
+    if path.is_file() and table_suffix(path.name):
+        _check_size(path.stat().st_size, str(path))
+        return SingleFile(path, reading)
     if (path / TRAIN).is_file() and not (path / _ANCHOR).exists():
         return KaggleFolder(path)
     return Folder(path) if path.is_dir() else Archive(path)

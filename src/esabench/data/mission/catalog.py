@@ -7,9 +7,12 @@ import numpy as np
 import pandas as pd
 
 from esabench.console import warn
-from esabench.data.formats.tables import Table, parse_table, plain
+from esabench.data.formats.containers import table_suffix
+from esabench.data.formats.names import plain
+from esabench.data.formats.reading import AS_IT_COMES, Reading
+from esabench.data.formats.tables import Table, parse_table
 from esabench.data.mission.archive import Source
-from esabench.errors import EsabenchError, require_known
+from esabench.errors import EsabenchError, listing, require, require_known
 
 ANOMALY, RARE_EVENT = "Anomaly", "Rare Event"
 CODES = {ANOMALY: 1, RARE_EVENT: 2, "Communication Gap": 3, "Invalid Segment": 4}
@@ -38,6 +41,8 @@ class Catalog:
     labels: pd.DataFrame
     """In the file's order: `event`, `channel`, `start`, `end` (both included) and `code`."""
     has_categorical_column: bool = False
+    has_categories_in_labels: bool = False
+    """Whether labels.csv, with no anomaly_types.csv beside it, makes some event other than an anomaly."""
 
     @property
     def targets(self) -> list[str]:
@@ -54,13 +59,24 @@ class Catalog:
         return self.labels[self.labels["channel"] == channel]
 
 
-def read_catalog(source: Source) -> Catalog:
+def table_members(source: Source) -> dict[str, str]:
+    """Return the file of each table that a mission has, by the table's name. The labels may be any kind of table."""
+    members = {member.lower(): member for member in reversed(source.sizes) if member.lower() in TABLES}
+    others = [member for member in source.sizes if member.lower() == f"labels{table_suffix(member)}"]
+    if others and "labels.csv" not in members:
+        require(len(others) == 1, f"{source.path} has {listing(others)}; keep one.")
+        members["labels.csv"] = others[0]
+    return members
+
+
+def read_catalog(source: Source, reading: Reading = AS_IT_COMES) -> Catalog:
+    members = table_members(source)
+
     def table(name: str, *headers: str) -> Table | None:
-        """Return the table of that name in any case, or None if the mission lacks it."""
-        for member in source.sizes:
-            if member.lower() == name:
-                return parse_table(source.read(member), source.describe(member), headers)
-        return None
+        """Return the table of that name, or None if the mission lacks it."""
+        if name not in members:
+            return None
+        return parse_table(source.read(members[name]), source.describe(members[name]), headers, reading)
 
     channel_table = table("channels.csv", "Channel", "Target")
     label_table = table("labels.csv", "ID", "Channel", "StartTime", "EndTime")
@@ -70,24 +86,29 @@ def read_catalog(source: Source) -> Catalog:
             "its header: ID,Channel,StartTime,EndTime."
         )
     channels = _channels(channel_table)
-    events = _events(table("anomaly_types.csv", "ID", "Category"), label_table)
-    telecommands = _telecommands(table("telecommands.csv", "Telecommand", "Priority"), channels)
-    labels = _labels(label_table, channels, events)
-    return Catalog(channels, telecommands, events, labels, "Categorical" in channel_table)
+    names = channels.index.tolist()
+    types_table = table("anomaly_types.csv", "ID", "Category")
+    events = _events(types_table, label_table)
+    categories = dict(zip(events.index.tolist(), events["Category"].tolist()))
+    telecommands = _telecommands(table("telecommands.csv", "Telecommand", "Priority"), names)
+    labels = _labels(label_table, names, categories)
+    in_labels = types_table is None and any(category != ANOMALY for category in categories.values())
+    return Catalog(channels, telecommands, events, labels, "Categorical" in channel_table, in_labels)
 
 
 def _unique(table: Table, column: str) -> list[str]:
     """Return a column of names, and refuse one that is repeated."""
-    names = table.text(column)
-    table.refuse(names.duplicated(), column, "is listed twice; keep one row.")
-    return list(names)
+    names = table.strings(column)
+    if len(set(names)) < len(names):
+        table.refuse(table.text(column).duplicated(), column, "is listed twice; keep one row.")
+    return names
 
 
 def _channels(table: Table) -> pd.DataFrame:
     names = _unique(table, "Channel")
     if not names:
         raise EsabenchError(f"{table.name} lists no channel; add a row for each.")
-    subsystems = list(table.text("Subsystem", optional=True)) if "Subsystem" in table else [""] * len(names)
+    subsystems = table.strings("Subsystem", optional=True) if "Subsystem" in table else [""] * len(names)
     columns = {
         "subsystem": [name or None for name in subsystems],
         "target": table.choices("Target", _YES_NO),
@@ -96,11 +117,11 @@ def _channels(table: Table) -> pd.DataFrame:
     return pd.DataFrame(columns, index=names)
 
 
-def _telecommands(table: Table | None, channels: pd.DataFrame) -> dict[str, float]:
-    if table is None:
+def _telecommands(table: Table | None, channels: list[str]) -> dict[str, float]:
+    if table is None or not len(table):
         return {}
     names = _unique(table, "Telecommand")
-    table.refuse(np.isin(names, channels.index), "Telecommand", "is also a channel's name; rename one.")
+    table.refuse(np.isin(names, channels), "Telecommand", "is also a channel's name; rename one.")
     priorities = table.numbers("Priority")
     table.refuse(np.isnan(priorities), "Priority", "is empty; give a priority from 0 to 3.")
     return dict(zip(names, priorities.tolist()))
@@ -108,37 +129,61 @@ def _telecommands(table: Table | None, channels: pd.DataFrame) -> dict[str, floa
 
 def _events(table: Table | None, labels: Table) -> pd.DataFrame:
     if table is None:
-        return pd.DataFrame({"Category": ANOMALY}, index=labels.text("ID").unique())
+        stated = _categories_in(labels, {})
+        ids = list(dict.fromkeys(labels.strings("ID")))
+        categories = pd.array([stated.get(event, ANOMALY) for event in ids], "str")
+        return pd.DataFrame({"Category": categories}, index=pd.Index(ids, dtype="str"))
     known = {plain(name): name for name in ("Class", "Subclass", "Dimensionality", "Locality", "Length")}
     columns = {
-        known.get(plain(header), header): list(table.text(header, optional=True))
+        known.get(plain(header), header): table.strings(header, optional=True)
         for header in table.headers
         if plain(header) not in ("id", "category", "")
     }
-    categories = table.choices("Category", {name: name for name in CODES})
-    return pd.DataFrame({"Category": categories, **columns}, index=_unique(table, "ID"))
+    listed = table.choices("Category", {name: name for name in CODES})
+    ids = _unique(table, "ID")
+    _categories_in(labels, dict(zip(ids, listed)))
+    return pd.DataFrame({"Category": listed, **columns}, index=ids)
 
 
-def _labels(table: Table, channels: pd.DataFrame, events: pd.DataFrame) -> pd.DataFrame:
-    rows = pd.DataFrame(
-        {
-            "event": table.names("ID", list(events.index), "anomaly_types.csv"),
-            "channel": table.names("Channel", list(channels.index), "channels.csv"),
-            "start": table.times("StartTime"),
-            "end": table.times("EndTime"),
-        }
-    )
-    rows["code"] = rows["event"].map(events["Category"].map(CODES)).astype(np.uint8)
-    backwards = rows["end"] < rows["start"]
-    is_scored = rows["code"].isin([CODES[ANOMALY], CODES[RARE_EVENT]])
-    table.refuse(backwards & is_scored, "EndTime", "is before StartTime; correct or swap them.")
+def _categories_in(labels: Table, listed: dict[str, str]) -> dict[str, str]:
+    """Return the events' categories: those `listed` elsewhere, and those that the label rows give, which must agree."""
+    categories = dict(listed)
+    if "Category" not in labels:
+        return categories
+    known = {plain(name): name for name in CODES}
+    cells = [plain(cell) for cell in labels.strings("Category", optional=True)]
+    if not known.keys() & cells:  # The column is a classification of the user's own.
+        if any(cells) and not listed:
+            warn(f"{labels.name}: no Category is one of {listing(CODES)}, so every event is an anomaly.")
+        return categories
+    for position, (event, cell) in enumerate(zip(labels.strings("ID"), cells)):
+        if not cell:
+            continue
+        if cell not in known:
+            raise labels.error(position, "Category", f"must be one of: {listing(CODES)}.")
+        if categories.setdefault(event, known[cell]) != known[cell]:
+            raise labels.error(position, "Category", f"differs from {event}'s '{categories[event]}'; give it one.")
+    return categories
+
+
+def _labels(table: Table, channels: list[str], categories: dict[str, str]) -> pd.DataFrame:
+    events = table.names("ID", list(categories), "anomaly_types.csv")
+    names = table.names("Channel", channels, "channels.csv")
+    starts, ends = table.times("StartTime"), table.times("EndTime")
+    codes = np.array([CODES[categories[event]] for event in events.tolist()], np.uint8)
+    backwards = ends < starts
+    table.refuse(backwards & (codes <= CODES[RARE_EVENT]), "EndTime", "is before StartTime; correct or swap them.")
     if backwards.any():  # ESA-AD's Mission3 has 18 such rows.
         warn(
             f"{table.name}: {backwards.sum()} rows of gaps or invalid segments end before they start, "
-            f"first row {backwards.idxmax()}; they are left out."
+            f"first row {table.frame.index[backwards][0]}; they are left out."
         )
-    rows = rows[~backwards]
-    repeated = rows.duplicated(keep="last")
+    contents = list(zip(events.tolist(), names.tolist(), starts.tolist(), ends.tolist()))
+    last = {content: position for position, content in enumerate(contents)}
+    repeated = ~backwards & np.array([last[content] != position for position, content in enumerate(contents)], bool)
     if repeated.any():
-        warn(f"{table.name}: {repeated.sum()} rows are repeated, first row {repeated.idxmax()}; each counts once.")
-    return rows[~repeated].reset_index(drop=True)
+        first = table.frame.index[repeated][0]
+        warn(f"{table.name}: {repeated.sum()} rows are repeated, first row {first}; each counts once.")
+    rows = pd.DataFrame({"event": events.array, "channel": names.array, "start": starts, "end": ends, "code": codes})
+    left_out = backwards | repeated
+    return rows[~left_out].reset_index(drop=True) if left_out.any() else rows

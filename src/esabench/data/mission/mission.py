@@ -1,10 +1,12 @@
 """A mission on disk: its tables, its samples and what identifies them."""
 
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 
+from esabench.data.formats.reading import AS_IT_COMES, Reading
 from esabench.data.mission.archive import open_source
-from esabench.data.mission.catalog import TABLES, read_catalog
+from esabench.data.mission.catalog import read_catalog, table_members
 from esabench.data.mission.samples import SampleReader
 from esabench.files import digest
 
@@ -12,11 +14,14 @@ SIMULATION_MARKER = "simulated.json"
 
 
 class Mission:
-    def __init__(self, path: Path, trust_pickles: bool = False) -> None:
-        self.source = open_source(path)
-        self.catalog = read_catalog(self.source)
+    def __init__(self, path: Path, trust_pickles: bool = False, *, reading: Reading = AS_IT_COMES) -> None:
+        self.source, self._reading = open_source(path, reading), reading
+        self.catalog = read_catalog(self.source, reading)
         channels = self.catalog.channels
-        self.reader = SampleReader(self.source, frozenset(channels.index[channels["categorical"]]), trust_pickles)
+        names = channels.index.tolist()
+        categorical = frozenset(name for name, is_so in zip(names, channels["categorical"].tolist()) if is_so)
+        listed = frozenset([*names, *self.catalog.telecommands])
+        self.reader = SampleReader(self.source, categorical, trust_pickles, reading, listed)
 
     @property
     def simulated(self) -> bool:
@@ -29,6 +34,14 @@ class Mission:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Made of the files' sizes and checksums: it follows their content, not their place or dates."""
-        tables = sorted(member for member in self.source.sizes if member.lower() in (*TABLES, SIMULATION_MARKER))
-        return digest([(member, self.source.signature(member)) for member in tables + self.reader.members()])
+        """Made of the files' sizes and checksums: it follows their content, not their place or dates.
+
+        How the files are read joins it only where that is not the plain way, so that other missions keep their keys.
+        """
+        markers = [member for member in self.source.sizes if member.lower() == SIMULATION_MARKER]
+        members = sorted([*table_members(self.source).values(), *markers]) + self.reader.members()
+        files = [(member, self.source.signature(member)) for member in members]
+        ways = {key: value for key, value in asdict(self._reading).items() if value and key != "telemetry_file"}
+        if self.catalog.has_categories_in_labels:
+            ways["categories"] = "labels"
+        return digest(files, ways) if ways else digest(files)

@@ -7,17 +7,21 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from esabench.data.formats.tables import Table, parse_table, plain
+from esabench.console import warn
+from esabench.data.formats.reading import AS_IT_COMES, Reading
+from esabench.data.formats.tables import Table, parse_table
+from esabench.data.formats.timed import TimedTable, header_rule, with_times
 from esabench.data.mission.archive import Source, unzip_only_member
+from esabench.data.mission.layout import find_layout
 from esabench.data.mission.pickles import BlockedGlobal, load_pickle
 from esabench.data.mission.releases import is_published
-from esabench.errors import EsabenchError, first_line
+from esabench.data.mission.sheets import Cells, Sheet
+from esabench.data.mission.single_file import SingleFile
+from esabench.errors import EsabenchError, first_line, listing, suggestion
 
-_SUFFIXES = (".zip", ".parquet", ".csv")
-_WIDE = ("telemetry.parquet", "telemetry.csv")
 _LARGEST = np.finfo(np.float32).max  # On the grid, anything beyond it would be infinite.
+_TEXT_KINDS = ("string", "categorical")
 _STARTS_AS_NUMBER = "^[-+\u2212(<>~$€£.,' ]*[0-9]"
-TIME_HEADERS = ("timestamp", "datetime", "time")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,40 +37,40 @@ class Samples:
     """What was left out on reading."""
 
 
-@dataclass(frozen=True, eq=False)
-class _TimedTable:
-    table: Table
-    times: np.ndarray
-    value_headers: list[str]
-
-
 class SampleReader:
-    """Reads raw samples. It knows nothing of labels, so detectors may be given it."""
+    """Reads raw samples. It gives out no labels, so detectors may be given it.
 
-    def __init__(self, source: Source, categorical: frozenset[str], trust_pickles: bool) -> None:
+    `listed` are the names of all channels and telecommands.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        categorical: frozenset[str],
+        trust_pickles: bool,
+        reading: Reading = AS_IT_COMES,
+        listed: frozenset[str] = frozenset(),
+    ) -> None:
         self._source, self._categorical, self._trusted = source, categorical, trust_pickles
-        self._wide_member = _wide_member(source)
-        self._wide: _TimedTable | None = None
+        self._reading, self._listed = reading, listed
+        self._layout = find_layout(source, reading.telemetry_file)
+        self._sheets: list[Sheet] | None = None
         self._lock = threading.Lock()
 
     def members(self) -> list[str]:
         """Return the files that may hold samples."""
-        members = [
-            member
-            for member in self._source.sizes
-            if member.startswith(("channels/", "telecommands/")) and member.endswith(_SUFFIXES)
-        ]
-        if self._wide_member:
-            members.append(self._wide_member)
-        return sorted(members)
+        return self._layout.members
+
+    def has_own_file(self, channel: str) -> bool:
+        return f"channels/{channel}" in self._layout.own
 
     def channel(self, name: str) -> Samples:
-        table, times, column = self._find("channels", name)
-        values, absent = self._values(table, column, name in self._categorical)
+        parts = self._find("channels", name)
+        times = _joined([part.times for part in parts])
+        values, absent = _values(parts, name in self._categorical)
         notes = []
-        # In a wide table an empty cell is how a channel says that it has no sample.
-        is_wide = self._wide is not None and table is self._wide.table
-        unusable = np.abs(values) > _LARGEST if is_wide else absent
+        # In a shared table an empty cell is how a channel says that it has no sample.
+        unusable = absent if self.has_own_file(name) else np.abs(values) > _LARGEST
         count = np.count_nonzero(unusable)
         if count:
             notes.append(f"{name}: {count:,} samples are NaN or infinite; the value before each is held.")
@@ -86,62 +90,58 @@ class SampleReader:
 
     def executions(self, name: str) -> np.ndarray:
         """Return the times at which a telecommand was executed."""
-        table, times, column = self._find("telecommands", name)
-        if column is None:
-            return times
-        return times[np.nan_to_num(table.numbers(column)) != 0]
+        times = [np.empty(0, np.int64)]
+        for part in self._find("telecommands", name):
+            if part.column is None:
+                times.append(part.times)
+            else:
+                times.append(part.times[np.nan_to_num(part.table.numbers(part.column)) != 0])
+        return np.concatenate(times)
 
-    @staticmethod
-    def _values(table: Table, column: str | None, categorical: bool) -> tuple[np.ndarray, np.ndarray]:
-        """Return floats, or an integer for each state of a channel of text; and a mask of the rows with no sample."""
-        if column is None:
-            raise EsabenchError(f"{table.name} has times but no values; add a column of values.")
-        # Strings in a pickle are states even if they look like numbers.
-        if table.name.endswith(".zip") and infer_dtype(table.cells(column)) in ("string", "categorical"):
-            return _states(table, column)
-        values, is_text = table.numbers_or_text(column)
-        if not is_text.any():
-            return values, ~((values <= _LARGEST) & (values >= -_LARGEST))
-        if not categorical:
-            fix = "or set Categorical to YES in channels.csv."
-            # Numbering such cells as states would silently replace the measurements.
-            is_near_number = is_text & table.text(column, optional=True).str.contains(_STARTS_AS_NUMBER)
-            table.refuse(
-                is_near_number, column, f"is not a plain number; save it without units or thousands separators, {fix}"
-            )
-            if not np.isnan(values).all():
-                table.refuse(is_text, column, f"is text in a numeric channel; correct it, {fix}")
-        return _states(table, column)
-
-    def _find(self, folder: str, name: str) -> tuple[Table, np.ndarray, str | None]:
-        """Return the table that holds `name`, its times, and the column of values (None if it has only times)."""
-        for member in (f"{folder}/{name}{suffix}" for suffix in _SUFFIXES):
-            if member in self._source.sizes:
-                own = self._read(member)
-                if len(own.value_headers) > 1 or name in own.table:
-                    return own.table, own.times, name
-                if own.value_headers:
-                    return own.table, own.times, own.value_headers[0]
-                return own.table, own.times, None
-        if self._wide_member is None:
+    def _find(self, folder: str, name: str) -> list[Cells]:
+        """Return the cells of `name` in each file that has any."""
+        if f"{folder}/{name}" in self._layout.own:
+            (member,) = self._layout.own[f"{folder}/{name}"]
+            own = self._read(member)
+            if len(own.value_headers) > 1 or name in own.table:
+                return [Cells(own.table, own.times, name)]
+            return [Cells(own.table, own.times, own.value_headers[0] if own.value_headers else None)]
+        if not self._layout.shared:
             raise EsabenchError(
                 f"{self._source.path} has no samples for '{name}'; add {folder}/{name}.csv, .parquet or .zip, "
                 "or a column in telemetry.csv or telemetry.parquet."
             )
-        with self._lock:
-            if self._wide is None:
-                self._wide = self._read(self._wide_member)
-        return self._wide.table, self._wide.times, name
+        sheets = self._shared_sheets()
+        parts = [cells for cells in (sheet.cells_of(name) for sheet in sheets) if cells]
+        was_never_sent = folder == "telecommands" and sheets[0].is_long
+        if not parts and not was_never_sent:
+            what = "row of" if sheets[0].is_long else "column"
+            found = [other for sheet in sheets for other in sheet.names]
+            raise EsabenchError(f"{sheets[0].timed.table.name} has no {what} '{name}'. {suggestion(name, found)}")
+        return parts
 
-    def _read(self, member: str) -> _TimedTable:
+    def _shared_sheets(self) -> list[Sheet]:
+        """Return the files that hold many channels. They are read once."""
+        with self._lock:
+            if self._sheets is None:
+                if isinstance(self._source, SingleFile):
+                    self._sheets = [self._source.sheet]
+                else:
+                    self._sheets = [Sheet(self._read(member), self._listed) for member in self._layout.shared]
+                twice = [name for name in self._sheets[0].names if self.has_own_file(name)]
+                if twice:
+                    warn(
+                        f"{self._sheets[0].timed.table.name}: {listing(twice, 3)} also have files in channels/, "
+                        "which are read instead."
+                    )
+            return self._sheets
+
+    def _read(self, member: str) -> TimedTable:
         name = self._source.describe(member)
         if member.endswith(".zip"):
             table = self._unpickle(unzip_only_member(self._source.read(member), name), name)
-        else:
-            table = parse_table(self._source.read(member), name, TIME_HEADERS)
-        time = next((header for header in TIME_HEADERS if header in table), TIME_HEADERS[0])
-        value_headers = [header for header in table.headers if plain(header) not in (time, "")]
-        return _TimedTable(table, table.times(time), value_headers)
+            return TimedTable(table, table.times("timestamp"), ["timestamp"])
+        return with_times(parse_table(self._source.read(member), name, header_rule(self._reading), self._reading))
 
     def _unpickle(self, content: bytes, name: str) -> Table:
         try:
@@ -168,16 +168,49 @@ class SampleReader:
             raise EsabenchError(f"{name} is not a table indexed by time ({first_line(error)}).") from error
 
 
-def _wide_member(source: Source) -> str | None:
-    """Return the file that has a column for each channel, or None if there is none."""
-    for name in _WIDE:
-        for member in source.sizes:
-            if member.lower() == name:
-                return member
-    return None
+def _joined(arrays: list[np.ndarray]) -> np.ndarray:
+    """Return the arrays end to end, without a copy if there is only one."""
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
-def _states(table: Table, column: str) -> tuple[np.ndarray, np.ndarray]:
+def _column(part: Cells) -> str:
+    if part.column is None:
+        raise EsabenchError(f"{part.table.name} has times but no values; add a column of values.")
+    return part.column
+
+
+def _values(parts: list[Cells], categorical: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Return floats, or an integer for each state of a channel of text; and a mask of the rows with no sample."""
+    first = parts[0]
+    # Strings in a pickle are states even if they look like numbers.
+    if first.table.name.endswith(".zip") and infer_dtype(first.table.cells(_column(first))) in _TEXT_KINDS:
+        return _states(parts)
+    parsed = [part.table.numbers_or_text(_column(part)) for part in parts]
+    values = _joined([numbers for numbers, _ in parsed])
+    if not any(is_text.any() for _, is_text in parsed):
+        return values, ~((values <= _LARGEST) & (values >= -_LARGEST))
+    if not categorical:
+        has_numbers = not np.isnan(values).all()
+        for part, (_, is_text) in zip(parts, parsed):
+            _refuse_measurements(part, is_text, has_numbers)
+    return _states(parts)
+
+
+def _refuse_measurements(part: Cells, is_text: np.ndarray, has_numbers: bool) -> None:
+    """Raise if the text is not that of states. Numbering it would silently replace the measurements."""
+    table, column = part.table, _column(part)
+    fix = "or set Categorical to YES in channels.csv."
+    is_near_number = is_text & table.text(column, optional=True).str.contains(_STARTS_AS_NUMBER)
+    table.refuse(
+        is_near_number,
+        column,
+        f"is not a plain number; save it without units, set mission.decimal=point or comma, {fix}",
+    )
+    if has_numbers:
+        table.refuse(is_text, column, f"is text in a numeric channel; correct it, {fix}")
+
+
+def _states(parts: list[Cells]) -> tuple[np.ndarray, np.ndarray]:
     """Return an integer for each cell's text, and a mask of the empty cells."""
-    text = table.text(column, optional=True)
+    text = pd.concat([part.table.text(_column(part), optional=True) for part in parts])
     return pd.factorize(text)[0], (text == "").to_numpy()

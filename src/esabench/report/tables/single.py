@@ -56,5 +56,6 @@ def metrics_sheet(title: str, metrics: Metrics, own_names: Sequence[str] = ()) -
     if "vus_window" in metrics:
         notes.append(parameters_note(metrics))
     if metrics["label_rows_left_out"]:
-        notes.append(f"{metrics['label_rows_left_out']} label rows cross an end of the span and are left out.")
+        rows_left_out = metrics["label_rows_left_out"]
+        notes.append(f"{rows_left_out} label rows cross an end of the span and are left out; see edge_events=clip.")
     return Sheet(title, ["metric", "precision", "recall", "score"], rows, notes, len(_ASPECTS))

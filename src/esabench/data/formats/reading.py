@@ -1,0 +1,19 @@
+"""What a user says about files whose form could mean two things."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Each field is the key `mission.NAME`. None leaves the matter to the file."""
+
+    decimal: str | None = None
+    """`point` or `comma`."""
+    time_column: str | None = None
+    time_format: str | None = None
+    """`day_first`, `month_first`, a unit of time since 1970 (`s`, `ms`, `us`, `ns`), or a pattern for strptime."""
+    label_column: str | None = None
+    telemetry_file: str | None = None
+
+
+AS_IT_COMES = Reading()

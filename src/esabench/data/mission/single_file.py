@@ -1,0 +1,141 @@
+"""One table with times, channels and a label column, shown as a mission's files."""
+
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from esabench.data.formats.containers import table_suffix
+from esabench.data.formats.names import plain
+from esabench.data.formats.reading import Reading
+from esabench.data.formats.tables import Table, parse_table
+from esabench.data.formats.timed import UNNAMED, header_rule, holds_times, is_time_header, with_times
+from esabench.data.mission.sheets import Cells, Sheet
+from esabench.errors import EsabenchError, listing, require
+from esabench.files import checksum
+from esabench.intervals import Intervals
+
+NO_LABELS = "none"
+_LABEL_HEADERS = ("isanomaly", "anomaly", "anomalous", "isanomalous", "anomalylabel", "label", "labels", "groundtruth")
+_LABEL_PREFIX = "is_anomaly_"
+
+
+class SingleFile:
+    """Every column of numbers is a target, and each run of labelled rows is one anomaly.
+
+    A column `is_anomaly_NAME` labels the channel NAME alone, and so does a label in a table with a row for each sample.
+    """
+
+    def __init__(self, path: Path, reading: Reading) -> None:
+        self.path, self._reading = path, reading
+        self._stat = path.stat()
+        self.member = f"telemetry{table_suffix(path.name)}"
+        self.sizes = {"channels.csv": 0, "labels.csv": 0, self.member: self._stat.st_size}
+
+    def describe(self, member: str) -> str:
+        return str(self.path) if member == self.member else f"{self.path}: {member}"
+
+    def signature(self, member: str) -> object:
+        """Return something that changes with the member's content."""
+        return self._checksum
+
+    def read(self, member: str) -> bytes:
+        if member == "channels.csv":
+            table = pd.DataFrame({"Channel": list(self._is_target), "Target": list(self._is_target.values())})
+        elif member == "labels.csv":
+            table = self._label_rows()
+        else:
+            return self.path.read_bytes()
+        return str(table.to_csv(index=False)).encode()
+
+    @cached_property
+    def _checksum(self) -> list[int]:
+        found = checksum(self.path)
+        # What was parsed before is stored under this checksum.
+        is_unchanged = self.path.stat().st_mtime_ns == self._stat.st_mtime_ns
+        require(is_unchanged, f"{self.path} changed while the mission was in use; run the command again.")
+        return found
+
+    @cached_property
+    def sheet(self) -> Sheet:
+        """The file, which is parsed once for its channels, its labels and its samples."""
+        rule = header_rule(self._reading)
+        return Sheet(with_times(parse_table(self.read(self.member), str(self.path), rule, self._reading)))
+
+    @cached_property
+    def _label_header(self) -> str | None:
+        """The column that labels every channel, or None if the file has only columns for single ones, or no labels."""
+        table, named = self.sheet.timed.table, self._reading.label_column
+        if named == NO_LABELS:
+            return None
+        if named:
+            return str(table.cells(named).name).strip()
+        found = [header for header in table.headers if plain(header) in _LABEL_HEADERS]
+        require(len(found) <= 1, f"{self.path} has the columns {listing(found)}; set mission.label_column to one.")
+        if not found and not any(header.startswith(_LABEL_PREFIX) for header in table.headers):
+            raise EsabenchError(
+                f"{self.path} has no column is_anomaly, anomaly or label among {listing(table.headers)}; "
+                f"set mission.label_column to the one that holds the labels, or to {NO_LABELS}."
+            )
+        return found[0] if found else None
+
+    def _is_channel(self, name: str) -> bool:
+        """Return False for a column of labels, of row numbers or of other times."""
+        if self.sheet.is_long:
+            return True
+        if name == self._label_header or name.startswith(_LABEL_PREFIX) or plain(name) in (*_LABEL_HEADERS, *UNNAMED):
+            return False
+        return not (is_time_header(name) and holds_times(self.sheet.timed.table, name))
+
+    def _cells(self, name: str) -> Cells:
+        cells = self.sheet.cells_of(name)
+        assert cells is not None
+        return cells
+
+    @cached_property
+    def _is_target(self) -> dict[str, bool]:
+        """By channel, whether it holds numbers. An empty column is no channel."""
+        found = {}
+        for name in filter(self._is_channel, self.sheet.names):
+            cells = self._cells(name)
+            values, is_text = cells.table.numbers_or_text(str(cells.column))
+            has_numbers = not np.isnan(values).all()
+            if has_numbers or is_text.any():
+                found[name] = has_numbers
+        require(found, f"{self.path} has no samples; add a column for each channel.")
+        return found
+
+    def _label_rows(self) -> pd.DataFrame:
+        """Return labels.csv. Rows that overlap in time are one event."""
+        spans = self._spans_by_target()
+        events = Intervals.union(spans.values())
+        rows = []
+        for name, own in spans.items():
+            numbers = np.searchsorted(events.starts, own.starts, "right")
+            rows += [(number, name, start, end - 1) for number, start, end in zip(numbers, own.starts, own.ends)]
+        rows.sort(key=lambda row: row[0])
+        named = [(f"id_{number}", name, pd.Timestamp(start), pd.Timestamp(end)) for number, name, start, end in rows]
+        return pd.DataFrame(named, columns=["ID", "Channel", "StartTime", "EndTime"])
+
+    def _spans_by_target(self) -> dict[str, Intervals]:
+        table, header = self.sheet.timed.table, self._label_header
+        targets = [name for name, is_target in self._is_target.items() if is_target]
+        if self._reading.label_column == NO_LABELS:
+            return {}
+        if header is None:
+            own = {name: _LABEL_PREFIX + name for name in targets if _LABEL_PREFIX + name in table}
+            return {name: _labelled(table, self.sheet.timed.times, column) for name, column in own.items()}
+        if self.sheet.is_long:
+            cells = {name: self._cells(name) for name in targets}
+            return {name: _labelled(own.table, own.times, header) for name, own in cells.items()}
+        return dict.fromkeys(targets, _labelled(table, self.sheet.timed.times, header))
+
+
+def _labelled(table: Table, times: np.ndarray, header: str) -> Intervals:
+    """Return the spans of the runs of labelled rows, each to just after its last row."""
+    flags, is_other = table.flags_or_other(header)
+    table.refuse(is_other, header, "is not a label; write 1 or 0, or set mission.label_column to another column.")
+    order = np.argsort(times, kind="stable")
+    runs = Intervals.from_flags(flags[order])
+    return Intervals.of(times[order[runs.starts]], times[order[runs.ends - 1]] + 1)

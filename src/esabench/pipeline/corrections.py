@@ -1,0 +1,70 @@
+"""What a mission's survey changes about its grid, and what the user is told of it."""
+
+from dataclasses import dataclass, field, replace
+
+from esabench.config.settings import Resampling
+from esabench.data.formats.times import iso
+from esabench.data.mission.findings import YEAR
+from esabench.data.mission.samples import Samples
+from esabench.data.resample import differenced
+from esabench.pipeline.survey import Survey
+
+
+@dataclass(frozen=True)
+class Corrections:
+    start: int | None = None
+    """Where the grid starts, if samples from a clock that was reset would stretch it."""
+    offsets: dict[str, float] = field(default_factory=dict)
+    """What is subtracted from each channel whose signal float32 would lose."""
+    warnings: list[str] = field(default_factory=list)
+
+
+def corrections_for(survey: Survey, asked: Resampling, channels: list[str], training_end: int) -> Corrections:
+    """Return the corrections to a whole mission, with the warnings that concern the chosen `channels`."""
+    if not survey.channels:
+        return Corrections()
+    warnings = []
+    start = None
+    if asked.start is None and survey.first + YEAR < survey.first_after_resets <= training_end:
+        start = survey.first_after_resets
+        warnings.append(
+            f"Some samples are dated {iso(survey.first)}, as if a clock was reset; the grid starts after them, at "
+            f"{iso(start)}. Correct their times, or set mission.start."
+        )
+    warnings += _jumps(survey, asked.start if start is None else start, asked.end)[:1]
+
+    # A monotonic channel is differenced in float64, which leaves no offset.
+    offsets = {name: own.offset for name, own in survey.channels.items() if own.offset and name not in asked.monotonic}
+    for name, own in survey.channels.items():
+        if name in channels and name in offsets:
+            warnings.append(
+                f"{name} varies too little around {own.offset:.15g} for float32; "
+                "detectors and figures get it with that subtracted."
+            )
+        if name in channels and name in asked.monotonic and own.first_step_back is not None:
+            warnings.append(
+                f"{name} is in mission.monotonic, but wraps or is reset {own.steps_back:,} times, first at "
+                f"{iso(own.first_step_back)}; each is a spike in its differences. Unwrap it, or label those times."
+            )
+    return Corrections(start, offsets, warnings)
+
+
+def _jumps(survey: Survey, start: int | None, end: int | None) -> list[str]:
+    """Return a warning for each channel whose times jump inside the grid."""
+    warnings = []
+    for name, own in survey.channels.items():
+        if own.jump and (start is None or start <= own.jump.before) and (end is None or own.jump.after <= end):
+            warnings.append(
+                f"{name} has no sample from {iso(own.jump.before)} to {iso(own.jump.after)}, and its value is held "
+                "meanwhile. If a clock jumped, correct the times, or set mission.start or mission.end."
+            )
+    return warnings
+
+
+def prepared(name: str, samples: Samples, settings: Resampling, offsets: dict[str, float]) -> Samples:
+    """Return a channel's samples as detectors get them: differenced, less their offset, or as they are."""
+    if name in settings.monotonic:
+        return differenced(samples, settings.causal)
+    if name in offsets:
+        return replace(samples, values=samples.values - offsets[name])
+    return samples

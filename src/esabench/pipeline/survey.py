@@ -1,0 +1,171 @@
+"""One cached pass over a mission's samples, for what must be known before its grid is laid."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+from statistics import median_low
+from typing import TypeVar
+
+from esabench.config.settings import USUAL_STEP, Location, Resampling
+from esabench.console import progress
+from esabench.data.formats.kaggle import KaggleFolder
+from esabench.data.mission import findings
+from esabench.data.mission.findings import Jump
+from esabench.data.mission.mission import Mission
+from esabench.data.mission.samples import Samples
+from esabench.errors import EsabenchError, require
+from esabench.files import read_json, write_json
+from esabench.store.cache import Store
+from esabench.store.identity import survey_key
+from esabench.threads import thread_map
+
+Result = TypeVar("Result")
+
+MOST_READERS = 4  # Each holds a whole channel, about 0.6 GB on Mission1.
+_MOST_SAMPLES_KEPT = 64_000_000
+_BYTES_WORTH_THREADS = 5_000_000
+
+
+@dataclass(frozen=True)
+class ChannelSurvey:
+    first: int
+    last: int
+    step: int | None
+    """The usual time between its samples."""
+    jump: Jump | None = None
+    offset: float = 0.0
+    """What must be subtracted for float32 to keep its signal."""
+    steps_back: int = 0
+    """How often its values go against their usual direction, and when they first do."""
+    first_step_back: int | None = None
+
+
+@dataclass(frozen=True)
+class Survey:
+    channels: dict[str, ChannelSurvey] = field(default_factory=dict)
+    """Those that have samples."""
+    unreadable: list[str] = field(default_factory=list)
+    """The channels and telecommands that the reader refuses."""
+
+    @property
+    def first(self) -> int:
+        return min(channel.first for channel in self.channels.values())
+
+    @property
+    def last(self) -> int:
+        return max(channel.last for channel in self.channels.values())
+
+    @property
+    def first_after_resets(self) -> int:
+        """The first instant of any channel, without those at which its clock had been reset."""
+        return min(own.jump.after if own.jump and own.jump.is_reset else own.first for own in self.channels.values())
+
+    def usual_step(self, targets: Sequence[str]) -> int:
+        """Return the median of the targets' usual steps, without its jitter."""
+        steps = [own.step for name, own in self.channels.items() if own.step and name in targets]
+        require(steps, "No target has two samples, so there is no usual step; add mission.period=...")
+        return findings.round_step(median_low(steps))
+
+
+def map_channels(mission: Mission, function: Callable[[str], Result], names: Iterable[str]) -> Iterator[Result]:
+    """Yield a function's result for each name, on several threads if the mission is large enough to gain by it."""
+    if 0 < mission.size < _BYTES_WORTH_THREADS:
+        return map(function, names)
+    return thread_map(function, names, MOST_READERS)
+
+
+class Surveyor:
+    """Surveys every channel, since the grid must not depend on which ones a run selects.
+
+    It keeps the `wanted` channels' samples for the resampling that follows.
+    """
+
+    def __init__(
+        self, mission: Mission, location: Location, asked: Resampling, store: Store, wanted: Sequence[str]
+    ) -> None:
+        self._mission, self._store, self._wanted = mission, store, wanted
+        self._trusts_pickles = location.trust_pickles
+        self._needs_every_channel = asked.start is None or asked.end is None or asked.period == USUAL_STEP
+        self._kept: dict[str, Samples] = {}
+        is_pickled = all(member.endswith(".zip") for member in mission.reader.members())
+        is_esas = is_pickled and (location.archive is not None or mission.simulated)
+        self.looks_for_faults = not is_esas and not isinstance(mission.source, KaggleFolder)
+        """False for ESA-AD and its likes, which are taken as the official code takes them."""
+
+    @cached_property
+    def survey(self) -> Survey:
+        ways = [self.looks_for_faults, self._needs_every_channel, self._trusts_pickles]
+        survey = self._store.get("extents", survey_key(self._mission.fingerprint, ways), self._build, _read)
+        for name in self._wanted:
+            if name in survey.unreadable:
+                self._read_again(name)  # It raises, so that nothing stored by a more lenient release is served.
+        return survey
+
+    def samples(self, name: str) -> Samples:
+        """Return a channel's samples, without reading them again if the survey has just done so."""
+        return self._kept.pop(name, None) or self._mission.reader.channel(name)
+
+    def forget_samples(self) -> None:
+        self._kept.clear()
+
+    def _read_again(self, name: str) -> None:
+        if name in self._mission.catalog.telecommands:
+            self._mission.reader.executions(name)
+        else:
+            self._mission.reader.channel(name)
+
+    def _build(self, folder: Path) -> None:
+        catalog, survey = self._mission.catalog, Survey()
+        names = list(catalog.channels.index)
+        if self.looks_for_faults:
+            names += list(catalog.telecommands)
+        with progress("Finding the mission's span", len(names)) as task:
+            for name, found in zip(names, map_channels(self._mission, self._try, names)):
+                if isinstance(found, EsabenchError):
+                    survey.unreadable.append(name)
+                elif found:
+                    survey.channels[name] = found
+                task.advance()
+        if self._needs_every_channel:
+            path = self._mission.source.path
+            require(survey.channels, f"No channel of {path} has a sample; check its telemetry files.")
+        write_json(folder / "extent.json", asdict(survey))
+
+    def _try(self, name: str) -> ChannelSurvey | EsabenchError | None:
+        """Return a channel's survey, the refusal of one that a run may do without, or None if there is no sample."""
+        is_telecommand = name in self._mission.catalog.telecommands
+        try:
+            if is_telecommand:
+                self._mission.reader.executions(name)
+                return None
+            samples = self._mission.reader.channel(name)
+        except EsabenchError as error:
+            if self._needs_every_channel and not is_telecommand:
+                raise
+            return error
+        kept = sum(len(kept.times) for kept in list(self._kept.values()))
+        # A shared table stays in memory, so keeping its channels would hold them twice.
+        if name in self._wanted and kept < _MOST_SAMPLES_KEPT and self._mission.reader.has_own_file(name):
+            self._kept[name] = samples
+        return _survey_of(samples, self.looks_for_faults) if len(samples.times) else None
+
+
+def _survey_of(samples: Samples, looks_for_faults: bool) -> ChannelSurvey:
+    times = samples.times
+    first, last, step = int(times[0]), int(times[-1]), findings.usual_step(times)
+    if not looks_for_faults:
+        return ChannelSurvey(first, last, step)
+    back = findings.steps_back(samples.values)
+    first_back = int(times[back[0]]) if len(back) else None
+    offset = findings.offset_of(samples.values)
+    return ChannelSurvey(first, last, step, findings.find_jump(times), offset, len(back), first_back)
+
+
+def _read(folder: Path) -> Survey:
+    stored = read_json(folder / "extent.json")
+    channels = {}
+    for name, fields in stored["channels"].items():
+        jump = Jump(**fields["jump"]) if fields["jump"] else None
+        channels[name] = ChannelSurvey(**fields | {"jump": jump})
+    return Survey(channels, stored["unreadable"])
