@@ -8,8 +8,8 @@ from pathlib import Path
 
 from esabench.config import components
 from esabench.config.composing import Config, Configs
-from esabench.config.overrides import key_of, override
-from esabench.config.settings import path_setting, setting
+from esabench.config.overrides import expand_sweeps, key_of, override
+from esabench.config.settings import Location, path_setting, setting
 from esabench.data.collections.series import Files, Series, StoredMission
 from esabench.data.collections.writer import Description, describe_mission, write_series
 from esabench.errors import EsabenchError, first_line, require, suggestion
@@ -38,10 +38,8 @@ class Member:
         return {
             "mission.name": f"{collection}-{self.name}",
             "mission.path": str(self.path),
-            "mission.period": own.period,
-            "mission.start": own.start,
-            "mission.end": own.end,
             "mission.test_start": own.test_start,
+            "edge_events": "clip",  # The rule that leaves such an event out is ESA-ADB's alone.
             "part_of": {"collection": collection, "series": self.name, "group": own.group},
         }
 
@@ -64,13 +62,14 @@ class Collection:
         self._reader: Reader = components.build(
             "reader", config["collection"]["reader"], None, "cpu", "collection.reader"
         )
-        places = [text for text in shared if key_of(text).startswith("paths.")]
-        self._cache = Store(path_setting(configs.resolve("run", places), "paths.data"))
+        data_keys = [text for text in shared if key_of(text).startswith(("paths.", "mission."))]
+        self._location = Location.of(configs.resolve("run", ["mission=custom", *expand_sweeps(data_keys)[0]]))
+        self._cache = Store(self._location.data_folder)
 
     def members(self) -> list[Member]:
         """Return the chosen series. Each is read only if the files, or the reader, have changed since it last was."""
         reader = identity.of_config(self._config["collection"]["reader"], None)
-        stamp = identity.collection_key(reader, self._files.stamp())
+        stamp = identity.collection_key(reader, [self._files.stamp(), self._location.reading])
         return [self._member(name, stamp) for name in self._chosen_names()]
 
     def _chosen_names(self) -> list[str]:
@@ -98,7 +97,7 @@ class Collection:
         def build(temporary: Path) -> None:
             series = self._read(name)
             if isinstance(series, StoredMission):
-                description = describe_mission(series, name)
+                description = describe_mission(series, name, self._location.reading)
             else:
                 description = write_series(series, name, temporary / "mission")
             write_json(temporary / "series.json", {"stamp": stamp, "description": asdict(description)})

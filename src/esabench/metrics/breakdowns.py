@@ -31,10 +31,13 @@ def event_kinds(truth: Truth, samples: np.ndarray, leaves_range: np.ndarray, per
 
 def recall_by_kind(events: pd.DataFrame) -> pd.DataFrame:
     """Return recall = detected / events for each kind, from a table of events with their KINDS and `detected`."""
-    long = events.melt("detected", list(KINDS), "by", "kind")
-    groups = long[long["kind"] != ""].groupby(["by", "kind"])["detected"]
-    table = groups.agg(events="size", detected="sum", recall="mean").reset_index()
-    return table.sort_values("by", key=lambda by: by.map(KINDS.index), kind="stable", ignore_index=True)
+    rows, is_detected = [], events["detected"].to_numpy(bool)
+    for by in KINDS:
+        kinds = events[by].to_numpy(object)
+        for kind in sorted(set(kinds) - {""}):
+            own = is_detected[kinds == kind]
+            rows.append((by, kind, len(own), int(own.sum()), float(own.mean())))
+    return pd.DataFrame(rows, columns=["by", "kind", "events", "detected", "recall"])
 
 
 def by_channel(truths: dict[str, Truth], alarms: Alarms, beta: float) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -50,9 +51,7 @@ class Bootstrap:
 
     def draws(self, counts: pd.DataFrame, beta: float) -> np.ndarray:
         """Return rows of precision, recall and F, with a column for each resample that holds an event."""
-        chances = np.full(self.blocks, 1 / self.blocks)
-        weights = np.random.default_rng(self.seed).multinomial(self.blocks, chances, self.resamples)
-        sums = weights @ counts.drop(columns="start").to_numpy(np.float64)
+        sums = _weights(self.blocks, self.resamples, self.seed) @ counts.drop(columns="start").to_numpy(np.float64)
         events, detected, false_alarms, alarmed_nominal_time, nominal_time = sums[sums[:, 0] > 0].T
         precision = corrected_precision(detected, false_alarms, alarmed_nominal_time, nominal_time)
         recall = detected / events
@@ -84,3 +83,9 @@ class Bootstrap:
     def _mean(self, counts: Sequence[pd.DataFrame], beta: float) -> np.ndarray:
         """Return `draws`, averaged over some runs."""
         return np.mean([self.draws(each, beta) for each in counts], axis=0)
+
+
+@lru_cache(maxsize=1)
+def _weights(blocks: int, resamples: int, seed: int) -> np.ndarray:
+    """Return resamples x blocks: how often each resample draws each block."""
+    return np.random.default_rng(seed).multinomial(blocks, np.full(blocks, 1 / blocks), resamples).astype(np.float64)

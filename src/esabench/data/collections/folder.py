@@ -1,9 +1,19 @@
 """Any folder of missions or labelled files."""
 
-from pathlib import PurePosixPath
+import itertools
+import re
+from pathlib import Path, PurePosixPath
 
-from esabench.data.collections.series import Files, Series, StoredMission
-from esabench.errors import require
+import pandas as pd
+
+from esabench.console import note
+from esabench.data.collections.series import Files, Series, StoredMission, events_in
+from esabench.data.formats.containers import table_suffix
+from esabench.data.formats.names import plain
+from esabench.data.formats.tables import read_table
+from esabench.data.formats.timed import TIME_HEADERS, UNNAMED, holds_times, is_time_header
+from esabench.data.mission.single_file import LABEL_HEADERS
+from esabench.errors import listing, require
 
 
 class Folder:
@@ -12,9 +22,10 @@ class Folder:
     The folder that a series lies in, if it is not the top one, is its group.
     """
 
-    def __init__(self, training_share: float = 0.5) -> None:
+    def __init__(self, training_share: float = 0.5, has_times: bool | None = None) -> None:
+        """`has_times` says whether the files have a column of times. None leaves that to their headers."""
         require(0 < training_share < 1, "collection.reader.training_share must lie between 0 and 1.")
-        self.training_share = training_share
+        self.training_share, self.has_times = training_share, has_times
 
     def names(self, files: Files) -> list[str]:
         require(files.path.is_dir(), f"collection=folder reads a folder, and {files.path} is a zip; unpack it.")
@@ -24,13 +35,49 @@ class Folder:
             PurePosixPath() not in missions,
             f"{files.path} is one mission; give it as mission.path, or the folder above it as collection.path.",
         )
-        loose = [path for path in paths if missions.isdisjoint(path.parents)]
-        return sorted(str(path) for path in [*missions, *(path for path in loose if _is_series(files, path))])
+        loose = [str(path) for path in paths if missions.isdisjoint(path.parents)]
+        candidates = [name for name in loose if table_suffix(name) or name.endswith(".zip")]
+        others = [name for name in candidates if not self.has_times and _is_another_table(files.path / name)]
+        if others:
+            note(f"Left out, as having neither times nor labels: {listing(others, 4)}.")
+        return sorted({*map(str, missions), *candidates} - set(others))
 
     def read(self, files: Files, name: str) -> Series | StoredMission:
         path, group = files.path / name, name.rpartition("/")[0]
-        return StoredMission(path, self.training_share, group)
+        stored = StoredMission(path, self.training_share, group)
+        if self.has_times or path.is_dir() or path.suffix == ".zip":
+            return stored
+        if self.has_times is None and _is_text(path) and any(map(_names_times, _first_cells(path))):
+            return stored
+        table = read_table(path, [*LABEL_HEADERS, *TIME_HEADERS])
+        clocks = [each for each in table.headers if _names_times(each) or plain(each) in UNNAMED]
+        if self.has_times is None and any(holds_times(table, each) for each in clocks):
+            return stored
+
+        labels = [each for each in table.headers if plain(each) in LABEL_HEADERS]
+        require(len(labels) == 1, f"{path} has no times, and needs one label column; name it is_anomaly.")
+        flags, is_other = table.flags_or_other(labels[0])
+        table.refuse(is_other, labels[0], "is not a label; write 1 or 0.")
+        values = pd.DataFrame({each: table.numbers(each) for each in table.headers if each not in labels + clocks})
+        return Series(values, int(self.training_share * len(values)), events_in(pd.Series(flags)), group=group)
 
 
-def _is_series(files: Files, path: PurePosixPath) -> bool:
-    return path.suffix.lower() in (".csv", ".tsv", ".gz", ".parquet", ".xlsx", ".zip")
+def _is_text(path: Path) -> bool:
+    return path.suffix.lower() in (".csv", ".tsv")
+
+
+def _names_times(header: str) -> bool:
+    return plain(header) in TIME_HEADERS or is_time_header(header)
+
+
+def _first_cells(path: Path) -> list[str]:
+    """Return the cells of a text file's first lines, among which its header is."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return [cell.strip('" ') for cell in re.split(r"[,;\t|\n]", "".join(itertools.islice(file, 30)))]
+
+
+def _is_another_table(path: Path) -> bool:
+    """Return whether a file is a table about the series, such as a list of them."""
+    if not _is_text(path):
+        return False
+    return not any(_names_times(cell) or plain(cell) in LABEL_HEADERS for cell in _first_cells(path))

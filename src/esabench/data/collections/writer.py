@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from esabench.data.collections.series import Series, StoredMission
+from esabench.data.formats.reading import Reading
 from esabench.data.formats.times import iso
 from esabench.data.mission import Mission
 from esabench.errors import require
@@ -17,13 +18,10 @@ _MADE_UP_TEST_START, _MADE_UP_PERIOD = pd.Timestamp("2018-01-01").value, 60 * 10
 
 @dataclass(frozen=True)
 class Description:
-    """The settings of a series as a mission, and its group."""
+    """What a series needs to be a mission, beside its files."""
 
-    period: str
     test_start: str
     group: str
-    start: str | None = None
-    end: str | None = None
     path: str | None = None
     """Where it is, if it was a mission already."""
 
@@ -57,20 +55,15 @@ def write_series(series: Series, name: str, folder: Path) -> Description:
     )
     pd.DataFrame(labels, columns=["ID", "Channel", "StartTime", "EndTime"]).to_csv(folder / "labels.csv", index=False)
     test_start = iso(times[series.training_rows])
-    return Description(_usual_step(times, name), test_start, str(series.group), iso(times.min()), iso(times.max()))
+    return Description(test_start, str(series.group))
 
 
-def describe_mission(stored: StoredMission, name: str) -> Description:
-    """Return a period and a start of the test set that suit the samples of the mission's first target."""
-    mission = Mission(stored.path)
+def describe_mission(stored: StoredMission, name: str, reading: Reading) -> Description:
+    """Return the start of the test set, by the samples of the mission's first target."""
+    mission = Mission(stored.path, reading=reading)
     require(mission.catalog.targets, f"{stored.path} has no target; set one's Target to YES in channels.csv.")
     times = mission.reader.channel(mission.catalog.targets[0]).times
-    period = _usual_step(times, name)
-    return Description(period, iso(times[int(stored.training_share * len(times))]), stored.group, path=str(stored.path))
-
-
-def _usual_step(times: np.ndarray, name: str) -> str:
-    steps = np.diff(np.unique(times))
-    require(len(steps), f"The series '{name}' has fewer than two samples; leave it out with collection.series=[...].")
-    step = int(np.quantile(steps, 0.5, method="lower"))
-    return f"{step // 10**9}s" if step % 10**9 == 0 else f"{step}ns"
+    require(
+        len(times) > 1, f"The series '{name}' has fewer than two samples; leave it out with collection.series=[...]."
+    )
+    return Description(iso(times[int(stored.training_share * len(times))]), stored.group, path=str(stored.path))
