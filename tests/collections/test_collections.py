@@ -157,7 +157,8 @@ def test_a_reader_plugs_in(cli):
         class Reader:
             def names(self, files): return ["<b>one</b>", "=two"]
             def read(self, files, name):
-                return esabench.Series(pd.DataFrame({"x": np.arange(200) % 2 + 99 * (np.arange(200) == 150)}), 100, [(150, 150)])
+                values = np.arange(200) % 2 + 99 * (np.arange(200) == 150)
+                return esabench.Series(pd.DataFrame({"x": values}), 100, [(150, 150)])
     """
     flags = plug_in("own", source)
     Path("plugs/collection").mkdir()

@@ -134,7 +134,7 @@ class Work:
         """Return the folder of the job's run, finished or failed."""
         began, title = time.monotonic(), f"[{number + 1}/{self.count}] {job.name} on {job.place}"
         note(title)
-        run = worker.run_isolated(job, self.import_paths)
+        run = worker.workers(1)[0].run(job, self.import_paths)
         if not run.ok:
             note(f"{title}: {run.record['status']} after {duration(time.monotonic() - began)}: {run.record['error']}")
         return run.folder

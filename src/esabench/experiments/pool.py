@@ -7,9 +7,8 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from esabench.console import progress
-from esabench.experiments.worker import Worker
+from esabench.experiments.worker import Worker, workers
 from esabench.pipeline.job import Job, Place
-from esabench.threads import thread_count
 
 
 def run_in_pool(jobs: Sequence[Job], import_paths: list[Path], most_workers: int) -> list[Path]:
@@ -18,9 +17,9 @@ def run_in_pool(jobs: Sequence[Job], import_paths: list[Path], most_workers: int
     for job in jobs:
         by_place[job.place].append(job)
     count = min(most_workers, len(by_place))
-    workers = [Worker(max(thread_count() // count, 1), is_quiet=True) for _ in range(count)]
+    team = workers(count)
     idle: SimpleQueue[Worker] = SimpleQueue()
-    for worker in workers:
+    for worker in team:
         idle.put(worker)
     folders: dict[Job, Path] = {}
 
@@ -28,7 +27,7 @@ def run_in_pool(jobs: Sequence[Job], import_paths: list[Path], most_workers: int
         worker = idle.get()
         try:
             for job in own:
-                folders[job] = worker.run(job, import_paths).folder
+                folders[job] = worker.run(job, import_paths, is_quiet=True).folder
                 task.advance(1, job.place.mission)
         finally:
             idle.put(worker)
@@ -38,10 +37,11 @@ def run_in_pool(jobs: Sequence[Job], import_paths: list[Path], most_workers: int
         with progress(f"{len(jobs):,} jobs", len(jobs)) as task:
             for future in as_completed([threads.submit(run_series, own) for own in by_place.values()]):
                 future.result()
-        list(threads.map(lambda worker: worker.stop(patience=5), workers))
-    finally:
-        threads.shutdown(wait=False, cancel_futures=True)
-        for worker in workers:
+    except BaseException:
+        for worker in team:
             worker.is_dismissed = True
             worker.stop()
+        raise
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
     return [folders[job] for job in jobs]

@@ -49,7 +49,7 @@ class Study:
         name = configs.resolve("run", self._shared, OWN_KEYS)["detector"]["name"]
         if name in configs.options("search") and "search" not in map(key_of, own):
             own.insert(0, f"search={name}")
-        config = configs.resolve("tune", own)
+        config = configs.resolve("tune", _replacing_ranges(own))
         self._wanted = setting(config, "trials", int, least=1)
         self._seed = setting(config, "search_seed", int, least=0)
 
@@ -133,3 +133,14 @@ def describe(values: Values) -> str:
     """Return a trial's settings as a user would type them."""
     parts = [f"{key.removeprefix('detector.')}={value}" for key, value in values.items()]
     return " ".join(parts) or "the detector's own settings"
+
+
+def _replacing_ranges(arguments: Sequence[str]) -> list[str]:
+    """Return the arguments so that a list of choices replaces a range, which Hydra would refuse to merge it into."""
+    overrides = []
+    for text in arguments:
+        if key_of(text).startswith("search.") and text.partition("=")[2].startswith("["):
+            overrides.append(f"++{key_of(text)}=null")
+            text = f"++{text.lstrip('+')}"
+        overrides.append(text)
+    return overrides

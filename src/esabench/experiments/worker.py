@@ -29,6 +29,7 @@ from esabench.pipeline.saving import Failure, describe_failure
 from esabench.processes import kill_descendants, on_signal
 from esabench.store.runs import Run, now, open_run, runs_with_key
 from esabench.store.shipped import OutdatedProcessError
+from esabench.threads import thread_count
 
 _PROGRAM = f"import json, sys; sys.path[:] = json.loads(sys.argv[1]); from {__name__} import serve; serve()"
 
@@ -92,12 +93,13 @@ class _Process:
             failure = Failure("failed", "The job's process crashed; try it with `esabench run` to see why.")
         return _Reply(None, failure, is_reusable=False)
 
+    def hang_up(self) -> None:
+        self._connection.close()
+
     def stop(self, patience: float = 0) -> None:
         """Give it `patience` seconds to end by itself, and then kill it with all that it has started."""
-        if patience:
-            self._connection.close()
-            with suppress(subprocess.TimeoutExpired):
-                self._process.wait(patience)
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(patience)
         if self.is_alive:
             kill_descendants(self._process.pid, itself=True)
             self._process.wait()
@@ -106,19 +108,20 @@ class _Process:
 class Worker:
     """Keeps its process between jobs, since importing torch takes longer than many of them."""
 
-    def __init__(self, threads: int | None = None, is_quiet: bool = False) -> None:
+    def __init__(self, threads: int | None = None) -> None:
         self._environment = {"OMP_NUM_THREADS": str(threads)} if threads else {}
-        self._is_quiet = is_quiet
         self._process: _Process | None = None
         self.is_dismissed = False
         """Set from another thread, before `stop`, so that the killed job is not stored as a failure."""
 
-    def run(self, job: Job, import_paths: list[Path]) -> Run:
+    def run(self, job: Job, import_paths: list[Path], is_quiet: bool = False) -> Run:
         """Return the job's run, whatever became of it."""
+        if self.is_dismissed:
+            raise KeyboardInterrupt
         if self._process is None or not self._process.is_alive:
             self._process = _Process(self._environment)
         try:
-            request = _Request(job.config, Path.cwd(), import_paths, job.command, self._is_quiet)
+            request = _Request(job.config, Path.cwd(), import_paths, job.command, is_quiet)
             reply = self._process.ask(request, job.timeout)
             if self.is_dismissed:
                 raise KeyboardInterrupt
@@ -130,15 +133,34 @@ class Worker:
         run = open_run(reply.folder) if reply.folder else None
         return run or give_up(job, reply.failure or Failure("failed", "It left no run; run it again."))
 
+    def hang_up(self) -> None:
+        """Tell an idle process to end."""
+        if self._process:
+            self._process.hang_up()
+
     def stop(self, patience: float = 0) -> None:
         process, self._process = self._process, None
         if process:
             process.stop(patience)
 
 
-_shared = Worker()
-run_isolated, stop = _shared.run, _shared.stop
-atexit.register(stop, patience=5)
+_workers: dict[tuple[int, int], Worker] = {}
+
+
+def workers(count: int) -> list[Worker]:
+    """Return this many workers, which share the cores. They last as long as this process, as a search has many rounds."""
+    for number in range(count):
+        if (count, number) not in _workers or _workers[count, number].is_dismissed:
+            _workers[count, number] = Worker(max(thread_count() // count, 1) if count > 1 else None)
+    return [_workers[count, number] for number in range(count)]
+
+
+@atexit.register
+def _stop_all() -> None:
+    for worker in _workers.values():
+        worker.hang_up()
+    for worker in _workers.values():
+        worker.stop(patience=5)
 
 
 def serve() -> None:
