@@ -4,7 +4,7 @@ import time
 import uuid
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
 
+from esabench.conf_files import CONF, options
 from esabench.config.composing import Config, Configs, make_importable, resolved
 from esabench.config.overrides import key_of
 from esabench.console import duration, note
@@ -68,7 +69,22 @@ def check_jobs(planned: Sequence[Planned]) -> None:
     for each in planned:
         if each.launcher in ("basic", "joblib", "submitit_local"):  # Otherwise its GPU is on another machine.
             require_device(each.job.device)
-        each.job.check()
+        if not _is_as_shipped(each):
+            each.job.check()
+
+
+def _is_as_shipped(planned: Planned) -> bool:
+    """Return whether a job has a built-in detector with its own settings. To build that would only import torch."""
+    keys = [key_of(text) for text in planned.overrides]
+    has_settings = any(key.startswith(("detector.", "metric", "max_", "mission.presets")) for key in keys)
+    if has_settings or keys.count("detector") != 1:
+        return False
+    return any(f"detector={name}" in planned.overrides for name in _complete_configs())
+
+
+@cache
+def _complete_configs() -> set[str]:
+    return set(options("detector", [CONF])) - {"timeeval"}
 
 
 def run_one(configs: Configs, overrides: Sequence[str], other_keys: Iterable[str] = ()) -> Run:

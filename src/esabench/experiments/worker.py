@@ -148,7 +148,7 @@ _workers: dict[tuple[int, int], Worker] = {}
 
 
 def workers(count: int) -> list[Worker]:
-    """Return this many workers, which share the cores. They last as long as this process, as a search has many rounds."""
+    """Return this many workers, which share the cores. They are kept for the next round of a search."""
     for number in range(count):
         if (count, number) not in _workers or _workers[count, number].is_dismissed:
             _workers[count, number] = Worker(max(thread_count() // count, 1) if count > 1 else None)
