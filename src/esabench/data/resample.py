@@ -78,6 +78,8 @@ def differenced(samples: Samples, causal: bool) -> Samples:
 
 def samples_in(times: np.ndarray, labels: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Return, for each label row, the positions first <= i < stop of the samples inside it."""
+    if not len(labels):  # As on most channels of a small mission, where pandas would take most of the time.
+        return np.empty(0, np.intp), np.empty(0, np.intp)
     return np.searchsorted(times, labels["start"], "left"), np.searchsorted(times, labels["end"], "right")
 
 

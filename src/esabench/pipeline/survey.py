@@ -13,6 +13,7 @@ from esabench.data.formats.kaggle import KaggleFolder
 from esabench.data.mission import findings
 from esabench.data.mission.findings import Jump
 from esabench.data.mission.mission import Mission
+from esabench.data.mission.releases import RELEASES
 from esabench.data.mission.samples import Samples
 from esabench.errors import EsabenchError, require
 from esabench.files import read_json, write_json
@@ -89,7 +90,8 @@ class Surveyor:
         self._needs_every_channel = asked.start is None or asked.end is None or asked.period == USUAL_STEP
         self._kept: dict[str, Samples] = {}
         is_pickled = all(member.endswith(".zip") for member in mission.reader.members())
-        is_esas = is_pickled and (location.archive is not None or mission.simulated)
+        has_esas_name = any(Path(archive).stem == mission.source.path.stem for archive, _ in RELEASES)
+        is_esas = is_pickled and (location.archive is not None or has_esas_name or mission.simulated)
         self.looks_for_faults = not is_esas and not isinstance(mission.source, KaggleFolder)
         """False for ESA-AD and its likes, which are taken as the official code takes them."""
 

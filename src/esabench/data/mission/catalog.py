@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -56,7 +57,13 @@ class Catalog:
         return [name for name in self.channels.index if name in wanted]
 
     def labels_on(self, channel: str) -> pd.DataFrame:
+        if channel not in self._labelled_channels:
+            return self.labels.iloc[:0]
         return self.labels[self.labels["channel"] == channel]
+
+    @cached_property
+    def _labelled_channels(self) -> set[str]:
+        return set(self.labels["channel"].unique())
 
 
 def table_members(source: Source) -> dict[str, str]:
