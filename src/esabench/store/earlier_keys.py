@@ -33,6 +33,8 @@ def run_key(
     """Return the key that the run had, or None if that run cannot be trusted."""
     if not _is_as_first_shipped(code) or not all(_was_covered(part) for part in parts.values()):
         return None
+    if any(part.reach.own and "pandas" in part.reach.libraries for part in parts.values()):
+        return None  # It may return a DataFrame of scores, whose columns that release took by position.
     described = dict(detector) | {role: _described(part.settings) for role, part in parts.items()}
     return digest(_STAGE_VERSIONS, data, scored, described, *settings)
 
