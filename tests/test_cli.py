@@ -132,5 +132,11 @@ def test_lists_include_the_users_own(cli):
 @pytest.mark.parametrize("detector", options("detector", [CONF, EXAMPLES]))
 def test_the_shortcut_composes_what_hydra_does(detector):
     configs = Configs([EXAMPLES])
-    keys = ["mission=mission1", f"detector={detector}", "channels=full", "+detector.model.own=${beta}", "~post.hold"]
+    keys = [
+        "mission=mission1",
+        f"detector={detector}",
+        "channels=full",
+        "+detector.model.own=${beta}",
+        "~post.memory_delay",
+    ]
     assert resolved(configs._shortcut.compose(keys)) == resolved(configs.compose("run", keys))

@@ -137,7 +137,7 @@ def test_each_layout_and_its_training_part(cli, name, writer):
     result = cli("benchmark", f"collection={name}", "collection.path=set", *ONE_DETECTOR)
     assert result.code == 0 and counts(esabench.leaderboard()) == [[1, 0, 0]], result
     record = json.loads(Path(esabench.results()["folder"][0], "run.json").read_text())
-    assert record["part_of"] == {"collection": name, "series": series, "group": group}
+    assert record["part_of"].items() > {"collection": name, "series": series, "group": group}.items()
     assert pd.Timestamp(record["span"][0]) == test_start and (name != "tsb_ad" or "T06:39" in record["span"][1])
 
 
@@ -145,10 +145,22 @@ def test_a_folder_of_missions_and_files_with_and_without_times(cli):
     values, marks = noise(600, [(400, 410)]), labels(600, [(400, 410)])
     write_mission({"a": values}, [("e", "a", 400, 410)], "set/ground/mission")
     write("set/timed.csv", pd.DataFrame({"UTC": pd.date_range("2024", periods=600), "x": values, "anomaly": marks}))
-    write("set/plain.csv", pd.DataFrame({"x": values, "label": marks}), sep=";")
+    write("set/plain.csv", pd.DataFrame({"x": values, "mode": "ON", "label": marks}), sep=";")
     write("set/index.csv", pd.DataFrame({"file": ["plain.csv"], "owner": ["power"]}))
     result = cli("benchmark", "collection=folder", "collection.path=set", *ONE_DETECTOR)
     assert result.code == 0 and counts(esabench.leaderboard()) == [[3, 0, 0]] and "index.csv" in result.err, result
+
+
+def test_other_folders_and_other_settings_of_the_data_are_other_leaderboards(cli):
+    table = pd.DataFrame({"x": noise(600, [(400, 410)]), "quiet": noise(600), "fault": labels(600, [(400, 410)])})
+    for name in ("one/a.csv", "one/b.csv", "two/a.csv"):
+        write(name, table)
+    keys = ["benchmark", "collection=folder", "mission.label_column=fault", *ONE_DETECTOR]
+    for more in (["one"], ["two"], ["one", "channels=[quiet]", "collection.series=[a.csv]"]):
+        assert cli(*keys, f"collection.path={more[0]}", *more[1:]).code == 0
+    board = esabench.leaderboard()
+    names = board["collection"].str.removeprefix(f"folder collection.path={Path.cwd()}/")
+    assert dict(zip(names, board["found"])) == {"one": 2, "two": 1, "one channels=['quiet']": 0}
 
 
 def test_a_reader_plugs_in(cli):
@@ -178,6 +190,10 @@ def test_a_reader_plugs_in(cli):
         ("collection=smap_msl collection.path=nasa collection.series=[S0]", "Did you mean 'S-0'"),
         ("collection=smap_msl collection.path=nasa mission=demo", "does not go with collection="),
         ("collection=smap_msl collection.path=nasa", "'S-1' in"),
+        (
+            "collection=smap_msl collection.path=nasa collection.series=S-0 mission.test_start=2030-01-01",
+            "series 'S-0'",
+        ),
     ],
 )
 def test_a_mistake_gets_one_line(cli, keys, phrase):

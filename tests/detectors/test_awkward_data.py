@@ -81,6 +81,6 @@ def test_an_empty_channel_is_named_and_can_be_left_out(cli):
 
 def test_label_rows_across_the_spans_ends_are_counted(cli):
     keys = write_mission({"a": np.arange(50)}, [("e1", "a", 20, 30), ("e2", "a", 40, 41), ("e3", "a", 45, 99)])
-    assert "2 label rows cross" in cli("run", *keys).out
-    assert (stored()[0]["events"], stored()[0]["label_rows_left_out"]) == (1, 2)
+    assert "1 label rows cross" in cli("run", *keys).out
+    assert (stored()[0]["events"], stored()[0]["label_rows_left_out"]) == (2, 1)  # e3 only outlasts the data.
     assert cli("run", *keys, f"mission.test_start={at(60)}").refused("no training or no test rows")

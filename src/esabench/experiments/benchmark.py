@@ -46,7 +46,7 @@ class Benchmark:
             require_known("detector in overrides", key_of(text).split(".")[1], detectors)
         if self.collection:
             planner = Planner(self._configs, self._own_keys)
-            return jobs_on(planner, self.collection.name, self.collection.members(), kept)
+            return jobs_on(planner, self.collection, self.collection.members(), kept)
         return plan(self._configs, kept, self._own_keys)
 
     def _skips(self, job: list[str]) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from esabench.config import components
 from esabench.config.composing import Config, Configs
-from esabench.config.overrides import expand_sweeps, key_of, override
+from esabench.config.overrides import expand_sweeps, flattened, key_of, override
 from esabench.config.settings import Location, path_setting, setting
 from esabench.data.collections.series import Files, Series, StoredMission
 from esabench.data.collections.writer import Description, describe_mission, write_series
@@ -22,6 +22,7 @@ from esabench.store.cache import Store
 from esabench.threads import thread_count
 
 _MOST_WORKERS = 8
+_DATA_KEYS = ("mission.", "channels", "score_channels", "edge_events", "metric", "bootstrap.")
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Member:
     path: Path
     description: Description
 
-    def settings(self, collection: str) -> dict[str, object]:
+    def settings(self, collection: str, variant: list[str]) -> dict[str, object]:
         """Return the keys of `run` that make it a job's mission."""
         own = self.description
         return {
@@ -40,7 +41,7 @@ class Member:
             "mission.path": str(self.path),
             "mission.test_start": own.test_start,
             "edge_events": "clip",  # The rule that leaves such an event out is ESA-ADB's alone.
-            "part_of": {"collection": collection, "series": self.name, "group": own.group},
+            "part_of": {"collection": collection, "series": self.name, "group": own.group, "variant": variant},
         }
 
 
@@ -59,12 +60,16 @@ class Collection:
         self.workers: int = setting(config, "collection.workers", int, optional=True, least=1)
         self.workers = self.workers or min(thread_count(), _MOST_WORKERS)
         self._files = Files(path_setting(config, "collection.path"))
+        reader_settings = flattened(config["collection"]["reader"], "collection.reader.")
+        self.variant = [f"collection.path={self._files.path}", *(f"{key}={value}" for key, value in reader_settings)]
+        """Runs are pooled only if these agree, and the settings of their data."""
         self._reader: Reader = components.build(
             "reader", config["collection"]["reader"], None, "cpu", "collection.reader"
         )
         data_keys = [text for text in shared if key_of(text).startswith(("paths.", "mission."))]
         self._location = Location.of(configs.resolve("run", ["mission=custom", *expand_sweeps(data_keys)[0]]))
         self._cache = Store(self._location.data_folder)
+        self._files.reading = self._location.reading
 
     def members(self) -> list[Member]:
         """Return the chosen series. Each is read only if the files, or the reader, have changed since it last was."""
@@ -125,14 +130,16 @@ class Collection:
 
 
 def jobs_on(
-    planner: Planner, collection: str, members: Sequence[Member], templates: Sequence[list[str]]
+    planner: Planner, collection: Collection, members: Sequence[Member], templates: Sequence[list[str]]
 ) -> list[Planned]:
     """Return each template's job on each series. A key that the user has set counts before the series' own."""
     jobs = []
     for template in templates:
         taken = {key_of(text) for text in template}
+        variant = collection.variant + [text.lstrip("+") for text in template if _is_about_the_data(text)]
         settings = [
-            {key: value for key, value in member.settings(collection).items() if key not in taken} for member in members
+            {key: value for key, value in member.settings(collection.name, variant).items() if key not in taken}
+            for member in members
         ]
         lines = [[*template, *(override(key, value) for key, value in own.items())] for own in settings]
         # Composing is slow, so the first series' config serves for all; provided that it gives the last one's rightly.
@@ -143,6 +150,13 @@ def jobs_on(
                 planner.planned(line, _with(first.job.config, own), first.launcher) if can_copy else planner.plan(line)
             )
     return jobs
+
+
+def _is_about_the_data(text: str) -> bool:
+    """Return whether an override changes the series' rows, or how they are scored."""
+    if text == override("channels", "full"):
+        return False
+    return key_of(text).startswith(_DATA_KEYS)
 
 
 def _with(config: Config, settings: dict[str, object]) -> Config:

@@ -1,5 +1,8 @@
 """A search across a collection: the trials see some of its series, and only the winner sees the others."""
 
+import copy
+from collections.abc import Sequence
+
 import numpy as np
 
 from esabench.config.composing import Config
@@ -11,7 +14,7 @@ from esabench.experiments.collection import Collection, Member, jobs_on
 from esabench.experiments.launch import Planned, Planner, check_jobs, launch
 from esabench.experiments.search import Values
 from esabench.experiments.tuning import Study, Trial
-from esabench.files import slug
+from esabench.files import digest, slug
 from esabench.ranking.leaderboard import leaderboards
 from esabench.ranking.standings import standings
 from esabench.store.identity import study_key
@@ -29,20 +32,20 @@ class CollectionStudy(Study):
         self.tuned_on, self.held_out = split_series(self._collection.members(), share, self._seed)
         note(f"Tuning on {len(self.tuned_on)} series, and holding out {len(self.held_out)}.")
 
-        own = self._jobs({}, self.tuned_on, self._collection.name)
+        own = self._jobs({}, self.tuned_on)
         self.job = own[0].job
-        check_jobs(self._jobs(self.space.suggest([], self._seed), self.tuned_on[:1], self._collection.name))
+        check_jobs(self._jobs(self.space.suggest([], self._seed), self.tuned_on[:1]))
         key = study_key(" ".join(each.job.key for each in own), self.space.ranges, self._seed)
         self.file = (
             self.job.results / "studies" / f"{slug(self._collection.name)}-{slug(self.job.name)}-{key[:10]}.json"
         )
 
-    def _jobs(self, values: Values, members: list[Member], name: str, *more: str) -> list[Planned]:
-        return jobs_on(self._planner, name, members, [["mission=custom", *self._overrides(values), *more]])
+    def _jobs(self, values: Values, members: list[Member], *more: str) -> list[Planned]:
+        return jobs_on(self._planner, self._collection, members, [["mission=custom", *self._overrides(values), *more]])
 
     def _run(self, values: Values) -> Trial:
         results = override("paths.results", str(self.job.results / _TRIAL_RUNS))
-        planned = self._jobs(values, self.tuned_on, self._collection.name, results)
+        planned = self._jobs(values, self.tuned_on, results)
         runs = launch(self._configs, planned, check=False, workers=self._collection.workers)
         errors = [run.record["error"] for run in runs if not run.ok]
         if len(errors) == len(runs):
@@ -50,14 +53,20 @@ class CollectionStudy(Study):
         (board,) = leaderboards(standings(runs))
         (pooled,) = board.contestants
         require(any(series.events for series in board.series), "The series to tune on hold no event; lower held_out.")
-        metrics = pooled.aspects(board.beta) | {"false_alarms": pooled.total("false_alarms")}
+        metrics = pooled.aspects(board.beta) | {"false_alarms": pooled.total("false_alarms"), "failed": len(errors)}
         error = f"It failed on {len(errors)} series, whose events count as missed: {errors[0]}" if errors else None
         return Trial(values, "ok", error, metrics, _TRIAL_RUNS)
+
+    def order(self, trials: Sequence[Trial]) -> list[int]:
+        """A failure also raises no false alarm. So that it never wins a search, fewer failed series come first."""
+        return sorted(super().order(trials), key=lambda number: trials[number].metrics.get("failed", np.inf))
 
     def test_held_out(self, winner: Trial) -> list[Run]:
         """Return the winner's runs on the series that no trial has seen. They form a leaderboard of their own."""
         require(winner.status == "ok", f"No trial finished; the first said: {winner.error}")
-        planned = self._jobs(winner.values, self.held_out, f"{self._collection.name}-held-out-{self._seed}")
+        held_out = copy.copy(self._collection)
+        held_out.name += f"-held-out-{digest([member.name for member in self.held_out])[:4]}"
+        planned = jobs_on(self._planner, held_out, self.held_out, [["mission=custom", *self._overrides(winner.values)]])
         return launch(self._configs, planned, workers=self._collection.workers)
 
 

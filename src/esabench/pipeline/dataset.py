@@ -136,8 +136,9 @@ class Dataset:
         grid, split = self.grids.grid, self.split
         stop = grid.rows if split.test_end is None else min(grid.row_until(split.test_end) + 1, grid.rows)
         if not 0 < grid.row_from(split.test_start) < stop or split.training_end < grid.start:
+            what = f"The series '{self._config['part_of']['series']}'" if self._config.get("part_of") else "The mission"
             raise EsabenchError(
-                f"The mission runs from {iso(grid.start)} to {iso(grid.end)}, so scoring from {iso(split.test_start)} "
+                f"{what} runs from {iso(grid.start)} to {iso(grid.end)}, so scoring from {iso(split.test_start)} "
                 f"leaves no training or no test rows; set mission.{self._config['split']}_start between them."
             )
         return slice(grid.row_from(split.test_start), stop)

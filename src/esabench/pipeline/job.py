@@ -1,5 +1,6 @@
 """One detector on one dataset: its settings, its identity and its place among the results."""
 
+import json
 import uuid
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, replace
@@ -170,12 +171,19 @@ class Job:
             code |= metric.code
         return code
 
+    @property
+    def _further_rules(self) -> list[str]:
+        """What sets a run apart from those of a plain mission: its rules for events at an edge, and its collection."""
+        part_of = self.config.get("part_of")
+        rules = self.evaluation.edge_rules(self.dataset)
+        return [*rules, json.dumps(part_of, sort_keys=True)] if part_of else rules
+
     @cached_property
     def key(self) -> str:
         labels = {name: value for name, value in self.detector.items() if name not in ROLES}
         seeds = [part.seed for role, part in self.parts.items() if role in self.objects]
         settings = [self.dataset.scored, labels, seeds, self.post, self.evaluation, list(self._metrics)]
-        settings += self.evaluation.edge_rules(self.dataset)
+        settings += self._further_rules
         parts = [*self.parts.values(), *self._metrics.values()]
         return identity.run_key(self.dataset.key, parts, settings, self.code | self.metric_code)
 
@@ -190,9 +198,8 @@ class Job:
     @property
     def comparable_key(self) -> str:
         data, scoring = self.dataset, replace(self.evaluation, silence_always_on=False)
-        edge_rules = self.evaluation.edge_rules(data)
         return identity.comparable_key(
-            data.fingerprint, data.resampling, data.test_grid, data.scored, scoring, self._metrics, edge_rules
+            data.fingerprint, data.resampling, data.test_grid, data.scored, scoring, self._metrics, self._further_rules
         )
 
     def store_for(self, detector: Detector, late: LateCode) -> StageStore:

@@ -175,24 +175,26 @@ class Leaderboard:
 
 def leaderboards(standings: Sequence[Standing]) -> list[Leaderboard]:
     """Return a leaderboard for each collection. Missions that belong to none are pooled by their origin."""
-    by_board: dict[tuple[str, str], dict[tuple[str, ...], list[Standing]]] = defaultdict(lambda: defaultdict(list))
+    by_board: dict[tuple[str, ...], dict[tuple[str, ...], list[Standing]]] = defaultdict(lambda: defaultdict(list))
     for standing in standings:
-        record = standing.record
-        name = record["part_of"]["collection"] if record.get("part_of") else record["origin"]
-        scoring = f"events: {record['events']}, beta: {standing.runs[0].config['beta']}, {record['split']} split"
-        by_board[name, scoring][_series_of(standing)].append(standing)
+        by_board[_board_of(standing)][tuple(standing.record[key] for key in PLACE)].append(standing)
 
-    boards, names = [], Counter(name for name, _ in by_board)
-    for (name, scoring), by_series in by_board.items():
+    boards = []
+    for (name, *settings), by_series in by_board.items():
+        namesakes = [key for key in by_board if key[0] == name]
+        differing = [text for text in settings if not all(text in key for key in namesakes)]
         series = [_result(versions) for versions in by_series.values()]
-        boards.append(Leaderboard(name if names[name] == 1 else f"{name} ({scoring})", series, _contestants(series)))
+        boards.append(Leaderboard(" ".join([name, *differing]), series, _contestants(series)))
     return boards
 
 
-def _series_of(standing: Standing) -> tuple[str, ...]:
-    """A collection counts each series once, whichever channels it was last run with."""
+def _board_of(standing: Standing) -> tuple[str, ...]:
+    """Return a leaderboard's name, and then the settings that all of its series must share."""
     record = standing.record
-    return (record["mission"],) if record.get("part_of") else tuple(record[key] for key in PLACE)
+    scoring = [f"events={record['events']}", f"beta={standing.runs[0].config['beta']}", f"split={record['split']}"]
+    if record.get("part_of"):
+        return record["part_of"]["collection"], *record["part_of"]["variant"], *scoring
+    return record["origin"], *scoring
 
 
 def _result(versions: Sequence[Standing]) -> SeriesResult:

@@ -4,6 +4,7 @@ import itertools
 import re
 from pathlib import Path, PurePosixPath
 
+import numpy as np
 import pandas as pd
 
 from esabench.console import note
@@ -37,7 +38,11 @@ class Folder:
         )
         loose = [str(path) for path in paths if missions.isdisjoint(path.parents)]
         candidates = [name for name in loose if table_suffix(name) or name.endswith(".zip")]
-        others = [name for name in candidates if not self.has_times and _is_another_table(files.path / name)]
+        others = [
+            name
+            for name in candidates
+            if not self.has_times and _is_another_table(files.path / name, _label_headers(files))
+        ]
         if others:
             note(f"Left out, as having neither times nor labels: {listing(others, 4)}.")
         return sorted({*map(str, missions), *candidates} - set(others))
@@ -49,17 +54,32 @@ class Folder:
             return stored
         if self.has_times is None and _is_text(path) and any(map(_names_times, _first_cells(path))):
             return stored
-        table = read_table(path, [*LABEL_HEADERS, *TIME_HEADERS])
+        table = read_table(path, [*_label_headers(files), *TIME_HEADERS])
         clocks = [each for each in table.headers if _names_times(each) or plain(each) in UNNAMED]
         if self.has_times is None and any(holds_times(table, each) for each in clocks):
             return stored
 
-        labels = [each for each in table.headers if plain(each) in LABEL_HEADERS]
-        require(len(labels) == 1, f"{path} has no times, and needs one label column; name it is_anomaly.")
+        labels = [each for each in table.headers if plain(each) in _label_headers(files)]
+        require(len(labels) == 1, f"{path} has no times, and needs one label column; set mission.label_column.")
         flags, is_other = table.flags_or_other(labels[0])
         table.refuse(is_other, labels[0], "is not a label; write 1 or 0.")
-        values = pd.DataFrame({each: table.numbers(each) for each in table.headers if each not in labels + clocks})
-        return Series(values, int(self.training_share * len(values)), events_in(pd.Series(flags)), group=group)
+        columns: dict[str, np.ndarray | list[str]] = {}
+        targets = []
+        for header in table.headers:
+            if header in labels + clocks:
+                continue
+            numbers, is_text = table.numbers_or_text(header)
+            if is_text.any() and np.isnan(numbers).all():  # States, which are an input and no target.
+                columns[header] = table.strings(header, optional=True)
+            else:
+                columns[header] = table.numbers(header)
+                targets.append(header)
+        training_rows = int(self.training_share * len(table))
+        return Series(pd.DataFrame(columns), training_rows, events_in(pd.Series(flags)), targets, group)
+
+
+def _label_headers(files: Files) -> list[str]:
+    return [plain(files.reading.label_column)] if files.reading.label_column else list(LABEL_HEADERS)
 
 
 def _is_text(path: Path) -> bool:
@@ -76,8 +96,8 @@ def _first_cells(path: Path) -> list[str]:
         return [cell.strip('" ') for cell in re.split(r"[,;\t|\n]", "".join(itertools.islice(file, 30)))]
 
 
-def _is_another_table(path: Path) -> bool:
+def _is_another_table(path: Path, label_headers: list[str]) -> bool:
     """Return whether a file is a table about the series, such as a list of them."""
     if not _is_text(path):
         return False
-    return not any(_names_times(cell) or plain(cell) in LABEL_HEADERS for cell in _first_cells(path))
+    return not any(_names_times(cell) or plain(cell) in label_headers for cell in _first_cells(path))

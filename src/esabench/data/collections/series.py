@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from esabench.data.formats.reading import AS_IT_COMES
 from esabench.errors import EsabenchError, first_line, listing, require
 from esabench.intervals import Intervals
 
@@ -24,6 +25,8 @@ class Files:
             path.is_dir() or zipfile.is_zipfile(path), f"{path} is neither a folder nor a zip; check collection.path."
         )
         self.path = path
+        self.reading = AS_IT_COMES
+        """What the user has said about their form, as with mission.label_column."""
 
     @cached_property
     def _zip(self) -> zipfile.ZipFile:

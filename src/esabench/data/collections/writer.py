@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from esabench.data.collections.series import Series, StoredMission
+from esabench.data.formats.names import plain
 from esabench.data.formats.reading import Reading
 from esabench.data.formats.times import iso
 from esabench.data.mission import Mission
@@ -37,8 +38,14 @@ def write_series(series: Series, name: str, folder: Path) -> Description:
         times = series.values.index.as_unit("ns").asi8
     else:
         times = _MADE_UP_TEST_START + (np.arange(rows) - series.training_rows) * _MADE_UP_PERIOD
-    channels = [str(column) for column in series.values.columns]
-    targets = channels if series.targets is None else list(series.targets)
+    channels = [_channel_name(column) for column in series.values.columns]
+    targets = channels if series.targets is None else [_channel_name(target) for target in series.targets]
+    require(set(targets) <= set(channels), f"The targets of the series '{name}' must be a list of its columns.")
+    for first, last in series.events:
+        require(
+            first <= last and first < rows and last >= 0,
+            f"The series '{name}' has {rows:,} rows, and an event from row {first} to {last}; check its reader.",
+        )
     labels = [
         (f"id_{number}", target, iso(times[max(first, 0)]), iso(times[min(last, rows - 1)]))
         for number, (first, last) in enumerate(series.events, 1)
@@ -56,6 +63,11 @@ def write_series(series: Series, name: str, folder: Path) -> Description:
     pd.DataFrame(labels, columns=["ID", "Channel", "StartTime", "EndTime"]).to_csv(folder / "labels.csv", index=False)
     test_start = iso(times[series.training_rows])
     return Description(test_start, str(series.group))
+
+
+def _channel_name(column: object) -> str:
+    """A mission's table keeps the name `timestamp` for its times."""
+    return f"{column} (column)" if plain(column) == "timestamp" else str(column)
 
 
 def describe_mission(stored: StoredMission, name: str, reading: Reading) -> Description:

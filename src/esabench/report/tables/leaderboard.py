@@ -99,6 +99,8 @@ def _failures(board: Leaderboard) -> list[str]:
             notes.append(
                 f"{each.label} has not run, as it is now, on {listing(absent, 8)}, whose events count as missed."
             )
+    if notes:
+        notes.append("A series that counts as missed adds no false alarms, so compare such an entry with care.")
     return notes
 
 
