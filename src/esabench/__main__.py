@@ -1,6 +1,6 @@
 import sys
 
-from esabench.cli import main
+from esabench.cli import program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(program())

@@ -1,6 +1,7 @@
 """The command line: arguments to commands, errors to one line."""
 
 import argparse
+import gc
 import importlib
 import os
 import re
@@ -35,6 +36,7 @@ COMMANDS = {
     "fetch": ("Download a mission of ESA-AD from Zenodo.", "fetch mission=mission1"),
     "simulate": ("Write a simulated mission in ESA-AD's layout.", "simulate out=simulated seed=1"),
 }
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _TAKES_RUN_KEYS = ("benchmark", "doctor", "tune", "export")
 
 
@@ -61,6 +63,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
             raise
         print("error:", re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", message), file=sys.stderr)
         return 2 if isinstance(error, EsabenchError) else 1
+
+
+def program() -> int:
+    """Run `main` as a process of its own, in which the garbage collector need not keep walking the libraries."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    code = main()
+    gc.freeze()  # Nor need it walk them once more on the way out.
+    return code
 
 
 def _terminate() -> None:

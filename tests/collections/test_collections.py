@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import wilcoxon
 
 import esabench
-from esabench.ranking.statistics import holm
+from esabench.ranking.statistics import holm, signed_rank_p
 from tests.helpers import SHARED, needs_real_data, plug_in, write_mission
 
 ONE_DETECTOR = ["detectors=[global_std5]", "chance=false", "collection.workers=1"]
@@ -244,3 +245,10 @@ def test_nasas_zip_gives_the_counts_of_its_streams_as_missions(cli):
     assert len(table) == 2 * 80 * 9
     pd.testing.assert_frame_equal(table.loc["smap_msl"], table.loc["folder"])
     assert all(figure in zipped.out for figure in ("0.859", "0.756", "tuned on the test set"))
+
+
+@pytest.mark.parametrize(("count", "decimals"), [(2, 9), (9, 0), (40, 9), (120, 1)])
+def test_the_signed_rank_test_is_scipys(count, decimals):
+    differences = np.random.default_rng(count).normal(0.4, 2, count).round(decimals)
+    assert signed_rank_p(differences) == pytest.approx(wilcoxon(differences[differences != 0]).pvalue)
+    assert signed_rank_p(0 * differences) == 1

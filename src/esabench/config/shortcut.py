@@ -39,7 +39,7 @@ class Shortcut:
             tree = base | {"detector": _detector(name), "hydra": {"runtime": {"choices": chosen}}}
         else:
             tree = self._base(choices)
-        config = OmegaConf.create(tree)
+        config = OmegaConf.create(tree, flags={"no_deepcopy_set_nodes": True})
         OmegaConf.set_struct(config, True)
         ConfigLoaderImpl._apply_overrides_to_config(values, config)
         return config

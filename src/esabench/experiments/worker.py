@@ -4,6 +4,7 @@ It is a plain Python process on the same terminal, so a plug-in may start proces
 """
 
 import atexit
+import gc
 import json
 import os
 import signal
@@ -180,6 +181,7 @@ def serve() -> None:
                     command, datasets = request.command, Datasets(only_latest=True)
                 with only_warnings() if request.is_quiet else nullcontext():
                     connection.send(_work(request, datasets))
+    gc.freeze()  # A last collection over torch's objects would keep the parent waiting.
 
 
 def _follow(parent: int) -> None:

@@ -1,14 +1,17 @@
 """How sure a leaderboard is: ranks, wins, intervals and tests, all with the series as the unit."""
 
 import itertools
+import math
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from esabench.metrics.ranking import rank
 from esabench.ranking.leaderboard import Contestant, Leaderboard, event_f
 
 RESAMPLES, LEVEL, SIGNIFICANCE = 2000, 0.95, 0.05
+_MOST_FOR_AN_EXACT_TEST = 50
 
 Interval = tuple[float, float] | tuple[None, None]
 
@@ -72,16 +75,31 @@ class PairTest:
 
 def pair_tests(board: Leaderboard) -> list[PairTest]:
     """Return a test for every two rivals, the better placed first."""
-    from scipy.stats import wilcoxon
-
     has_events = np.array([series.events > 0 for series in board.series])
     scores = {each: event_f(each.counts[has_events], board.beta) for each in board.rivals}
     pairs, values = list(itertools.combinations(board.rivals, 2)), []
     for first, second in pairs:
         differences = np.round(scores[first] - scores[second], 9)  # Rounding noise must not break a tie.
-        differences = differences[differences != 0]
-        values.append(float(wilcoxon(differences).pvalue) if len(differences) > 1 else 1.0)
+        values.append(signed_rank_p(differences))
     return [PairTest(*pair, p, corrected) for pair, p, corrected in zip(pairs, values, holm(values))]
+
+
+def signed_rank_p(differences: np.ndarray) -> float:
+    """Return the two-sided p of Wilcoxon's signed-rank test. Differences of 0 are left out, and ties share a rank.
+
+    It is exact up to 50 differences, and by the normal approximation above that. The tests hold it to scipy.stats,
+    whose import alone would take a fifth of a cached benchmark's time.
+    """
+    differences = differences[differences != 0]
+    ranks = pd.Series(np.abs(differences)).rank().to_numpy()
+    smaller_sum = min(ranks[differences > 0].sum(), ranks[differences < 0].sum())
+    if len(ranks) > _MOST_FOR_AN_EXACT_TEST:
+        z = (ranks.sum() / 2 - smaller_sum) / math.sqrt((ranks**2).sum() / 4)
+        return math.erfc(z / math.sqrt(2))
+    chances = np.ones(1)  # Of each sum of doubled ranks, if every sign is a toss of a coin.
+    for doubled in np.rint(2 * ranks).astype(int):
+        chances = (np.pad(chances, (0, doubled)) + np.pad(chances, (doubled, 0))) / 2
+    return min(2 * float(chances[: round(2 * smaller_sum) + 1].sum()), 1.0)
 
 
 def holm(values: list[float]) -> list[float]:
