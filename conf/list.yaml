@@ -1,1 +1,1 @@
-what: null                # detectors, missions, experiments, collections or published, also as a bare word; null: the first four
+what: null                # detectors, thresholds, missions, experiments, collections or published, also as a bare word; null: the first five

@@ -7,6 +7,7 @@ defaults:
   - override hydra/hydra_logging: none
   - override hydra/job_logging: none
 
+# threshold=NAME replaces the detector's threshold; `esabench list thresholds` names them
 seed: null                # null: the detector's own
 device: auto              # auto, cpu or cuda:N
 force: false              # true: compute again, whatever is stored
@@ -20,3 +21,4 @@ post:                     # done to the alarms, in this order
   merge_gap: null         # merge alarms closer than this, such as 10min
   min_length: null        # drop alarms shorter than this
   hold: null              # keep each alarm on for this much longer
+  lead: null              # start each alarm this much earlier, which is look-ahead

@@ -10,4 +10,4 @@ out: null                 # a JSON file for the metrics
 labels: null              # a folder of tables, to score without telemetry; needs start and end
 start: null
 end: null
-period: null              # with labels, for anomaly_scores.ts: the time between its rows
+period: null              # with labels: the time between the grid's rows, for anomaly_scores.ts and for what the grid hides

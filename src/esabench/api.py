@@ -35,33 +35,39 @@ def load(*overrides: str, config_dir: Path | str | None = None) -> tuple[Telemet
 def run(
     detector: Model | str,
     *overrides: str,
-    threshold: Threshold | None = None,
+    threshold: Threshold | str | None = None,
     name: str | None = None,
     config_dir: Path | str | None = None,
 ) -> "Run":
     """Run a model object, or a detector by its name, and return the stored run: `run(Jumps(), "mission=demo").metrics`.
 
-    An object is fitted in place, on every call. Its threshold is `Contamination()` unless one is given.
+    An object is fitted in place, on every call. Its threshold is `Contamination()` unless one is given, as an object or
+    by its name.
     """
     from esabench.experiments.launch import run_one
     from esabench.pipeline.job import Job
     from esabench.pipeline.run_job import find_or_run
 
-    configs, keys = _settings(overrides, config_dir, detector, name)
-    objects = _objects(detector, threshold)
+    configs, keys = _settings(overrides, config_dir, detector, name, threshold)
+    objects = _objects(detector, threshold, configs, keys)
     if not objects:
         return run_one(configs, keys)
     return find_or_run(Job(configs.resolve("run", keys), objects=objects))
 
 
 def check(
-    detector: Model | str, *overrides: str, threshold: Threshold | None = None, config_dir: Path | str | None = None
+    detector: Model | str,
+    *overrides: str,
+    threshold: Threshold | str | None = None,
+    config_dir: Path | str | None = None,
 ) -> pd.DataFrame:
     """Return the table of `esabench check`, for a model object that is not yet fitted or a detector's name."""
     from esabench.checker import check as checker
 
-    configs, keys = _settings(overrides, config_dir, detector)
-    return pd.DataFrame(checker.check(checker.job_to_check(configs, keys, _objects(detector, threshold))))
+    configs, keys = _settings(overrides, config_dir, detector, threshold=threshold)
+    return pd.DataFrame(
+        checker.check(checker.job_to_check(configs, keys, _objects(detector, threshold, configs, keys)))
+    )
 
 
 def results(folder: Path | str = "results", *, superseded: bool = False) -> pd.DataFrame:
@@ -93,11 +99,23 @@ def leaderboard(folder: Path | str = "results", *, by_group: bool = False) -> pd
     return leaderboard_frame(leaderboards(found), by_group)
 
 
-def _objects(detector: Model | str, threshold: Threshold | None) -> dict[str, object]:
-    """Return the components that were passed as objects, by their roles."""
+def _objects(
+    detector: Model | str, threshold: Threshold | str | None, configs: "Configs", keys: list[str]
+) -> dict[str, object]:
+    """Return the components that were passed as objects, by their roles. A model object's threshold is one too."""
+    from esabench.config.components import build
+    from esabench.config.overrides import key_of, partition
+
+    objects: dict[str, object] = {}
+    if threshold is not None and not isinstance(threshold, str):
+        objects["threshold"] = threshold
     if isinstance(detector, str):
-        return {} if threshold is None else {"threshold": threshold}
-    return {"model": detector, "threshold": Contamination() if threshold is None else threshold}
+        return objects
+    own, _ = partition(keys, ("threshold",))
+    if own:
+        chosen = own if "threshold" in map(key_of, own) else ["threshold=contamination", *own]
+        objects["threshold"] = build("threshold", configs.resolve("run", chosen)["detector"]["threshold"], None, "cpu")
+    return {"model": detector, "threshold": Contamination()} | objects
 
 
 def _settings(
@@ -105,12 +123,18 @@ def _settings(
     config_dir: Path | str | None,
     detector: Model | str | None = None,
     name: str | None = None,
+    threshold: Threshold | str | None = None,
 ) -> tuple["Configs", list[str]]:
     """Return the configs, and the overrides that the command line would be given."""
     from esabench.config.composing import Configs
     from esabench.config.overrides import override, partition, read_arguments
 
     keys = read_arguments(overrides)
+    if isinstance(threshold, str):
+        keys.insert(0, f"threshold={threshold}")
+    elif threshold is not None:
+        own, _ = partition(keys, ("threshold",))
+        require(not own, f"{' '.join(own)} cannot reach an object; give it its settings when you make it.")
     if isinstance(detector, str):
         keys.insert(0, detector if detector.startswith("detector=") else f"detector={detector}")
     elif detector is not None:

@@ -30,7 +30,7 @@ COMMANDS = {
     "check": ("Try a detector on small made-up missions.", "check detector=windowed_iforest"),
     "doctor": ("Say whether this machine can run a benchmark.", "doctor experiment=paper_table2"),
     "export": ("Write data or results in the official harness's formats.", "export format=csv out=preprocessed"),
-    "list": ("List detectors, missions, experiments or the published rankings.", "list detectors"),
+    "list": ("List detectors, thresholds, missions, experiments or the published rankings.", "list detectors"),
     "cache": ("Show the cache's size, or clear it.", "cache clear=scores"),
     "score": ("Evaluate alarms made elsewhere.", "score alarms=alarms.csv mission=mission1 out=metrics.json"),
     "fetch": ("Download a mission of ESA-AD from Zenodo.", "fetch mission=mission1"),
@@ -136,7 +136,7 @@ def _help(command: str) -> str:
     if command in _TAKES_RUN_KEYS:
         keys.append("\nIt also takes the keys of `esabench run`.")
     if command == "check":
-        keys.append("\nIt also takes detector, post, seed and device, as `esabench run` does.")
+        keys.append("\nIt also takes detector, threshold, post, seed and device, as `esabench run` does.")
     return "\n".join([summary, f"\nexample: esabench {example}\n", "keys and their defaults:", *keys])
 
 

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from esabench.data.collections.series import Files, Series, StoredMission
 from esabench.data.telemetry import Telemetry
+from esabench.errors import require
 
 Ability = TypeVar("Ability")
 
@@ -108,6 +109,36 @@ class KeepsHistory(Protocol):
         """Return a row for each epoch, with `epoch`, `loss` and, if there is one, `validation_loss`."""
 
 
+class ScoresSamples(Protocol):
+    """A model on raw samples, whose alarms start at a sample's own time and not at the next row."""
+
+    def sample_scores(self, test: Telemetry, channel: str, /) -> tuple[np.ndarray, np.ndarray] | None:
+        """Return the times (int64 ns, ascending) and the scores of a target's samples, or None to stay on the grid."""
+
+
+class HasLevels(Protocol):
+    """A threshold whose level the figures draw."""
+
+    def alarm_levels(self) -> ArrayLike:
+        """Return, once it is fitted, the level above which it flags: one number, or one for each target."""
+
+
+@runtime_checkable
+class HoldsOut(Protocol):
+    """A threshold that is fitted on the last training rows alone, which the model then never sees."""
+
+    @property
+    def held_out_share(self) -> float: ...
+
+
+@runtime_checkable
+class DeclaresLookAhead(Protocol):
+    """A model or threshold that says how many later rows it reads to decide on a row. 0 means that it is causal."""
+
+    @property
+    def rows_read_ahead(self) -> int | None: ...
+
+
 @runtime_checkable
 class HasScoringSettings(Protocol):
     """A model with settings that bear on `score` alone, so that changing them does not fit it again."""
@@ -163,3 +194,24 @@ def scores_in_raw_units(model: object) -> bool:
 
 def uses_training_scores(threshold: object) -> bool:
     return not isinstance(threshold, DeclaresNeeds) or bool(threshold.uses_training_scores)
+
+
+def held_out_share(threshold: object) -> float:
+    return float(threshold.held_out_share) if isinstance(threshold, HoldsOut) else 0.0
+
+
+def rows_read_ahead(component: object) -> int | None:
+    """Return what a model or threshold declares, or None. Our word for a built-in does not cover a user's subclass."""
+    if not isinstance(component, DeclaresLookAhead) or component.rows_read_ahead is None:
+        return None
+    owners = [kind for kind in type(component).__mro__ if "rows_read_ahead" in vars(kind)]
+    if owners and "rows_read_ahead" not in getattr(component, "__dict__", {}):
+        is_ours = [kind.__module__.startswith("esabench.") for kind in (owners[0], type(component))]
+        if is_ours == [True, False]:
+            return None
+    rows = component.rows_read_ahead
+    require(
+        isinstance(rows, int | np.integer) and rows >= 0,
+        f"{type(component).__name__}.rows_read_ahead must be a whole number from 0, or None, not {rows!r}.",
+    )
+    return int(rows)

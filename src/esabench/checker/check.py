@@ -13,7 +13,7 @@ from esabench.pipeline.detect import Detector
 from esabench.pipeline.job import BUDGET, Job
 from esabench.pipeline.resources import devices
 
-_KEYS = ("detector", "post", "seed", "device", *BUDGET)
+_KEYS = ("detector", "threshold", "post", "seed", "device", *BUDGET)
 
 
 def job_to_check(configs: Configs, arguments: Sequence[str], objects: Mapping[str, object] | None = None) -> Job:

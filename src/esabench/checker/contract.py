@@ -1,6 +1,7 @@
 """What the pipeline relies on in any detector."""
 
 import copy
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -29,6 +30,7 @@ def findings(detector: Detector, probe: Probe) -> Iterator[Finding]:
         "determinism": _determinism,
         "saving and loading": _storing,
         "constant channels": _constant,
+        "declared look-ahead": _look_ahead,
     }
     for title, check in checks.items():
         try:
@@ -75,3 +77,15 @@ def _constant(detector: Detector, probe: Probe) -> tuple[str, str]:
     if (np.isfinite(probe.usual.scores) & ~np.isfinite(scores)).any():
         return FAILS, "scores turn NaN or infinite; esabench.Standardizer divides safely"
     return PASSES, ""
+
+
+def _look_ahead(detector: Detector, probe: Probe) -> tuple[str, str]:
+    if probe.usual.differs(probe.respond(scene.test())).any():
+        return "skipped", "its scores do not repeat"
+    measured, declared = probe.rows_read_ahead, detector.rows_read_ahead
+    if declared is None:
+        return "skipped", "rankings show it as unknown until its model and its threshold both set rows_read_ahead"
+    by_post = math.ceil((detector.post.delay + detector.post.lead) / scene.PERIOD)
+    if measured > declared + by_post:
+        return FAILS, f"it declares {declared} rows and reads {measured - by_post}; correct it, or rows_read_ahead"
+    return PASSES, f"{declared} rows"

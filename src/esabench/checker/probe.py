@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -65,6 +66,20 @@ class Probe:
             Alarms({None: own}).rows(data.grid).to_flags(len(data)) for own in detection.alarms.by_channel.values()
         ]
         return Response(np.array(detection.scores).reshape(len(data), -1), np.stack(flags, 1))
+
+    @cached_property
+    def rows_read_ahead(self) -> int:
+        """The most rows by which a change in the test scene moves output that comes before it."""
+        ahead, channels = [0], list(range(len(scene.COLUMNS) - 1))
+        # The second scene has an alarm under way at each cut, which post-processing may yet take back.
+        busy = scene.test().with_rare_events([slice(cut - 1, cut + 59) for cut in scene.CUTS])
+        for before, usual in ((scene.test(), self.usual), (busy, self.respond(busy))):
+            for cut, size in zip(scene.CUTS, (30, -30, 30)):
+                changed = self.respond(before.shifted([slice(cut, None)], channels, size))
+                rows = np.flatnonzero(usual.differs(changed)[:cut])
+                if len(rows):
+                    ahead.append(cut - int(rows[0]))
+        return max(ahead)
 
     def alarmed(self, response: Response, places: list[slice] = scene.PLACES) -> int:
         """Return in how many of the places it flags clearly more rows than it does on the nominal scene."""

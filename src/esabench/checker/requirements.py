@@ -24,7 +24,6 @@ TITLES = {
 }
 Outcome = tuple[str | None, str]
 """A verdict, or None where this detector cannot be measured; and the evidence."""
-_CUTS = (2640, 3390, 4139)
 _BLIND: Outcome = None, "it misses even a plain anomaly here"
 
 
@@ -59,22 +58,14 @@ class _Trials:
         self._sees = _most(probe.alarmed(self._anomalies))
 
     def online(self) -> Outcome:
-        ahead, everything = [], list(range(len(scene.COLUMNS) - 1))
-        # The second scene has an alarm under way at each cut, which post-processing may yet take back.
-        busy = self._test.with_rare_events([slice(cut - 1, cut + 59) for cut in _CUTS])
-        for before, usual in ((self._test, self._probe.usual), (busy, self._probe.respond(busy))):
-            for cut, size in zip(_CUTS, (30, -30, 30)):
-                changed = self._probe.respond(before.shifted([slice(cut, None)], everything, size))
-                rows = np.flatnonzero(usual.differs(changed)[:cut])
-                ahead.append(cut - int(rows[0]) if len(rows) else 0)
-                if ahead[-1] > cut / 2:
-                    return "no", f"a change moves output {ahead[-1]:,} rows before it: it reads the whole test set"
-        delay = self._detector.post.delay
-        declared = f"; post-processing declares a delay of {duration(delay / 1e9)}" if delay else ""
-        if max(ahead):
-            unit = "row" if max(ahead) == 1 else "rows"
-            return "delayed", f"it looks {max(ahead)} {unit} ahead{declared}"
-        return "delayed" if delay else "yes", f"changing the future changes nothing before it{declared}"
+        ahead = self._probe.rows_read_ahead
+        if ahead > scene.CUTS[0] / 2:
+            return "no", f"a change moves output {ahead:,} rows before it: it reads the whole test set"
+        post = self._detector.post
+        declared = f"; post-processing declares a delay of {duration(post.delay / 1e9)}" if post.delay else ""
+        if ahead:
+            return "delayed", f"it looks {ahead} {'row' if ahead == 1 else 'rows'} ahead{declared}"
+        return "delayed" if post.delay else "yes", f"changing the future changes nothing before it{declared}"
 
     def relation(self) -> Outcome:
         values = self._test.values[:, 1].copy()

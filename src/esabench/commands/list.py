@@ -8,7 +8,13 @@ from esabench.report.tables.published import published, published_ranking
 from esabench.report.tables.sheet import Sheet
 from esabench.report.terminal import show
 
-_GROUPS = {"detectors": "detector", "missions": "mission", "experiments": "experiment", "collections": "collection"}
+_GROUPS = {
+    "detectors": "detector",
+    "thresholds": "threshold",
+    "missions": "mission",
+    "experiments": "experiment",
+    "collections": "collection",
+}
 
 
 def main(configs: Configs, arguments: list[str]) -> None:

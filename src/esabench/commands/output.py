@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from esabench.console import duration
+from esabench.pipeline.look_ahead import LookAhead
 from esabench.ranking.standings import Standing, standings
 from esabench.report.tables.comparison import comparison_sheet, in_short
 from esabench.report.tables.leaderboard import leaderboard_sheet
@@ -20,6 +21,8 @@ from esabench.store.runs import Run
 def show_run(run: Run) -> None:
     (standing,) = standings([run])
     show(metrics_sheet(f"{run.detector} on {standing.title}", run.metrics, run.record.get("own_metrics", [])))
+    if "look_ahead" in run.record:
+        print(f"Look-ahead: {LookAhead.of_run(run)}.")
     delay = run.record.get("post_delay_seconds")
     if delay:
         print(f"Post-processing decides on an alarm up to {duration(delay)} after the time at which it is stamped.")

@@ -2,6 +2,7 @@
 
 import glob
 import importlib
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -19,13 +20,15 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from esabench.conf_files import CONF, options
-from esabench.config.overrides import expand_sweeps, flattened, key_of
+from esabench.config.overrides import expand_sweeps, flattened, key_of, override, parsed_override
 from esabench.config.shortcut import Shortcut
 from esabench.errors import EsabenchError, first_line, require, suggestion
 
 Config = dict[str, Any]
 
-_GROUPS = ("mission", "detector", "experiment", "search", "metric", "collection")
+_GROUPS = ("mission", "detector", "experiment", "search", "metric", "collection", "threshold")
+ENSEMBLE = "esabench.detectors.ensemble.Ensemble"
+_MEMBER = "esabench.detectors.ensemble.Member"
 # Under these, a constructor may take more than its file names.
 _OPEN_KEYS = ("detector.model.", "detector.threshold.", "metrics.own.")
 
@@ -77,6 +80,8 @@ class Configs:
 
     def compose(self, command: str, overrides: Sequence[str], other_keys: Iterable[str] = ()) -> DictConfig:
         """Return a config. `other_keys` are valid for the command that the user typed, and may be suggested."""
+        if command == "run":
+            overrides = self._with_threshold(overrides)
         try:
             return self._load(command, overrides)
         except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
@@ -92,6 +97,11 @@ class Configs:
 
     def resolve_job(self, overrides: Sequence[str], other_keys: Iterable[str] = ()) -> tuple[Config, str]:
         """Return a job's config as plain values, and the name of its launcher."""
+        plain, launcher = self._resolve_detector(overrides, other_keys)
+        return self._with_members(plain, overrides, []), launcher
+
+    def _resolve_detector(self, overrides: Sequence[str], other_keys: Iterable[str]) -> tuple[Config, str]:
+        overrides = self._with_threshold(overrides)
         try:
             config = self._shortcut.compose(overrides)
             plain = resolved(config)
@@ -99,6 +109,50 @@ class Configs:
             config = self.compose("run", overrides, other_keys)  # Hydra has the last word, and says what is wrong.
             plain = resolved(config)
         return plain, config.hydra.runtime.choices["hydra/launcher"]
+
+    def _with_threshold(self, overrides: Sequence[str]) -> list[str]:
+        """Return the overrides with `threshold=NAME` spelled out, and with `threshold.KEY` as the detector's key.
+
+        Hydra would merge that file into the detector's threshold, whose keys it does not take. So it replaces it.
+        """
+        names = [text.partition("=")[2].strip("'\"") for text in overrides if key_of(text) == "threshold"]
+        rest = [
+            text.replace("threshold.", "detector.threshold.", 1) if key_of(text).startswith("threshold.") else text
+            for text in overrides
+            if key_of(text) != "threshold"
+        ]
+        if not names or names[-1] == "null":
+            return rest
+        require("," not in names[-1], f"'threshold={names[-1]}' has several values; sweep with run -m.")
+        require(
+            not re.fullmatch(r"[-+.\de]+", names[-1]),
+            f"threshold= takes a name; for a level, write threshold=fixed threshold.level={names[-1]}.",
+        )
+        self._require_option("threshold", names[-1])
+        threshold = resolved(self.compose(f"threshold/{names[-1]}", [])).get("threshold")
+        return ["++detector.threshold=null", override("++detector.threshold", threshold), *rest]
+
+    def _with_members(self, config: Config, overrides: Sequence[str], above: list[str]) -> Config:
+        """Return a job's config in which each member of an ensemble has the settings that it has when run alone."""
+        detector = config.get("detector") or {}
+        model = detector.get("model")
+        if not isinstance(model, dict) or model.get("_target_") != ENSEMBLE:
+            return config
+        require(isinstance(model.get("members"), list), "An ensemble needs a list; set detector.model.members=[a,b].")
+        shared = [text for text in overrides if key_of(text).split(".")[0] not in ("detector", "threshold")]
+        above, members = [*above, detector["name"]], []
+        for member in model["members"]:
+            if isinstance(member, str):
+                require(member not in above, f"The ensemble '{member}' is its own member; take it out of the list.")
+                self._require_option("detector", member)
+                keys = [*shared, f"detector={member}"]
+                member = self._with_members(self._resolve_detector(keys, ())[0], keys, above)["detector"]
+            require(
+                isinstance(member, dict) and {"name", "model", "threshold"} <= set(member),
+                "An ensemble's member is a detector's name, or a mapping with name, model and threshold.",
+            )
+            members.append({"_target_": _MEMBER} | {key: member[key] for key in ("name", "model", "threshold")})
+        return config | {"detector": detector | {"model": model | {"members": members}}}
 
     def as_yaml(self, command: str, overrides: Sequence[str], part: str, resolve: bool) -> str:
         """Return what Hydra's --cfg prints: the `job` part of a config, the `hydra` part, or `all`."""
@@ -110,7 +164,13 @@ class Configs:
         return OmegaConf.to_yaml(OmegaConf.masked_copy(config, keys))
 
     def _load(self, command: str, overrides: Sequence[str]) -> DictConfig:
-        return self.loader.load_configuration(command, list(overrides), RunMode.RUN)
+        # For `score`, threshold= is a number, which Hydra would take for the name of a file in threshold/.
+        levels = [text for text in overrides if command == "score" and key_of(text) == "threshold"]
+        config = self.loader.load_configuration(
+            command, [text for text in overrides if text not in levels], RunMode.RUN
+        )
+        ConfigLoaderImpl._apply_overrides_to_config([parsed_override(text) for text in levels], config)
+        return config
 
     def _explain(self, command: str, overrides: Sequence[str], other_keys: Iterable[str]) -> None:
         """Raise a better message than Hydra's, if one of the overrides is at fault."""
@@ -123,9 +183,10 @@ class Configs:
                 self._require_option("metric", text.partition("=")[2])
         try:
             groups = set(self._load(command, []).hydra.runtime.choices)
-            chosen = [text for text in overrides if key_of(text) in groups]
+            chosen = [text for text in overrides if key_of(text) in groups or key_of(text) == "detector.threshold"]
             for text in chosen:
-                self._require_option(key_of(text), text.partition("=")[2])
+                if key_of(text) in groups:
+                    self._require_option(key_of(text), text.partition("=")[2])
             tree = OmegaConf.to_container(
                 self._load(command, chosen + [text for text in overrides if "@" in key_of(text)])
             )
@@ -137,7 +198,7 @@ class Configs:
             key = key_of(text)
             if not text.startswith("+") and not any(known == key or known.startswith(f"{key}.") for known in keys):
                 nearby = [known for known in keys if known.startswith("hydra") == key.startswith("hydra")]
-                advice = suggestion(key, [*nearby, *other_keys, "metric"])
+                advice = suggestion(key, [*nearby, *other_keys, "metric", "threshold"])
                 if key.startswith(_OPEN_KEYS):
                     advice = f"To add a key that its file lacks, write +{text} instead. {advice}"
                 raise EsabenchError(f"Unknown key '{key}'. {advice}")

@@ -183,7 +183,7 @@ def post_settings(config: Mapping[str, Any]) -> PostProcessing:
         return nanoseconds
 
     delay = length("memory_delay") if setting(config, "post.memory", bool) else None
-    return PostProcessing(length("merge_gap"), length("min_length"), length("hold"), delay)
+    return PostProcessing(length("merge_gap"), length("min_length"), length("hold"), delay, length("lead"))
 
 
 def _instant(config: Mapping[str, Any], key: str) -> int | None:

@@ -108,6 +108,16 @@ class Alarms:
         inside = self.union.clip(grid.start, grid.end + 1)
         return Intervals.of(grid.row_until(inside.starts), grid.row_from(inside.ends))
 
+    def to_flags(self, grid: Grid, channels: Sequence[str]) -> np.ndarray:
+        """Return which instants of the grid lie in an alarm, as (rows, channels), or as (rows,) if none is named."""
+
+        def flags(alarms: Intervals) -> np.ndarray:
+            return Intervals.of(grid.row_from(alarms.starts), grid.row_from(alarms.ends)).to_flags(grid.rows)
+
+        if not self.names_channels:
+            return flags(self.union)
+        return np.stack([flags(self.on(name)) for name in channels]).T
+
 
 def names_channels(path: Path) -> bool:
     """Return False for our own file from a detector that names no channel, and True for any other file.

@@ -1,14 +1,18 @@
 """What a detector sees."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from esabench.data.formats.times import instant, iso
 from esabench.data.mission.samples import Samples
 from esabench.data.resample import Grid
-from esabench.errors import EsabenchError, require_known
+from esabench.errors import EsabenchError, require, require_known
+
+_ROWS_IN_A_NOTEBOOK = 5
 
 
 class Telemetry:
@@ -43,6 +47,43 @@ class Telemetry:
             f"Telemetry({len(self):,} rows from {pd.Timestamp(self.grid.start)}, "
             f"{len(self._columns)} columns, {len(self._targets)} targets)"
         )
+
+    def __getitem__(self, span: slice) -> "Telemetry":
+        """Return the rows from one time to another, both included: `data["2020-01-01":"2020-01-02 12:00"]`.
+
+        A date stands for its first instant. Whole numbers count rows, as in a list.
+        """
+        require(isinstance(span, slice) and span.step is None, 'Slice telemetry by time, as in data["2020-01-01":].')
+        first, stop = span.start, span.stop
+        if not isinstance(first, int | np.integer | None):
+            first = max(self.grid.row_from(instant(first, "The slice's start")), 0)
+        if not isinstance(stop, int | np.integer | None):
+            stop = max(self.grid.row_until(instant(stop, "The slice's end")) + 1, 0)
+        rows = slice(*slice(first, stop).indices(len(self))[:2])
+        require(
+            rows.start < rows.stop,
+            f"No row lies in that span; the telemetry runs from {iso(self.grid.start)} to {iso(self.grid.end)}.",
+        )
+        grid, validation_start = self.grid.part(rows), None
+        if self.validation_start is not None and grid.start < self.validation_start.value < grid.end:
+            validation_start = self.validation_start.value
+        return Telemetry(
+            grid,
+            {name: values[rows] for name, values in self._columns.items()},
+            self._targets,
+            self._telecommands,
+            None if self._codes is None else {name: codes[rows] for name, codes in self._codes.items()},
+            validation_start,
+            None if self._raw is None else _SamplesOfPart(self._raw, grid),
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a copy of the values, with a column for each input, indexed by time in UTC."""
+        return pd.DataFrame(self._columns, index=pd.DatetimeIndex(self.times, name="time"), copy=True)
+
+    def _repr_html_(self) -> str:
+        first_rows = self[:_ROWS_IN_A_NOTEBOOK].to_frame().to_html(max_cols=20)
+        return f"<p>{self!r}</p>{first_rows}"
 
     @property
     def columns(self) -> list[str]:
@@ -125,6 +166,20 @@ class Telemetry:
             result[rows[0] :] = np.repeat(latest, np.diff(rows[firsts], append=len(self)))
             result[rows[firsts]] = np.fmax.reduceat(scores, firsts)
         return result
+
+
+@dataclass(frozen=True, eq=False)
+class _SamplesOfPart:
+    """Reads a channel's samples over some rows, from the sample that the first of them holds."""
+
+    read_whole: Callable[[str], Samples]
+    grid: Grid
+
+    def __call__(self, name: str) -> Samples:
+        whole = self.read_whole(name)
+        first, stop = np.searchsorted(whole.times, [self.grid.start, self.grid.end], "right")
+        inside = slice(max(first - 1, 0), stop)
+        return Samples(whole.times[inside], whole.values[inside], None if whole.codes is None else whole.codes[inside])
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:

@@ -11,6 +11,8 @@ from esabench.detectors.global_std import GlobalStd
 class Random:
     """Uniform random scores."""
 
+    rows_read_ahead = 0
+
     def __init__(self, seed: int = 42) -> None:
         self.seed = seed
 
@@ -40,6 +42,8 @@ class Untrained(DcVae):
 
 class AlwaysOn:
     """Every test row scores above every training row."""
+
+    rows_read_ahead = 0
 
     def fit(self, train: Telemetry) -> None:
         self._rows = len(train)

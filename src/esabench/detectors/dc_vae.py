@@ -88,6 +88,7 @@ class DcVae(Network):
     seed: int = 123
 
     scoring_settings: ClassVar = ("consistent_spread",)
+    rows_read_ahead: ClassVar = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -10,6 +10,8 @@ from esabench.detectors.tensors import standardized
 
 
 class GlobalStd:
+    rows_read_ahead = 0
+
     def __init__(self, device: str = "cpu") -> None:
         self.device = device
 

@@ -12,6 +12,8 @@ from esabench.threads import thread_map
 class Hbos:
     """pyod's HBOS as a table per channel: ascending float32 bounds, and a score for each gap between them."""
 
+    rows_read_ahead = 0
+
     def __init__(
         self,
         n_bins: int = 50,

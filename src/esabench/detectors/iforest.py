@@ -45,6 +45,10 @@ class IsolationForest:
         self.n_estimators, self.window, self.max_samples, self.seed = n_estimators, window, max_samples, seed
         self.device, self._on_torch = device, runs_on_torch(device, use_torch)
 
+    @property
+    def rows_read_ahead(self) -> int:
+        return (self.window - 1) - self.window // 2
+
     def fit(self, train: Telemetry) -> None:
         windows = len(train) - self.window + 1
         require(

@@ -18,6 +18,8 @@ _PAIRS_WORTH_A_FORECAST = 10**10
 class Knn:
     """pyod's KNN with method "largest". Telemetry is quantized, so each distinct row is searched once."""
 
+    rows_read_ahead = 0
+
     def __init__(self, n_neighbors: int = 5, device: str = "cpu", use_torch: bool | None = None) -> None:
         require(n_neighbors >= 1, "KNN needs n_neighbors of 1 or more.")
         self.n_neighbors, self.device, self._use_torch = n_neighbors, device, use_torch

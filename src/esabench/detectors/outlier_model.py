@@ -16,6 +16,8 @@ class OutlierModel:
     An estimator wants its training rows in memory, so it gets a seeded sample of at most `max_train_rows`.
     """
 
+    rows_read_ahead = 0
+
     def __init__(
         self,
         estimator: Any,

@@ -18,6 +18,8 @@ class Pcc:
     is summed in chunks because scikit-learn's PCA needs all rows in memory and signs its components otherwise.
     """
 
+    rows_read_ahead = 0
+
     def __init__(self, device: str = "cpu") -> None:
         self.device = device
 

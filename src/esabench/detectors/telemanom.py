@@ -69,6 +69,7 @@ class Telemanom(Network):
 
     scoring_settings: ClassVar = ("mode",)
     scores_in_raw_units: ClassVar = True
+    rows_read_ahead: ClassVar = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -61,7 +61,7 @@ class Benchmark:
         """Return the overrides of each job. A singular key among the shared overrides replaces its list."""
         mission = _value(shared, "mission")
         common = [text for text in shared if key_of(text) not in ("mission", "phase", "detector")]
-        data_keys = [text for text in common if not key_of(text).startswith("detector.")]
+        data_keys = [text for text in common if key_of(text).split(".")[0] not in ("detector", "threshold")]
         defaults = {
             name: self._configs.resolve("run", [f"mission={name}", *data_keys], self._own_keys)
             for name in ([mission] if mission else self._list("missions"))
@@ -123,7 +123,7 @@ class Benchmark:
         """Return the keys under `overrides.DETECTOR` as keys of that detector's job."""
         prefix, aimed = f"overrides.{detector}.", []
         for text in self._aimed:
-            if key_of(text).startswith(f"{prefix}post."):
+            if key_of(text).startswith(f"{prefix}post.") or key_of(text) == f"{prefix}threshold":
                 aimed.append(text.replace(prefix, "", 1))
             elif key_of(text).startswith(prefix):
                 aimed.append(text.replace(prefix, "detector.", 1))

@@ -15,7 +15,7 @@ from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
 
 from esabench.conf_files import CONF, options
-from esabench.config.composing import Config, Configs, make_importable, resolved
+from esabench.config.composing import Config, Configs, make_importable
 from esabench.config.overrides import key_of
 from esabench.console import duration, note
 from esabench.errors import EsabenchError, first_line, require
@@ -76,7 +76,7 @@ def check_jobs(planned: Sequence[Planned]) -> None:
 def _is_as_shipped(planned: Planned) -> bool:
     """Return whether a job has a built-in detector with its own settings. To build that would only import torch."""
     keys = [key_of(text) for text in planned.overrides]
-    has_settings = any(key.startswith(("detector.", "metric", "max_", "mission.presets")) for key in keys)
+    has_settings = any(key.startswith(("detector.", "threshold", "metric", "max_", "mission.presets")) for key in keys)
     if has_settings or keys.count("detector") != 1:
         return False
     return any(f"detector={name}" in planned.overrides for name in _complete_configs())
@@ -174,9 +174,11 @@ def _launch(configs: Configs, planned: Sequence[Planned], workers: int | None) -
         return run_on_cluster(cluster, settings, jobs, work)
 
     context = HydraContext(configs.loader, Callbacks(config))
-    launcher = Plugins.instance().instantiate_launcher(context, partial(_hydra_task, work), config)
-    # The launcher adds Hydra's own overrides to every job.
-    overrides = [[text for text in each.overrides if not key_of(text).startswith("hydra")] for each in planned]
+    launcher = Plugins.instance().instantiate_launcher(
+        context, partial(_hydra_task, work, [job.config for job in jobs]), config
+    )
+    # Each job's config is known already. The launcher composes one only to find its own folder.
+    overrides = [[text for text in each.overrides if key_of(text).startswith("paths.")] for each in planned]
     try:
         results = launcher.launch(overrides, initial_job_idx=0)
     except RuntimeError as error:  # The scheduler or the system ended one of the launcher's own processes.
@@ -186,7 +188,6 @@ def _launch(configs: Configs, planned: Sequence[Planned], workers: int | None) -
     return [result.return_value for result in results]  # This raises what kept even a failure from being stored.
 
 
-def _hydra_task(work: Work, config: DictConfig) -> Path:
-    hydra, settings = HydraConfig.get(), resolved(config)
-    settings["detector"].setdefault("name", hydra.runtime.choices["detector"])
-    return work(work.job(settings), hydra.job.num)
+def _hydra_task(work: Work, configs: Sequence[Config], _: DictConfig) -> Path:
+    number = HydraConfig.get().job.num
+    return work(work.job(configs[number]), number)

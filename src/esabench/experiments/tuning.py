@@ -56,6 +56,11 @@ class Study:
         self.space = Space(setting(config, "search", dict))
         for text in self._shared:  # What the user has set stays as it is.
             self.space.leave_out(key_of(text))
+            self.space.leave_out(f"detector.{key_of(text)}")
+        if "threshold" in map(key_of, self._shared):  # The search file is for the threshold that this one replaces.
+            for key in [key for key in self.space.ranges if key.startswith("detector.threshold.")]:
+                if key.replace("detector.", "search.", 1) not in map(key_of, own):
+                    self.space.leave_out(key)
         require(self.space.ranges, f"There is nothing to search for {name}; add search/{name}.yaml to --config-dir.")
         self._prepare(config)
 

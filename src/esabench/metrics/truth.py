@@ -1,7 +1,8 @@
 """The labels as the five aspects see them: on some channels, over a span, for a selection of events."""
 
+import copy
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -121,6 +122,15 @@ class Truth:
 
     def __len__(self) -> int:
         return len(self.events)
+
+    def ending_at(self, ends: np.ndarray) -> "Truth":
+        """Return the same labels with other ends for `all_rows`, cut to the span."""
+        changed = copy.copy(self)
+        vars(changed).pop("event_ends", None)
+        changed.all_rows = replace(self.all_rows, end=np.minimum(ends, self.end))
+        changed.rows = changed.all_rows[changed.all_rows.event >= 0]
+        changed.labelled = Intervals.of(changed.all_rows.start, changed.all_rows.end)
+        return changed
 
     def any_by_event(self, rows: Rows, mask: np.ndarray) -> np.ndarray:
         """Return, for each event, whether `mask` holds on any of its rows."""

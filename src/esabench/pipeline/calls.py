@@ -10,7 +10,7 @@ from esabench.config.components import blamed_on, class_name
 from esabench.data.alarms import as_scores, is_binary
 from esabench.data.telemetry import Telemetry
 from esabench.errors import EsabenchError, listing, require
-from esabench.protocols import KeepsHistory, Model, Resumable, ScoresItsTraining, Storable, Threshold, offers
+from esabench.protocols import HasLevels, KeepsHistory, Model, Resumable, ScoresItsTraining, Storable, Threshold, offers
 
 History = list[dict[str, float | None]]
 """A model's losses, with a row for each epoch."""
@@ -47,17 +47,27 @@ def scores_of(name: str, model: Model, data: Telemetry, training: bool = False) 
     return scores
 
 
-def flags_of(
-    name: str,
-    threshold: Threshold,
-    train: Telemetry,
-    training_scores: np.ndarray | None,
-    test: Telemetry,
-    scores: np.ndarray,
-) -> np.ndarray:
-    """Fit a threshold, and return its flags as booleans of the shape (rows,) or (rows, targets)."""
+def fit_threshold(threshold: Threshold, train: Telemetry, training_scores: np.ndarray | None) -> None:
     with blamed_on(class_name(threshold)):
         threshold.fit(train, training_scores)
+
+
+def levels_of(threshold: Threshold, data: Telemetry) -> list[float]:
+    """Return a fitted threshold's one level, or one for each target. Return none if it has none to draw."""
+    if not offers(threshold, HasLevels):
+        return []
+    with blamed_on(class_name(threshold)):
+        levels = np.ravel(threshold.alarm_levels()).astype(np.float64)
+    require(
+        len(levels) in (1, len(data.targets)),
+        f"{class_name(threshold)}.alarm_levels must return one number, or one for each target.",
+    )
+    return levels.tolist() if np.isfinite(levels).all() else []
+
+
+def flags_of(name: str, threshold: Threshold, test: Telemetry, scores: np.ndarray) -> np.ndarray:
+    """Return a fitted threshold's flags, as booleans of the shape (rows,) or (rows, targets)."""
+    with blamed_on(class_name(threshold)):
         result = threshold.flags(scores, test)
     flags = _checked(result, f"The threshold of '{name}' returned flags", test)
     require(

@@ -10,16 +10,22 @@ from pathlib import Path
 
 from esabench.data.alarms import Alarms
 from esabench.data.telemetry import Telemetry
+from esabench.detectors.ensemble import Ensemble, Member
+from esabench.errors import require
 from esabench.pipeline import calls
+from esabench.pipeline.off_grid import at_sample_times
 from esabench.pipeline.outputs import Detection, FitRecord, RaisedAlarms, Scores, ScoresOfOneFit
-from esabench.pipeline.resources.meter import measured
+from esabench.pipeline.resources.meter import StageCost, measured
 from esabench.post.processing import PostProcessing
 from esabench.protocols import (
     Model,
     Resumable,
+    ScoresSamples,
     Storable,
     Threshold,
+    held_out_share,
     offers,
+    rows_read_ahead,
     scores_in_raw_units,
     scoring_settings,
     uses_training_scores,
@@ -35,6 +41,21 @@ class Detector:
     post: PostProcessing
     device: str
 
+    @property
+    def members(self) -> list["Detector"]:
+        """An ensemble's members, each as a detector of its own. Any other detector has none."""
+        members: list[Member] = self.model.members if isinstance(self.model, Ensemble) else []
+        return [Detector(each.name, each.model, each.threshold, PostProcessing(), self.device) for each in members]
+
+    @property
+    def rows_read_ahead(self) -> int | None:
+        """How many later rows its model and its threshold read to decide on a row. None if one does not say."""
+        by_models = [member.rows_read_ahead for member in self.members] or [rows_read_ahead(self.model)]
+        by_threshold = rows_read_ahead(self.threshold)
+        if by_threshold is None or None in by_models:
+            return None
+        return max(rows or 0 for rows in by_models) + by_threshold
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:
@@ -46,21 +67,25 @@ class FittedDetector:
     """A detector with its training rows. It is fitted, or loaded, only when a score is not in the store."""
 
     def __init__(self, detector: Detector, train: Telemetry, store: StageStore) -> None:
-        self.detector, self.train, self._store = detector, train, store
+        self.detector, self.train, self.store = detector, train, store
+        self.members = [FittedDetector(each, train, store.of_member(n)) for n, each in enumerate(detector.members)]
+        self.held_out_rows = round(held_out_share(detector.threshold) * len(train))
+        """So many of the last training rows are the threshold's, and the model is not fitted on them."""
 
     @cached_property
     def fit(self) -> Fit:
         if offers(self.detector.model, Storable):
-            fit = self._store.get(Stage("model", self._compute, self._save, self._load))
+            fit = self.store.get(Stage("model", self._compute, self._save, self._load))
         else:
             fit = self._compute()
-        self._store.drop_checkpoint()
+        self.store.drop_checkpoint()
         return fit
 
     def _compute(self) -> Fit:
-        checkpoint = self._store.checkpoint() if offers(self.detector.model, Resumable) else None
+        checkpoint = self.store.checkpoint() if offers(self.detector.model, Resumable) else None
+        train = self.train[: -self.held_out_rows] if self.held_out_rows else self.train
         with measured() as cost:
-            history = calls.fit(self.detector.model, self.train, checkpoint)
+            history = calls.fit(self.detector.model, train, checkpoint)
         return Fit(self.detector.model, FitRecord(uuid.uuid4().hex, self.detector.device, cost, history))
 
     def _save(self, fit: Fit, folder: Path) -> None:
@@ -95,9 +120,12 @@ def _scores(fitted: FittedDetector, data: Telemetry, name: StageName, store: Sta
     """Return the stored scores if they are of the given fit, or of any if that is None. Otherwise compute them."""
 
     def compute() -> Scores:
+        if fitted.members:
+            return _votes(fitted, data, name)
         model, record = fitted.fit.model, fitted.fit.record
+        has_seen_them = name == "training_scores" and not fitted.held_out_rows
         with measured() as cost:
-            values = calls.scores_of(fitted.detector.name, model, data, training=name == "training_scores")
+            values = calls.scores_of(fitted.detector.name, model, data, training=has_seen_them)
         return Scores(values, uuid.uuid4().hex, record, cost, scores_in_raw_units(model))
 
     def load(folder: Path) -> Scores | None:
@@ -107,16 +135,38 @@ def _scores(fitted: FittedDetector, data: Telemetry, name: StageName, store: Sta
     return store.get(Stage(name, compute, Scores.save, load, is_mapped=True))
 
 
+def _votes(ensemble: FittedDetector, test: Telemetry, name: StageName) -> Scores:
+    """Return an ensemble's scores. Each member takes all the steps itself, and the cost is the sum of theirs."""
+    require(name == "scores", "An ensemble decides by detector.model.votes, and takes no threshold that learns.")
+    assert isinstance(ensemble.detector.model, Ensemble)
+    detections = [raise_alarms(each, score(each, test, each.store), test, each.store) for each in ensemble.members]
+    values = ensemble.detector.model.tally(each.alarms.to_flags(test.grid, test.targets) for each in detections)
+    costs = [cost for each in detections for cost in each.costs.values()]
+    total = StageCost(sum(cost.seconds for cost in costs), max(cost.peak_memory or 0 for cost in costs))
+    return Scores(values, uuid.uuid4().hex, ensemble.fit.record, total, in_raw_units=False)
+
+
+def fit_threshold(fitted: FittedDetector, scores: ScoresOfOneFit) -> None:
+    """Fit the threshold on the training rows' scores, or on those of the held-out rows alone."""
+    rows = slice(-fitted.held_out_rows, None)
+    train = fitted.train[rows] if fitted.held_out_rows else fitted.train
+    calls.fit_threshold(fitted.detector.threshold, train, scores.training.values[rows] if scores.training else None)
+
+
 def raise_alarms(fitted: FittedDetector, scores: ScoresOfOneFit, test: Telemetry, store: StageStore) -> Detection:
     """Return the alarms that the threshold raises, with what the stages so far have recorded."""
     detector = fitted.detector
 
     def compute() -> RaisedAlarms:
-        training = scores.training.values if scores.training else None
         with measured() as cost:
-            flags = calls.flags_of(detector.name, detector.threshold, fitted.train, training, test, scores.test.values)
+            fit_threshold(fitted, scores)
+            flags = calls.flags_of(detector.name, detector.threshold, test, scores.test.values)
             alarms = Alarms.from_flags(flags, test.grid, test.targets)
-        return RaisedAlarms(alarms, scores.ids, cost)
+            if len(alarms) and offers(detector.model, ScoresSamples):
+                model = fitted.fit.model
+                assert offers(model, ScoresSamples)
+                alarms = at_sample_times(alarms, model, test)
+        return RaisedAlarms(alarms, scores.ids, cost, calls.levels_of(detector.threshold, test))
 
     def load(folder: Path) -> RaisedAlarms | None:
         stored = RaisedAlarms.load(folder)
@@ -126,12 +176,20 @@ def raise_alarms(fitted: FittedDetector, scores: ScoresOfOneFit, test: Telemetry
     costs = {"fit": scores.test.fit.cost, "score": scores.test.cost, "threshold": raised.cost}
     if scores.training:
         costs["score_training"] = scores.training.cost
-    own = scores.test
-    return Detection(raised.alarms, own.values, own.in_raw_units, own.fit, costs, scoring_settings(detector.model))
+    return Detection(
+        raised.alarms,
+        scores.test.values,
+        scores.test.in_raw_units,
+        scores.test.fit,
+        costs,
+        scoring_settings(detector.model),
+        raised.levels,
+        detector.rows_read_ahead,
+    )
 
 
 def post_process(fitted: FittedDetector, detection: Detection, test: Telemetry) -> Detection:
-    """Return the detection with its alarms withheld, merged, dropped and held as the `post` keys say."""
+    """Return the detection with its alarms withheld, merged, dropped, held and started early as the `post` keys say."""
     post = fitted.detector.post
     if not post.is_active:
         return detection

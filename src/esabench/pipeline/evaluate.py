@@ -12,6 +12,7 @@ from esabench.data.alarms import Alarms
 from esabench.errors import require, require_known
 from esabench.intervals import Intervals
 from esabench.metrics.aspects import Evaluation, evaluate
+from esabench.metrics.between_rows import GridEffects, grid_effects
 from esabench.metrics.breakdowns import by_channel, event_kinds, recall_by_kind
 from esabench.metrics.ratios import Metrics
 from esabench.metrics.sample_based import SampleSettings, evaluate_samples
@@ -23,7 +24,7 @@ from esabench.pipeline.outputs import Detection
 from esabench.pipeline.own_metrics import evaluate_own
 from esabench.pipeline.resources.meter import StageCost, measured
 from esabench.pipeline.scoring import warn_of_rows_left_out
-from esabench.pipeline.views import views
+from esabench.pipeline.views import Views
 from esabench.protocols import Evidence, Metric
 
 _SELECTIONS = ("all", "anomalies")
@@ -88,15 +89,17 @@ def evaluate_detection(
             # The official harness rescales each column of output, which turns a column of ones into zeros.
             alarms = Alarms({name: own[:0] if name in always_on else own for name, own in alarms.by_channel.items()})
         result = evaluate(truth, alarms, settings.beta)
+        hidden = grid_effects(truth, result.alarms.union, result.outcome, dataset.test_grid.period, settings.beta)
 
         flags = result.alarms.rows(dataset.test_grid).to_flags(dataset.test_grid.rows)
         scores = None
         if detection.scores is not None:
             scores = row_scores(dataset, detection.scores, detection.in_raw_units)
         true, counted = grid_truth(dataset, settings.events)
-        tables = _tables(dataset, settings, truth, result) | {"views": views(dataset, truth, result, flags, scores)}
+        tables = _tables(dataset, settings, truth, result, hidden)
+        tables["views"] = Views(dataset, truth, detection, result, flags, scores).table(hidden)
 
-        metrics = result.metrics | settings.bootstrap.intervals([tables["blocks"]], settings.beta)
+        metrics = result.metrics | hidden.metrics | settings.bootstrap.intervals([tables["blocks"]], settings.beta)
         metrics |= evaluate_samples(
             int(counted.sum()),
             Intervals.from_flags(true[counted]),
@@ -117,9 +120,10 @@ def _always_on(truth: Truth, alarms: Alarms) -> list[str | None]:
 
 
 def _tables(
-    dataset: Dataset, settings: EvaluationSettings, truth: Truth, result: Evaluation
+    dataset: Dataset, settings: EvaluationSettings, truth: Truth, result: Evaluation, hidden: GridEffects
 ) -> dict[str, pd.DataFrame]:
     events = _events(dataset, truth, result)
+    events = events.assign(between_rows=hidden.is_between_rows, missed_by_grid=hidden.is_missed_by_grid)
     truth_by_channel = {
         name: truth_of(dataset, settings.events, [name], settings.edge_events) for name in dataset.scored
     }

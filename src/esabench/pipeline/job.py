@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from esabench.config import components
-from esabench.config.composing import Config
+from esabench.config.composing import ENSEMBLE, Config
 from esabench.config.importing import LateCode, is_unchanged
 from esabench.config.settings import (
     Location,
@@ -29,7 +29,7 @@ from esabench.pipeline.datasets import Datasets
 from esabench.pipeline.detect import Detector
 from esabench.pipeline.evaluate import EvaluationSettings
 from esabench.pipeline.missions import needs_download
-from esabench.protocols import Metric, scoring_settings
+from esabench.protocols import Metric, held_out_share, scoring_settings
 from esabench.store import earlier_keys, identity, shipped
 from esabench.store.identity import Code, Identity
 from esabench.store.runs import Run, folder_for, runs_with_key
@@ -184,6 +184,8 @@ class Job:
         seeds = [part.seed for role, part in self.parts.items() if role in self.objects]
         settings = [self.dataset.scored, labels, seeds, self.post, self.evaluation, list(self._metrics)]
         settings += self._further_rules
+        if self.post.lead:
+            settings.append({"lead": self.post.lead})
         parts = [*self.parts.values(), *self._metrics.values()]
         return identity.run_key(self.dataset.key, parts, settings, self.code | self.metric_code)
 
@@ -192,8 +194,22 @@ class Job:
         """The key under which esabench 0.1 stored this job's run, if that run can be trusted."""
         if not self.is_built_from_config or self._metrics or self.evaluation.edge_rules(self.dataset):
             return None
+        if self.post.lead or self._takes_the_default_share:
+            return None
         data, settings, code = self.dataset, [self.post, self.evaluation], self.code | self.metric_code
         return earlier_keys.run_key(data.key, data.scored, self.detector, self.parts, settings, code)
+
+    @property
+    def _takes_the_default_share(self) -> bool:
+        """Whether its threshold is a contamination with no training label to go by, which esabench 0.1 took as 0."""
+        threshold = self.detector["threshold"]
+        if not str(threshold["_target_"]).endswith(".Contamination"):
+            return False
+        if threshold.get("share") is not None or threshold.get("unlabelled_share") is not None:
+            return False
+        labels = self.dataset.catalog.labels
+        known = labels["channel"][labels["start"].to_numpy() <= self.split.training_end]
+        return not known.isin(self.dataset.targets).any()
 
     @property
     def comparable_key(self) -> str:
@@ -206,10 +222,22 @@ class Job:
         return self.cache_for(detector, late) if self.is_built_from_config else InMemory()
 
     def cache_for(self, detector: Detector, late: LateCode) -> OnDisk:
-        data, model, scoring = self.dataset.key, self.parts["model"], scoring_settings(detector.model)
+        return self._cache_of(detector, self.detector, self.parts, late)
+
+    def _cache_of(self, detector: Detector, config: Config, parts: dict[str, Identity], late: LateCode) -> OnDisk:
+        """An ensemble's member has the very entries that it has as a job of its own."""
+        members = []
+        for position, member in enumerate(detector.members):
+            own = config["model"]["members"][position]
+            own_parts = {role: identity.of_config(own[role], self.seed) for role in ROLES}
+            members.append(self._cache_of(member, own, own_parts, late))
+        data = identity.without_held_out(self.dataset.key, held_out_share(detector.threshold))
+        model, scoring = parts["model"], scoring_settings(detector.model)
         titles = type(detector.model).__name__, type(detector.threshold).__name__
-        names = identity.stage_names(data, model, self.parts["threshold"], scoring, titles)
-        return OnDisk(self.dataset.store, names, earlier_keys.model_name(data, model, scoring, titles[0]), late)
+        names = identity.stage_names(data, model, parts["threshold"], scoring, titles)
+        return OnDisk(
+            self.dataset.store, names, earlier_keys.model_name(data, model, scoring, titles[0]), late, members
+        )
 
     @cached_property
     def place(self) -> Place:
@@ -256,6 +284,9 @@ class Job:
 def _with_budget(detector: Config, config: Config) -> Config:
     """Return a detector's config with `max_epochs` and `max_steps`, if they are set and its model takes them."""
     model = detector.get("model")
+    if components.is_component(model) and model["_target_"] == ENSEMBLE:
+        members = [_with_budget(member, config) for member in model["members"]]
+        return detector | {"model": {**model, "members": members}}
     for key in BUDGET:
         value = setting(config, key, int, optional=True, least=1)
         if value and components.is_component(model) and key in components.parameters_of(model):

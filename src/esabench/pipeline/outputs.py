@@ -77,15 +77,19 @@ class RaisedAlarms:
     alarms: Alarms
     score_ids: list[str]
     cost: StageCost
+    levels: list[float]
+    """The threshold's one level, or one for each target; none if it has no fixed level."""
 
     def save(self, folder: Path) -> None:
         self.alarms.save(folder / "alarms.parquet")
-        write_json(folder / _NOTES, {"score_ids": self.score_ids, "cost": asdict(self.cost)})
+        write_json(folder / _NOTES, {"score_ids": self.score_ids, "cost": asdict(self.cost), "levels": self.levels})
 
     @classmethod
     def load(cls, folder: Path) -> "RaisedAlarms":
         notes = read_json(folder / _NOTES)
-        return cls(Alarms.load(folder / "alarms.parquet"), notes["score_ids"], StageCost(**notes["cost"]))
+        return cls(
+            Alarms.load(folder / "alarms.parquet"), notes["score_ids"], StageCost(**notes["cost"]), notes["levels"]
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,5 +105,9 @@ class Detection:
     """What each stage took when it was computed, which may have been in an earlier job."""
     scoring_settings: tuple[str, ...] = ()
     """The names of the model's settings that bear on scoring alone."""
+    levels: list[float] = field(default_factory=list)
+    """As in RaisedAlarms."""
+    rows_read_ahead: int | None = None
+    """How many later rows the model and the threshold read to decide on a row. None if either does not say."""
     post_delay: int | None = None
     """How long post-processing may take to decide on an alarm, in nanoseconds. None without post-processing."""

@@ -16,6 +16,7 @@ from esabench.errors import EsabenchError, explanation, first_line, is_out_of_me
 from esabench.files import atomic, remove, write_json
 from esabench.pipeline.evaluate import Assessment, truth_of
 from esabench.pipeline.job import Job
+from esabench.pipeline.look_ahead import LookAhead
 from esabench.pipeline.outputs import Detection
 from esabench.pipeline.paper import departures
 from esabench.store import identity
@@ -133,6 +134,8 @@ def _how_it_came_about(job: Job, detection: Detection, assessment: Assessment) -
         model = job.detector["model"]
         record["device"] = detection.fit.device
         record["scoring"] = {name: model[name] for name in detection.scoring_settings if name in model}
+    if detection.fit:
+        record["look_ahead"] = asdict(LookAhead.of(detection.rows_read_ahead, job.dataset.test_grid.period, job.post))
     if detection.post_delay is not None:
         record["post_delay_seconds"] = detection.post_delay / 1e9
     return record

@@ -16,6 +16,7 @@ from esabench.data.mission.archive import open_source
 from esabench.data.mission.catalog import read_catalog
 from esabench.errors import listing, require
 from esabench.metrics.aspects import evaluate
+from esabench.metrics.between_rows import grid_effects
 from esabench.metrics.ratios import Metrics
 from esabench.metrics.truth import DROP, Selection, Truth
 
@@ -33,13 +34,17 @@ def score_against_tables(
     edge_events: str = DROP,
     reading: Reading = AS_IT_COMES,
 ) -> Metrics:
+    require(period is None or period > 0, "period must be longer than 0; write it like 30s.")
     catalog = read_catalog(open_source(labels, reading), reading)
     scored = catalog.targets if channels is None else catalog.in_order(channels)
     require(scored, "There is no channel to score; name some, or mark targets in channels.csv.")
     truth = Truth(catalog, scored, start, end, events, edge_events)
     warn_of_rows_left_out(truth)
     expected = Expected(list(catalog.channels.index), scored, start, end, period)
-    return evaluate(truth, read_alarms(alarms, expected, scored, threshold)[0], beta).metrics
+    result = evaluate(truth, read_alarms(alarms, expected, scored, threshold)[0], beta)
+    if period is None:
+        return result.metrics
+    return result.metrics | grid_effects(truth, result.alarms.union, result.outcome, period, beta).metrics
 
 
 def warn_of_rows_left_out(truth: Truth) -> None:

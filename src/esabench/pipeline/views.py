@@ -3,75 +3,137 @@
 A view is a range of rows cut into buckets. Each keeps its lowest and highest value, so no spike is lost.
 """
 
-from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from esabench.intervals import Intervals
 from esabench.metrics.aspects import Evaluation
+from esabench.metrics.between_rows import GridEffects
 from esabench.metrics.truth import Truth
 from esabench.pipeline.dataset import Dataset
+from esabench.pipeline.outputs import Detection
 
 _BUCKETS, _TIMELINE_BUCKETS = 160, 600
 _LEAST_MARGIN = 60
 _MOST_CHANNELS, _MOST_FALSE_ALARMS, _MOST_EVENTS = 3, 5, 1000
+_MOST_SPANS = 200
 
 
-def views(
-    dataset: Dataset, truth: Truth, result: Evaluation, flags: np.ndarray, scores: np.ndarray | None
-) -> pd.DataFrame:
-    """Return a row for each view: `kind` (timeline, event or false alarm), `name`, the buckets' `times`, the share of
-    each that is `alarmed`, its largest `score`, and for some `channels` its `low`, `high` and label `code`."""
-    grid = dataset.test_grid
+@dataclass(frozen=True, eq=False)
+class Views:
+    dataset: Dataset
+    truth: Truth
+    detection: Detection
+    result: Evaluation
+    flags: np.ndarray
+    """Whether an alarm covers each test row."""
+    scores: np.ndarray | None
+    """Each test row's largest score."""
 
-    def view(
-        kind: str, name: str, start: int, end: int, channels: list[str], buckets: int = _BUCKETS
-    ) -> dict[str, Any]:
+    def table(self, hidden: GridEffects) -> pd.DataFrame:
+        """Return a row for the timeline, for each event and for each of the longest false alarms.
+
+        It has `kind`, `name`, the buckets' `times`, the share of each that is `alarmed`, its largest `score`, and for
+        some `channels` its `low`, `high` and label `code`. `level` is the threshold's, if it has one. `by_grid` marks
+        a miss or a false alarm that only the grid caused. `labels` and `alarms` hold their true times.
+        """
+        grid, truth = self.dataset.test_grid, self.truth
+        rows = [self._view("timeline", "", grid.start, grid.end, [], False)]
+        for event in np.argsort(truth.event_starts, kind="stable")[:_MOST_EVENTS]:
+            channels = [truth.channels[i] for i in np.unique(truth.rows.channel[truth.rows.event == event])]
+            span = truth.event_starts[event], truth.event_ends[event]
+            rows.append(
+                self._view("event", truth.events.index[event], *span, channels, hidden.is_missed_by_grid[event])
+            )
+        false = self.result.outcome.false_alarms
+        for number, alarm in enumerate(np.argsort(-false.lengths, kind="stable")[:_MOST_FALSE_ALARMS], 1):
+            span = false.starts[alarm], false.ends[alarm]
+            rows.append(
+                self._view("false alarm", str(number), *span, self._causes(*span), hidden.is_false_by_grid[alarm])
+            )
+        return pd.DataFrame(rows)
+
+    def _view(self, kind: str, name: str, start: int, end: int, channels: list[str], by_grid: bool) -> dict[str, Any]:
+        grid, channels = self.dataset.test_grid, channels[:_MOST_CHANNELS]
         first, stop = grid.row_until(start), grid.row_from(end) + 1
         margin = max((stop - first) // 2, _LEAST_MARGIN)
         rows = slice(max(first - margin, 0), min(stop + margin, grid.rows))
         count = rows.stop - rows.start
+        buckets = _TIMELINE_BUCKETS if kind == "timeline" else _BUCKETS
         cuts = np.unique(np.arange(buckets) * count // buckets)
-        columns = [dataset.test.column(channel)[rows] for channel in channels]
+        times = grid.times(rows.start + np.append(cuts, count))
+        columns = [self.dataset.test.column(channel)[rows] for channel in channels]
+        score, level = self._score_and_level(rows, cuts)
         return {
             "kind": kind,
             "name": name,
             "start": pd.Timestamp(start),
             "end": pd.Timestamp(end),
-            "times": grid.times(rows.start + np.append(cuts, count)),
-            "alarmed": np.add.reduceat(flags[rows], cuts, dtype=np.float32) / np.diff(cuts, append=count),
-            "score": None if scores is None else np.fmax.reduceat(scores[rows], cuts),
+            "times": times,
+            "alarmed": np.add.reduceat(self.flags[rows], cuts, dtype=np.float32) / np.diff(cuts, append=count),
+            "score": score,
+            "level": level,
+            "level_is_subtracted": level is not None and len(self.detection.levels) > 1,
             "channels": channels,
             "low": [np.minimum.reduceat(column, cuts) for column in columns],
             "high": [np.maximum.reduceat(column, cuts) for column in columns],
-            "code": [np.maximum.reduceat(dataset.test_codes(channel)[rows], cuts) for channel in channels],
+            "code": [np.maximum.reduceat(self.dataset.test_codes(channel)[rows], cuts) for channel in channels],
+            "by_grid": bool(by_grid),
+            "labels": [self._labels(channel, times[0], times[-1]) for channel in channels],
+            "alarms": _spans(self.result.alarms.union.clip(times[0], times[-1]), times),
         }
 
-    timeline = view("timeline", "", grid.start, grid.end, [], _TIMELINE_BUCKETS)
-    return pd.DataFrame([timeline, *(view(*subject) for subject in _subjects(dataset, truth, result))])
+    def _score_and_level(self, rows: slice, cuts: np.ndarray) -> tuple[np.ndarray | None, float | None]:
+        """Return each bucket's largest score, and the level above which it alarms if there is one.
+
+        Where each channel has a level of its own, the score is the largest excess over it, and so alarms above 0.
+        """
+        levels, scores = self.detection.levels, self.detection.scores
+        if self.scores is None or scores is None:
+            return None, None
+        if not levels:
+            return np.fmax.reduceat(self.scores[rows], cuts), None
+        if scores.ndim == 1:
+            return np.fmax.reduceat(scores[rows], cuts).astype(np.float64), levels[0]
+        positions = [self.dataset.targets.index(name) for name in self.dataset.scored]
+        if len(levels) == 1 and not self.detection.in_raw_units:
+            return np.fmax.reduceat(self.scores[rows], cuts).astype(np.float64), levels[0]
+        largest = np.stack([np.fmax.reduceat(scores[rows, i], cuts) for i in positions], 1).astype(np.float64)
+        if len(levels) == 1:
+            return np.fmax.reduce(largest, axis=1), levels[0]
+        return np.fmax.reduce(largest - np.array(levels)[positions], axis=1), 0.0
+
+    def _labels(self, channel: str, start: int, end: int) -> list[int]:
+        """Return the start, the end and the code, in turn, of the channel's label rows that meet a span."""
+        labels = self.dataset.catalog.labels
+        rows = np.stack([labels[name].to_numpy(np.int64) for name in ("start", "end", "code")], 1)
+        is_shown = (labels["channel"] == channel).to_numpy() & (rows[:, 1] >= start) & (rows[:, 0] <= end)
+        return list(rows[is_shown].ravel().tolist())
+
+    def _causes(self, start: int, end: int) -> list[str]:
+        """Return the channels behind an alarm, with the one that has most to do with it first."""
+        dataset, scores = self.dataset, self.detection.scores
+        rows = slice(dataset.test_grid.row_until(start), dataset.test_grid.row_from(end))
+        alarmed = [name for name in self.truth.channels if self.result.alarms.on(name).meets(start, end)]
+
+        def largest_score(name: str) -> float:
+            assert scores is not None
+            return float(np.nan_to_num(np.fmax.reduce(scores[rows, dataset.targets.index(name)]), nan=-np.inf))
+
+        def distance(name: str) -> float:
+            column = dataset.test.column(name)
+            usual = column[:: len(column) // 2000 + 1].astype(np.float64)
+            return float(np.abs(column[rows] - usual.mean()).max() / (usual.std() or 1.0))
+
+        has_comparable_scores = scores is not None and scores.ndim == 2 and not self.detection.in_raw_units
+        return sorted(alarmed or dataset.scored, key=largest_score if has_comparable_scores else distance, reverse=True)
 
 
-def _subjects(dataset: Dataset, truth: Truth, result: Evaluation) -> Iterator[tuple[str, str, int, int, list[str]]]:
-    """Yield the kind, name, start, end and channels of each event and of the longest false alarms."""
-    for event in np.argsort(truth.event_starts, kind="stable")[:_MOST_EVENTS]:
-        channels = [truth.channels[i] for i in np.unique(truth.rows.channel[truth.rows.event == event])]
-        span = truth.event_starts[event], truth.event_ends[event]
-        yield "event", truth.events.index[event], *span, channels[:_MOST_CHANNELS]
-    false = result.outcome.false_alarms
-    for number, alarm in enumerate(np.argsort(-false.lengths, kind="stable")[:_MOST_FALSE_ALARMS], 1):
-        start, end = false.starts[alarm], false.ends[alarm]
-        channels = [name for name in truth.channels if result.alarms.on(name).meets(start, end)]
-        yield "false alarm", str(number), start, end, (channels or _most_moved(dataset, start, end))[:_MOST_CHANNELS]
-
-
-def _most_moved(dataset: Dataset, start: int, end: int) -> list[str]:
-    """Return the scored channels, with those that stray farthest in a span first."""
-    grid = dataset.test_grid
-
-    def distance(name: str) -> float:
-        column = dataset.test.column(name)
-        usual = column[:: len(column) // 2000 + 1].astype(np.float64)
-        return np.abs(column[grid.row_until(start) : grid.row_from(end)] - usual.mean()).max() / (usual.std() or 1.0)
-
-    return sorted(dataset.scored, key=distance, reverse=True)
+def _spans(alarms: Intervals, bucket_edges: np.ndarray) -> list[int]:
+    """Return the alarms' starts and ends in turn. If they are many, those less than a bucket apart are merged."""
+    if len(alarms) > _MOST_SPANS:
+        alarms = Intervals.of(alarms.starts, alarms.ends, gap=int(np.diff(bucket_edges).max()))
+    return list(np.stack([alarms.starts, alarms.ends], 1).ravel().tolist())

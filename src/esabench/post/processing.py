@@ -1,6 +1,6 @@
 """The steps that reshape alarms, in their order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from esabench.data.alarms import Alarms
 from esabench.data.telemetry import Telemetry
@@ -12,6 +12,8 @@ from esabench.post.memory import RareEventMemory
 class PostProcessing:
     """Withholds remembered rare events; then, on each channel, merges alarms, drops short ones and holds the rest.
 
+    Last, it starts each alarm `lead` earlier, which no detector could do in operation.
+
     All times are in nanoseconds.
     """
 
@@ -20,6 +22,7 @@ class PostProcessing:
     hold: int = 0
     memory_delay: int | None = None
     """None: no memory."""
+    lead: int = field(default=0, repr=False)  # Keys are made of the repr, and must stay as they are without a lead.
 
     @property
     def is_active(self) -> bool:
@@ -40,4 +43,4 @@ class PostProcessing:
     def _reshaped(self, alarms: Intervals) -> Intervals:
         merged = Intervals.of(alarms.starts, alarms.ends, max(self.merge_gap - 1, 0))
         kept = merged[merged.lengths >= self.min_length]
-        return Intervals.of(kept.starts, kept.ends + self.hold)
+        return Intervals.of(kept.starts - self.lead, kept.ends + self.hold)

@@ -1,6 +1,7 @@
 """One result over many series: each entry's counts and aspects, pooled."""
 
 import json
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ import numpy as np
 from esabench.metrics.event_wise import corrected_precision
 from esabench.metrics.ranking import HIERARCHY, rank
 from esabench.metrics.ratios import f_score, ratio
+from esabench.pipeline.look_ahead import LookAhead
 from esabench.ranking.current import PLACE, settings_of
 from esabench.ranking.standings import Entry, Standing, label_among, marked
 from esabench.store.runs import Run, last_request
@@ -110,6 +112,12 @@ class Contestant:
         own_stages = ("fit", "score_training", "score", "threshold", "post")
         costs = [entry.runs[0].record["stages"] for entry in self.finished if entry]
         return sum(stages[name]["seconds"] for stages in costs for name in own_stages if name in stages)
+
+    @property
+    def look_ahead(self) -> LookAhead:
+        """The longest on any series, where an unknown one counts as longest."""
+        found = [entry.look_ahead for entry in self.finished if entry]
+        return max(found, key=lambda each: math.inf if each.seconds is None else each.seconds, default=LookAhead(None))
 
     @property
     def peak_memory(self) -> int:

@@ -11,9 +11,12 @@ from typing import Any
 import pandas as pd
 
 from esabench.metrics.ranking import HIERARCHY, Place, rank
+from esabench.pipeline.look_ahead import LookAhead
 from esabench.ranking.current import PLACE, behind_elsewhere, entry_key, settings_of, split_superseded
 from esabench.ranking.variants import variants
 from esabench.store.runs import Run
+
+_THRESHOLD, _MEMBERS = "detector.threshold._target_", "detector.model.members"
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +40,10 @@ class Entry:
             if not run.ok:
                 return str(run.record["status"])
         return "chance" if self.is_chance else "ok"
+
+    @property
+    def look_ahead(self) -> LookAhead:
+        return LookAhead.of_run(self.runs[0])
 
     @cached_property
     def blocks(self) -> list[pd.DataFrame]:
@@ -188,13 +195,42 @@ def _entries(runs: Sequence[Run]) -> list[Entry]:
 
 
 def label_among(detector: str, settings: dict[str, Any], all_settings: Sequence[dict[str, Any]]) -> str:
-    """Return a detector's name, with those of its settings that some other entry of it does not share."""
+    """Return a detector's name, with those of its settings that some other entry of it does not share.
+
+    A threshold is named by its class, and its settings are held only against those of the same class. A lead
+    is always named, so that no table hides it.
+    """
     words = [detector]
-    if len(all_settings) > 1:
-        for key, value in settings.items():
-            if any(_differs(key, value, other) for other in all_settings):
-                words.append(f"{key.removeprefix('detector.')}={value}")
+    same_threshold = [other for other in all_settings if other.get(_THRESHOLD) == settings.get(_THRESHOLD)]
+    for key, value in settings.items():
+        rivals = same_threshold if key.startswith("detector.threshold.") and key != _THRESHOLD else all_settings
+        is_lead = key == "post.lead" and bool(value)
+        if not is_lead and not any(_differs(key, value, other) for other in rivals):
+            continue
+        if key == _THRESHOLD:
+            words.append(f"threshold={_class_of(value, [other.get(key) for other in all_settings])}")
+        elif key == _MEMBERS and _are_told_apart_by_names([other.get(key) for other in all_settings]):
+            words.append(f"model.members={_names_of(value)}")
+        else:
+            words.append(f"{key.removeprefix('detector.')}={value}")
     return " ".join(words)
+
+
+def _class_of(target: object, all_targets: list[object]) -> str:
+    """Return a `_target_` without its module, unless another has the same name."""
+    name = str(target).rpartition(".")[2]
+    namesakes = {str(other) for other in all_targets if str(other).rpartition(".")[2] == name}
+    return name if len(namesakes) == 1 else str(target)
+
+
+def _names_of(members: Any) -> str:
+    if isinstance(members, list) and all(isinstance(member, dict) and "name" in member for member in members):
+        return f"[{','.join(str(member['name']) for member in members)}]"
+    return str(members)
+
+
+def _are_told_apart_by_names(ensembles: list[Any]) -> bool:
+    return len({_names_of(members) for members in ensembles}) == len({repr(members) for members in ensembles})
 
 
 def _differs(key: str, value: object, other: dict[str, Any]) -> bool:

@@ -23,7 +23,7 @@ _FILE_NAMES = {
     *("ranking", "uncertainty", "paper_table", "beside_the_paper", "phases", "other_metrics", "own_metrics", "oracle"),
     *("ranks_by_metric", "metric_agreement", "recall_by_kind", "channels", "operation", "time_and_memory"),
     *("leaderboard", "leaderboard_aspects", "leaderboard_groups", "leaderboard_pairs", "leaderboard_series"),
-    "critical_difference",
+    *("critical_difference", "between_rows"),
 }
 
 

@@ -148,6 +148,11 @@ def data_key(
     return _key(_LAYOUT, fingerprint, settings, split, (channels, telecommands), code=stage_code(shipped.DATA))
 
 
+def without_held_out(data: str, share: float) -> str:
+    """Return the key of the data of a model that is not fitted on the last share of the training rows."""
+    return digest(data, "held out", share) if share else data
+
+
 @dataclass(frozen=True)
 class StageNames:
     """The names of a job's cache entries. Each ends in the key of all that the entry depends on."""

@@ -42,7 +42,7 @@ DATA = (
     "pipeline/grids.py",
     "pipeline/dataset.py",
 )
-ALARMS = ("intervals.py", "data/alarms.py", "pipeline/calls.py", "pipeline/detect.py")
+ALARMS = ("intervals.py", "data/alarms.py", "pipeline/calls.py", "pipeline/off_grid.py", "pipeline/detect.py")
 POST = ("post/",)
 METRICS = ("metrics/", "intervals.py", "pipeline/evaluate.py", "pipeline/grid_truth.py")
 _DETECTORS = ("detectors/", "thresholds/", "data/standardize.py", "data/formats/official.py")

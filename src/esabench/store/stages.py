@@ -1,6 +1,6 @@
 """Where a detector's stages keep their outputs. The flow is the same in each of these stores."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,6 +43,9 @@ class StageStore(Protocol):
     def drop_checkpoint(self) -> None:
         """Remove that file, once training has finished."""
 
+    def of_member(self, position: int) -> "StageStore":
+        """Return the store of one of an ensemble's members."""
+
 
 class InMemory:
     """For objects and the checker: nothing says when an object has changed, so nothing outlives it.
@@ -70,11 +73,22 @@ class InMemory:
     def drop_checkpoint(self) -> None:
         """There is none."""
 
+    def of_member(self, position: int) -> "InMemory":
+        return InMemory()
+
 
 class OnDisk:
     """One job's entries in the cache."""
 
-    def __init__(self, cache: Store, names: StageNames, earlier_model_name: str | None, late: LateCode) -> None:
+    def __init__(
+        self,
+        cache: Store,
+        names: StageNames,
+        earlier_model_name: str | None,
+        late: LateCode,
+        members: Sequence["OnDisk"] = (),
+    ) -> None:
+        self._members = members
         self._cache, self._names, self._earlier_model_name, self._late = cache, names, earlier_model_name, late
 
     def get(self, stage: Stage[Output]) -> Output:
@@ -120,6 +134,9 @@ class OnDisk:
 
     def drop_checkpoint(self) -> None:
         self._checkpoint_of(self._names.model).unlink(missing_ok=True)
+
+    def of_member(self, position: int) -> "OnDisk":
+        return self._members[position]
 
     def _checkpoint_of(self, model_name: str) -> Path:
         return self._cache.path("checkpoints", f"{model_name}.pt")

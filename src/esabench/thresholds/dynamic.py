@@ -22,6 +22,8 @@ class Dynamic:
     """For any model that scores each channel by an error in that channel's raw units."""
 
     uses_training_scores = False
+    rows_read_ahead = _STRIDE
+    """A window decides its last rows together. Only the first window decides more, up to all of its 2,100."""
 
     def __init__(self, min_error: float = 0.0, warm_up: int = 250) -> None:
         require(min_error >= 0 and warm_up >= 0, "The dynamic threshold needs min_error and warm_up of 0 or more.")

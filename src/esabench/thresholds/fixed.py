@@ -9,12 +9,16 @@ class Fixed:
     """Flags scores above `level`."""
 
     uses_training_scores = False
+    rows_read_ahead = 0
 
     def __init__(self, level: float) -> None:
         self.level = level
 
     def fit(self, train: Telemetry, training_scores: np.ndarray | None) -> None:
         """There is nothing to learn."""
+
+    def alarm_levels(self) -> float:
+        return self.level
 
     def flags(self, scores: np.ndarray, test: Telemetry) -> np.ndarray:
         return scores > np.float64(self.level)

@@ -121,6 +121,8 @@ def _instant(value: object, key: str) -> int:
 
 def span(value: object, key: str) -> int:
     """Return the value of the setting `key` as a duration. A bare number is refused, since it names no unit."""
+    if isinstance(value, str):
+        value = re.sub(r"(?<=\d)d\b", "D", value)  # pandas is giving up the small d for days.
     try:
         length = pd.Timedelta(value) if re.search(r"[a-zA-Z:]|^0$", str(value)) else pd.NaT
     except (ValueError, OverflowError):

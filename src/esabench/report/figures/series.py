@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from esabench.intervals import Intervals
 from esabench.ranking.standings import Entry, Standing
 from esabench.report.tables.rankings import event_intervals
 
@@ -38,14 +39,15 @@ def overview(standing: Standing) -> Figures:
 def _detector(entry: Entry, timeline: pd.Series) -> Figures:
     """Return one detector's part of the overview."""
     run = entry.runs[0]
-    ends = event_intervals(entry)
+    ends, events = event_intervals(entry), run.table("events")
     history = run.table("history") if "history.parquet" in run.record["files"] else pd.DataFrame()
     return {
         "label": entry.label,
         "chance": entry.is_chance,
         "f": [entry.metrics["event_f"], ends["event_f_low"], ends["event_f_high"]],
         "density": _rounded(timeline["alarmed"]),
-        "detected": run.table("events")["detected"].astype(int).tolist(),
+        "detected": events["detected"].astype(int).tolist(),
+        "missedByGrid": events.get("missed_by_grid", events["detected"] & False).astype(int).tolist(),
         "history": {name: _rounded(history[name]) for name in ("loss", "validation_loss") if name in history},
     }
 
@@ -63,8 +65,11 @@ def close_ups(standing: Standing) -> list[Figures]:
             if key not in views:
                 views[key] = _telemetry(view) | {"owner": owner, "responses": {}}
             views[key]["responses"][position] = {
-                "alarmed": np.ceil(view["alarmed"] * 9).astype(int).tolist(),
+                "alarms": _alarms(view),
                 "score": _quantized(view["score"]),
+                "level": None if pd.isna(view.get("level")) else view["level"],
+                "isExcess": bool(view.get("level_is_subtracted")),
+                "byGrid": bool(view.get("by_grid")),
             }
     return list(views.values())
 
@@ -73,8 +78,8 @@ def _telemetry(view: dict[str, Any]) -> Figures:
     """Return the times and the channels of one row of a run's views."""
     times = _milliseconds(view["times"])
     channels = [
-        {"name": name, "band": _quantized(np.concatenate([low, high])), "code": code.tolist()}
-        for name, low, high, code in zip(view["channels"], view["low"], view["high"], view["code"])
+        {"name": name, "band": _quantized(np.concatenate([low, high])), "labels": _labels(view, position)}
+        for position, (name, low, high) in enumerate(zip(view["channels"], view["low"], view["high"]))
     ]
     span = _milliseconds([view["start"], view["end"]])
     return {
@@ -84,6 +89,28 @@ def _telemetry(view: dict[str, Any]) -> Figures:
         "steps": np.diff(times).tolist(),
         "channels": channels,
     }
+
+
+def _labels(view: dict[str, Any], channel: int) -> list[list[int]]:
+    """Return the start, end and code of each label. A run of esabench 0.1 knows only the buckets that they touch."""
+    if "labels" in view:
+        rows = np.reshape(view["labels"][channel], (-1, 3)).astype(np.int64)
+        return [[start // 10**6, end // 10**6, code] for start, end, code in rows.tolist()]
+    codes = view["code"][channel]
+    return [[*span, int(code)] for code in np.unique(codes[codes > 0]) for span in _spans(view, codes == code)]
+
+
+def _alarms(view: dict[str, Any]) -> list[list[int]]:
+    """Return the start and end of each alarm, likewise."""
+    if "alarms" in view:
+        return list((np.reshape(view["alarms"], (-1, 2)).astype(np.int64) // 10**6).tolist())
+    return _spans(view, view["alarmed"] > 0)
+
+
+def _spans(view: dict[str, Any], is_marked: np.ndarray) -> list[list[int]]:
+    """Return the start and end of each run of marked buckets."""
+    times, runs = _milliseconds(view["times"]), Intervals.from_flags(is_marked)
+    return [[times[first], times[stop]] for first, stop in zip(runs.starts, runs.ends)]
 
 
 def _milliseconds(times: np.ndarray | pd.Series | Sequence[pd.Timestamp]) -> list[int]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from esabench.ranking.standings import Standing
 from esabench.report.tables import details, other_metrics
+from esabench.report.tables.between_rows import grid_sheet
 from esabench.report.tables.comparison import comparison_sheet
 from esabench.report.tables.own_metrics import own_metrics_sheet
 from esabench.report.tables.paper_style import paper_sheet, phase_sheet
@@ -17,6 +18,7 @@ def sheets_of(standing: Standing, everything: Sequence[Standing]) -> dict[str, S
     several = len(standing.ranking) > 1
     return {
         "ranking": ranking_sheet(standing),
+        "between_rows": grid_sheet(standing),
         "uncertainty": uncertainty_sheet(standing) if ranked else None,
         "paper_table": paper_sheet(standing) if ranked else None,
         "beside_the_paper": comparison_sheet(standing),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from esabench.pipeline.look_ahead import LookAhead
 from esabench.ranking.standings import Standing
 from esabench.store.runs import Run
 
@@ -35,4 +36,6 @@ def results_frame(standings: Sequence[Standing], superseded: Sequence[Run] | Non
 def _row(run: Run, label: str) -> dict[str, object]:
     row = {key: run.record[key] for key in (*_PLACE, "detector", "seed", "chance", "status")}
     row |= {"selection": str(run.record["events"]), "label": label, **run.metrics}
+    look_ahead = LookAhead.of_run(run)
+    row |= {"look_ahead": str(look_ahead), "look_ahead_seconds": look_ahead.seconds}
     return row | {"error": run.record.get("error"), "folder": str(run.folder)}

@@ -26,6 +26,7 @@ COLUMNS = [
     "count_f",
 ]
 COLUMNS += ["mean_rank", "win_rate", "event_f_low", "event_f_high", *HIERARCHY[1:], "seconds", "peak_memory", "chance"]
+COLUMNS += ["look_ahead", "look_ahead_seconds"]
 
 
 def leaderboard_frame(boards: Sequence[Leaderboard], by_group: bool = False) -> pd.DataFrame:
@@ -49,6 +50,7 @@ def _rows(board: Leaderboard) -> list[dict[str, object]]:
         row |= {"count_f": _count_f(each, board.beta), "event_f_low": low, "event_f_high": high}
         if each in ranks:
             row |= {"mean_rank": ranks[each], "win_rate": statistics.win_rate(ranks[each], len(ranks))}
+        row |= {"look_ahead": str(each.look_ahead), "look_ahead_seconds": each.look_ahead.seconds}
         rows.append(row | {"seconds": each.seconds, "peak_memory": each.peak_memory, "chance": each.is_chance})
     return rows
 
@@ -63,11 +65,17 @@ def leaderboard_sheet(board: Leaderboard) -> Sheet:
     for position, row in enumerate(leaderboard_frame([board]).astype({"event_f": float}).itertuples(), 1):
         ends = interval(None, None) if pd.isna(row.event_f_low) else interval(row.event_f_low, row.event_f_high)
         cells = [number(row.event_f), ends, count(row.found), count(row.missed), count(row.false_alarms)]
-        cells += [number(row.count_f), number(row.mean_rank, 2), number(row.win_rate, 2), str(row.failed)]
+        cells += [
+            number(row.count_f),
+            number(row.mean_rank, 2),
+            number(row.win_rate, 2),
+            str(row.failed),
+            row.look_ahead,
+        ]
         rows.append(["" if row.chance else str(position), row.label, *cells, "chance" if row.chance else ""])
     published = published_counts(board)
     for method, counts in published.items():
-        cells = [UNDEFINED, UNDEFINED, *map(count, counts), number(count_f(*counts, board.beta)), *[UNDEFINED] * 3]
+        cells = [UNDEFINED, UNDEFINED, *map(count, counts), number(count_f(*counts, board.beta)), *[UNDEFINED] * 4]
         rows.append(["", method, *cells, "published"])
 
     header = ["rank", "detector", "event F", "95% interval", "found", "missed", "false alarms", "count F"]
@@ -78,7 +86,9 @@ def leaderboard_sheet(board: Leaderboard) -> Sheet:
     ]
     if published:
         notes.append(CAVEATS)
-    return Sheet(board.title, [*header, "mean rank", "win rate", "failed", "kind"], rows, notes, len(board.rivals))
+    return Sheet(
+        board.title, [*header, "mean rank", "win rate", "failed", "look-ahead", "kind"], rows, notes, len(board.rivals)
+    )
 
 
 def _failures(board: Leaderboard) -> list[str]:

@@ -7,6 +7,7 @@ from esabench.errors import listing
 from esabench.metrics.ranking import HIERARCHY
 from esabench.metrics.uncertainty import Bootstrap
 from esabench.ranking.standings import Entry, Standing
+from esabench.report.tables.between_rows import LOOK_AHEAD_NOTE, grid_matters, grid_note, look_ahead_cell
 from esabench.report.tables.sheet import UNDEFINED, Sheet, count, interval, number
 
 ASPECTS = dict(zip(HIERARCHY, ("event F", "subsystem F", "channel F", "alarming", "timing", "affiliation F")))
@@ -39,11 +40,14 @@ def _notes_on_runs(standing: Standing) -> list[str]:
 
 def ranking_sheet(standing: Standing) -> Sheet:
     notes = _notes_on_runs(standing)
+    if any(entry.look_ahead.seconds != 0 for entry in standing.finished):
+        notes.append(LOOK_AHEAD_NOTE)
     if not standing.has_events:
         rows = [
             [
                 entry.label,
                 *(count(entry.metrics.get(n)) for n in ("false_alarms", "false_alarms_per_30_days")),
+                look_ahead_cell(entry),
                 entry.status,
             ]
             for entry in standing.unranked
@@ -52,14 +56,19 @@ def ranking_sheet(standing: Standing) -> Sheet:
             notes.insert(
                 0, "No selected event lies in the scored span, so every score is undefined and none is ranked."
             )
-        header = ["detector", "false alarms", "per 30 days", "status"]
+        header = ["detector", "false alarms", "per 30 days", "look-ahead", "status"]
         return Sheet(standing.title, header, rows, notes, apart=sum(not entry.is_chance for entry in standing.entries))
+
+    hidden = [entry.metrics for _, entry in standing.ranking if grid_matters(entry.metrics)]
 
     def cells(entry: Entry) -> list[str]:
         metrics = entry.metrics
         found = f"{count(metrics['detected_events'])}/{count(metrics['events'])}" if entry.ok else UNDEFINED
         scores = [scored(standing, entry, aspect) for aspect in HIERARCHY]
-        return [entry.label, *scores, found, count(metrics.get("false_alarms"))]
+        row = [entry.label, *scores, found, count(metrics.get("false_alarms"))]
+        if hidden:
+            row.append(number(metrics.get("tolerant_event_f"), standing.decimals))
+        return [*row, look_ahead_cell(entry)]
 
     alone = "" if len(standing.ranking) == 1 else "tie"
     rows = [
@@ -67,7 +76,11 @@ def ranking_sheet(standing: Standing) -> Sheet:
         for place, entry in standing.ranking
     ]
     rows += [["", *cells(entry), entry.status] for entry in standing.unranked]
-    header = ["rank", "detector", *ASPECTS.values(), "events found", "false alarms", "decided by"]
+    header = ["rank", "detector", *ASPECTS.values(), "events found", "false alarms"]
+    if hidden:
+        header.append("tolerant F")
+        notes.append(grid_note(hidden[0]))
+    header += ["look-ahead", "decided by"]
     if standing.chance:
         notes.append(CHANCE_NOTE)
     if standing.is_test_sweep:

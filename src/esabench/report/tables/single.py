@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from esabench.metrics.ratios import Metrics
+from esabench.report.tables.between_rows import grid_matters, grid_note
 from esabench.report.tables.details import delay
 from esabench.report.tables.other_metrics import parameters_note
 from esabench.report.tables.sheet import UNDEFINED, Sheet, count, interval, number
@@ -52,6 +53,11 @@ def metrics_sheet(title: str, metrics: Metrics, own_names: Sequence[str] = ()) -
     if metrics.get("event_f_low") is not None:
         notes[-1] += (
             f" The event-wise F's bootstrap interval is {interval(metrics['event_f_low'], metrics['event_f_high'])}."
+        )
+    if metrics["events"] and grid_matters(metrics):
+        notes.append(
+            f"{grid_note(metrics)} Here it is {number(metrics['tolerant_event_f'])}; only the grid caused "
+            f"{metrics['missed_by_grid']:,} of the misses and {metrics['false_alarms_by_grid']:,} of the false alarms."
         )
     if "vus_window" in metrics:
         notes.append(parameters_note(metrics))

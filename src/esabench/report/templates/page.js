@@ -58,7 +58,9 @@ async function drawTimeline(element, { times, events, detectors }, showEvent) {
   });
   const color = events.map((event) => CATEGORY_COLOURS[event.category] || GREY);
   const found = detectors.map(({ detected }, row) => marks(events.filter((_, i) => detected[i]), row + 1, { size: 4, color: INK }));
-  await draw(element, [density, marks(events, 0, { size: 9, symbol: "diamond", color }), ...found], {
+  const ring = { size: 7, symbol: "circle-open", color: INK };
+  const hidden = detectors.map(({ missedByGrid }, row) => marks(events.filter((_, i) => missedByGrid[i]), row + 1, ring));
+  await draw(element, [density, marks(events, 0, { size: 9, symbol: "diamond", color }), ...found, ...hidden], {
     height: 110 + 22 * detectors.length,
     xaxis: { type: "date", range: [date(times[0]), date(times.at(-1))], showgrid: false },
     yaxis: rows(["events", ...detectors.map(({ label }) => label)]),
@@ -66,23 +68,25 @@ async function drawTimeline(element, { times, events, detectors }, showEvent) {
   element.on("plotly_click", ({ points }) => showEvent(points[0].customdata));
 }
 
-// A rectangle for each run of buckets with one label code.
-function labelShapes(codes, edges, axis) {
-  const shapes = [];
-  codes.forEach((code, i) => {
-    if (code && code === codes[i - 1]) shapes.at(-1).x1 = edges[i + 1];
-    else if (code) {
-      const look = { fillcolor: CODE_COLOURS[code], opacity: 0.22, line: { width: 1, color: CODE_COLOURS[code] }, layer: "below" };
-      shapes.push({ type: "rect", x0: edges[i], x1: edges[i + 1], yref: axis + " domain", y0: 0, y1: 1, ...look });
-    }
-  });
-  return shapes;
+// A rectangle for each label, at its true time. Its outline keeps one of no length visible.
+function labelShapes(labels, axis) {
+  return labels.map(([start, end, code]) => ({
+    type: "rect", x0: date(start), x1: date(end), yref: axis + " domain", y0: 0, y1: 1, layer: "below",
+    fillcolor: CODE_COLOURS[code], opacity: 0.3, line: { width: 1.5, color: CODE_COLOURS[code] },
+  }));
 }
 
-function drawCloseUp(element, view, detectors, scorer) {
+// What became of an event, or of a false alarm, under one detector.
+function verdict(view, response, detector, events) {
+  if (view.owner >= 0) return response.byGrid ? "false only by the grid" : "false alarm";
+  if (detector.detected[events.findIndex((event) => event.name === view.name)]) return "found";
+  return response.byGrid ? "missed only by the grid" : "missed";
+}
+
+function drawCloseUp(element, view, { detectors, events }, scorer) {
   let instant = view.first;
   const edges = [instant, ...view.steps.map((step) => (instant += step))].map(date);
-  const responding = Object.keys(view.responses), score = view.responses[scorer].score;
+  const responding = Object.keys(view.responses), { score, level, isExcess } = view.responses[scorer];
   const heights = [...view.channels.map(() => 105), 105, 18 * responding.length + 10];
   const total = heights.reduce((sum, height) => sum + height);
   const traces = [], layout = { height: total + 70, shapes: [] };
@@ -103,15 +107,25 @@ function drawCloseUp(element, view, detectors, scorer) {
   for (const channel of view.channels) {
     const axis = titled(channel.name), band = expand(channel.band), half = band.length / 2;
     traces.push(steps(band.slice(0, half), axis, INK), { ...steps(band.slice(half), axis, INK), fill: "tonexty" });
-    layout.shapes.push(...labelShapes(channel.code, edges, axis));
+    layout.shapes.push(...labelShapes(channel.labels, axis));
   }
-  traces.push(steps(score ? expand(score) : [null], titled(score ? "score" : "no score"), ALARM));
-  const yaxis = panel(rows(responding.map((position) => detectors[position].label)));
-  traces.push({
-    type: "heatmap", x: edges, y0: 0, dy: 1, yaxis, ygap: 4, zmin: -3, zmax: 14, colorscale: ALARM_SCALE, showscale: false,
-    z: responding.map((position) => view.responses[position].alarmed.map((level) => level || null)),
-    hoverongaps: false, hovertemplate: "alarm at %{x}<extra></extra>",
+  const scoreAxis = titled(score ? (isExcess ? "score - level" : "score") : "no score");
+  traces.push(steps(score ? expand(score) : [null], scoreAxis, ALARM));
+  if (level !== null) {
+    traces.push({ name: "threshold", x: [edges[0], edges.at(-1)], y: [level, level], yaxis: scoreAxis, mode: "lines",
+      line: { width: 1, dash: "dash", color: INK }, hovertemplate: "threshold %{y:.4g}<extra></extra>" });
+  }
+  const names = responding.map((position) =>
+    detectors[position].label + ": " + verdict(view, view.responses[position], detectors[position], events));
+  const yaxis = panel(rows(names));
+  traces.push({ x: [edges[0]], y: [0], yaxis, mode: "none", hoverinfo: "skip" });  // An axis needs a trace.
+  responding.forEach((position, row) => {
+    for (const [start, end] of view.responses[position].alarms) {
+      layout.shapes.push({ type: "rect", x0: date(start), x1: date(end), yref: yaxis, y0: row - 0.35, y1: row + 0.35,
+        fillcolor: ALARM, line: { width: 0.5, color: ALARM } });
+    }
   });
+  layout.shapes.push(...labelShapes(view.channels.flatMap((channel) => channel.labels), yaxis));
   layout.xaxis = { type: "date", anchor: yaxis, range: [edges[0], edges.at(-1)] };
   return draw(element, traces, layout);
 }
@@ -133,7 +147,7 @@ async function setUpCloseUps(section, { events, detectors }) {
     const view = views[subject.selectedIndex], responding = Object.keys(view.responses), before = scorer.value;
     scorer.replaceChildren(...responding.map((position) => new Option(detectors[position].label, position)));
     scorer.value = responding.includes(before) ? before : responding[0];
-    return drawCloseUp(figure, view, detectors, scorer.value);
+    return drawCloseUp(figure, view, { detectors, events }, scorer.value);
   }
   function choose(position) {
     subject.selectedIndex = (position + views.length) % views.length;

@@ -1,0 +1,3 @@
+# A level given in advance.
+_target_: esabench.thresholds.Fixed
+level: 3

@@ -1,0 +1,45 @@
+"""Starting alarms at the time of the raw sample that raised them."""
+
+import numpy as np
+
+from esabench.config.components import blamed_on, class_name
+from esabench.data.alarms import Alarms
+from esabench.data.telemetry import Telemetry
+from esabench.errors import require
+from esabench.intervals import Intervals
+from esabench.protocols import ScoresSamples
+
+
+def at_sample_times(alarms: Alarms, model: ScoresSamples, test: Telemetry) -> Alarms:
+    """Return the alarms, each starting at the sample with the highest score since the row before its first row."""
+    moved = dict(alarms.by_channel)
+    for channel, own in alarms.by_channel.items():
+        if channel is None or not len(own):
+            continue
+        with blamed_on(class_name(model)):
+            samples = model.sample_scores(test, channel)
+        if samples is not None:
+            times, scores = (np.asarray(array) for array in samples)
+            require(
+                times.ndim == 1
+                and times.shape == scores.shape
+                and times.dtype == np.int64
+                and (times[1:] >= times[:-1]).all(),
+                f"{class_name(model)}.sample_scores must return ascending int64 times, and a score for each.",
+            )
+            starts = _highest_since(own.starts - test.grid.period, own.starts, times, scores)
+            moved[channel] = Intervals(np.maximum(starts, test.grid.start), own.ends)
+    return Alarms(moved)
+
+
+def _highest_since(after: np.ndarray, until: np.ndarray, times: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Return, for each span (after, until], the time of its first sample with the highest score; else its end."""
+    samples = Intervals(np.searchsorted(times, after, "right"), np.searchsorted(times, until, "right"))
+    positions, spans = samples.positions(), np.repeat(np.arange(len(after)), samples.lengths)
+    is_scored = ~np.isnan(scores[positions])
+    positions, spans = positions[is_scored], spans[is_scored]
+    highest_first = np.lexsort((-scores[positions].astype(np.float64), spans))
+    with_samples, firsts = np.unique(spans[highest_first], return_index=True)
+    found = until.copy()
+    found[with_samples] = times[positions[highest_first[firsts]]]
+    return found

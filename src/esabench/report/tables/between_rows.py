@@ -1,0 +1,50 @@
+"""What the grid hides, and how far each entry looks ahead, as tables and notes."""
+
+from esabench.metrics.ratios import Metrics
+from esabench.ranking.standings import Entry, Standing
+from esabench.report.tables.sheet import UNDEFINED, Sheet, count, number
+
+LOOK_AHEAD_NOTE = (
+    "Look-ahead is how far beyond an instant an entry reads to decide on it. Only those with none could raise their "
+    "alarms on time in operation. It is unknown where a plug-in does not set rows_read_ahead, or a run has no "
+    "record of it."
+)
+
+
+def look_ahead_cell(entry: Entry) -> str:
+    return str(entry.look_ahead) if entry.ok else UNDEFINED
+
+
+def grid_matters(metrics: Metrics) -> bool:
+    return any(metrics.get(name) for name in ("events_between_rows", "missed_by_grid", "false_alarms_by_grid"))
+
+
+def grid_note(metrics: Metrics) -> str:
+    """Return what the grid does to these labels, whatever the detector."""
+    selected, every = (number(metrics[name]) for name in ("labelled_rows_event_f", "all_labelled_rows_event_f"))
+    with_others = f" ({every} with those of the events that are not selected)" if every != selected else ""
+    return (
+        f"{count(metrics['events_between_rows'])} of {count(metrics['events'])} events lie between two rows of the "
+        f"grid, and flagging exactly the labelled rows gives an event F of {selected}{with_others}. "
+        "Tolerant F lets every label last one period longer."
+    )
+
+
+def grid_sheet(standing: Standing) -> Sheet | None:
+    """Return None unless the grid makes a difference to some entry that is not chance."""
+    affected = [entry for entry in standing.finished if grid_matters(entry.metrics) and not entry.is_chance]
+    if not affected or not standing.has_events:
+        return None
+    rows = []
+    for entry in standing.finished:
+        metrics = entry.metrics
+        scores = [number(metrics.get(name)) for name in ("event_f", "tolerant_event_f")]
+        missed = [count(metrics["events"] - metrics["detected_events"]), count(metrics.get("missed_by_grid"))]
+        false = [count(metrics["false_alarms"]), count(metrics.get("false_alarms_by_grid"))]
+        rows.append([entry.label, *scores, *missed, *false, look_ahead_cell(entry)])
+    header = ["detector", "event F", "tolerant F", "missed", "missed by grid", "false alarms", "false by grid"]
+    notes = [
+        grid_note(affected[0].metrics),
+        "A miss or a false alarm is by the grid if it would be none, had the label lasted until the next row.",
+    ]
+    return Sheet("What the grid hides", [*header, "look-ahead"], rows, notes, len(standing.ranking))

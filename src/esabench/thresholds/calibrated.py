@@ -1,0 +1,63 @@
+"""A level for a stated rate of false alarms."""
+
+import numpy as np
+
+from esabench.console import duration, warn
+from esabench.data.formats.times import span
+from esabench.data.telemetry import Telemetry
+from esabench.errors import require
+from esabench.thresholds.learned import LearnedLevels, nominal_scores, targets_with_scores
+
+
+class Calibrated(LearnedLevels):
+    """The lowest level at which to expect `false_alarms` in each span of `per`, from held-out training rows.
+
+    The model is fitted without the last `held_out` share of the training rows, and their unlabelled ones set the
+    level. With 0, it is set on the rows that the model has seen, whose scores are often too low. `per_channel` gives
+    each target a level of its own, and an equal part of the false alarms.
+    """
+
+    def __init__(
+        self, false_alarms: float = 1, per: str = "30d", held_out: float = 0.25, per_channel: bool = False
+    ) -> None:
+        self._span = span(per, "The threshold's per")
+        require(false_alarms > 0 and self._span > 0, "Calibrated needs false_alarms above 0, per a time such as 30d.")
+        require(0 <= held_out < 1, f"The threshold's held_out must be from 0 to below 1, not {held_out}.")
+        self.false_alarms, self.per, self.held_out, self.per_channel = false_alarms, per, held_out, per_channel
+
+    @property
+    def held_out_share(self) -> float:
+        return self.held_out
+
+    def fit(self, train: Telemetry, training_scores: np.ndarray) -> None:
+        targets = targets_with_scores(train, training_scores) if self.per_channel else [None]
+        rows_between_alarms = self._span / train.grid.period / self.false_alarms * len(targets)
+        levels = []
+        for target in targets:
+            scores = nominal_scores(train, training_scores, target)
+            expected = len(scores) / rows_between_alarms
+            if expected < 1:
+                warn(
+                    f"The held-out rows are too few to vouch for {self.false_alarms:g} false alarms per {self.per}, "
+                    f"which takes {duration(rows_between_alarms * train.grid.period / 1e9)} of them; the level is "
+                    "their largest score, so expect more."
+                )
+            # New rows pass the n-th highest of the old peaks about n times, and n - 1 old peaks lie above it.
+            levels.append(lowest_level(scores, max(int(expected) - 1, 0)))
+        self.levels = np.array(levels)
+
+
+def lowest_level(scores: np.ndarray, alarms: int) -> float:
+    """Return the lowest level, from the median up, at and above which the scores make at most so many alarms.
+
+    The runs above a level number the scores above it, less the pairs of neighbours that both are.
+    """
+    median = np.median(scores)
+    high = np.sort(scores[scores > median])
+    pairs = np.minimum(scores[1:], scores[:-1])
+    high_pairs = np.sort(pairs[pairs > median])
+    levels = np.append(median, high)
+    scores_above = len(high) - np.searchsorted(high, levels, "right")
+    pairs_above = len(high_pairs) - np.searchsorted(high_pairs, levels, "right")
+    too_many = np.flatnonzero(scores_above - pairs_above > alarms)
+    return float(levels[too_many[-1] + 1] if len(too_many) else median)
