@@ -11,6 +11,7 @@ defaults:
 seed: null                # null: the detector's own
 device: auto              # auto, cpu or cuda:N
 force: false              # true: compute again, whatever is stored
+keep_model: false         # true: store the fitted detector in the run, for `esabench apply`
 timeout: null             # a job's time limit, such as 2h
 max_epochs: null          # for every network; null: its own
 max_steps: null           # in an epoch, for every network; null: its own

@@ -25,7 +25,7 @@ LAYERS = [
     {"pipeline"},
     {"ranking"},
     {"experiments"},
-    {"checker"},
+    {"checker", "workbench"},
     {"report"},
     {"commands", "api"},
     {"cli"},

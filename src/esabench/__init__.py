@@ -9,13 +9,14 @@ from esabench.moved import MovedModules
 
 if TYPE_CHECKING:
     from esabench import thresholds
-    from esabench.api import check, leaderboard, load, results, run, score, score_samples
+    from esabench.api import check, leaderboard, load, open_run, results, run, score, score_samples
     from esabench.data.collections.series import Series
     from esabench.data.standardize import Standardizer
     from esabench.data.telemetry import Telemetry
     from esabench.detectors.network import Network
     from esabench.errors import EsabenchError
     from esabench.protocols import Evidence, Metric, Model, Reader, Threshold
+    from esabench.workbench.run import Run
 
 __all__ = [
     "EsabenchError",
@@ -24,6 +25,7 @@ __all__ = [
     "Model",
     "Network",
     "Reader",
+    "Run",
     "Series",
     "Standardizer",
     "Telemetry",
@@ -31,6 +33,7 @@ __all__ = [
     "check",
     "leaderboard",
     "load",
+    "open_run",
     "results",
     "run",
     "score",
@@ -50,6 +53,7 @@ HOMES = {
     "Model": "protocols",
     "Threshold": "protocols",
     "Reader": "protocols",
+    "Run": "workbench.run",
     "Series": "data.collections.series",
     "Network": "detectors.network",
     "Standardizer": "data.standardize",

@@ -21,7 +21,7 @@ from esabench.thresholds import Contamination
 
 if TYPE_CHECKING:
     from esabench.config.composing import Configs
-    from esabench.store.runs import Run
+    from esabench.workbench.run import Run
 
 
 def load(*overrides: str, config_dir: Path | str | None = None) -> tuple[Telemetry, Telemetry]:
@@ -44,15 +44,34 @@ def run(
     An object is fitted in place, on every call. Its threshold is `Contamination()` unless one is given, as an object or
     by its name.
     """
+    from esabench.config.overrides import key_of
     from esabench.experiments.launch import run_one
     from esabench.pipeline.job import Job
     from esabench.pipeline.run_job import find_or_run
+    from esabench.workbench.run import Run
+    from esabench.workbench.settings import LOCAL_KEYS, local_config
 
     configs, keys = _settings(overrides, config_dir, detector, name, threshold)
     objects = _objects(detector, threshold, configs, keys)
-    if not objects:
-        return run_one(configs, keys)
-    return find_or_run(Job(configs.resolve("run", keys), objects=objects))
+    stored = find_or_run(Job(configs.resolve("run", keys), objects=objects)) if objects else run_one(configs, keys)
+    local = local_config(stored, configs, [text for text in keys if key_of(text) in LOCAL_KEYS])
+    return Run(stored.folder, stored.record, local, _is_trusted=False, _object=objects.get("model"))
+
+
+def open_run(folder: Path | str, *overrides: str, config_dir: Path | str | None = None, trust: bool = False) -> "Run":
+    """Return the finished run in a folder, as `run` returned it. Opening it runs none of the code that it holds.
+
+    `overrides` say where things are on this machine, as `mission.path=` does. To get its model, a plug-in must be
+    importable as it was, from `config_dir`; with `trust`, the run's own copy of it is used instead.
+    """
+    from esabench.config.composing import Configs
+    from esabench.config.overrides import as_typed
+    from esabench.workbench.run import Run
+    from esabench.workbench.settings import finished_run, local_config
+
+    stored = finished_run(Path(folder).expanduser().absolute())
+    local = local_config(stored, Configs([config_dir] if config_dir else []), [as_typed(text) for text in overrides])
+    return Run(stored.folder, stored.record, local, trust)
 
 
 def check(
@@ -71,7 +90,7 @@ def check(
 
 
 def results(folder: Path | str = "results", *, superseded: bool = False) -> pd.DataFrame:
-    """Return a row for each current run, with its place in its ranking and all its metrics.
+    """Return a row for each current run, with its place in its ranking, all its metrics, and each setting that varies.
 
     With `superseded`, the runs of older code or data follow, unranked, and a column of that name marks them.
     """

@@ -41,7 +41,7 @@ REFUSING = {
     "duplicated channels": set(),
     "mostly labelled": set(),
     "one channel": set(),
-    "a short test set": {*NETWORKS, "untrained", "windowed_iforest", "sliding_distance"},
+    "a short test set": {*NETWORKS, "untrained", "windowed_iforest", "sliding_distance", "ensemble"},
     "no nominal row": set(DETECTORS) - {"hbos", "iforest", "windowed_iforest", "random", "always_on"},
 }
 

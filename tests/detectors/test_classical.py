@@ -101,7 +101,7 @@ def test_both_paths_give_the_same_scores_to_the_bit(model):
     np.testing.assert_array_equal(scores(model(use_torch=True)), scores(model(use_torch=False)))
 
 
-@pytest.mark.parametrize(("labelled", "flagged"), [(0, 0), (10, 10), (80, 80)])
+@pytest.mark.parametrize(("labelled", "flagged"), [(0, 1), (10, 10), (80, 80)])
 def test_contamination_flags_the_labelled_share(labelled, flagged):
     values, threshold = np.arange(100.0), Contamination()
     train = telemetry(values, values < labelled)

@@ -85,3 +85,16 @@ def test_too_few_validation_events(cli):
     assert "only 5 selected events" in cli("tune", *keys, f"mission.validation_start={at(200)}", "trials=1").err
     assert "warning" not in cli("tune", *keys, f"mission.validation_start={at(105)}", "trials=1").err
     assert cli("tune", *keys, "split=test").refused("no split=")
+
+
+def test_a_trial_is_the_mean_over_its_seeds(cli):
+    keys = ["tune", *mini(), "detector=iforest", "detector.model.n_estimators=3", "trials=2"]
+    result = cli(*keys, "seeds=[1,2]")
+    runs = esabench.results()
+    assert result.code == 0 and sorted(runs["seed"][runs["split"] == "test"]) == [1, 2]
+    means = runs[runs["split"] == "validation"].groupby("label")["affiliation_f"].agg(["mean", "nunique"])
+    assert sorted(trial["metrics"]["affiliation_f"] for trial in study()[1]["trials"]) == pytest.approx(
+        sorted(means["mean"])
+    )
+    assert means["nunique"].max() == 2 and "already in" not in cli(*keys, "seeds=[3]").err
+    assert cli(*keys, "seeds=[1]", "seed=2").refused("not both")

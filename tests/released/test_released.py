@@ -22,6 +22,8 @@ from tests.released import record
 
 RELEASE = Path(__file__).with_name("fb84a4c")
 NAMES = yaml.safe_load((RELEASE / "names.yaml").read_text())
+# With no training label, a share of 0 silently kept a detector from alarming.
+CORRECTED = {"unlabelled_share POSITIONAL_OR_KEYWORD 0.0": "unlabelled_share POSITIONAL_OR_KEYWORD 0.001"}
 
 
 @pytest.fixture
@@ -112,7 +114,7 @@ def test_every_public_name_takes_the_arguments_that_it_took():
         thing = pkgutil.resolve_name(name)
         if then is None:
             continue
-        now = record.parameters_of(thing)
+        then, now = [CORRECTED.get(parameter, parameter) for parameter in then], record.parameters_of(thing)
         positional = [parameter for parameter in then if "KEYWORD_ONLY" not in parameter]
         assert now[: len(positional)] == positional and set(then) <= set(now), name
         assert not [parameter for parameter in now if parameter not in then and "_empty" in parameter], name

@@ -8,6 +8,7 @@ from esabench.experiments.tuning import Study, describe
 from esabench.ranking.leaderboard import leaderboards
 from esabench.ranking.standings import marked, standings
 from esabench.report.tables.leaderboard import leaderboard_sheet
+from esabench.report.tables.rankings import ranking_sheet, uncertainty_sheet
 from esabench.report.tables.trials import study_sheet
 from esabench.report.terminal import show
 
@@ -28,6 +29,14 @@ def main(configs: Configs, arguments: list[str]) -> None:
         print(announcement, "the held-out series.")
         show(leaderboard_sheet(board))
     else:
-        run = study.test(winner)
+        runs = study.test(winner)
         print(announcement, "the test set.")
-        show_run(run)
+        (standing,) = standings(runs)
+        if len(standing.runs) == 1:
+            show_run(runs[0])
+            return
+        show(ranking_sheet(standing))
+        if standing.ranking:
+            show(uncertainty_sheet(standing))
+        for run in standing.runs:
+            print(f"Run: {run.folder}")

@@ -5,6 +5,7 @@ A notebook or a worker outlives an edit. If it kept the older module, that modul
 
 import importlib
 import importlib.util
+import shutil
 import sys
 import tempfile
 import time
@@ -84,6 +85,21 @@ def _forget(files: Collection[Path]) -> None:
         # Python trusts bytecode after an edit that keeps the size and falls in the same second.
         with suppress(OSError):
             Path(importlib.util.cache_from_source(str(file))).unlink()
+
+
+@contextmanager
+def importing_first_from(folder: Path) -> Iterator[None]:
+    """Inside the block, a folder's modules stand in for any others of their names. It is only read."""
+    with tempfile.TemporaryDirectory(prefix="esabench-source-") as temporary:
+        if folder.is_dir():
+            shutil.copytree(folder, temporary, dirs_exist_ok=True)
+        files = list(Path(temporary).rglob("*.py"))
+        sys.path.insert(0, temporary)
+        try:
+            yield
+        finally:
+            sys.path.remove(temporary)
+            _forget(files)
 
 
 def is_unchanged(files: Mapping[str, str]) -> bool:

@@ -36,6 +36,8 @@ class Description:
     """The modules that its classes and functions come from or refer to."""
     in_memory: dict[str, str] = dataclasses.field(default_factory=dict)
     """A hash of each class and function of the user's, as it is loaded. That of a notebook has no file."""
+    homes: set[str] = dataclasses.field(default_factory=set)
+    """The modules in which those are defined."""
 
 
 def describe(component: object) -> Description:
@@ -47,7 +49,7 @@ def describe(component: object) -> Description:
 
 def _settings(component: object, description: Description, depth: int) -> dict[str, Any]:
     _note_code(type(component), description)
-    arguments = _arguments(component)
+    arguments = arguments_of(component)
     for name in _SEED_NAMES:
         value = arguments.get(name)
         if isinstance(value, int | np.integer) and description.seed in (None, value):
@@ -57,7 +59,7 @@ def _settings(component: object, description: Description, depth: int) -> dict[s
     return {"object": class_name(component), **settings}
 
 
-def _arguments(component: object) -> dict[str, object]:
+def arguments_of(component: object) -> dict[str, object]:
     """Return the constructor's arguments, from the attributes of their names. If one has none, all attributes."""
     attributes = getattr(component, "__dict__", {})
     try:
@@ -133,6 +135,7 @@ def _note_code(definition: type | FunctionType, description: Description) -> Non
         return
     if name in description.in_memory:
         return
+    description.homes.add(definition.__module__)
     functions = _functions_in(definition)
     if isinstance(definition, type) or "<" not in name:  # A nameless function's hash is among the settings.
         constants = [f"{key}={value!r}" for key, value in vars(definition).items() if _is_constant(key, value)]

@@ -25,6 +25,7 @@ _PATH_KEYS = (
     "out",
     "like",
     "run",
+    "data",
 )
 _TEXT_KEYS = (
     "start",

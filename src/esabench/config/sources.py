@@ -117,6 +117,8 @@ def _find(name: str, folders: list[str] | None) -> ModuleSpec | None:
     if spec is None and folders is None:
         with suppress(ValueError):  # An editable install has a finder of its own.
             spec = importlib.util.find_spec(name)
+    if spec and spec.has_location and not Path(str(spec.origin)).exists():  # It was imported, and then deleted.
+        return None
     return spec
 
 

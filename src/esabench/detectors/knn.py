@@ -1,5 +1,7 @@
 """KNN: a row's distance to its k-th nearest training row."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -26,15 +28,27 @@ class Knn:
 
     def fit(self, train: Telemetry) -> None:
         require(len(train) > self.n_neighbors, f"KNN needs more than {self.n_neighbors} training rows.")
-        standardizer = Standardizer(binary=False).fit(train, train.targets)
+        self._standardizer = Standardizer(binary=False).fit(train, train.targets)
         self._rows, self._row_of = _distinct_rows(train)
         self._counts = np.bincount(self._row_of)
+        self._prepare_search()
+
+    def _prepare_search(self) -> None:
         self._search: TreeSearch | ProductSearch
         # On a few channels the tree is faster than brute force on any GPU.
-        if self._use_torch or len(train.targets) > _MOST_CHANNELS_FOR_A_TREE:
-            self._search = ProductSearch(self._rows, standardizer, self.device)
+        if self._use_torch or self._rows.shape[1] > _MOST_CHANNELS_FOR_A_TREE:
+            self._search = ProductSearch(self._rows, self._standardizer, self.device)
         else:
-            self._search = TreeSearch(self._rows, standardizer)
+            self._search = TreeSearch(self._rows, self._standardizer)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The search suits one device and its free memory, so a copy prepares its own."""
+        return {name: value for name, value in vars(self).items() if name != "_search"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_rows" in state:
+            self._prepare_search()
 
     @property
     def growth(self) -> float:

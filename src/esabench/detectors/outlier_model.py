@@ -56,6 +56,10 @@ class OutlierModel:
         finally:
             np.random.set_state(state)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy needs no training rows."""
+        return {name: value for name, value in vars(self).items() if name != "_train"}
+
     def training_scores(self) -> np.ndarray:
         """Return the scores of the rows that it was fitted on, and NaN for the other training rows.
 

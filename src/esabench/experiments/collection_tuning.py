@@ -35,13 +35,14 @@ class CollectionStudy(Study):
         own = self._jobs({}, self.tuned_on)
         self.job = own[0].job
         check_jobs(self._jobs(self.space.suggest([], self._seed), self.tuned_on[:1]))
-        key = study_key(" ".join(each.job.key for each in own), self.space.ranges, self._seed)
+        key = study_key(" ".join(each.job.key for each in own), self.space.ranges, self._seed, self.seeds)
         self.file = (
             self.job.results / "studies" / f"{slug(self._collection.name)}-{slug(self.job.name)}-{key[:10]}.json"
         )
 
     def _jobs(self, values: Values, members: list[Member], *more: str) -> list[Planned]:
-        return jobs_on(self._planner, self._collection, members, [["mission=custom", *self._overrides(values), *more]])
+        templates = [["mission=custom", *line, *more] for line in self._for_each_seed(values)]
+        return jobs_on(self._planner, self._collection, members, templates)
 
     def _run(self, values: Values) -> Trial:
         results = override("paths.results", str(self.job.results / _TRIAL_RUNS))
@@ -53,8 +54,8 @@ class CollectionStudy(Study):
         (board,) = leaderboards(standings(runs))
         (pooled,) = board.contestants
         require(any(series.events for series in board.series), "The series to tune on hold no event; lower held_out.")
-        metrics = pooled.aspects(board.beta) | {"false_alarms": pooled.total("false_alarms"), "failed": len(errors)}
-        error = f"It failed on {len(errors)} series, whose events count as missed: {errors[0]}" if errors else None
+        metrics = pooled.aspects(board.beta) | {"false_alarms": pooled.total("false_alarms"), "failed": pooled.failed}
+        error = f"It failed on {pooled.failed} series, whose events count as missed: {errors[0]}" if errors else None
         return Trial(values, "ok", error, metrics, _TRIAL_RUNS)
 
     def order(self, trials: Sequence[Trial]) -> list[int]:
@@ -66,7 +67,8 @@ class CollectionStudy(Study):
         require(winner.status == "ok", f"No trial finished; the first said: {winner.error}")
         held_out = copy.copy(self._collection)
         held_out.name += f"-held-out-{digest([member.name for member in self.held_out])[:4]}"
-        planned = jobs_on(self._planner, held_out, self.held_out, [["mission=custom", *self._overrides(winner.values)]])
+        templates = [["mission=custom", *line] for line in self._for_each_seed(winner.values)]
+        planned = jobs_on(self._planner, held_out, self.held_out, templates)
         return launch(self._configs, planned, workers=self._collection.workers)
 
 

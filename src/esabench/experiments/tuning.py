@@ -7,7 +7,7 @@ from pathlib import Path
 
 from esabench.config.composing import Config, Configs
 from esabench.config.overrides import key_of, override, partition
-from esabench.config.settings import setting
+from esabench.config.settings import seed_setting, setting
 from esabench.console import note, warn
 from esabench.errors import require
 from esabench.experiments.launch import check_jobs, launch, plan, run_one
@@ -17,13 +17,14 @@ from esabench.files import slug, write_json
 from esabench.locks import locked
 from esabench.metrics.ranking import HIERARCHY, rank
 from esabench.metrics.ratios import Metrics
+from esabench.ranking.standings import Entry
 from esabench.store.identity import study_key
 from esabench.store.records import read_sealed, sealed
 from esabench.store.runs import Run, note_request
 
 FORMAT = 1
 
-OWN_KEYS = ("search", "trials", "search_seed", "held_out", "collection")
+OWN_KEYS = ("search", "trials", "search_seed", "held_out", "collection", "seeds")
 _KEPT = (*HIERARCHY, "events", "detected_events", "false_alarms")
 
 
@@ -33,9 +34,9 @@ class Trial:
     status: str
     error: str | None
     metrics: Metrics
-    """Empty if it failed."""
+    """The means over its seeds. Empty if it failed."""
     run: str
-    """Its run's folder, inside the results."""
+    """Its run's folder, inside the results; with several seeds, the first one's."""
 
 
 class Study:
@@ -52,6 +53,8 @@ class Study:
         config = configs.resolve("tune", _replacing_ranges(own))
         self._wanted = setting(config, "trials", int, least=1)
         self._seed = setting(config, "search_seed", int, least=0)
+        self.seeds = _seeds(config)
+        require(not self.seeds or "seed" not in map(key_of, self._shared), "Give seed= or seeds=, and not both.")
 
         self.space = Space(setting(config, "search", dict))
         for text in self._shared:  # What the user has set stays as it is.
@@ -72,7 +75,7 @@ class Study:
         self.file = self._file_for(self.job.key)
 
     def _file_for(self, run_key: str) -> Path:
-        key = study_key(run_key, self.space.ranges, self._seed)
+        key = study_key(run_key, self.space.ranges, self._seed, self.seeds)
         return self.job.results / "studies" / f"{slug(self.job.place.mission)}-{slug(self.job.name)}-{key[:10]}.json"
 
     def search(self) -> list[Trial]:
@@ -96,25 +99,30 @@ class Study:
         return trials
 
     def _run(self, values: Values) -> Trial:
-        (planned,) = plan(self._configs, [[*self._overrides(values), "split=validation"]], command=self._command)
-        run = planned.job.finished()
-        if run:
-            note_request(run, planned.job.code)
-        else:
-            (run,) = launch(self._configs, [planned], check=False)
-        metrics = {name: run.metrics[name] for name in _KEPT} if run.ok else {}
-        folder = run.folder.relative_to(self.job.results).as_posix()
-        return Trial(values, run.record["status"], run.record.get("error"), metrics, folder)
+        lines = [[*line, "split=validation"] for line in self._for_each_seed(values)]
+        runs = []
+        for planned in plan(self._configs, lines, command=self._command):
+            run = planned.job.finished()
+            runs += [note_request(run, planned.job.code)] if run else launch(self._configs, [planned], check=False)
+        entry = Entry("", list({run.folder: run for run in runs}.values()))  # A detector may take no seed.
+        metrics = {name: entry.metrics[name] for name in _KEPT} if entry.ok else {}
+        telling = next((run for run in runs if not run.ok), runs[0])
+        folder = runs[0].folder.relative_to(self.job.results).as_posix()
+        return Trial(values, telling.record["status"], telling.record.get("error"), metrics, folder)
+
+    def _for_each_seed(self, values: Values) -> list[list[str]]:
+        """Return the overrides of each of a trial's jobs."""
+        return [[*self._overrides(values), f"seed={seed}"] for seed in self.seeds] or [self._overrides(values)]
 
     def order(self, trials: Sequence[Trial]) -> list[int]:
         """Return the trials' numbers, best first: by the hierarchy, and then the earlier one."""
         results = {str(number): trial.metrics for number, trial in enumerate(trials)}
         return [int(place.name) for place in rank(results, setting(self.job.config, "tie_decimals", int, least=0))]
 
-    def test(self, winner: Trial) -> Run:
-        """Return the run of a trial's settings on the test set."""
+    def test(self, winner: Trial) -> list[Run]:
+        """Return the runs of a trial's settings on the test set, one for each seed."""
         require(winner.status == "ok", f"No trial finished; the first said: {winner.error}")
-        return run_one(self._configs, self._overrides(winner.values))
+        return [run_one(self._configs, line) for line in self._for_each_seed(winner.values)]
 
     def _overrides(self, values: Values) -> list[str]:
         return self._shared + [override(f"++{key}", value) for key, value in values.items()]
@@ -132,6 +140,12 @@ class Study:
     def _save(self, trials: Sequence[Trial]) -> None:
         study = {"detector": self.job.name, "space": self.space.ranges, "seed": self._seed}
         write_json(self.file, sealed(study | {"trials": [asdict(trial) for trial in trials]}, FORMAT))
+
+
+def _seeds(config: Config) -> list[int]:
+    given = setting(config, "seeds", list, int, optional=True)
+    seeds = [given] if isinstance(given, int) else given or []
+    return list(dict.fromkeys(int(seed_setting({"seed": seed}) or 0) for seed in seeds))
 
 
 def describe(values: Values) -> str:

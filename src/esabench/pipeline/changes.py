@@ -34,4 +34,6 @@ def why_again(job: Job) -> str | None:
         changes.append("the mission's files have changed")
     if not changes and record["key"] == job.key and not earlier.ok:
         changes.append(f"last time it ended as {record['status']}")
+    if not changes and record["key"] == job.key and job.keeps_model and not earlier.keeps_model:
+        changes.append("its run did not keep the model")
     return listing(changes, 4) or None

@@ -81,6 +81,11 @@ class Dataset:
     def grids(self) -> Grids:
         return Grids(self.mission, self.resampling, self.store, self._inputs, self._surveyor, self._corrections.offsets)
 
+    @property
+    def offsets(self) -> dict[str, float]:
+        """What is subtracted from the channels whose signal float32 would lose."""
+        return self._corrections.offsets
+
     @cached_property
     def fingerprint(self) -> str:
         """The mission's fingerprint, with the corrections to its values if there are any."""

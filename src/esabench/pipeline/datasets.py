@@ -7,7 +7,18 @@ from esabench.pipeline.dataset import Dataset
 from esabench.pipeline.missions import Missions
 
 # Keys that only a detector, or the evaluation of its alarms, reads.
-_NOT_OF_THE_DATA = ("detector", "post", "seed", "device", "timeout", "max_epochs", "max_steps", "metrics", "bootstrap")
+_NOT_OF_THE_DATA = (
+    "detector",
+    "post",
+    "seed",
+    "device",
+    "timeout",
+    "max_epochs",
+    "max_steps",
+    "metrics",
+    "bootstrap",
+    "keep_model",
+)
 
 
 class Datasets:

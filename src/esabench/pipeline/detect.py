@@ -64,11 +64,17 @@ class Fit:
 
 
 class FittedDetector:
-    """A detector with its training rows. It is fitted, or loaded, only when a score is not in the store."""
+    """A detector with its training rows. It is fitted, or loaded, only when a score is not in the store.
 
-    def __init__(self, detector: Detector, train: Telemetry, store: StageStore) -> None:
-        self.detector, self.train, self.store = detector, train, store
-        self.members = [FittedDetector(each, train, store.of_member(n)) for n, each in enumerate(detector.members)]
+    One that `is_wanted` for itself always is, and so is its threshold. Its scores are then those of that very fit.
+    """
+
+    def __init__(self, detector: Detector, train: Telemetry, store: StageStore, is_wanted: bool = False) -> None:
+        self.detector, self.train, self.store, self.is_wanted = detector, train, store, is_wanted
+        self.members = [
+            FittedDetector(each, train, store.of_member(position), is_wanted)
+            for position, each in enumerate(detector.members)
+        ]
         self.held_out_rows = round(held_out_share(detector.threshold) * len(train))
         """So many of the last training rows are the threshold's, and the model is not fitted on them."""
 
@@ -99,15 +105,15 @@ class FittedDetector:
         return Fit(calls.loaded(self.detector.model, folder / "model"), FitRecord.load(folder))
 
 
-def fit(detector: Detector, train: Telemetry, store: StageStore) -> FittedDetector:
+def fit(detector: Detector, train: Telemetry, store: StageStore, is_wanted: bool = False) -> FittedDetector:
     """Return the detector with its training rows. The work waits until a score is needed."""
-    return FittedDetector(detector, train, store)
+    return FittedDetector(detector, train, store, is_wanted)
 
 
 def score(fitted: FittedDetector, test: Telemetry, store: StageStore) -> ScoresOfOneFit:
     """Return the test scores and, if the threshold uses them, the training scores of the same fit."""
     with store.one_worker():
-        scores = _scores(fitted, test, "scores", store, of_fit=None)
+        scores = _scores(fitted, test, "scores", store, of_fit=fitted.fit.record.id if fitted.is_wanted else None)
         if not uses_training_scores(fitted.detector.threshold):
             return ScoresOfOneFit(scores, None)
         training = _scores(fitted, fitted.train, "training_scores", store, of_fit=scores.fit.id)
@@ -140,6 +146,9 @@ def _votes(ensemble: FittedDetector, test: Telemetry, name: StageName) -> Scores
     require(name == "scores", "An ensemble decides by detector.model.votes, and takes no threshold that learns.")
     assert isinstance(ensemble.detector.model, Ensemble)
     detections = [raise_alarms(each, score(each, test, each.store), test, each.store) for each in ensemble.members]
+    if ensemble.is_wanted:  # A member's `load` may have returned a new model.
+        for member, own in zip(ensemble.detector.model.members, ensemble.members):
+            member.model = own.fit.model
     values = ensemble.detector.model.tally(each.alarms.to_flags(test.grid, test.targets) for each in detections)
     costs = [cost for each in detections for cost in each.costs.values()]
     total = StageCost(sum(cost.seconds for cost in costs), max(cost.peak_memory or 0 for cost in costs))
@@ -170,7 +179,7 @@ def raise_alarms(fitted: FittedDetector, scores: ScoresOfOneFit, test: Telemetry
 
     def load(folder: Path) -> RaisedAlarms | None:
         stored = RaisedAlarms.load(folder)
-        return stored if stored.score_ids == scores.ids else None
+        return stored if stored.score_ids == scores.ids and not fitted.is_wanted else None
 
     raised = store.get(Stage("alarms", compute, RaisedAlarms.save, load))
     costs = {"fit": scores.test.fit.cost, "score": scores.test.cost, "threshold": raised.cost}

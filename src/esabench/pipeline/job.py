@@ -74,6 +74,7 @@ class Job:
         self.metric_configs: Config = setting(config, "metrics.own", dict, optional=True) or {}
         self.command = command or uuid.uuid4().hex
         self.forced_by = self.command if setting(config, "force", bool, optional=True) else None
+        self._asks_to_keep = bool(setting(config, "keep_model", bool, optional=True))
 
         self.detector = _with_budget(setting(config, "detector", dict), config)
         """The detector's config, with a description in the place of each object."""
@@ -142,6 +143,22 @@ class Job:
     def own_files(self) -> dict[Path, str]:
         """The user's files that its config makes it import, with their hashes."""
         return {file: state for part in self._plug_ins for file, state in part.own_files.items()}
+
+    @property
+    def source_files(self) -> dict[str, Path]:
+        """All of the user's files that it uses, those behind objects too, by their paths in their packages."""
+        parts = [*self.parts.values(), *self._metrics.values()]
+        return {name: file for part in parts for name, file in part.source_files.items()}
+
+    @property
+    def keeps_model(self) -> bool:
+        """Whether to store the fitted detector in its run. A run that had one has one after force=true too."""
+        if self._asks_to_keep:
+            return True
+        may_replace = bool(self.forced_by or self.objects)
+        return may_replace and any(
+            run.keeps_model for run in runs_with_key(self.folder.parent, self.folder_name, self.key)
+        )
 
     @property
     def executes_text(self) -> bool:
@@ -271,10 +288,10 @@ class Job:
         if not self.is_built_from_config or needs_download(self.location):
             return None
         for run in runs_with_key(self.folder.parent, self.folder_name, self.key):
-            counts = self.forced_by in (None, run.record["forced_by"])
+            counts = self.forced_by in (None, run.record["forced_by"]) and (run.keeps_model or not self._asks_to_keep)
             if run.ok and counts and is_unchanged(run.record["late_code"]):
                 return run
-        if self.earlier_key and not self.forced_by:
+        if self.earlier_key and not self.forced_by and not self._asks_to_keep:
             for run in runs_with_key(self.folder.parent, self.folder_name, self.earlier_key):
                 if run.ok and earlier_keys.has_same_libraries(run.record["versions"], self.code):
                     return run

@@ -12,23 +12,24 @@ from esabench.pipeline.changes import why_again
 from esabench.pipeline.detect import fit, post_process, raise_alarms, score
 from esabench.pipeline.evaluate import evaluate_detection
 from esabench.pipeline.job import Job
+from esabench.pipeline.provenance import Provenance
 from esabench.pipeline.resources import devices
-from esabench.pipeline.saving import Failure, describe_failure, save_failure, save_run
+from esabench.pipeline.saving import Failure, Origins, describe_failure, save_failure, save_run
 from esabench.store.runs import Run, note_request
 
 
 def run_job(job: Job, device: str, late: LateCode) -> Run:
     """Compute a job's run. Each stage takes its output from the store if it is there."""
     detector, metrics = job.detector_on(device), job.build_metrics()
-    store = job.store_for(detector, late)
+    store, provenance = job.store_for(detector, late), Provenance.of(job)
 
     train, test = job.dataset.load_telemetry()
-    fitted = fit(detector, train, store)
+    fitted = fit(detector, train, store, is_wanted=job.keeps_model)
     scores = score(fitted, test, store)
     detection = raise_alarms(fitted, scores, test, store)
     detection = post_process(fitted, detection, test)
     assessment = evaluate_detection(job.dataset, job.evaluation, detection, metrics)
-    return save_run(job, detection, assessment, late.files())
+    return save_run(job, detection, assessment, late.files(), Origins(provenance, fitted, scores.test))
 
 
 def find_or_run(job: Job) -> Run:

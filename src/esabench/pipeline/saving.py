@@ -14,14 +14,18 @@ from esabench.console import warn
 from esabench.data.formats.times import iso
 from esabench.errors import EsabenchError, explanation, first_line, is_out_of_memory, listing
 from esabench.files import atomic, remove, write_json
+from esabench.pipeline.detect import FittedDetector
 from esabench.pipeline.evaluate import Assessment, truth_of
 from esabench.pipeline.job import Job
+from esabench.pipeline.keeping import keep
 from esabench.pipeline.look_ahead import LookAhead
-from esabench.pipeline.outputs import Detection
+from esabench.pipeline.outputs import Detection, Scores
 from esabench.pipeline.paper import departures
+from esabench.pipeline.provenance import Provenance
 from esabench.store import identity
 from esabench.store.records import Record
-from esabench.store.runs import Run, now, open_finished, open_run, runs_with_key, seal
+from esabench.store.runs import MODEL, Run, now, open_finished, open_run, runs_with_key, seal
+from esabench.store.stages import OnDisk
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,18 @@ def describe_failure(error: BaseException) -> Failure:
     return Failure("out_of_memory" if is_out_of_memory(error) else "failed", message)
 
 
-def save_run(job: Job, detection: Detection, assessment: Assessment, late_code: Mapping[str, str]) -> Run:
+@dataclass(frozen=True, eq=False)
+class Origins:
+    """What lies behind a detector's alarms. Those that were made elsewhere have none of it."""
+
+    provenance: Provenance
+    fitted: FittedDetector
+    scores: Scores
+
+
+def save_run(
+    job: Job, detection: Detection, assessment: Assessment, late_code: Mapping[str, str], origins: Origins | None = None
+) -> Run:
     """Return the stored run. `late_code` holds the files that the job loaded beyond those in its key."""
     folder = job.folder
     if not job.is_built_from_config:
@@ -44,6 +59,9 @@ def save_run(job: Job, detection: Detection, assessment: Assessment, late_code: 
     elif late_code:
         folder = _beside(folder, identity.late_key(late_code)[:4])
     record = _record(job, "ok") | _how_it_came_about(job, detection, assessment) | {"late_code": dict(late_code)}
+    if origins:
+        git = origins.provenance.git
+        record |= {"git": asdict(git) if git else None, "scores": _where_scores_are(job, origins)}
     tables = dict(assessment.tables)
     if detection.fit and detection.fit.history:
         tables["history"] = pd.DataFrame(detection.fit.history)
@@ -54,6 +72,10 @@ def save_run(job: Job, detection: Detection, assessment: Assessment, late_code: 
         write_json(temporary / "metrics.json", assessment.metrics)
         for name, table in tables.items():
             table.to_parquet(temporary / f"{name}.parquet", index=False)
+        if origins:
+            origins.provenance.write(temporary)
+        if origins and origins.fitted.is_wanted:
+            keep(job, origins.fitted, temporary / MODEL)
         seal(temporary, _portable(job), record)
     for run in runs_with_key(folder.parent, job.folder_name, job.key):
         if not run.ok:
@@ -61,6 +83,16 @@ def save_run(job: Job, detection: Detection, assessment: Assessment, late_code: 
     if record.get("always_on") and not job.is_chance and not record["part_of"]:
         warn(f"{job.name} flags every test row on {listing(record['always_on'])}; it is scored as it is.")
     return _reopen(folder)
+
+
+def _where_scores_are(job: Job, origins: Origins) -> Record:
+    """Return the scores' cache entry and checksum. An object's scores are put there now, and no job ever uses them."""
+    checksum, store = identity.scores_checksum(origins.scores.values), origins.fitted.store
+    if isinstance(store, OnDisk):
+        return {"entry": store.scores_entry, "checksum": checksum}
+    name = f"{job.folder_name}-{job.key}-{checksum}"
+    job.dataset.store.get("scores", name, origins.scores.save, read=lambda folder: None)
+    return {"entry": name, "checksum": checksum}
 
 
 def save_failure(job: Job, failure: Failure, trace: str | None = None) -> Run:
@@ -134,7 +166,7 @@ def _how_it_came_about(job: Job, detection: Detection, assessment: Assessment) -
         model = job.detector["model"]
         record["device"] = detection.fit.device
         record["scoring"] = {name: model[name] for name in detection.scoring_settings if name in model}
-    if detection.fit:
+        record["levels"], record["targets"] = detection.levels, job.dataset.targets
         record["look_ahead"] = asdict(LookAhead.of(detection.rows_read_ahead, job.dataset.test_grid.period, job.post))
     if detection.post_delay is not None:
         record["post_delay_seconds"] = detection.post_delay / 1e9

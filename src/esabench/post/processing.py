@@ -35,8 +35,16 @@ class PostProcessing:
 
     def apply(self, alarms: Alarms, train: Telemetry, test: Telemetry) -> Alarms:
         """Return the alarms after all steps, cut to the test rows."""
-        if self.memory_delay is not None:
-            alarms = RareEventMemory(train, self.memory_delay).withhold(alarms, test)
+        return self.apply_with(self.memory_of(train), alarms, test)
+
+    def memory_of(self, train: Telemetry) -> RareEventMemory | None:
+        """Return all that it learns from the training rows."""
+        return None if self.memory_delay is None else RareEventMemory(train, self.memory_delay)
+
+    def apply_with(self, memory: RareEventMemory | None, alarms: Alarms, test: Telemetry) -> Alarms:
+        """Return what `apply` does, given the memory instead of the training rows."""
+        if memory is not None:
+            alarms = memory.withhold(alarms, test)
         end = test.grid.end + test.grid.period
         return Alarms({name: self._reshaped(own).clip(test.grid.start, end) for name, own in alarms.by_channel.items()})
 

@@ -19,6 +19,7 @@ _NOT_SETTINGS = (
     "device",
     "timeout",
     "force",
+    "keep_model",
     "seed",
     "tie_decimals",
     "max_epochs",

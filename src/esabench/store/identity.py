@@ -6,6 +6,7 @@ user's own files, esabench's files, and the versions of the libraries that those
 
 import hashlib
 import sys
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -38,11 +39,18 @@ class Identity:
     seed: int | None = None
     """The seed, if it makes a difference to the component."""
     reach: Reach = field(default_factory=Reach)
+    homes: tuple[str, ...] = ()
+    """The modules that define an object's classes. Their files do not count, since the object is as it was loaded."""
 
     @property
     def own_files(self) -> dict[Path, str]:
         """The hash of each of the user's files."""
         return {file: self.code[_file_name(module, file)] for module, file in self.reach.own.items()}
+
+    @property
+    def source_files(self) -> dict[str, Path]:
+        """The user's files behind it, by their paths from the top of their packages."""
+        return _own_files_by_name(self.reach) | _own_files_by_name(reach_of(self.homes))
 
     @property
     def content(self) -> list[Any]:
@@ -87,12 +95,22 @@ def of_object(component: object) -> Identity:
     """Return the identity of a component that exists already. It serves the ranking; no cache can rely on it."""
     description = describe(component)
     reach = reach_of(description.modules)
-    return Identity(description.settings, _code(reach) | description.in_memory, description.seed, reach)
+    return Identity(
+        description.settings, _code(reach) | description.in_memory, description.seed, reach, tuple(description.homes)
+    )
 
 
 def _code(reach: Reach) -> Code:
-    own = {_file_name(module, file): content_hash(file) for module, file in reach.own.items()}
-    return own | _shipped_code(sorted(reach.shipped)) | reach.libraries
+    return own_code(reach) | _shipped_code(sorted(reach.shipped)) | reach.libraries
+
+
+def own_code(reach: Reach) -> Code:
+    """Return the hash of each of the user's files."""
+    return {name: content_hash(file) for name, file in _own_files_by_name(reach).items()}
+
+
+def _own_files_by_name(reach: Reach) -> dict[str, Path]:
+    return {_file_name(module, file): file for module, file in reach.own.items()}
 
 
 def _file_name(module: str, file: Path) -> str:
@@ -216,13 +234,20 @@ def output_key(alarms: Alarms, scores: np.ndarray | None) -> str:
     return digest(list(alarms.by_channel), hashes)
 
 
+def scores_checksum(scores: np.ndarray) -> int:
+    """Return a number by which a run knows its scores again."""
+    return zlib.crc32(scores.ravel("K").data)
+
+
 def late_key(files: Mapping[str, str]) -> str:
     """Return the key of the files that a job loaded although no import statement names them."""
     return digest(files)
 
 
-def study_key(run: str, space: Mapping[str, object], seed: int) -> str:
-    """Return a study's key, from that of the run with the detector's own settings."""
+def study_key(run: str, space: Mapping[str, object], seed: int, seeds: Sequence[int] = ()) -> str:
+    """Return a study's key, from that of the run with the detector's own settings. `seeds` are the detector's."""
+    if seeds:
+        return digest(run, space, seed, seeds)
     return digest(run, space, seed)
 
 

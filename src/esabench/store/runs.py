@@ -20,6 +20,7 @@ from esabench.store.records import Record, checksums, is_intact, read_sealed, se
 
 FORMAT = 1
 RECORD = "run.json"
+SOURCE, MODEL = "source", "model"  # The folders of a run's plug-ins, and of its kept detector.
 _ASKED = "asked.json"  # The one file of a run that changes, and so is outside its checksums.
 
 
@@ -46,6 +47,10 @@ class Run:
     @property
     def detector(self) -> str:
         return str(self.record["detector"])
+
+    @property
+    def keeps_model(self) -> bool:
+        return any(name.startswith(f"{MODEL}/") for name in self.record["files"])
 
     @cached_property
     def metrics(self) -> dict[str, Any]:

@@ -135,6 +135,10 @@ class OnDisk:
     def drop_checkpoint(self) -> None:
         self._checkpoint_of(self._names.model).unlink(missing_ok=True)
 
+    @property
+    def scores_entry(self) -> str:
+        return self._names.scores
+
     def of_member(self, position: int) -> "OnDisk":
         return self._members[position]
 

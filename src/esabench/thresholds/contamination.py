@@ -13,13 +13,13 @@ class Contamination:
     """Flags scores above the training rows' percentile 100 (1 - c). A row of several scores counts as its largest.
 
     c is `share` if given, else the share of training rows with a label on any target. Where there is none it is
-    `unlabelled_share`, or else 0.001 with a warning. A share of 0 puts the level at the largest training score.
+    `unlabelled_share`, whose default comes with a warning. A share of 0 puts the level at the largest training score.
     """
 
     rows_read_ahead = 0
 
-    def __init__(self, share: float | None = None, unlabelled_share: float | None = None) -> None:
-        require(0 <= (share or 0) <= 1 and 0 <= (unlabelled_share or 0) <= 1, "A contamination share lies from 0 to 1.")
+    def __init__(self, share: float | None = None, unlabelled_share: float = _SHARE_WITHOUT_LABELS) -> None:
+        require(0 <= (share or 0) <= 1 and 0 <= unlabelled_share <= 1, "A contamination share lies from 0 to 1.")
         self.share, self.unlabelled_share = share, unlabelled_share
 
     def fit(self, train: Telemetry, training_scores: np.ndarray) -> None:
@@ -35,7 +35,7 @@ class Contamination:
         labelled = float(train.labelled().mean())
         if labelled > 0:
             return labelled
-        if self.unlabelled_share is not None:
+        if self.unlabelled_share != _SHARE_WITHOUT_LABELS:
             return self.unlabelled_share
         warn(
             f"No training row is labelled, so the contamination threshold flags the top {_SHARE_WITHOUT_LABELS:.1%} of "

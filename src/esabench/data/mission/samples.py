@@ -35,6 +35,8 @@ class Samples:
     """Label codes, where they may be known."""
     notes: tuple[str, ...] = ()
     """What was left out on reading."""
+    states: tuple[str, ...] = ()
+    """For a channel of text, the state that each of the values 0, 1, 2, ... stands for."""
 
 
 class SampleReader:
@@ -67,7 +69,7 @@ class SampleReader:
     def channel(self, name: str) -> Samples:
         parts = self._find("channels", name)
         times = _joined([part.times for part in parts])
-        values, absent = _values(parts, name in self._categorical)
+        values, absent, texts = _values(parts, name in self._categorical)
         notes = []
         # In a shared table an empty cell is how a channel says that it has no sample.
         unusable = absent if self.has_own_file(name) else np.abs(values) > _LARGEST
@@ -84,9 +86,17 @@ class SampleReader:
             if count:
                 notes.append(f"{name}: {count:,} timestamps repeat with another value; the later row counts.")
             times, values = times[last], values[last]
-        if values.dtype.kind == "i":  # States are numbered in order of first appearance in time.
-            values = pd.factorize(values)[0].astype(np.float32)
-        return Samples(times, values, notes=tuple(notes))
+        if values.dtype.kind != "i":
+            return Samples(times, values, notes=tuple(notes))
+        numbers, seen = pd.factorize(values)  # States are numbered in order of first appearance in time.
+        return Samples(times, numbers.astype(np.float32), notes=tuple(notes), states=tuple(texts[i] for i in seen))
+
+    def has(self, folder: str, name: str) -> bool:
+        """Return whether the files have a place for one of the `channels` or `telecommands`."""
+        if f"{folder}/{name}" in self._layout.own:
+            return True
+        sheets = self._shared_sheets() if self._layout.shared else []
+        return any(sheet.cells_of(name) or (folder == "telecommands" and sheet.is_long) for sheet in sheets)
 
     def executions(self, name: str) -> np.ndarray:
         """Return the times at which a telecommand was executed."""
@@ -179,8 +189,8 @@ def _column(part: Cells) -> str:
     return part.column
 
 
-def _values(parts: list[Cells], categorical: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Return floats, or an integer for each state of a channel of text; and a mask of the rows with no sample."""
+def _values(parts: list[Cells], categorical: bool) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """Return floats, or an integer for each state of a channel of text; the rows with no sample; and those states."""
     first = parts[0]
     # Strings in a pickle are states even if they look like numbers.
     if first.table.name.endswith(".zip") and infer_dtype(first.table.cells(_column(first))) in _TEXT_KINDS:
@@ -188,7 +198,7 @@ def _values(parts: list[Cells], categorical: bool) -> tuple[np.ndarray, np.ndarr
     parsed = [part.table.numbers_or_text(_column(part)) for part in parts]
     values = _joined([numbers for numbers, _ in parsed])
     if not any(is_text.any() for _, is_text in parsed):
-        return values, ~((values <= _LARGEST) & (values >= -_LARGEST))
+        return values, ~((values <= _LARGEST) & (values >= -_LARGEST)), []
     if not categorical:
         has_numbers = not np.isnan(values).all()
         for part, (_, is_text) in zip(parts, parsed):
@@ -210,7 +220,8 @@ def _refuse_measurements(part: Cells, is_text: np.ndarray, has_numbers: bool) ->
         table.refuse(is_text, column, f"is text in a numeric channel; correct it, {fix}")
 
 
-def _states(parts: list[Cells]) -> tuple[np.ndarray, np.ndarray]:
-    """Return an integer for each cell's text, and a mask of the empty cells."""
+def _states(parts: list[Cells]) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """Return an integer for each cell's text, a mask of the empty cells, and the text that each integer stands for."""
     text = pd.concat([part.table.text(_column(part), optional=True) for part in parts])
-    return pd.factorize(text)[0], (text == "").to_numpy()
+    numbers, states = pd.factorize(text)
+    return numbers, (text == "").to_numpy(), list(states)

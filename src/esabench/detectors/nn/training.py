@@ -3,6 +3,7 @@
 import copy
 import math
 import pickle
+import warnings
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.optim.lr_scheduler import LRScheduler, ReduceLROnPlateau
 
 from esabench.console import note, progress, warn
 from esabench.detectors.chunks import kind_of
@@ -45,6 +47,17 @@ class Schedule:
             require(getattr(self, name) >= 1, f"{name} must be at least 1, not {getattr(self, name)}.")
         require(self.learning_rate > 0, f"learning_rate must be above 0, not {self.learning_rate}.")
 
+    def build_optimizer(self, parameters: list[torch.nn.Parameter]) -> torch.optim.Optimizer:
+        """Return the optimizer for the trainable parameters. By default it is Adam, with Keras's constants."""
+        return torch.optim.Adam(parameters, self.learning_rate, eps=1e-7, fused=True)
+
+    def build_lr_scheduler(self, optimizer: torch.optim.Optimizer) -> LRScheduler | None:
+        """Return a schedule for the learning rate, which takes a step after each epoch. By default there is none."""
+        return None
+
+    def after_each_epoch(self, record: dict[str, float]) -> None:
+        """Called with an epoch's `epoch`, `loss`, `validation_loss` and `learning_rate`. By default it does nothing."""
+
 
 def validation_count(windows: int, max_steps: int) -> int:
     """Return about how many validation windows are used. A short epoch thins them, or they would take most of it."""
@@ -52,7 +65,7 @@ def validation_count(windows: int, max_steps: int) -> int:
 
 
 class Training:
-    """Every epoch is seeded anew, so the weights and Adam's state are all that a resumed run needs."""
+    """Every epoch is seeded anew, so a resumed run needs only the weights, the optimizer's state and the losses."""
 
     def __init__(self, network: torch.nn.Module, loss: Loss, series: Series, length: int, schedule: Schedule) -> None:
         self._network = network
@@ -62,7 +75,8 @@ class Training:
         self._schedule = schedule
         self._on_gpu = schedule.device != "cpu"
         trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
-        self._optimizer = torch.optim.Adam(trained, schedule.learning_rate, eps=1e-7, fused=True)
+        self._optimizer = schedule.build_optimizer(trained)
+        self._scheduler = schedule.build_lr_scheduler(self._optimizer)
         self.step = Step(network, loss, self._optimizer, schedule.device)
         self._best: dict[str, torch.Tensor] = {}
         self.history: list[dict[str, Any]] = []
@@ -94,16 +108,29 @@ class Training:
                 task.advance(
                     0, "epoch {epoch}: loss {loss:.4g}, validation {validation_loss:.4g}".format(**self.history[-1])
                 )
+                learning_rate = float(self._optimizer.param_groups[0]["lr"])
+                self._step_scheduler(self.history[-1])
                 if checkpoint:
                     self._save(checkpoint)
+                schedule.after_each_epoch(self.history[-1] | {"learning_rate": learning_rate})
         if schedule.keep_best:
             self._network.load_state_dict(self._best)
 
     def prepare(self, starts: np.ndarray) -> None:
         """Make `step` ready for batches of this many windows."""
         self._network.train()
-        if self._on_gpu and self._schedule.cuda_graph:
-            self.step.capture(next(self._series.batches(starts, self._length, len(starts))))
+        if not (self._on_gpu and self._schedule.cuda_graph):
+            return
+        if self._scheduler is not None or type(self._schedule).build_optimizer is not Schedule.build_optimizer:
+            note("  A CUDA graph would freeze this network's own optimizer or schedule, so it runs without one.")
+            return
+        self.step.capture(next(self._series.batches(starts, self._length, len(starts))))
+
+    def _step_scheduler(self, epoch: dict[str, Any]) -> None:
+        if isinstance(self._scheduler, ReduceLROnPlateau):
+            self._scheduler.step(epoch["validation_loss"])
+        elif self._scheduler is not None:
+            self._scheduler.step()
 
     def _record(self, loss: float | None, validation: np.ndarray) -> None:
         """Add an epoch's losses to the history, and keep the weights if its validation loss is the lowest yet."""
@@ -154,5 +181,9 @@ class Training:
         self._network.load_state_dict(weights)
         self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": moments})
         self._best, self.history = best, history
+        with warnings.catch_warnings():  # The optimizer's steps were taken by the process that wrote the checkpoint.
+            warnings.filterwarnings("ignore", "(Detected call of|Seems like) `.*step")
+            for epoch in history[1:]:
+                self._step_scheduler(epoch)
         note(f"  Resuming after epoch {len(history) - 1}")
         return True

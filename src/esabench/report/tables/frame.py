@@ -1,15 +1,20 @@
 """Runs as one flat table."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import pandas as pd
 
 from esabench.pipeline.look_ahead import LookAhead
+from esabench.ranking.current import settings_of
 from esabench.ranking.standings import Standing
 from esabench.store.runs import Run
 
 _PLACE = ("mission", "phase", "channels", "split", "origin")
 _FIRST = [*_PLACE, "selection", "detector", "label", "seed", "chance", "status", "rank", "decided_by"]
+# These are columns already, or only describe a mission.
+_NOT_SHOWN = ("phase", "channels", "split", "events", "silenced", "detector.name", "mission.name")
+_NOT_SHOWN_BELOW = ("mission.presets", "mission.phases")
 
 
 def results_frame(standings: Sequence[Standing], superseded: Sequence[Run] | None = None) -> pd.DataFrame:
@@ -26,6 +31,9 @@ def results_frame(standings: Sequence[Standing], superseded: Sequence[Run] | Non
             rows += [_row(run, entry.label) for run in entry.runs]
     current = len(rows)
     rows += [_row(run, f"{run.detector} (superseded)") for run in superseded or []]
+    varying = _varying_settings([*(run for standing in standings for run in standing.runs), *(superseded or [])])
+    for row in rows:
+        row |= {key: value for key, value in varying[str(row["folder"])].items() if key not in row}
     frame = pd.DataFrame(rows)
     frame = frame.reindex(columns=[*_FIRST, *(name for name in frame if name not in _FIRST)])
     if superseded is not None:
@@ -39,3 +47,27 @@ def _row(run: Run, label: str) -> dict[str, object]:
     look_ahead = LookAhead.of_run(run)
     row |= {"look_ahead": str(look_ahead), "look_ahead_seconds": look_ahead.seconds}
     return row | {"error": run.record.get("error"), "folder": str(run.folder)}
+
+
+def _varying_settings(runs: Sequence[Run]) -> dict[str, dict[str, object]]:
+    """Return, by each run's folder, the settings that vary among the runs; a detector's own, among that detector's."""
+    by_detector = defaultdict(list)
+    for run in runs:
+        by_detector[run.detector].append(run)
+    varying = {key for key in _keys_that_vary(runs) if not key.startswith("detector.")}
+    for own in by_detector.values():
+        varying |= _keys_that_vary(own)
+    shown = {key for key in varying if key not in _NOT_SHOWN and not key.startswith(_NOT_SHOWN_BELOW)}
+    return {
+        str(run.folder): {key: _cell(value) for key, value in settings_of(run).items() if key in shown} for run in runs
+    }
+
+
+def _keys_that_vary(runs: Sequence[Run]) -> set[str]:
+    every = [settings_of(run) for run in runs]
+    return {key for key in set().union(*every) if any(own.get(key) != every[0].get(key) for own in every)}
+
+
+def _cell(value: object) -> object:
+    """Return a list or a mapping as text, by which a table can be grouped."""
+    return str(value) if isinstance(value, list | dict) else value

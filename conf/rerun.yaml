@@ -1,0 +1,9 @@
+defaults:
+  - paths
+  - _self_
+
+run: null                 # the run's folder
+device: auto              # auto, cpu or cuda:N
+mission:
+  path: null              # where the run's data is now; null: where it was
+  trust_pickles: false    # true: load pickles without the allow-list

@@ -1,0 +1,35 @@
+"""`esabench rerun`."""
+
+from esabench.config.composing import Configs
+from esabench.config.overrides import partition
+from esabench.config.settings import path_setting
+from esabench.report.tables.sheet import Sheet
+from esabench.report.terminal import show
+from esabench.workbench.rerun import TOLERANCE, Difference, rerun
+from esabench.workbench.settings import finished_run, local_config
+
+
+def main(configs: Configs, arguments: list[str]) -> int:
+    arguments = [text for text in arguments if text != "mission=custom"]  # It is implied by a path to one file.
+    config = configs.resolve("rerun", arguments)
+    run = finished_run(path_setting(config, "run"))
+    result = rerun(run, local_config(run, configs, partition(arguments, ["run"])[1]))
+    if result.numbers:
+        show(_sheet("The numbers that differ", result.numbers))
+    if result.circumstances:
+        show(_sheet("What else differs", result.circumstances))
+    else:
+        print("The data, the code, the libraries' versions and the device are the same.")
+    print(f"Run: {result.run.folder}")
+    if result.numbers:
+        print("The numbers do not agree.")
+        return 1
+    print(f"The numbers agree: the alarms are equal, and so are all {result.compared} metrics, to {TOLERANCE:g}.")
+    return 0
+
+
+def _sheet(title: str, found: list[Difference]) -> Sheet:
+    def cell(value: object) -> str:
+        return f"{value:.7g}" if isinstance(value, float) else str(value)
+
+    return Sheet(title, ["", "then", "now"], [[each.what, cell(each.then), cell(each.now)] for each in found])

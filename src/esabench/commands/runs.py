@@ -1,0 +1,106 @@
+"""`esabench runs`."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from esabench.config.composing import Config, Configs
+from esabench.config.overrides import key_of
+from esabench.config.settings import path_setting, setting
+from esabench.console import size
+from esabench.errors import EsabenchError, suggestion
+from esabench.files import remove
+from esabench.locks import locked
+from esabench.ranking.current import split_superseded
+from esabench.ranking.standings import standings
+from esabench.report.tables.sheet import Sheet, number
+from esabench.report.terminal import show
+from esabench.store.runs import Run, last_request, stored_runs
+
+# Each filter's key in a run's record, and on the command line.
+_FILTERS = {
+    "mission": "missions",
+    "phase": "phases",
+    "channels": "channel_sets",
+    "detector": "detectors",
+    "split": "splits",
+    "seed": "seeds",
+    "status": "status",
+}
+
+
+def main(configs: Configs, arguments: list[str]) -> int:
+    plural = [text.replace(key_of(text), _FILTERS.get(key_of(text), key_of(text)), 1) for text in arguments]
+    config = configs.resolve("runs", plural)
+    everything = stored_runs(path_setting(config, "paths.results"))
+    chosen = _chosen(everything, config)
+    if not chosen:
+        print("No run passes these filters.")
+        return 0
+    show(_sheet(chosen, everything))
+    if not setting(config, "delete", bool):
+        return 0
+
+    remaining = [run for run in everything if run not in chosen]
+    returning = set(split_superseded(remaining)[0]) & set(split_superseded(everything)[1])
+    if returning:
+        print(f"{len(returning)} superseded runs, of older code or data, would be ranked again in their place.")
+    if not _is_confirmed(f"Delete these {len(chosen)} runs? [y/N] "):
+        print("Nothing was deleted.")
+        return 1
+    for run in chosen:
+        with locked(run.folder):
+            remove(run.folder)
+    print(f"Deleted {len(chosen)} runs. Their cached scores and models stay; `esabench report` ranks the rest.")
+    return 0
+
+
+def _chosen(everything: list[Run], config: Config) -> list[Run]:
+    chosen = everything
+    for key, name in _FILTERS.items():
+        wanted = setting(config, name, str, int, list, optional=True)
+        if wanted is None:
+            continue
+        known, matching = {str(run.record[key]) for run in everything}, set()
+        for pattern in map(str, wanted if isinstance(wanted, list) else [wanted]):
+            own = {value for value in known if value == pattern or fnmatchcase(value, pattern)}
+            if not own and (key != "status" or pattern not in ("ok", "failed", "timeout", "out_of_memory")):
+                raise EsabenchError(f"No run has the {key} '{pattern}'. {suggestion(pattern, known)}")
+            matching |= own
+        chosen = [run for run in chosen if str(run.record[key]) in matching]
+    only_superseded = setting(config, "superseded", bool, optional=True)
+    if only_superseded is not None:
+        superseded = set(split_superseded(everything)[1])
+        chosen = [run for run in chosen if (run in superseded) == only_superseded]
+    if config["run"]:
+        folder = path_setting(config, "run").resolve()
+        chosen = [run for run in chosen if run.folder.resolve() == folder]
+    return chosen
+
+
+def _sheet(chosen: Sequence[Run], everything: Sequence[Run]) -> Sheet:
+    labels = {run: entry.label for each in standings(everything) for entry in each.entries for run in entry.runs}
+    rows, total = [], 0
+    for run in chosen:
+        own_size = sum(length for length, _ in run.record["files"].values())
+        total += own_size
+        state = [run.record["status"]]
+        if run not in labels:
+            state.append("superseded")
+        if run.keeps_model:
+            state.append("model kept")
+        seed = "" if run.record["seed"] is None else str(run.record["seed"])
+        asked = last_request(run).time[:16].replace("T", " ")
+        score = number(run.metrics.get("event_f"))
+        rows.append(
+            [labels.get(run, run.detector), seed, score, ", ".join(state), asked, size(own_size), str(run.folder)]
+        )
+    header = ["detector", "seed", "event F", "status", "last asked (UTC)", "size", "folder"]
+    return Sheet(f"{len(chosen)} of {len(everything)} runs, {size(total)}", header, rows)
+
+
+def _is_confirmed(question: str) -> bool:
+    try:
+        return input(question).strip().lower() in ("y", "yes")
+    except (EOFError, OSError):  # Nobody is there to answer.
+        print()
+        return False

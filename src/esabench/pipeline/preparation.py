@@ -1,0 +1,103 @@
+"""How a run's telemetry was prepared, so that new telemetry can be prepared alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from esabench.config.settings import Resampling
+from esabench.console import warn
+from esabench.data.formats.reading import Reading
+from esabench.data.mission.archive import open_source
+from esabench.data.mission.samples import SampleReader, Samples
+from esabench.data.resample import Grid, impulses, resample
+from esabench.data.telemetry import Telemetry
+from esabench.errors import listing, require
+from esabench.pipeline.corrections import prepared
+from esabench.pipeline.dataset import Dataset
+
+_ROWS_THAT_TELL = 1000
+
+
+@dataclass(frozen=True)
+class Preparation:
+    channels: list[str]
+    targets: list[str]
+    telecommands: list[str]
+    period: int
+    monotonic: list[str]
+    causal: bool
+    offsets: dict[str, float]
+    states: dict[str, list[str]]
+    """For each channel of text, its states in the order of their numbers."""
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "Preparation":
+        states = {}
+        for name in dataset.channels:
+            first_rows = dataset.train.column(name)[:_ROWS_THAT_TELL]
+            if (first_rows == np.rint(first_rows)).all():  # This spares reading most channels again.
+                states[name] = list(dataset.mission.reader.channel(name).states)
+        settings = dataset.resampling
+        return cls(
+            dataset.channels,
+            dataset.targets,
+            dataset.telecommands,
+            settings.period,
+            list(settings.monotonic),
+            settings.causal,
+            dataset.offsets,
+            {name: own for name, own in states.items() if own},
+        )
+
+    def read(self, path: Path, reading: Reading, trust_pickles: bool = False) -> Telemetry:
+        """Return the telemetry in a file or a mission's folder, on a grid that covers it. Labels are not read."""
+        names = frozenset([*self.channels, *self.telecommands])
+        reader = SampleReader(open_source(path, reading), frozenset(self.states), trust_pickles, reading, names)
+        samples = {name: reader.channel(name) for name in self.channels if reader.has("channels", name)}
+        missing = [name for name in self.channels if name not in samples or not len(samples[name].times)]
+        missing += [name for name in self.telecommands if not reader.has("telecommands", name)]
+        require(
+            not missing,
+            f"{path} has no samples of {listing(missing, len(missing))}, which the detector was fitted on; add them.",
+        )
+        for name, own in samples.items():
+            samples[name] = self._as_in_the_run(name, own, path)
+
+        first, last = min(own.times[0] for own in samples.values()), max(own.times[-1] for own in samples.values())
+        grid = Grid.covering(int(first), int(last), self.period)
+        columns = {
+            name: resample(own, np.zeros(len(own.times), np.uint8), grid, causal=True)[0]
+            for name, own in samples.items()
+        }
+        columns |= {name: impulses(reader.executions(name), grid) for name in self.telecommands}
+        return Telemetry(grid, columns, self.targets, self.telecommands, raw=samples.__getitem__)
+
+    def _as_in_the_run(self, name: str, samples: Samples, path: Path) -> Samples:
+        for remark in samples.notes:
+            warn(remark)
+        if name in self.states:
+            samples = _renumbered(name, samples, self.states[name])
+        else:
+            require(not samples.states, f"{path}: '{name}' holds text, and the detector was fitted on numbers there.")
+        settings = Resampling(self.period, None, None, tuple(self.monotonic), self.causal)
+        return prepared(name, samples, settings, self.offsets)
+
+
+def _renumbered(name: str, samples: Samples, known: Sequence[str]) -> Samples:
+    """Return a channel of states with the numbers that they had in the run. A new state gets the next one."""
+    if samples.states:
+        seen, positions = list(samples.states), samples.values.astype(np.int64)
+    else:  # Only states that look like numbers occur in this file.
+        values, positions = np.unique(samples.values, return_inverse=True)
+        seen = [_spelled_as_in(known, value) for value in values]
+    new = [state for state in seen if state not in known]
+    if new:
+        warn(f"{name} has states that the run never met: {listing(new)}.")
+    numbers = np.array([[*known, *new].index(state) for state in seen], np.float32)
+    return replace(samples, values=numbers[positions])
+
+
+def _spelled_as_in(known: Sequence[str], value: float) -> str:
+    return next((text for text in (f"{value:g}", str(float(value))) if text in known), f"{value:g}")

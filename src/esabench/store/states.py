@@ -1,0 +1,203 @@
+"""A fitted object as JSON and arrays. Unlike a pickle, reading it back calls nothing that the file chooses.
+
+Each value becomes a pair of its kind and its content. An object is its class's name and its attributes.
+"""
+
+import copyreg
+import functools
+import logging
+from collections import OrderedDict
+from collections.abc import Mapping
+from pathlib import Path, PurePath
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from esabench.config.components import class_name
+from esabench.errors import EsabenchError, require
+from esabench.store.trust import Trust
+
+Node = list[Any]
+
+_SEQUENCES: dict[str, type] = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
+_MAPPINGS: dict[str, type] = {kind.__name__: kind for kind in (dict, OrderedDict)}
+_BIT_GENERATORS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
+
+
+class CannotBeKeptError(EsabenchError):
+    def __init__(self, value: object) -> None:
+        super().__init__(
+            f"keep_model=true cannot store the {class_name(value)} in this detector; give the model the methods "
+            "save(folder) and load(folder), or leave out keep_model."
+        )
+
+
+class StateWriter:
+    """`arrays` collects the arrays, to which the nodes refer by name."""
+
+    def __init__(self) -> None:
+        self.arrays: dict[str, Any] = {}
+        self._objects: dict[int, tuple[int, object]] = {}
+
+    def write(self, value: Any) -> Node:
+        kind = type(value)
+        if value is None or kind in (bool, int, str):
+            return ["plain", value]
+        if kind is float:
+            return ["float", repr(value)]
+        if kind in _SEQUENCES.values():
+            return [kind.__name__, [self.write(item) for item in value]]
+        if kind in _MAPPINGS.values():
+            return [kind.__name__, [[self.write(key), self.write(item)] for key, item in value.items()]]
+        if kind is slice:
+            return ["slice", self.write((value.start, value.stop, value.step))]
+        if isinstance(value, PurePath):
+            return ["path", str(value)]
+        if isinstance(value, logging.Logger):
+            return ["logger", value.name]
+        if isinstance(value, functools.partial):
+            return ["partial", self.write((value.func, value.args, value.keywords))]
+        if isinstance(value, type | FunctionType):
+            if "<" in value.__qualname__:  # A lambda, or a class inside a function, has no name to be found by.
+                raise CannotBeKeptError(value)
+            return ["name", [value.__module__, value.__qualname__]]
+        return self._numpy(value) or self._pandas(value) or self._tensor(value) or self._object(value)
+
+    def _numpy(self, value: Any) -> Node | None:
+        if isinstance(value, np.dtype):
+            return ["dtype", self.write(np.empty(0, value))]
+        if isinstance(value, np.generic):
+            return ["scalar", self.write(np.asarray(value))]
+        if isinstance(value, np.random.RandomState):
+            return ["random_state", self.write(value.get_state())]
+        if isinstance(value, np.random.Generator):
+            return ["generator", self.write(value.bit_generator.state)]
+        if type(value) not in (np.ndarray, np.memmap):
+            return None
+        if value.dtype == object:
+            return ["objects", self.write((value.shape, list(value.ravel())))]
+        name = f"array_{len(self.arrays)}"
+        self.arrays[name] = value
+        return ["array", name]
+
+    def _pandas(self, value: Any) -> Node | None:
+        if isinstance(value, pd.Timestamp | pd.Timedelta):
+            return [type(value).__name__, value.isoformat()]
+        if isinstance(value, pd.Index) and not isinstance(value, pd.MultiIndex):
+            return ["index", self.write((value.to_numpy(), value.name))]
+        if isinstance(value, pd.Series):
+            return ["series", self.write((value.to_numpy(), value.index, value.name))]
+        if isinstance(value, pd.DataFrame):
+            return ["frame", self.write(([column for _, column in value.items()], value.columns))]
+        return None
+
+    def _tensor(self, value: Any) -> Node | None:
+        if class_name(value) not in ("torch.Tensor", "torch.nn.parameter.Parameter"):
+            return None
+        return [type(value).__name__, self.write(value.detach().cpu().numpy())]
+
+    def _object(self, value: Any) -> Node:
+        if id(value) in self._objects:
+            return ["again", self._objects[id(value)][0]]
+        number = len(self._objects)
+        self._objects[id(value)] = number, value  # Holding on to it keeps its id from being given to another.
+        try:
+            reduced: list[Any] = [*value.__reduce_ex__(2), None]
+        except TypeError as error:
+            raise CannotBeKeptError(value) from error
+        maker, arguments, state, *items = reduced
+        # scikit-learn's compiled classes are made by a function of theirs, or by the class itself.
+        if maker is copyreg.__newobj__ or getattr(maker, "__name__", "") == "newObj":  # type: ignore[attr-defined]
+            arguments = arguments[1:]
+        elif maker is not type(value) or not hasattr(value, "__setstate__"):
+            raise CannotBeKeptError(value)
+        if any(item is not None for item in items):
+            raise CannotBeKeptError(value)
+        if isinstance(state, dict) and "device" in state:  # Its tensors come back on the CPU.
+            state = state | {"device": "cpu"}
+        return ["object", [number, self.write(type(value)), self.write(arguments), self.write(state)]]
+
+
+class StateReader:
+    def __init__(self, arrays: Mapping[str, np.ndarray], trust: Trust) -> None:
+        self._arrays, self._trust = arrays, trust
+        self._objects: dict[int, object] = {}
+
+    def read(self, node: Node) -> Any:
+        kind, content = node
+        if kind in _SEQUENCES:
+            return _SEQUENCES[kind](self.read(item) for item in content)
+        if kind in _MAPPINGS:
+            return _MAPPINGS[kind]((self.read(key), self.read(item)) for key, item in content)
+        match kind:
+            case "plain":
+                return content
+            case "float":
+                return float(content)
+            case "path":
+                return Path(content)
+            case "logger":
+                return logging.getLogger(content)
+            case "Timestamp":
+                return pd.Timestamp(content)
+            case "Timedelta":
+                return pd.Timedelta(content)
+            case "array":
+                return self._arrays[content]
+            case "name":
+                return self._trust.locate(*content)
+            case "object":
+                return self._object(*content)
+            case "again":
+                return self._objects[content]
+        return _assembled(kind, self.read(content))
+
+    def _object(self, number: int, name: Node, arguments: Node, attributes: Node) -> object:
+        kind = self.read(name)
+        made = self._objects[number] = kind.__new__(kind, *self.read(arguments))
+        state = self.read(attributes)
+        if state is not None and hasattr(made, "__setstate__"):
+            made.__setstate__(state)
+        elif state is not None:
+            in_dict, in_slots = state if isinstance(state, tuple) else (state, {})
+            for key, value in {**(in_dict or {}), **in_slots}.items():
+                object.__setattr__(made, key, value)  # Which a frozen dataclass allows too.
+        return made
+
+
+def _assembled(kind: str, parts: Any) -> Any:
+    """Return a value of a kind that is made of other values."""
+    match kind:
+        case "slice":
+            return slice(*parts)
+        case "partial":
+            return functools.partial(parts[0], *parts[1], **parts[2])
+        case "dtype":
+            return parts.dtype
+        case "scalar":
+            return parts[()]
+        case "objects":
+            return np.fromiter(parts[1], object).reshape(parts[0])
+        case "random_state":
+            random_state = np.random.RandomState()
+            random_state.set_state(parts)
+            return random_state
+        case "generator":
+            require(parts["bit_generator"] in _BIT_GENERATORS, "A kept random generator is of an unknown kind.")
+            bits = getattr(np.random, parts["bit_generator"])()
+            bits.state = parts
+            return np.random.Generator(bits)
+        case "index":
+            return pd.Index(parts[0], name=parts[1])
+        case "series":
+            return pd.Series(parts[0], parts[1], name=parts[2])
+        case "frame":
+            return pd.concat(parts[0], axis=1).set_axis(parts[1], axis=1)
+        case "Tensor" | "Parameter":
+            import torch
+
+            tensor = torch.from_numpy(parts)
+            return tensor if kind == "Tensor" else torch.nn.Parameter(tensor, requires_grad=False)
+    raise EsabenchError(f"A kept detector holds a value of the unknown kind '{kind}'; upgrade esabench.")

@@ -1,0 +1,73 @@
+"""Which classes a kept detector may be made of. A run's folder may come from anyone, so it cannot vouch for itself."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from esabench.config.importing import import_current
+from esabench.config.sources import reach_of
+from esabench.errors import EsabenchError, listing, require
+from esabench.store.identity import Code, own_code
+
+# Their classes compute, and neither run programs nor touch files.
+_HARMLESS = (
+    *(f"esabench.{part}." for part in ("detectors", "thresholds", "post", "intervals", "data.standardize")),
+    *("sklearn.", "pyod.models.", "torch.nn.", "torch.optim."),
+)
+_RUNS_A_PROGRAM = "esabench.detectors.timeeval"
+
+
+@dataclass(frozen=True)
+class Trust:
+    """Allows those classes, and the user's own if they can be imported here and are as the run knew them."""
+
+    run: Path
+    code: Code | None
+    """None if the run has no record of it."""
+    everything: bool = False
+
+    def locate(self, module: str, name: str) -> Any:
+        """Return a class or a function. Its module is imported only if it is allowed."""
+        self._require_allowed(module, name)
+        found: Any = sys.modules[module] if module == "__main__" else import_current(module)
+        for part in name.split("."):
+            require(hasattr(found, part), f"The run {self.run} needs {module}.{name}; define or install it first.")
+            found = getattr(found, part)
+        home = str(getattr(found, "__module__", "builtins"))
+        if home != module:  # A module also holds whatever it has imported.
+            self._require_allowed(home, name)
+        if not isinstance(found, type) and f"{home}.".startswith(_HARMLESS):
+            self._require_trust(f"{module}.{name}")
+        return found
+
+    def _require_allowed(self, module: str, name: str) -> None:
+        code = self.code or {}
+        if module == "__main__" and f"{module}.{name}" in code:
+            return
+        if f"{module}.".startswith(_HARMLESS) and module != _RUNS_A_PROGRAM:
+            return
+        reach = reach_of([module])
+        if module in reach.own:
+            if f"{module}.{name}" in code:  # An object's class is known by a hash of itself, once it has been made.
+                return
+            changed = [file for file, state in own_code(reach).items() if code.get(file) != state]
+            require(
+                not changed or self.code is None,
+                f"{listing(changed)} is not as it was in the run {self.run}; "
+                f"go back to that version, or add trust=true to use the copy in {self.run / 'source'}.",
+            )
+            return
+        is_absent = not reach.libraries and not module.startswith("esabench.")
+        if is_absent and code.keys() & {f"{module.replace('.', '/')}.py", f"{module}.{name}"}:
+            raise EsabenchError(
+                f"The run {self.run} needs your module {module}; name its folder with --config-dir, "
+                f"or add trust=true to run the copy in {self.run / 'source'}."
+            )
+        self._require_trust(f"{module}.{name}")
+
+    def _require_trust(self, what: str) -> None:
+        require(
+            self.everything,
+            f"The run {self.run} uses {what}, which could run any code; add trust=true if you trust that folder.",
+        )

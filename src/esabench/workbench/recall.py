@@ -1,0 +1,124 @@
+"""Getting back a run's telemetry, scores and model. What is computed again is held against what the run stored."""
+
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from esabench.config.composing import Config
+from esabench.config.importing import importing_first_from, is_unchanged, watching
+from esabench.config.objects import describe
+from esabench.console import note, warn
+from esabench.data.alarms import Alarms
+from esabench.errors import listing, require
+from esabench.locks import locked
+from esabench.pipeline.dataset import Dataset
+from esabench.pipeline.detect import fit, post_process, raise_alarms, score
+from esabench.pipeline.job import Job
+from esabench.pipeline.keeping import KeptDetector, open_kept
+from esabench.pipeline.outputs import Scores
+from esabench.pipeline.resources import devices
+from esabench.protocols import Model
+from esabench.store import identity, shipped
+from esabench.store.cache import Store
+from esabench.store.runs import MODEL, SOURCE, Run
+from esabench.store.trust import Trust
+from esabench.workbench.settings import is_of_an_object, require_importable, require_its_data
+
+
+def dataset_of(run: Run, config: Config) -> Dataset:
+    require_its_data(config)
+    dataset = Dataset(config)
+    require(
+        dataset.mission.fingerprint == run.record["fingerprint"],
+        f"{dataset.mission.source.path} has changed since the run {run.folder}; run the detector again, "
+        "or open the run with mission.path= set to the files as they were.",
+    )
+    return dataset
+
+
+def cached_scores(run: Run, config: Config) -> np.ndarray | None:
+    """Return the run's very scores if the cache still has them."""
+    if "scores" not in run.record:
+        return None
+    cache = Store(Path(config["paths"]["data"]))
+    folder = cache.path("scores", Path(run.record["scores"]["entry"]).name)
+    if not folder.exists():
+        return None
+    with locked(folder):
+        values = Scores.load(folder).values if cache.is_usable(folder) else None
+    return values if values is not None and are_its_scores(run, values) else None
+
+
+def are_its_scores(run: Run, scores: np.ndarray) -> bool:
+    return bool(identity.scores_checksum(scores) == run.record.get("scores", {}).get("checksum"))
+
+
+def kept_detector(run: Run, device: str, trusted: bool) -> KeptDetector:
+    require(
+        run.keeps_model,
+        f"The run {run.folder} did not keep its detector; run it again with keep_model=true, which reuses the cache.",
+    )
+    code = run.record["code"]
+    with importing_first_from(run.folder / SOURCE) if trusted else nullcontext():
+        kept = open_kept(run.folder / MODEL, Trust(run.folder, code, trusted), device)
+    in_memory = describe(kept.model).in_memory | describe(kept.threshold).in_memory
+    redefined = identity.differences(code, in_memory)
+    require(
+        trusted or not redefined,
+        f"{listing(redefined)} has changed since the run {run.folder}; define it as it was, or add trust=true.",
+    )
+    ours = {f"esabench/{file}": shipped.state_of(file) for file in shipped.counted_files()}
+    changed = redefined + identity.differences(code, ours)
+    if changed:
+        warn(f"{listing(changed)} has changed since the run {run.folder}, so its alarms may differ.")
+    return kept
+
+
+@dataclass(frozen=True, eq=False)
+class Recomputed:
+    scores: np.ndarray
+    model: Model | None
+
+
+def recomputed(run: Run, config: Config, with_model: bool, trusted: bool) -> Recomputed:
+    """Take the run's steps again, from the cache as far as it goes. Refuse if anything has changed meanwhile."""
+    what = "model" if with_model else "scores"
+    require(
+        "model" in config["detector"], f"The run {run.folder} holds alarms that were made elsewhere, and no {what}."
+    )
+    require(
+        not is_of_an_object(config),
+        f"The run {run.folder} was of an object, and has not kept its {what}; run it again with keep_model=true.",
+    )
+    require_importable(run, config, trusted)
+    dataset_of(run, config)
+    job = Job(config)
+    changed = identity.differences(run.record.get("code", {}), job.code) or ["its code"]
+    require(
+        run.record["key"] in (job.key, job.earlier_key) and is_unchanged(run.record.get("late_code", {})),
+        f"{listing(changed)} has changed since the run {run.folder}, which has not kept its {what}; "
+        "run the detector again, or use `esabench rerun`.",
+    )
+    note(f"The run has not kept its {what}, so {job.name} is computed again, as far as it is not cached.")
+    with devices.claim(job.device) as device, watching(job.own_files, job.executes_text) as late:
+        detector = job.detector_on(device)
+        store, (train, test) = job.store_for(detector, late), job.dataset.load_telemetry()
+        fitted = fit(detector, train, store, is_wanted=with_model)
+        scores = score(fitted, test, store)
+        alarms = post_process(fitted, raise_alarms(fitted, scores, test, store), test).alarms
+    require(
+        same_alarms(alarms, run.alarms()),
+        f"{job.name} does not repeat the alarms of the run {run.folder}; run it again with force=true keep_model=true.",
+    )
+    if "scores" in run.record and not are_its_scores(run, scores.test.values):
+        warn(f"{job.name} gives the run's alarms again, but not exactly its scores.")
+    return Recomputed(scores.test.values, fitted.fit.model if with_model else None)
+
+
+def same_alarms(one: Alarms, other: Alarms) -> bool:
+    def spans(alarms: Alarms) -> dict[str | None, tuple[bytes, bytes]]:
+        return {name: (own.starts.tobytes(), own.ends.tobytes()) for name, own in alarms.by_channel.items() if len(own)}
+
+    return spans(one) == spans(other)

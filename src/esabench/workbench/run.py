@@ -1,0 +1,164 @@
+"""A finished run, as programs and notebooks get it."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from esabench.config.composing import Config
+from esabench.config.importing import importing_first_from
+from esabench.config.settings import reading_settings
+from esabench.console import warn
+from esabench.data.alarms import Alarms
+from esabench.data.formats.times import instant
+from esabench.data.telemetry import Telemetry
+from esabench.errors import EsabenchError, require, require_known
+from esabench.metrics.ranking import HIERARCHY
+from esabench.pipeline import calls
+from esabench.pipeline.dataset import Dataset
+from esabench.pipeline.look_ahead import LookAhead
+from esabench.pipeline.resources import devices
+from esabench.ranking.standings import standings
+from esabench.store import runs
+from esabench.workbench import recall
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_SUMMARY = (*HIERARCHY, "events", "detected_events", "false_alarms")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run(runs.Run):
+    """A finished run: its `metrics`, `config`, `record` and `folder`, and the methods below."""
+
+    _local: Config = field(default_factory=dict)
+    """Its config, with this machine's paths and device."""
+    _is_trusted: bool = False
+    _object: Any = None
+
+    def __repr__(self) -> str:
+        found = f"{self.metrics['detected_events']} of {self.metrics['events']} events found"
+        return f"Run({self._title}: {found}, {self.metrics['false_alarms']} false alarms; {self.folder})"
+
+    def _repr_html_(self) -> str:
+        cells = {name: self.metrics[name] for name in _SUMMARY} | {"look_ahead": str(LookAhead.of_run(self))}
+        table = pd.DataFrame([cells]).to_html(index=False, float_format="{:.3f}".format)
+        return f"<p><b>{escape(self._title)}</b></p>{table}<p><code>{escape(str(self.folder))}</code></p>"
+
+    @property
+    def _title(self) -> str:
+        return f"{self.detector} on {standings([self])[0].title}"
+
+    @cached_property
+    def _dataset(self) -> Dataset:
+        return recall.dataset_of(self, self._local)
+
+    def _with_its_source(self) -> AbstractContextManager[None]:
+        return importing_first_from(self.folder / runs.SOURCE) if self._is_trusted else nullcontext()
+
+    def events(self) -> pd.DataFrame:
+        """Return a row for each selected event: its name, kinds and span, and whether and when it was found."""
+        return self.table("events")
+
+    def telemetry(self) -> Telemetry:
+        """Return the test telemetry."""
+        return self._dataset.test
+
+    def scores(self) -> pd.DataFrame:
+        """Return the test rows' scores, indexed by time: a column for each target, or the one column `score`.
+
+        They come from the cache. If it no longer has them, they are computed again and checked against the run.
+        """
+        values = self._scores
+        start, end = (pd.Timestamp(time).as_unit("ns").value for time in self.record["span"])
+        times = start + np.arange(len(values)) * ((end - start) // max(len(values) - 1, 1))
+        names = ["score"] if values.ndim == 1 else self.record.get("targets") or self._dataset.targets
+        index = pd.DatetimeIndex(times.view("datetime64[ns]"), name="time")
+        return pd.DataFrame(values.reshape(len(values), -1), index, names, copy=True)
+
+    @cached_property
+    def _scores(self) -> np.ndarray:
+        values = recall.cached_scores(self, self._local)
+        if values is not None:
+            return values
+        if not self.keeps_model:
+            with self._with_its_source():
+                return recall.recomputed(self, self._local, False, self._is_trusted).scores
+        values = calls.scores_of(self.detector, self.model(), self.telemetry())
+        if not recall.are_its_scores(self, values):
+            warn(
+                f"The kept model of {self.folder} does not give exactly the run's scores here; these are its new ones."
+            )
+        return values
+
+    def model(self) -> Any:
+        """Return the fitted model: the kept one, the object that was passed to `run`, or one that is made again."""
+        if self.keeps_model:
+            with devices.claim(self._local["device"]) as device:
+                return recall.kept_detector(self, device, self._is_trusted).model
+        if self._object is not None:
+            return self._object
+        with self._with_its_source():
+            return recall.recomputed(self, self._local, True, self._is_trusted).model
+
+    def apply(self, data: Path | str) -> pd.DataFrame:
+        """Return the kept detector's alarms on a file or a mission's folder, as `channel`, `start` and `end`."""
+        reading = replace(reading_settings(self._local), label_column=None)
+        with devices.claim(self._local["device"]) as device:
+            kept = recall.kept_detector(self, device, self._is_trusted)
+            telemetry = kept.preparation.read(Path(data).expanduser(), reading, self._local["mission"]["trust_pickles"])
+            return alarms_frame(kept.alarms(telemetry))
+
+    def plot(
+        self,
+        start: object = None,
+        end: object = None,
+        *,
+        event: str | None = None,
+        channels: Sequence[str] | None = None,
+    ) -> "Figure":
+        """Return a matplotlib figure of the telemetry, labels, scores, threshold and alarms.
+
+        It shows the span from `start` to `end`, or the surroundings of an `event`, or else the whole test set.
+        `channels` defaults to up to four that are labelled or alarmed there.
+        """
+        from esabench.workbench.plot import Scene, draw
+
+        grid = self.telemetry().grid
+        first, last = grid.start, grid.end
+        if event is not None:
+            events = self.events().set_index("event")
+            require_known("event", event, events.index)
+            first, last = (pd.Timestamp(events.loc[event, name]).value for name in ("start", "end"))
+            margin = max(last - first, 60 * grid.period)
+            first, last = first - margin, last + margin
+        if start is not None:
+            first = instant(start, "start")
+        if end is not None:
+            last = instant(end, "end")
+        require(first < last, "The span to plot must end after it starts.")
+        try:
+            scores = self._scores
+        except EsabenchError as error:
+            warn(f"The figure has no scores. {error}")
+            scores = None
+        scene = Scene(self._title, self._dataset, self.alarms(), scores, self.record.get("levels", []))
+        return draw(scene, first, last, [channels] if isinstance(channels, str) else channels)
+
+
+def alarms_frame(alarms: Alarms) -> pd.DataFrame:
+    """Return a row for each alarm, in the order of their starts. The channel is None where none is named."""
+    parts = [
+        pd.DataFrame(
+            {"channel": name, "start": own.starts.view("datetime64[ns]"), "end": own.ends.view("datetime64[ns]")}
+        )
+        for name, own in alarms.by_channel.items()
+    ]
+    return pd.concat(parts).sort_values("start", kind="stable").reset_index(drop=True)

@@ -1,0 +1,217 @@
+"""A kept detector on new telemetry, and a run computed again from its folder."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import esabench
+from esabench.conf_files import CONF, options
+from esabench.files import read_json
+from esabench.store.runs import seal
+from esabench.thresholds import Fixed
+from esabench.workbench.run import alarms_frame
+from tests.helpers import EXAMPLES, T0, at, plain_mission, plug_in, scoring, waves, write_tables
+
+SIZES = "np.abs(test.block(test.targets).T)"
+KEYS = ["mission.path=all.csv", f"mission.test_start={at(2400)}", "keep_model=true", "device=cpu"]
+NETWORKS = ["max_epochs=1", "max_steps=2"]
+
+
+@pytest.fixture
+def later():
+    """Write 3,600 rows as all.csv, and the test rows without labels as later.csv. Return those."""
+    frame = pd.DataFrame(waves(3600), columns=["a", "b", "c"]).astype(float)
+    frame["mode"] = np.where(np.arange(3600) // 800 % 2, "SAFE", "RUN")  # The later rows begin with the second state.
+    frame["far"] = 1e9 + frame["c"] / 10
+    frame["anomaly"] = 0
+    frame.loc[500:519, ["a", "anomaly"]] = 9, 1
+    frame.loc[3400:3419, ["a", "anomaly"]] = -60, 1
+    frame.insert(0, "timestamp", T0 + pd.to_timedelta(frame.index, unit="s"))
+    frame.to_csv("all.csv", index=False)
+    rows = frame[2400:].drop(columns="anomaly")
+    rows[rows.columns[::-1]].to_csv("later.csv", index=False)
+    return rows
+
+
+def moved(run):
+    """Return a copy of a run's folder, once all else that it had is gone."""
+    shutil.copytree(run.folder, "copy")
+    for folder in ("data", "results"):
+        shutil.rmtree(folder)
+    Path("all.csv").unlink(missing_ok=True)
+    return Path("copy")
+
+
+def applies_alike(run, **options):
+    expected = alarms_frame(run.alarms()) if len(run.alarms()) else None
+    opened = esabench.open_run(moved(run), **options)
+    found = opened.apply("later.csv")
+    assert found.empty if expected is None else found.to_numpy().tolist() == expected.to_numpy().tolist()
+    return len(found)
+
+
+@pytest.mark.parametrize(
+    "name", sorted(set(options("detector", [CONF])) - {"timeeval", "dc_vae_esa_std5", "telemanom_esa_pruned"})
+)
+def test_every_built_in_gives_the_runs_alarms_on_the_same_rows(later, name):
+    assert applies_alike(esabench.run(name, *KEYS, *NETWORKS)) or name in ("missing_samples", "telemanom_esa")
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        ["detector=global_std3", "threshold=calibrated", "threshold.per=1min", "post.merge_gap=5s", "post.lead=2s"],
+        [
+            "detector=global_std3",
+            "threshold=per_channel",
+            "post.memory=true",
+            "post.memory_delay=5s",
+            "mission.monotonic=[b]",
+        ],
+        ["detector=knn", "+detector.model.use_torch=true", "threshold=pot"],
+        ["detector=outlier_model", "detector.model.estimator._target_=pyod.models.iforest.IForest"],
+        ["detector=ensemble", "detector.model.members=[hbos,dc_vae_esa_std3]", "detector.model.votes=all", *NETWORKS],
+    ],
+)
+def test_thresholds_post_processing_and_parts_are_kept_too(later, keys):
+    assert applies_alike(esabench.run(keys[0], *KEYS, *keys[1:]))
+
+
+def test_new_telemetry_is_prepared_as_the_runs_was(later):
+    from esabench.data.formats.reading import AS_IT_COMES
+    from esabench.workbench.recall import kept_detector
+
+    run = esabench.run("global_std3", *KEYS, "mission.monotonic=[b]")
+    prepared = kept_detector(run, "cpu", False).preparation.read(Path("later.csv"), AS_IT_COMES)
+    pd.testing.assert_frame_equal(prepared.to_frame(), run.telemetry().to_frame(), check_exact=True)
+    assert prepared.column("mode")[0] == 1 and abs(prepared.column("far")).max() < 1
+
+
+def test_the_command_writes_the_alarms_and_keeping_reuses_the_run(later, cli):
+    first = esabench.run("global_std5", *KEYS[:2])
+    assert cli("apply", f"run={first.folder}", "data=later.csv").refused("keep_model=true")
+    assert esabench.run("global_std5", *KEYS).folder == first.folder and len(esabench.results()) == 1
+    assert esabench.run("global_std5", *KEYS[:2], "force=true").keeps_model
+
+    write_tables("folder", channels=["a"])
+    Path("folder/labels.csv").unlink()
+    later.to_parquet("folder/telemetry.parquet")
+    for data in ("later.csv", "folder", "all.csv"):
+        assert cli("apply", f"run={first.folder}", f"data={data}", "out=alarms.csv").code == 0
+        assert Path("alarms.csv").read_text().splitlines()[-1] == "a,2020-01-01 00:56:40,2020-01-01 00:57:00"
+
+
+def test_what_cannot_be_applied_gets_one_line_and_loses_nothing(later, cli):
+    run = f"run={esabench.run('global_std5', *KEYS).folder}"
+    later.drop(columns="b").assign(mode=None).to_csv("less.csv", index=False)
+    assert cli("apply", run, "data=less.csv").refused("no samples of b, mode")
+    assert cli("apply", run, "data=later.csv", "out=later.csv").refused("lies in data=")
+    assert cli("apply", run, "data=absent.csv").refused("does not exist")
+    assert cli("apply", "run=results", "data=later.csv").refused("not a run's folder")
+    assert not Path("alarms.csv").exists() and len(pd.read_csv("later.csv")) == 1200
+
+
+PLUG_IN = """
+    import logging, pandas as pd, torch
+    from pathlib import Path
+    Path("imported").touch()
+    class Model:
+        def fit(self, train):
+            self.mean, self.log = train.to_frame()[train.targets].median(), logging.getLogger(__name__)
+            self.layer, self.rng, self.limit = torch.nn.Linear(1, 1), np.random.default_rng(0), float("inf")
+        def score(self, test):
+            assert self.layer(torch.ones(1)).shape == (1,) and self.rng.random() < self.limit
+            return (test.to_frame()[test.targets] - self.mean).abs() / 20
+"""
+
+
+def test_a_plug_ins_stored_source_runs_only_when_trusted(later, cli):
+    plug_in("kept_plug", PLUG_IN)
+    run = f"run={moved(esabench.run('kept_plug', *KEYS, config_dir='plugs'))}"
+    assert cli("apply", run, "data=later.csv", "--config-dir", "plugs").out.startswith("1 alarm ")
+    plug_in("kept_plug", PLUG_IN + "# Edited.")
+    Path("imported").unlink()
+    assert cli("apply", run, "data=later.csv", "--config-dir", "plugs").refused("kept_plug.py is not as it was")
+    shutil.rmtree("plugs")
+    assert cli("apply", run, "data=later.csv").refused("needs your module kept_plug", "trust=true")
+    assert not Path("imported").exists()
+    assert cli("apply", run, "data=later.csv", "trust=true").out.startswith("1 alarm ") and Path("imported").exists()
+
+
+@pytest.mark.parametrize(
+    "name", [["subprocess", "Popen"], ["esabench.detectors.network", "Path"], ["sklearn.base", "clone"]]
+)
+def test_a_folder_cannot_name_code_of_its_choice(later, cli, name):
+    run = esabench.run("global_std5", *KEYS)
+    description = read_json(run.folder / "model/detector.json")
+    description["model"]["state"][1][1] = ["name", name]
+    (run.folder / "model/detector.json").write_text(json.dumps(description))
+    config = run.config
+    (run.folder / "run.json").unlink()
+    seal(run.folder, config, run.record)
+    assert cli("apply", f"run={run.folder}", "data=later.csv").refused("could run any code")
+
+
+def test_a_program_is_applied_only_when_trusted(later):
+    run = esabench.run(
+        "timeeval", *KEYS, f"detector.model.command=[{sys.executable},{EXAMPLES / 'timeeval_limits.py'}]"
+    )
+    with pytest.raises(esabench.EsabenchError, match="trust=true"):
+        run.apply("later.csv")
+    assert applies_alike(run, trust=True)
+
+
+def test_what_cannot_be_kept_is_named(later):
+    plug_in(
+        "mine", f"class Model:\n  def fit(self, train): self.f = lambda x: x\n  def score(self, test): return {SIZES}"
+    )
+    with pytest.raises(esabench.EsabenchError, match=r"cannot store the builtins\.function .* save\(folder\)"):
+        esabench.run("mine", *KEYS, config_dir="plugs")
+
+
+def test_a_network_object_is_kept_by_its_own_save(later, monkeypatch):
+    monkeypatch.syspath_prepend(EXAMPLES)
+    from next_row import NextRow
+
+    assert applies_alike(esabench.run(NextRow(window=4, max_epochs=1, max_steps=5), *KEYS, threshold=Fixed(9)))
+
+
+def test_a_rerun_elsewhere_uses_the_stored_source_and_says_what_differs(cli, monkeypatch, tmp_path):
+    scoring("again", f"{SIZES} / 10")
+    run = esabench.run("again", *plain_mission(), config_dir="plugs")
+    scoring("again", f"0 * {SIZES}")
+    shutil.copytree(run.folder, "elsewhere/run")
+    shutil.move("mission", "elsewhere/telemetry")
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    assert cli("rerun", "run=run").refused("mission.path=")
+    result = cli("rerun", "run=run", "mission.path=telemetry")
+    assert result.code == 0 and "The numbers agree" in result.out and esabench.results().empty
+
+    Path("telemetry/labels.csv").write_text(f"ID,Channel,StartTime,EndTime\ne2,a,{at(500)},{at(510)}\n")
+    result = cli("rerun", "run=run", "mission.path=telemetry")
+    assert result.code == 1 and all(word in result.out for word in ("event_f", "the data", "do not agree"))
+    assert esabench.run("again", *plain_mission(), config_dir=tmp_path / "plugs").metrics["alarms"] == 0
+
+
+def test_a_rerun_computes_and_never_reads_the_cache(cli):
+    scoring("mine", "np.random.default_rng().uniform(size=len(test))")
+    run = esabench.run("mine", *plain_mission(), config_dir="plugs")
+    result = cli("rerun", f"run={run.folder}")
+    assert (
+        result.code == 1
+        and "alarms' times" in result.out
+        and "the libraries' versions and the device are the same" in result.out
+    )
+
+
+def test_an_object_from_a_module_and_a_single_file_are_rerun(later, cli):
+    from esabench.detectors.iforest import IsolationForest
+
+    run = esabench.run(IsolationForest(n_estimators=5, seed=7), *KEYS[:2])
+    shutil.move("all.csv", "moved.csv")
+    assert cli("rerun", f"run={run.folder}", "mission.path=moved.csv").code == 0
