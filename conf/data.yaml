@@ -4,14 +4,14 @@ defaults:
   - mission: demo         # demo, mission1, mission2, mission3 or custom
 
 mission:
-  name: ???
+  name: ???               # in tables and folders
   path: null              # a file, folder or zip to use in place
   archive: null           # its name on Zenodo
   version: 2              # of ESA-AD: 2 or 1
   period: null            # of the grid, such as 30s; null: the usual step of your own samples
   start: null             # of the grid; null: the first sample
   end: null               # null: the last sample
-  test_start: null
+  test_start: null        # the date on which training ends
   validation_start: null  # null: the phase's
   monotonic: []           # channels to difference
   causal: false           # true: backward differences, and no short events put back
@@ -26,6 +26,6 @@ mission:
   phases: {}              # name: [validation starts, training ends]
   presets: {}             # settings that depend on the mission
 
-phase: ${oc.select:mission.presets.phase,null}
+phase: ${oc.select:mission.presets.phase,null}  # how much of the training set to use, by a name in mission.phases
 channels: ${oc.select:mission.presets.channels,full}  # lightweight, full or a list
 split: test               # test or validation

@@ -10,12 +10,12 @@ metrics:
   alpha: 0.5              # TaPR: the weight of detection against portion
   theta_p: 0.5            # eTaPR: the least portion of an alarm range
   theta_r: 0.1            # eTaPR: the least portion of a true range
-  vus_window: 100
+  vus_window: 100         # VUS: the widest margin, in rows
   oracle_tapr: false      # true: also the best TaPR F1 of 1,000 thresholds
   own: {}                 # your own metrics; metric=[a,b] puts metric/a.yaml and metric/b.yaml of --config-dir here
 
 bootstrap:
   blocks: 50              # of time
-  resamples: 2000
-  level: 0.95
-  seed: 0
+  resamples: 2000         # of those blocks
+  level: 0.95             # of the intervals
+  seed: 0                 # of the resamples

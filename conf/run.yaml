@@ -3,7 +3,7 @@ defaults:
   - evaluation
   - launch
   - _self_
-  - detector: global_std5
+  - detector: global_std5 # `esabench list detectors` names them
   - override hydra/hydra_logging: none
   - override hydra/job_logging: none
 

@@ -8,6 +8,6 @@ threshold: null           # for continuous scores: flag those above it
 name: null                # store the result under this name, so that `esabench report` ranks it
 out: null                 # a JSON file for the metrics
 labels: null              # a folder of tables, to score without telemetry; needs start and end
-start: null
-end: null
+start: null               # with labels: the span's first instant
+end: null                 # with labels: its last
 period: null              # with labels: the time between the grid's rows, for anomaly_scores.ts and for what the grid hides

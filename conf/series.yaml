@@ -7,4 +7,4 @@ collection:
   path: null              # the publisher's folder or zip
   series: null            # a list of names, which may hold *; null: all
   workers: null           # processes on this machine; null: one a core, up to 8
-  reader: null
+  reader: null            # set by collection=

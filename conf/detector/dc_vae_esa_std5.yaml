@@ -4,4 +4,4 @@ defaults:
   - _self_
 
 threshold:
-  level: 5
+  level: 5  # scores above this are flagged

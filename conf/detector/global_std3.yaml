@@ -3,4 +3,4 @@ model:
   _target_: esabench.detectors.global_std.GlobalStd
 threshold:
   _target_: esabench.thresholds.Fixed
-  level: 3
+  level: 3  # scores above this are flagged

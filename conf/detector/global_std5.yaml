@@ -3,4 +3,4 @@ model:
   _target_: esabench.detectors.global_std.GlobalStd
 threshold:
   _target_: esabench.thresholds.Fixed
-  level: 5
+  level: 5  # scores above this are flagged

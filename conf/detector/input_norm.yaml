@@ -1,8 +1,8 @@
 # Chance: the size of the standardized input.
-chance: true
+chance: true  # it is a chance baseline, and is not ranked
 model:
   _target_: esabench.detectors.chance.InputNorm
 threshold:
   _target_: esabench.thresholds.Contamination
-  share: null
-  unlabelled_share: 0.01
+  share: null  # null: the share of labelled training rows
+  unlabelled_share: 0.01  # the share to flag if no training row is labelled

@@ -3,4 +3,4 @@ model:
   _target_: esabench.detectors.robust_limits.RobustLimits
 threshold:
   _target_: esabench.thresholds.Fixed
-  level: 1.5
+  level: 1.5  # scores above this are flagged

@@ -5,4 +5,4 @@ defaults:
 
 threshold:
   min_error: 0.0071428571428571435  # 0.05 / 7, which the paper prints as 0.007
-  warm_up: 0
+  warm_up: 0  # the first rows, whose errors are ignored

@@ -1,3 +1,3 @@
 # A level given in advance.
 _target_: esabench.thresholds.Fixed
-level: 3
+level: 3  # scores above this are flagged

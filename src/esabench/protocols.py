@@ -128,7 +128,8 @@ class HoldsOut(Protocol):
     """A threshold that is fitted on the last training rows alone, which the model then never sees."""
 
     @property
-    def held_out_share(self) -> float: ...
+    def held_out_share(self) -> float:
+        """The share of the training rows, from 0 to below 1."""
 
 
 @runtime_checkable
@@ -136,7 +137,8 @@ class DeclaresLookAhead(Protocol):
     """A model or threshold that says how many later rows it reads to decide on a row. 0 means that it is causal."""
 
     @property
-    def rows_read_ahead(self) -> int | None: ...
+    def rows_read_ahead(self) -> int | None:
+        """That number, or None if it is not known."""
 
 
 @runtime_checkable
@@ -144,7 +146,8 @@ class HasScoringSettings(Protocol):
     """A model with settings that bear on `score` alone, so that changing them does not fit it again."""
 
     @property
-    def scoring_settings(self) -> Sequence[str]: ...
+    def scoring_settings(self) -> Sequence[str]:
+        """Their names."""
 
 
 @runtime_checkable
@@ -152,7 +155,8 @@ class DeclaresUnits(Protocol):
     """A model that says whether its scores are errors in each channel's own units, which differ between channels."""
 
     @property
-    def scores_in_raw_units(self) -> bool: ...
+    def scores_in_raw_units(self) -> bool:
+        """True if they are."""
 
 
 @runtime_checkable
@@ -160,7 +164,8 @@ class DeclaresNeeds(Protocol):
     """A threshold that says whether it reads the training scores. If not, they are not computed, and it gets None."""
 
     @property
-    def uses_training_scores(self) -> bool: ...
+    def uses_training_scores(self) -> bool:
+        """True if it does."""
 
 
 def offers(component: object, ability: type[Ability]) -> TypeGuard[Ability]:

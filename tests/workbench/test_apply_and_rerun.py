@@ -29,8 +29,8 @@ def later():
     frame["mode"] = np.where(np.arange(3600) // 800 % 2, "SAFE", "RUN")  # The later rows begin with the second state.
     frame["far"] = 1e9 + frame["c"] / 10
     frame["anomaly"] = 0
-    frame.loc[500:519, ["a", "anomaly"]] = 9, 1
-    frame.loc[3400:3419, ["a", "anomaly"]] = -60, 1
+    frame.loc[500:519, ["a", "anomaly"]] = 1, 1
+    frame.loc[3400:3419, ["a", "c", "anomaly"]] = -60, 5, 1
     frame.insert(0, "timestamp", T0 + pd.to_timedelta(frame.index, unit="s"))
     frame.to_csv("all.csv", index=False)
     rows = frame[2400:].drop(columns="anomaly")

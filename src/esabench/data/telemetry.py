@@ -92,14 +92,17 @@ class Telemetry:
 
     @property
     def targets(self) -> list[str]:
+        """The channels to be watched."""
         return list(self._targets)
 
     @property
     def telecommands(self) -> list[str]:
+        """The inputs that are 1 on the rows where a command was executed."""
         return list(self._telecommands)
 
     @property
     def period(self) -> pd.Timedelta:
+        """The time from one row to the next."""
         return pd.Timedelta(self.grid.period)
 
     @cached_property

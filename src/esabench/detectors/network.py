@@ -40,6 +40,7 @@ class Network(Schedule):
         self.history: list[dict[str, Any]] = []
 
     def use_checkpoint(self, file: Path) -> None:
+        """Name a file to resume from, and to write after each epoch."""
         self.checkpoint = file
 
     def training_history(self) -> list[dict[str, Any]]:
@@ -60,6 +61,7 @@ class Network(Schedule):
 
     @property
     def training_window(self) -> int:
+        """The rows in a training window. By default, `window`."""
         return self.window
 
     def initialize(self, train: Telemetry) -> Fragments:
@@ -76,6 +78,7 @@ class Network(Schedule):
         self.targets = torch.tensor(targets, device=self.device)
 
     def fit(self, train: Telemetry) -> None:
+        """Standardize, build and train."""
         fragments, length = self.initialize(train), self.training_window
         for part, rows in (("training", fragments.training), ("validation", fragments.validation)):
             require(
@@ -109,6 +112,7 @@ class Network(Schedule):
         self.history = training.history
 
     def score(self, test: Telemetry) -> np.ndarray:
+        """Return what `predict` makes of the standardized telemetry."""
         self.module.eval()
         with torch.no_grad():
             return self._on_series(test, lambda series: self.predict(series, test))
@@ -127,6 +131,7 @@ class Network(Schedule):
             return work(Series(data, self.standardizer, self.device, resident=False))
 
     def save(self, folder: Path) -> None:
+        """Write the weights and the standardization as network.pt."""
         state = {
             "format": FORMAT,
             "weights": self.module.state_dict(),
@@ -140,6 +145,7 @@ class Network(Schedule):
             torch.save(state, file)
 
     def load(self, folder: Path) -> None:
+        """Read what `save` wrote, without running any code from it."""
         state = torch.load(folder / "network.pt", "cpu", weights_only=True)
         require_format(state["format"], FORMAT, folder / "network.pt")
         self.standardizer = Standardizer()

@@ -42,14 +42,17 @@ class Run:
 
     @property
     def ok(self) -> bool:
+        """Whether it finished."""
         return bool(self.record["status"] == "ok")
 
     @property
     def detector(self) -> str:
+        """The detector's name."""
         return str(self.record["detector"])
 
     @property
     def keeps_model(self) -> bool:
+        """Whether it holds its fitted detector."""
         return any(name.startswith(f"{MODEL}/") for name in self.record["files"])
 
     @cached_property
@@ -59,9 +62,11 @@ class Run:
 
     @cached_property
     def config(self) -> dict[str, Any]:
+        """Every setting, as in config.yaml."""
         return dict(yaml.load((self.folder / "config.yaml").read_bytes(), yaml.CSafeLoader))
 
     def alarms(self) -> Alarms:
+        """Return its alarms as intervals by channel. `table("alarms")` has them as a DataFrame."""
         return Alarms.load(self.folder / "alarms.parquet")
 
     def table(self, name: str, **equal: str) -> pd.DataFrame:
