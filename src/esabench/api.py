@@ -55,7 +55,7 @@ def run(
     objects = _objects(detector, threshold, configs, keys)
     stored = find_or_run(Job(configs.resolve("run", keys), objects=objects)) if objects else run_one(configs, keys)
     local = local_config(stored, configs, [text for text in keys if key_of(text) in LOCAL_KEYS])
-    return Run(stored.folder, stored.record, local, _is_trusted=False, _object=objects.get("model"))
+    return Run(stored.folder, stored.record, local, _is_trusted=True, _object=objects.get("model"))
 
 
 def open_run(folder: Path | str, *overrides: str, config_dir: Path | str | None = None, trust: bool = False) -> "Run":

@@ -162,7 +162,7 @@ def test_a_program_is_applied_only_when_trusted(later):
         "timeeval", *KEYS, f"detector.model.command=[{sys.executable},{EXAMPLES / 'timeeval_limits.py'}]"
     )
     with pytest.raises(esabench.EsabenchError, match="trust=true"):
-        run.apply("later.csv")
+        esabench.open_run(run.folder).apply("later.csv")
     assert applies_alike(run, trust=True)
 
 

@@ -4,9 +4,11 @@ import io
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
@@ -23,7 +25,7 @@ _INK, _ALARM = "#16324f", "#d9730d"
 _LABELS = {1: ("anomaly", "#d1343a"), 2: ("rare event", "#2a78c2"), 3: ("gap", "#9aa5b1"), 4: ("invalid", "#9aa5b1")}
 _SCORE_COLOURS = ("#16324f", "#2e8b57", "#8e44ad", "#b8860b")
 _BUCKETS, _MOST_CHANNELS = 1500, 4
-_WIDTH, _TYPE = 7.0, 8  # Inches, which is two columns of a journal, and points.
+_TYPE = 8  # Points.
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,11 @@ class Scene:
 
 
 class _ShownFigure(Figure):
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        """Embed TrueType fonts in a PDF, since many journals refuse matplotlib's usual kind."""
+        with rc_context({"pdf.fonttype": 42}):
+            super().savefig(*arguments, **options)
+
     def _repr_png_(self) -> bytes:
         """A notebook shows a plain figure only once pyplot is in use."""
         image = io.BytesIO()
@@ -44,7 +51,7 @@ class _ShownFigure(Figure):
         return image.getvalue()
 
 
-def draw(scene: Scene, start: int, end: int, channels: Sequence[str] | None) -> Figure:
+def draw(scene: Scene, start: int, end: int, channels: Sequence[str] | None, width: float) -> Figure:
     whole = scene.dataset.test
     shown = whole[pd.Timestamp(start - whole.grid.period + 1) : pd.Timestamp(end)]
     first = whole.grid.row_from(shown.grid.start)
@@ -56,7 +63,7 @@ def draw(scene: Scene, start: int, end: int, channels: Sequence[str] | None) -> 
         require_known("channel", name, whole.columns)
 
     heights = [1.0] * (len(names) + (scene.scores is not None)) + [0.3]
-    figure = _ShownFigure(figsize=(_WIDTH, sum(heights) + 1.1), layout="constrained")
+    figure = _ShownFigure(figsize=(width, sum(heights) + 1.1), layout="constrained")
     panels = figure.subplots(len(heights), sharex=True, height_ratios=heights)
     legend: dict[str, Artist] = {}
     for panel, name in zip(panels, names):
@@ -136,7 +143,8 @@ def _draw_scores(panel: Axes, scene: Scene, grid: Grid, scores: np.ndarray, name
 
 
 def _finish(figure: Figure, panels: np.ndarray, title: str, legend: dict[str, Artist], start: int, end: int) -> None:
-    locator = AutoDateLocator(minticks=3, maxticks=8)
+    width = figure.get_figwidth()
+    locator = AutoDateLocator(minticks=2, maxticks=max(round(width), 5))
     panels[-1].xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
     panels[-1].set(xlim=_days([start, end]), yticks=[])
     panels[-1].set_ylabel("alarms", fontsize=_TYPE, rotation=0, ha="right", va="center")
@@ -145,7 +153,10 @@ def _finish(figure: Figure, panels: np.ndarray, title: str, legend: dict[str, Ar
         panel.tick_params(labelsize=_TYPE - 1)
         panel.xaxis.get_offset_text().set_fontsize(_TYPE - 1)
         panel.yaxis.get_offset_text().set_fontsize(_TYPE - 1)
-    panels[0].set_title(textwrap.fill(title, 110), fontsize=_TYPE, loc="left", parse_math=False)
-    box = figure.legend(legend.values(), legend, loc="outside lower center", ncols=4, fontsize=_TYPE - 1, frameon=False)
+    panels[0].set_title(textwrap.fill(title, round(13 * width)), fontsize=_TYPE, loc="left", parse_math=False)
+    columns = max(int(width / 1.4), 1)
+    box = figure.legend(
+        legend.values(), legend, loc="outside lower center", ncols=columns, fontsize=_TYPE - 1, frameon=False
+    )
     for text in box.get_texts():
         text.set_parse_math(False)

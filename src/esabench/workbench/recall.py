@@ -1,6 +1,6 @@
 """Getting back a run's telemetry, scores and model. What is computed again is held against what the run stored."""
 
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import numpy as np
 from esabench.config.composing import Config
 from esabench.config.importing import importing_first_from, is_unchanged, watching
 from esabench.config.objects import describe
+from esabench.config.sources import content_hash, reach_of
 from esabench.console import note, warn
 from esabench.data.alarms import Alarms
 from esabench.errors import listing, require
@@ -55,13 +56,26 @@ def are_its_scores(run: Run, scores: np.ndarray) -> bool:
     return bool(identity.scores_checksum(scores) == run.record.get("scores", {}).get("checksum"))
 
 
+def its_plug_ins(run: Run, trusted: bool) -> AbstractContextManager[None]:
+    """Return a context in which a trusted run's copies stand in for the user's files, if those are gone or edited."""
+    source = run.folder / SOURCE
+    if not trusted:
+        return nullcontext()
+    for copy in source.rglob("*.py"):
+        module = ".".join(copy.relative_to(source).with_suffix("").parts).removesuffix(".__init__")
+        found = reach_of([module]).own.get(module)
+        if module != "__main__" and (found is None or content_hash(found) != content_hash(copy)):
+            return importing_first_from(source)
+    return nullcontext()
+
+
 def kept_detector(run: Run, device: str, trusted: bool) -> KeptDetector:
     require(
         run.keeps_model,
         f"The run {run.folder} did not keep its detector; run it again with keep_model=true, which reuses the cache.",
     )
     code = run.record["code"]
-    with importing_first_from(run.folder / SOURCE) if trusted else nullcontext():
+    with its_plug_ins(run, trusted):
         kept = open_kept(run.folder / MODEL, Trust(run.folder, code, trusted), device)
     in_memory = describe(kept.model).in_memory | describe(kept.threshold).in_memory
     redefined = identity.differences(code, in_memory)

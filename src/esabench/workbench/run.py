@@ -1,7 +1,6 @@
 """A finished run, as programs and notebooks get it."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
@@ -12,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from esabench.config.composing import Config
-from esabench.config.importing import importing_first_from
 from esabench.config.settings import reading_settings
 from esabench.console import warn
 from esabench.data.alarms import Alarms
@@ -60,9 +58,6 @@ class Run(runs.Run):
     def _dataset(self) -> Dataset:
         return recall.dataset_of(self, self._local)
 
-    def _with_its_source(self) -> AbstractContextManager[None]:
-        return importing_first_from(self.folder / runs.SOURCE) if self._is_trusted else nullcontext()
-
     def events(self) -> pd.DataFrame:
         """Return a row for each selected event: its name, kinds and span, and whether and when it was found."""
         return self.table("events")
@@ -89,7 +84,7 @@ class Run(runs.Run):
         if values is not None:
             return values
         if not self.keeps_model:
-            with self._with_its_source():
+            with recall.its_plug_ins(self, self._is_trusted):
                 return recall.recomputed(self, self._local, False, self._is_trusted).scores
         values = calls.scores_of(self.detector, self.model(), self.telemetry())
         if not recall.are_its_scores(self, values):
@@ -105,7 +100,7 @@ class Run(runs.Run):
                 return recall.kept_detector(self, device, self._is_trusted).model
         if self._object is not None:
             return self._object
-        with self._with_its_source():
+        with recall.its_plug_ins(self, self._is_trusted):
             return recall.recomputed(self, self._local, True, self._is_trusted).model
 
     def apply(self, data: Path | str) -> pd.DataFrame:
@@ -123,11 +118,13 @@ class Run(runs.Run):
         *,
         event: str | None = None,
         channels: Sequence[str] | None = None,
+        width: float = 7.0,
     ) -> "Figure":
         """Return a matplotlib figure of the telemetry, labels, scores, threshold and alarms.
 
         It shows the span from `start` to `end`, or the surroundings of an `event`, or else the whole test set.
-        `channels` defaults to up to four that are labelled or alarmed there.
+        `channels` defaults to up to four that are labelled or alarmed there. `width` is in inches: 7 for two
+        columns of a journal, and 3.4 for one.
         """
         from esabench.workbench.plot import Scene, draw
 
@@ -150,7 +147,7 @@ class Run(runs.Run):
             warn(f"The figure has no scores. {error}")
             scores = None
         scene = Scene(self._title, self._dataset, self.alarms(), scores, self.record.get("levels", []))
-        return draw(scene, first, last, [channels] if isinstance(channels, str) else channels)
+        return draw(scene, first, last, [channels] if isinstance(channels, str) else channels, width)
 
 
 def alarms_frame(alarms: Alarms) -> pd.DataFrame:
