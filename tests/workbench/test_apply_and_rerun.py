@@ -103,7 +103,10 @@ def test_the_command_writes_the_alarms_and_keeping_reuses_the_run(later, cli):
     later.to_parquet("folder/telemetry.parquet")
     for data in ("later.csv", "folder", "all.csv"):
         assert cli("apply", f"run={first.folder}", f"data={data}", "out=alarms.csv").code == 0
-        assert Path("alarms.csv").read_text().splitlines()[-1] == "a,2020-01-01 00:56:40,2020-01-01 00:57:00"
+        assert Path("alarms.csv").read_text().splitlines() == [
+            "channel,start,end",
+            *(f"{name},2020-01-01 00:56:40,2020-01-01 00:57:00" for name in "ac"),
+        ]
 
 
 def test_what_cannot_be_applied_gets_one_line_and_loses_nothing(later, cli):
