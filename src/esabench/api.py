@@ -48,14 +48,15 @@ def run(
     from esabench.experiments.launch import run_one
     from esabench.pipeline.job import Job
     from esabench.pipeline.run_job import find_or_run
-    from esabench.workbench.run import Run
+    from esabench.workbench.run import FittedObject, Run
     from esabench.workbench.settings import LOCAL_KEYS, local_config
 
     configs, keys = _settings(overrides, config_dir, detector, name, threshold)
     objects = _objects(detector, threshold, configs, keys)
+    fitted = FittedObject(objects["model"]) if "model" in objects else None
     stored = find_or_run(Job(configs.resolve("run", keys), objects=objects)) if objects else run_one(configs, keys)
     local = local_config(stored, configs, [text for text in keys if key_of(text) in LOCAL_KEYS])
-    return Run(stored.folder, stored.record, local, _is_trusted=True, _object=objects.get("model"))
+    return Run(stored.folder, stored.record, local, _is_trusted=True, _object=fitted)
 
 
 def open_run(folder: Path | str, *overrides: str, config_dir: Path | str | None = None, trust: bool = False) -> "Run":

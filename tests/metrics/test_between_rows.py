@@ -145,3 +145,17 @@ def test_the_checker_holds_a_detector_to_its_word(declared, verdict):
 
     table = esabench.check(Peeks(), threshold=esabench.thresholds.Fixed(5)).set_index("title")
     assert table.loc["declared look-ahead", "verdict"] == verdict
+
+
+def test_scoring_against_tables_heeds_the_channel_set_and_the_missions_period(cli):
+    write_tables(
+        "tables",
+        [("e", "channel_41", 31, 32), ("f", "channel_1", 60, 60)],
+        [f"channel_{n}" for n in (1, *range(41, 47))],
+    )
+    Path("alarms.csv").write_text("start,end\n")
+    keys = ["score", "alarms=alarms.csv", "labels=tables", f"start={at(0)}", f"end={at(900)}"]
+    assert "1 of 1 events lie between" in cli(*keys, "mission=mission1", "channels=lightweight").out
+    assert "1 of 2 events lie between" in cli(*keys, "period=30s").out
+    assert "0 of 1 events found" in cli(*keys, "channels=channel_1").out
+    assert cli(*keys, "channels=lightweight").refused("add mission=mission1")

@@ -138,7 +138,6 @@ def test_an_object_takes_a_threshold_by_name():
         (["detector=ensemble", "detector.model.members=[hboss]"], "Unknown detector 'hboss'"),
         (["detector=ensemble", "detector.model.members=[ensemble]"], "its own member"),
         (["detector=ensemble", "detector.model.members=[]"], "needs a list"),
-        (["detector=ensemble", "detector.model.members=[hbos]", "threshold=pot"], "decides by"),
     ],
 )
 def test_mistakes_get_one_line(cli, keys, phrase):
@@ -176,3 +175,10 @@ def test_an_ensemble_reuses_its_members_and_notices_their_edits(cli, monkeypatch
 def test_an_ensemble_passes_the_checks_and_looks_as_far_ahead_as_its_members():
     table = esabench.check("ensemble", "detector.model.members=[global_std5,windowed_iforest]").set_index("title")
     assert "FAILS" not in set(table["verdict"]) and table.loc["declared look-ahead", "detail"] == "8 rows"
+
+
+def test_a_swapped_threshold_is_for_an_ensembles_members():
+    keys = ["detector.model.members=[global_std3,global_std5]", "threshold=fixed", "threshold.level=2"]
+    run = esabench.run("ensemble", *plain_mission(), *keys)
+    assert [member["threshold"]["level"] for member in run.config["detector"]["model"]["members"]] == [2, 2]
+    assert run.metrics["event_f"] == 1

@@ -114,6 +114,7 @@ def test_what_cannot_be_applied_gets_one_line_and_loses_nothing(later, cli):
     later.drop(columns="b").assign(mode=None).to_csv("less.csv", index=False)
     assert cli("apply", run, "data=less.csv").refused("no samples of b, mode")
     assert cli("apply", run, "data=later.csv", "out=later.csv").refused("lies in data=")
+    assert cli("apply", run, "data=later.csv", "out=all.csv").refused("is not a table of alarms")
     assert cli("apply", run, "data=absent.csv").refused("does not exist")
     assert cli("apply", "run=results", "data=later.csv").refused("not a run's folder")
     assert not Path("alarms.csv").exists() and len(pd.read_csv("later.csv")) == 1200
@@ -173,7 +174,7 @@ def test_what_cannot_be_kept_is_named(later):
     plug_in(
         "mine", f"class Model:\n  def fit(self, train): self.f = lambda x: x\n  def score(self, test): return {SIZES}"
     )
-    with pytest.raises(esabench.EsabenchError, match=r"cannot store the builtins\.function .* save\(folder\)"):
+    with pytest.raises(esabench.EsabenchError, match=r"builtins\.function in self\.f; .* save\(folder\)"):
         esabench.run("mine", *KEYS, config_dir="plugs")
 
 
@@ -218,3 +219,72 @@ def test_an_object_from_a_module_and_a_single_file_are_rerun(later, cli):
     run = esabench.run(IsolationForest(n_estimators=5, seed=7), *KEYS[:2])
     shutil.move("all.csv", "moved.csv")
     assert cli("rerun", f"run={run.folder}", "mission.path=moved.csv").code == 0
+
+
+def test_a_rerun_of_a_rerun_is_computed_too(cli):
+    scoring("mine", "np.random.default_rng().uniform(size=len(test))")
+    first = cli("rerun", f"run={esabench.run('mine', *plain_mission(), config_dir='plugs').folder}")
+    assert cli("rerun", f"run={first.out.split('Run: ')[1].splitlines()[0]}").code == 1
+
+
+def test_an_object_is_rerun_with_its_seed_or_refused(cli, monkeypatch):
+    Path("objects.py").write_text(
+        "import numpy as np\n"
+        "class Seeded:\n"
+        "    def __init__(self, random_state=0): self.random_state = random_state\n"
+        "    def fit(self, train): pass\n"
+        "    def score(self, test): return np.random.default_rng(self.random_state).uniform(size=len(test))\n"
+        "class Renames(Seeded):\n"
+        "    def __init__(self, window=5): self.w, self.random_state = window, 1\n"
+    )
+    monkeypatch.syspath_prepend(Path.cwd())
+    from objects import Renames, Seeded
+
+    seeded, renames = (esabench.run(model, *plain_mission()) for model in (Seeded(7), Renames(60)))
+    assert cli("rerun", f"run={seeded.folder}").code == 0
+    assert cli("rerun", f"run={renames.folder}").refused("whose w cannot be given")
+
+
+def test_ordinary_attributes_come_back_as_they_were():
+    from collections import Counter, defaultdict, deque
+    from datetime import time, timedelta
+
+    import torch
+    from sklearn.ensemble import HistGradientBoostingRegressor
+
+    from esabench.store.states import StateReader, StateWriter
+    from esabench.store.trust import Trust
+
+    def through_a_file(value):
+        writer = StateWriter()
+        node = json.loads(json.dumps(writer.write(value)))
+        return StateReader(writer.arrays, Trust(Path(), {})).read(node)
+
+    plain = [
+        Counter("aab"),
+        defaultdict(list, a=[1]),
+        deque([1], 3),
+        range(4),
+        timedelta(1, 2),
+        time(3),
+        np.median,
+        np.abs,
+    ]
+    plain += [torch.device("cpu"), pd.Interval(0, 1), torch.nn.functional.relu]
+    assert through_a_file(plain) == plain
+    table = pd.DataFrame(waves(50)).groupby(np.arange(50) % 3).agg(["mean", "std"])
+    pd.testing.assert_frame_equal(through_a_file(table), table)
+    x = waves(200)
+    trees = HistGradientBoostingRegressor(max_iter=3).fit(x, x[:, 0])
+    np.testing.assert_array_equal(through_a_file(trees).predict(x), trees.predict(x))
+    devices = [Fixed(1), Fixed(1)]
+    devices[0].device, devices[1].device = "pump", "cuda:1"
+    assert [each.device for each in through_a_file(devices)] == ["pump", "cpu"]
+
+
+def test_a_reset_clock_in_new_data_is_left_out_with_a_warning(later, capfd):
+    run = esabench.run("global_std5", *KEYS)
+    odd = pd.concat([later[:1].assign(timestamp=pd.Timestamp(0), a=99.0), later])
+    assert (
+        run.apply(odd).equals(run.apply(later.set_index("timestamp"))) and "clock was reset" in capfd.readouterr().err
+    )

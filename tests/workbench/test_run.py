@@ -146,3 +146,11 @@ def test_runs_lists_superseded_ones_and_refuses_a_misspelt_filter(cli):
     assert "No run passes" in cli("runs", "status=failed").out
     assert cli("runs", "detector=mien", "delete=true").refused("Did you mean 'mine'")
     assert len(esabench.results(superseded=True)) == 2
+
+
+def test_an_object_that_was_fitted_again_is_no_longer_the_runs_model():
+    model, keys = GlobalStd(), plain_mission()
+    first, second = esabench.run(model, *keys), esabench.run(model, *keys, f"mission.test_start={at(100)}")
+    assert second.model() is model and len(second.telemetry()["2020-01-01":"2020-01-01"]) == 500
+    with pytest.raises(esabench.EsabenchError, match="fitted this run's object again"):
+        first.model()

@@ -1,5 +1,9 @@
 """`esabench apply`."""
 
+from pathlib import Path
+
+import pyarrow.parquet as pq
+
 from esabench.config.composing import Configs
 from esabench.config.overrides import key_of
 from esabench.config.settings import path_setting, setting
@@ -16,6 +20,7 @@ def main(configs: Configs, arguments: list[str]) -> None:
     require(out.suffix in (".csv", ".parquet"), f"out={out} must end in .csv or .parquet.")
     for name, path in (("data", data), ("run", folder)):
         require(not out.resolve().is_relative_to(path.resolve()), f"out={out} lies in {name}={path}; put it elsewhere.")
+    require(_holds_no_other_data(out), f"{out} exists, and is not a table of alarms; give another out=.")
 
     stored = finished_run(folder)
     local = local_config(stored, configs, [text for text in arguments if key_of(text) == "device"])
@@ -28,3 +33,14 @@ def main(configs: Configs, arguments: list[str]) -> None:
         with atomic(out) as temporary:
             alarms.to_parquet(temporary, index=False)
     print(f"{len(alarms):,} {'alarm' if len(alarms) == 1 else 'alarms'} of {stored.detector} on {data.name}: {out}")
+
+
+def _holds_no_other_data(out: Path) -> bool:
+    """Return whether a file is absent, or has just the columns that this command writes."""
+    if not out.exists() or not out.stat().st_size:
+        return True
+    with out.open("rb") as file:
+        first_line = file.readline(100)
+    if first_line.startswith(b"PAR1"):
+        return bool(pq.read_schema(out).names == ["channel", "start", "end"])
+    return first_line.strip() == b"channel,start,end"

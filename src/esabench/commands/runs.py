@@ -84,6 +84,8 @@ def _sheet(chosen: Sequence[Run], everything: Sequence[Run]) -> Sheet:
         own_size = sum(length for length, _ in run.record["files"].values())
         total += own_size
         state = [run.record["status"]]
+        if run.record["split"] == "validation":
+            state.append("validation")
         if run not in labels:
             state.append("superseded")
         if run.keeps_model:

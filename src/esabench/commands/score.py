@@ -4,6 +4,7 @@ from pathlib import Path
 
 from esabench.commands.output import show_run
 from esabench.config.composing import Config, Configs
+from esabench.config.overrides import key_of
 from esabench.config.settings import path_setting, reading_settings, setting
 from esabench.data.formats.outputs import Expected
 from esabench.data.formats.times import instant, span
@@ -27,23 +28,32 @@ def main(configs: Configs, arguments: list[str]) -> None:
     out = path_setting(config, "out") if config["out"] else None
     require(not out or out.suffix == ".json", f"out={out} would be replaced by JSON; give a name that ends in .json.")
     if config["labels"]:
-        metrics = _against_tables(config, alarms, threshold)
+        metrics = _against_tables(config, {key_of(text) for text in arguments}, alarms, threshold)
     else:
         metrics = _against_mission(configs, config, alarms, threshold)
     if out:
         write_json(out, metrics)
 
 
-def _against_tables(config: Config, alarms: Path, threshold: float | None) -> Metrics:
+def _against_tables(config: Config, given: set[str], alarms: Path, threshold: float | None) -> Metrics:
+    """`given` are the keys that the user typed. The default mission's values say nothing about these tables."""
     require(not config["name"], "A result joins a ranking only on a mission; give its keys instead of labels=.")
     require(not config["metrics"]["own"], "Your own metrics need a mission's rows; give its keys instead of labels=.")
     settings = EvaluationSettings.of(config)
     start, end = (instant(setting(config, key, str), key) for key in ("start", "end"))
     chosen = config["score_channels"]
-    if not chosen:
-        chosen = config["channels"] if isinstance(config["channels"], list) else None
+    if not chosen and ("channels" in given or isinstance(config["channels"], list)):
+        chosen = config["channels"]
+    if chosen == "lightweight":
+        chosen = config["mission"]["lightweight"] if given & {"mission", "mission.lightweight"} else None
+        require(chosen, "Tables do not say which channels are lightweight; add mission=mission1, or list them.")
+    if chosen == "full":
+        chosen = None
     channels = [chosen] if isinstance(chosen, str) else chosen
-    period = span(config["period"], "period") if config["period"] else None
+    step = config["period"]
+    if not step and given & {"mission", "mission.period"}:
+        step = config["mission"]["period"]
+    period = span(step, "period") if step else None
     labels = path_setting(config, "labels")
     metrics = score_against_tables(
         alarms,

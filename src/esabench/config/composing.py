@@ -20,7 +20,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from esabench.conf_files import CONF, options
-from esabench.config.overrides import expand_sweeps, flattened, key_of, override, parsed_override
+from esabench.config.overrides import expand_sweeps, flattened, key_of, override, parsed_override, partition
 from esabench.config.shortcut import Shortcut
 from esabench.errors import EsabenchError, first_line, require, suggestion
 
@@ -97,8 +97,17 @@ class Configs:
 
     def resolve_job(self, overrides: Sequence[str], other_keys: Iterable[str] = ()) -> tuple[Config, str]:
         """Return a job's config as plain values, and the name of its launcher."""
-        plain, launcher = self._resolve_detector(overrides, other_keys)
-        return self._with_members(plain, overrides, []), launcher
+        return self._resolve_with_members(overrides, other_keys, [])
+
+    def _resolve_with_members(
+        self, overrides: Sequence[str], other_keys: Iterable[str], above: list[str]
+    ) -> tuple[Config, str]:
+        """`above` names the ensembles that this detector is a member of. `threshold=` is for an ensemble's members."""
+        swapping, rest = partition(overrides, ("threshold",))
+        choices = [text for text in rest if key_of(text) in ("mission", "detector")]
+        is_for_members = bool(swapping) and _is_ensemble(self._resolve_detector(choices, other_keys)[0])
+        plain, launcher = self._resolve_detector(rest if is_for_members else overrides, other_keys)
+        return self._with_members(plain, overrides, above), launcher
 
     def _resolve_detector(self, overrides: Sequence[str], other_keys: Iterable[str]) -> tuple[Config, str]:
         overrides = self._with_threshold(overrides)
@@ -134,19 +143,17 @@ class Configs:
 
     def _with_members(self, config: Config, overrides: Sequence[str], above: list[str]) -> Config:
         """Return a job's config in which each member of an ensemble has the settings that it has when run alone."""
-        detector = config.get("detector") or {}
-        model = detector.get("model")
-        if not isinstance(model, dict) or model.get("_target_") != ENSEMBLE:
+        if not _is_ensemble(config):
             return config
+        detector, model = config["detector"], config["detector"]["model"]
         require(isinstance(model.get("members"), list), "An ensemble needs a list; set detector.model.members=[a,b].")
-        shared = [text for text in overrides if key_of(text).split(".")[0] not in ("detector", "threshold")]
+        shared = [text for text in overrides if key_of(text).split(".")[0] != "detector"]
         above, members = [*above, detector["name"]], []
         for member in model["members"]:
             if isinstance(member, str):
                 require(member not in above, f"The ensemble '{member}' is its own member; take it out of the list.")
                 self._require_option("detector", member)
-                keys = [*shared, f"detector={member}"]
-                member = self._with_members(self._resolve_detector(keys, ())[0], keys, above)["detector"]
+                member = self._resolve_with_members([*shared, f"detector={member}"], (), above)[0]["detector"]
             require(
                 isinstance(member, dict) and {"name", "model", "threshold"} <= set(member),
                 "An ensemble's member is a detector's name, or a mapping with name, model and threshold.",
@@ -215,6 +222,11 @@ class Configs:
         if "/" not in group:
             advice += f" For your own, put {group}/{name}.yaml in a folder, and name that with --config-dir."
         raise EsabenchError(f"Unknown {group} '{name}'. {advice}")
+
+
+def _is_ensemble(config: Config) -> bool:
+    model = (config.get("detector") or {}).get("model")
+    return isinstance(model, dict) and model.get("_target_") == ENSEMBLE
 
 
 def resolved(config: DictConfig) -> Config:

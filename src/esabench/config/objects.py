@@ -23,7 +23,7 @@ from esabench.config.sources import PACKAGE
 from esabench.console import warn
 
 _DEEPEST = 8
-_SEED_NAMES = ("seed", "random_state")
+SEED_NAMES = ("seed", "random_state")
 _PLAIN = (bool, int, float, str, type(None))
 
 
@@ -50,7 +50,7 @@ def describe(component: object) -> Description:
 def _settings(component: object, description: Description, depth: int) -> dict[str, Any]:
     _note_code(type(component), description)
     arguments = arguments_of(component)
-    for name in _SEED_NAMES:
+    for name in SEED_NAMES:
         value = arguments.get(name)
         if isinstance(value, int | np.integer) and description.seed in (None, value):
             description.seed = int(value)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from esabench.data.formats.times import instant, iso
+from esabench.data.formats.times import instant, iso, last_instant
 from esabench.data.mission.samples import Samples
 from esabench.data.resample import Grid
 from esabench.errors import EsabenchError, require, require_known
@@ -51,14 +51,14 @@ class Telemetry:
     def __getitem__(self, span: slice) -> "Telemetry":
         """Return the rows from one time to another, both included: `data["2020-01-01":"2020-01-02 12:00"]`.
 
-        A date stands for its first instant. Whole numbers count rows, as in a list.
+        As in pandas, a last date includes its whole day. Whole numbers count rows, as in a list.
         """
         require(isinstance(span, slice) and span.step is None, 'Slice telemetry by time, as in data["2020-01-01":].')
         first, stop = span.start, span.stop
         if not isinstance(first, int | np.integer | None):
             first = max(self.grid.row_from(instant(first, "The slice's start")), 0)
         if not isinstance(stop, int | np.integer | None):
-            stop = max(self.grid.row_until(instant(stop, "The slice's end")) + 1, 0)
+            stop = max(self.grid.row_until(last_instant(stop, "The slice's end")) + 1, 0)
         rows = slice(*slice(first, stop).indices(len(self))[:2])
         require(
             rows.start < rows.stop,

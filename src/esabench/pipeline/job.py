@@ -211,13 +211,13 @@ class Job:
         """The key under which esabench 0.1 stored this job's run, if that run can be trusted."""
         if not self.is_built_from_config or self._metrics or self.evaluation.edge_rules(self.dataset):
             return None
-        if self.post.lead or self._takes_the_default_share:
+        if self.post.lead or self.takes_the_default_share:
             return None
         data, settings, code = self.dataset, [self.post, self.evaluation], self.code | self.metric_code
         return earlier_keys.run_key(data.key, data.scored, self.detector, self.parts, settings, code)
 
     @property
-    def _takes_the_default_share(self) -> bool:
+    def takes_the_default_share(self) -> bool:
         """Whether its threshold is a contamination with no training label to go by, which esabench 0.1 took as 0."""
         threshold = self.detector["threshold"]
         if not str(threshold["_target_"]).endswith(".Contamination"):

@@ -14,8 +14,9 @@ from esabench.data.mission.samples import SampleReader, Samples
 from esabench.data.resample import Grid, impulses, resample
 from esabench.data.telemetry import Telemetry
 from esabench.errors import listing, require
-from esabench.pipeline.corrections import prepared
+from esabench.pipeline.corrections import corrections_for, prepared
 from esabench.pipeline.dataset import Dataset
+from esabench.pipeline.survey import Survey, survey_of
 
 _ROWS_THAT_TELL = 1000
 
@@ -62,11 +63,8 @@ class Preparation:
             not missing,
             f"{path} has no samples of {listing(missing, len(missing))}, which the detector was fitted on; add them.",
         )
-        for name, own in samples.items():
-            samples[name] = self._as_in_the_run(name, own, path)
-
-        first, last = min(own.times[0] for own in samples.values()), max(own.times[-1] for own in samples.values())
-        grid = Grid.covering(int(first), int(last), self.period)
+        grid = self._grid_for(samples, path)
+        samples = {name: self._as_in_the_run(name, own, grid, path) for name, own in samples.items()}
         columns = {
             name: resample(own, np.zeros(len(own.times), np.uint8), grid, causal=True)[0]
             for name, own in samples.items()
@@ -74,15 +72,28 @@ class Preparation:
         columns |= {name: impulses(reader.executions(name), grid) for name in self.telecommands}
         return Telemetry(grid, columns, self.targets, self.telecommands, raw=samples.__getitem__)
 
-    def _as_in_the_run(self, name: str, samples: Samples, path: Path) -> Samples:
+    @property
+    def _settings(self) -> Resampling:
+        return Resampling(self.period, None, None, tuple(self.monotonic), self.causal)
+
+    def _grid_for(self, samples: dict[str, Samples], path: Path) -> Grid:
+        """Return the grid that covers the samples, corrected as a run's is. The offsets stay those of the run."""
+        survey = Survey({name: replace(survey_of(own, True), offset=0.0) for name, own in samples.items()})
+        corrections = corrections_for(survey, self._settings, self.channels, training_end=survey.last)
+        for warning in corrections.warnings:
+            warn(f"{path.name}: {warning}")
+        return Grid.covering(survey.first if corrections.start is None else corrections.start, survey.last, self.period)
+
+    def _as_in_the_run(self, name: str, samples: Samples, grid: Grid, path: Path) -> Samples:
         for remark in samples.notes:
             warn(remark)
         if name in self.states:
             samples = _renumbered(name, samples, self.states[name])
         else:
             require(not samples.states, f"{path}: '{name}' holds text, and the detector was fitted on numbers there.")
-        settings = Resampling(self.period, None, None, tuple(self.monotonic), self.causal)
-        return prepared(name, samples, settings, self.offsets)
+        samples = prepared(name, samples, self._settings, self.offsets)
+        first = max(int(np.searchsorted(samples.times, grid.start, "right")) - 1, 0)
+        return Samples(samples.times[first:], samples.values[first:])
 
 
 def _renumbered(name: str, samples: Samples, known: Sequence[str]) -> Samples:

@@ -150,10 +150,10 @@ class Surveyor:
         # A shared table stays in memory, so keeping its channels would hold them twice.
         if name in self._wanted and kept < _MOST_SAMPLES_KEPT and self._mission.reader.has_own_file(name):
             self._kept[name] = samples
-        return _survey_of(samples, self.looks_for_faults) if len(samples.times) else None
+        return survey_of(samples, self.looks_for_faults) if len(samples.times) else None
 
 
-def _survey_of(samples: Samples, looks_for_faults: bool) -> ChannelSurvey:
+def survey_of(samples: Samples, looks_for_faults: bool) -> ChannelSurvey:
     times = samples.times
     first, last, step = int(times[0]), int(times[-1]), findings.usual_step(times)
     if not looks_for_faults:

@@ -6,8 +6,12 @@ Each value becomes a pair of its kind and its content. An object is its class's 
 import copyreg
 import functools
 import logging
-from collections import OrderedDict
+import re
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Mapping
+from dataclasses import astuple
+from datetime import date, datetime, time, timedelta
+from enum import Enum
 from pathlib import Path, PurePath
 from types import FunctionType
 from typing import Any
@@ -16,20 +20,29 @@ import numpy as np
 import pandas as pd
 
 from esabench.config.components import class_name
+from esabench.data.resample import Grid
+from esabench.data.telemetry import Telemetry
 from esabench.errors import EsabenchError, require
 from esabench.store.trust import Trust
 
 Node = list[Any]
 
 _SEQUENCES: dict[str, type] = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
-_MAPPINGS: dict[str, type] = {kind.__name__: kind for kind in (dict, OrderedDict)}
+_MAPPINGS: dict[str, type] = {kind.__name__: kind for kind in (dict, OrderedDict, Counter)}
+_TIMES: dict[str, Any] = {kind.__name__: kind for kind in (date, datetime, time)}
+# Types and functions that a model may hold by name, and that only compute.
+_PURE: dict[str, object] = {kind.__name__: kind for kind in (list, dict, set, int, float, str, bool, abs, min, max)}
+_OF_NUMPY = ("abs", "sqrt", "square", "log", "log1p", "exp", "tanh", "float32", "float64", "sum", "var")
+_SUMMARIES = tuple(f"{nan}{name}" for nan in ("", "nan") for name in ("mean", "median", "std", "min", "max"))
+_PURE |= {f"numpy.{name}": getattr(np, name) for name in (*_OF_NUMPY, *_SUMMARIES)}
 _BIT_GENERATORS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
 
 
 class CannotBeKeptError(EsabenchError):
-    def __init__(self, value: object) -> None:
+    def __init__(self, value: object, place: str = "") -> None:
+        self.value, self.place = value, place
         super().__init__(
-            f"keep_model=true cannot store the {class_name(value)} in this detector; give the model the methods "
+            f"keep_model=true cannot store the {class_name(value)} in self{place}; give the model the methods "
             "save(folder) and load(folder), or leave out keep_model."
         )
 
@@ -51,19 +64,54 @@ class StateWriter:
             return [kind.__name__, [self.write(item) for item in value]]
         if kind in _MAPPINGS.values():
             return [kind.__name__, [[self.write(key), self.write(item)] for key, item in value.items()]]
-        if kind is slice:
-            return ["slice", self.write((value.start, value.stop, value.step))]
+        return (
+            self._standard(value)
+            or self._named(value)
+            or self._numpy(value)
+            or self._pandas(value)
+            or self._torch(value)
+            or self._telemetry(value)
+            or self._object(value)
+        )
+
+    def _standard(self, value: Any) -> Node | None:
+        kind = type(value)
+        if kind in (slice, range):
+            return [kind.__name__, self.write((value.start, value.stop, value.step))]
+        if kind is defaultdict:
+            return ["defaultdict", self.write((value.default_factory, dict(value)))]
+        if kind is deque:
+            return ["deque", self.write((list(value), value.maxlen))]
+        if kind in _TIMES.values():
+            return [kind.__name__, value.isoformat()]
+        if kind is timedelta:
+            return ["timedelta", self.write((value.days, value.seconds, value.microseconds))]
+        if isinstance(value, Enum):
+            return ["enum", self.write((kind, value.name))]
         if isinstance(value, PurePath):
             return ["path", str(value)]
         if isinstance(value, logging.Logger):
             return ["logger", value.name]
         if isinstance(value, functools.partial):
             return ["partial", self.write((value.func, value.args, value.keywords))]
+        return None
+
+    def _named(self, value: Any) -> Node | None:
+        for name, pure in _PURE.items():
+            if value is pure:
+                return ["pure", name]
         if isinstance(value, type | FunctionType):
             if "<" in value.__qualname__:  # A lambda, or a class inside a function, has no name to be found by.
                 raise CannotBeKeptError(value)
             return ["name", [value.__module__, value.__qualname__]]
-        return self._numpy(value) or self._pandas(value) or self._tensor(value) or self._object(value)
+        return None
+
+    def _telemetry(self, value: Any) -> Node | None:
+        """Its grid is kept, without the raw samples and the labels."""
+        if not isinstance(value, Telemetry):
+            return None
+        columns = {name: value.column(name) for name in value.columns}
+        return ["telemetry", self.write((astuple(value.grid), columns, value.targets, value.telecommands))]
 
     def _numpy(self, value: Any) -> Node | None:
         if isinstance(value, np.dtype):
@@ -85,7 +133,11 @@ class StateWriter:
     def _pandas(self, value: Any) -> Node | None:
         if isinstance(value, pd.Timestamp | pd.Timedelta):
             return [type(value).__name__, value.isoformat()]
-        if isinstance(value, pd.Index) and not isinstance(value, pd.MultiIndex):
+        if isinstance(value, pd.Interval):
+            return ["interval", self.write((value.left, value.right, value.closed))]
+        if isinstance(value, pd.MultiIndex):
+            return ["multi_index", self.write((list(value), list(value.names)))]
+        if isinstance(value, pd.Index):
             return ["index", self.write((value.to_numpy(), value.name))]
         if isinstance(value, pd.Series):
             return ["series", self.write((value.to_numpy(), value.index, value.name))]
@@ -93,7 +145,10 @@ class StateWriter:
             return ["frame", self.write(([column for _, column in value.items()], value.columns))]
         return None
 
-    def _tensor(self, value: Any) -> Node | None:
+    def _torch(self, value: Any) -> Node | None:
+        """Whatever was on a GPU comes back on the CPU."""
+        if class_name(value) == "torch.device":
+            return ["torch_device", self.write("cpu")]
         if class_name(value) not in ("torch.Tensor", "torch.nn.parameter.Parameter"):
             return None
         return [type(value).__name__, self.write(value.detach().cpu().numpy())]
@@ -111,13 +166,28 @@ class StateWriter:
         # scikit-learn's compiled classes are made by a function of theirs, or by the class itself.
         if maker is copyreg.__newobj__ or getattr(maker, "__name__", "") == "newObj":  # type: ignore[attr-defined]
             arguments = arguments[1:]
-        elif maker is not type(value) or not hasattr(value, "__setstate__"):
+        elif getattr(maker, "__name__", "").startswith("__pyx_unpickle_"):
+            state = state or arguments[2]
+            arguments = ()
+        elif maker is not type(value) or (
+            not hasattr(value, "__setstate__") and not class_name(value).startswith("sklearn.")
+        ):
             raise CannotBeKeptError(value)
         if any(item is not None for item in items):
             raise CannotBeKeptError(value)
-        if isinstance(state, dict) and "device" in state:  # Its tensors come back on the CPU.
-            state = state | {"device": "cpu"}
-        return ["object", [number, self.write(type(value)), self.write(arguments), self.write(state)]]
+        return ["object", [number, self.write(type(value)), self.write(arguments), self._attributes(state)]]
+
+    def _attributes(self, state: Any) -> Node:
+        if type(state) is not dict:
+            return self.write(state)
+        pairs = []
+        for name, value in state.items():
+            is_a_gpu = isinstance(value, str) and "device" in name and re.fullmatch(r"cuda(:\d+)?", value)
+            try:
+                pairs.append([self.write(name), self.write("cpu" if is_a_gpu else value)])  # As its tensors will be.
+            except CannotBeKeptError as error:
+                raise CannotBeKeptError(error.value, f".{name}{error.place}") from None
+        return ["dict", pairs]
 
 
 class StateReader:
@@ -130,10 +200,14 @@ class StateReader:
         if kind in _SEQUENCES:
             return _SEQUENCES[kind](self.read(item) for item in content)
         if kind in _MAPPINGS:
-            return _MAPPINGS[kind]((self.read(key), self.read(item)) for key, item in content)
+            return _MAPPINGS[kind]({self.read(key): self.read(item) for key, item in content})
+        if kind in _TIMES:
+            return _TIMES[kind].fromisoformat(content)
         match kind:
             case "plain":
                 return content
+            case "pure":
+                return _PURE[content]
             case "float":
                 return float(content)
             case "path":
@@ -172,6 +246,26 @@ def _assembled(kind: str, parts: Any) -> Any:
     match kind:
         case "slice":
             return slice(*parts)
+        case "range":
+            return range(*parts)
+        case "defaultdict":
+            return defaultdict(*parts)
+        case "deque":
+            return deque(*parts)
+        case "timedelta":
+            return timedelta(*parts)
+        case "enum":
+            return parts[0][parts[1]]
+        case "telemetry":
+            return Telemetry(Grid(*parts[0]), *parts[1:])
+        case "interval":
+            return pd.Interval(*parts)
+        case "multi_index":
+            return pd.MultiIndex.from_tuples(parts[0], names=parts[1])
+        case "torch_device":
+            import torch
+
+            return torch.device(parts)
         case "partial":
             return functools.partial(parts[0], *parts[1], **parts[2])
         case "dtype":

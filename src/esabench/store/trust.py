@@ -32,12 +32,16 @@ class Trust:
         self._require_allowed(module, name)
         found: Any = sys.modules[module] if module == "__main__" else import_current(module)
         for part in name.split("."):
-            require(hasattr(found, part), f"The run {self.run} needs {module}.{name}; define or install it first.")
+            require(
+                hasattr(found, part),
+                f"The run {self.run} needs {module}.{name}, which does not exist here. For a class from a script or a "
+                "notebook, define it there and call esabench.open_run(folder).apply(data).",
+            )
             found = getattr(found, part)
         home = str(getattr(found, "__module__", "builtins"))
         if home != module:  # A module also holds whatever it has imported.
             self._require_allowed(home, name)
-        if not isinstance(found, type) and f"{home}.".startswith(_HARMLESS):
+        if not isinstance(found, type) and f"{home}.".startswith(_HARMLESS) and home != "torch.nn.functional":
             self._require_trust(f"{module}.{name}")
         return found
 

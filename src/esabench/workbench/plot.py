@@ -121,7 +121,7 @@ def _bars(panel: Axes, alarms: Intervals, start: int, end: int, height: float) -
     merged = Intervals.of(inside.starts, inside.ends, gap=(end - start) // (4 * _BUCKETS))  # Finer than any print.
     starts, ends = _days(merged.starts), _days(merged.ends)
     spans = list(zip(starts, ends - starts))
-    panel.broken_barh(spans, (0, height), transform=panel.get_xaxis_transform(), color=_ALARM, linewidth=0.5)
+    panel.broken_barh(spans, (0, height), transform=panel.get_xaxis_transform(), color=_ALARM, linewidth=1.2)
 
 
 def _draw_scores(panel: Axes, scene: Scene, grid: Grid, scores: np.ndarray, names: list[str]) -> dict[str, Artist]:
@@ -145,13 +145,12 @@ def _draw_scores(panel: Axes, scene: Scene, grid: Grid, scores: np.ndarray, name
 def _finish(figure: Figure, panels: np.ndarray, title: str, legend: dict[str, Artist], start: int, end: int) -> None:
     width = figure.get_figwidth()
     locator = AutoDateLocator(minticks=2, maxticks=max(round(width), 5))
-    panels[-1].xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
+    panels[-1].xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator, show_offset=False))
     panels[-1].set(xlim=_days([start, end]), yticks=[])
     panels[-1].set_ylabel("alarms", fontsize=_TYPE, rotation=0, ha="right", va="center")
-    panels[-1].set_xlabel("time (UTC)", fontsize=_TYPE)
+    panels[-1].set_xlabel(f"time (UTC), from {pd.Timestamp(start):%Y-%m-%d}", fontsize=_TYPE)
     for panel in panels:
         panel.tick_params(labelsize=_TYPE - 1)
-        panel.xaxis.get_offset_text().set_fontsize(_TYPE - 1)
         panel.yaxis.get_offset_text().set_fontsize(_TYPE - 1)
     panels[0].set_title(textwrap.fill(title, round(13 * width)), fontsize=_TYPE, loc="left", parse_math=False)
     columns = max(int(width / 1.4), 1)

@@ -2,15 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from esabench.config.components import parameters_of
+from esabench.config.components import build, parameters_of
 from esabench.config.composing import Config
 from esabench.config.importing import importing_first_from
+from esabench.config.objects import SEED_NAMES, describe
 from esabench.config.settings import Location
-from esabench.errors import require
+from esabench.errors import listing, require
 from esabench.metrics.ratios import Metrics
 from esabench.pipeline.job import ROLES, Job
 from esabench.pipeline.missions import obtain
@@ -57,11 +59,11 @@ def rerun(run: Run, config: Config) -> Rerun:
         TemporaryDirectory(prefix=".rerun-", dir=location.data_folder) as cache,
         importing_first_from(run.folder / SOURCE),
     ):
-        paths = {"data": cache, "results": str(Path(config["paths"]["results"], RERUNS))}
-        detector = config["detector"] | {role: _buildable(config["detector"][role], run) for role in ROLES}
-        changes = {"mission": mission, "paths": paths, "detector": detector, "force": True}
-        seed = run.record["seed"] if config["seed"] is None else config["seed"]
-        again = find_or_run(Job(config | changes | {"seed": seed}))
+        results = Path(config["paths"]["results"], RERUNS, datetime.now(UTC).strftime("%Y%m%d-%H%M%S-%f"))
+        detector = config["detector"] | {role: _config_of(role, config["detector"][role], run) for role in ROLES}
+        changes = {"mission": mission, "paths": {"data": cache, "results": str(results)}, "detector": detector}
+        job = Job(config | changes)
+        again = find_or_run(job)
 
     shared = [name for name in run.metrics if name in again.metrics]
     numbers = [
@@ -73,7 +75,21 @@ def rerun(run: Run, config: Config) -> Rerun:
         numbers.insert(
             0, Difference("alarms' times", f"{len(run.alarms()):,} alarms", f"{len(again.alarms()):,} alarms")
         )
-    return Rerun(again, len(shared), numbers, _circumstances(run, again))
+    return Rerun(again, len(shared), numbers, _circumstances(run, again, job.takes_the_default_share))
+
+
+def _config_of(role: str, settings: Any, run: Run) -> Any:
+    """Return the config of a model or threshold. One that was an object must come out as that object was."""
+    config = _buildable(settings, run)
+    if "_target_" not in settings:
+        again = describe(build(role, config, None, "cpu")).settings
+        differing = [name for name in settings if name != "device" and again.get(name) != settings[name]]
+        require(
+            not differing,
+            f"The run {run.folder} was of an object whose {listing(differing)} cannot be given to it again; "
+            "keep each argument as an attribute of the same name, or run the detector from a config.",
+        )
+    return config
 
 
 def _buildable(settings: Any, run: Run) -> Any:
@@ -93,6 +109,8 @@ def _buildable(settings: Any, run: Run) -> Any:
             f"The run {run.folder} was of {target}, which lies in no module; to rerun one, put its class in a file.",
         )
         taken = parameters_of({"_target_": target})  # It may be described by all of its attributes.
+        if run.record["seed"] is not None:  # A run keeps the seed apart from the settings.
+            built = dict.fromkeys(SEED_NAMES, run.record["seed"]) | built
         return {"_target_": target} | {key: value for key, value in built.items() if key in taken and key != "device"}
     return built
 
@@ -104,11 +122,16 @@ def _differ(then: Metrics, now: Metrics, name: str) -> bool:
     return not math.isclose(one, other, rel_tol=TOLERANCE, abs_tol=TOLERANCE)
 
 
-def _circumstances(run: Run, again: Run) -> list[Difference]:
+def _circumstances(run: Run, again: Run, takes_the_default_share: bool) -> list[Difference]:
     def of(each: Run) -> dict[str, str]:
         record = each.record
         found = record.get("code", {}) | record.get("metric_code", {}) | record["versions"]
         return dict(found | {"the data": record["fingerprint"], "device": record.get("device", "")})
 
     then, now = of(run), of(again)
-    return [Difference(name, then[name], now[name]) for name in differences(then, now)]
+    found = [Difference(name, then[name], now[name]) for name in differences(then, now)]
+    if "code" not in run.record:
+        found.append(Difference("the code", "not recorded by esabench 0.1", "as it is installed"))
+    if "code" not in run.record and takes_the_default_share:
+        found.append(Difference("the contamination without training labels", 0, "its default"))
+    return found

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, ClassVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pandas as pd
@@ -14,7 +16,7 @@ from esabench.config.composing import Config
 from esabench.config.settings import reading_settings
 from esabench.console import warn
 from esabench.data.alarms import Alarms
-from esabench.data.formats.times import instant
+from esabench.data.formats.times import instant, last_instant
 from esabench.data.telemetry import Telemetry
 from esabench.errors import EsabenchError, require, require_known
 from esabench.metrics.ranking import HIERARCHY
@@ -32,6 +34,18 @@ if TYPE_CHECKING:
 _SUMMARY = (*HIERARCHY, "events", "detected_events", "false_alarms")
 
 
+class FittedObject:
+    """A model that was passed to `run`, which fits it in place."""
+
+    _latest: ClassVar[WeakValueDictionary[int, "FittedObject"]] = WeakValueDictionary()
+
+    def __init__(self, model: object) -> None:
+        self.model, self.was_fitted_again = model, False
+        if id(model) in self._latest:
+            self._latest[id(model)].was_fitted_again = True
+        self._latest[id(model)] = self
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Run(runs.Run):
     """A finished run: its `metrics`, `config`, `record` and `folder`, and the methods below."""
@@ -39,7 +53,7 @@ class Run(runs.Run):
     _local: Config = field(default_factory=dict)
     """Its config, with this machine's paths and device."""
     _is_trusted: bool = False
-    _object: Any = None
+    _object: "FittedObject | None" = None
 
     def __repr__(self) -> str:
         found = f"{self.metrics['detected_events']} of {self.metrics['events']} events found"
@@ -52,7 +66,8 @@ class Run(runs.Run):
 
     @property
     def _title(self) -> str:
-        return f"{self.detector} on {standings([self])[0].title}"
+        (standing,) = standings([self])
+        return f"{standing.entries[0].label} on {standing.title}"
 
     @cached_property
     def _dataset(self) -> Dataset:
@@ -86,7 +101,8 @@ class Run(runs.Run):
         if not self.keeps_model:
             with recall.its_plug_ins(self, self._is_trusted):
                 return recall.recomputed(self, self._local, False, self._is_trusted).scores
-        values = calls.scores_of(self.detector, self.model(), self.telemetry())
+        with recall.its_plug_ins(self, self._is_trusted):
+            values = calls.scores_of(self.detector, self.model(), self.telemetry())
         if not recall.are_its_scores(self, values):
             warn(
                 f"The kept model of {self.folder} does not give exactly the run's scores here; these are its new ones."
@@ -99,14 +115,26 @@ class Run(runs.Run):
             with devices.claim(self._local["device"]) as device:
                 return recall.kept_detector(self, device, self._is_trusted).model
         if self._object is not None:
-            return self._object
+            require(
+                not self._object.was_fitted_again,
+                "A later run has fitted this run's object again; pass each run its own object, or keep_model=true.",
+            )
+            return self._object.model
         with recall.its_plug_ins(self, self._is_trusted):
             return recall.recomputed(self, self._local, True, self._is_trusted).model
 
-    def apply(self, data: Path | str) -> pd.DataFrame:
-        """Return the kept detector's alarms on a file or a mission's folder, as `channel`, `start` and `end`."""
+    def apply(self, data: Path | str | pd.DataFrame) -> pd.DataFrame:
+        """Return the kept detector's alarms on a file, a mission's folder or a table, as `channel`, `start`, `end`."""
+        if isinstance(data, pd.DataFrame):
+            table = data.rename_axis("timestamp").reset_index() if isinstance(data.index, pd.DatetimeIndex) else data
+            with TemporaryDirectory() as folder:
+                table.to_parquet(Path(folder, "DataFrame.parquet"), index=False)
+                return self.apply(Path(folder, "DataFrame.parquet"))
+        require(
+            isinstance(data, Path | str), f"apply takes a path or a DataFrame of samples, not a {type(data).__name__}."
+        )
         reading = replace(reading_settings(self._local), label_column=None)
-        with devices.claim(self._local["device"]) as device:
+        with devices.claim(self._local["device"]) as device, recall.its_plug_ins(self, self._is_trusted):
             kept = recall.kept_detector(self, device, self._is_trusted)
             telemetry = kept.preparation.read(Path(data).expanduser(), reading, self._local["mission"]["trust_pickles"])
             return alarms_frame(kept.alarms(telemetry))
@@ -139,7 +167,7 @@ class Run(runs.Run):
         if start is not None:
             first = instant(start, "start")
         if end is not None:
-            last = instant(end, "end")
+            last = last_instant(end, "end")
         require(first < last, "The span to plot must end after it starts.")
         try:
             scores = self._scores

@@ -106,6 +106,14 @@ def instant(value: object, key: str) -> int:
     return _instant(value, key)
 
 
+def last_instant(value: object, key: str) -> int:
+    """Return the end of a span. As in pandas, a day that is written as text lasts to its end; so does a month."""
+    if isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d(-\d\d)?", value):
+        with suppress(ValueError):
+            return int((pd.Period(value) + 1).start_time.as_unit("ns").value) - 1
+    return instant(value, key)
+
+
 @lru_cache(maxsize=4096)
 def _instant_of_text(text: str, key: str) -> int:
     """Every job reads its mission's dates, and the general parser takes milliseconds for each."""
