@@ -14,6 +14,7 @@ STUDIES = [
     "memory",
     "wide_csv",
     "raw_rules",
+    "recommended",
     "real_networks",
     "many_jobs",
     "full_size",

@@ -11,22 +11,32 @@ from esabench.data.telemetry import Telemetry
 from esabench.threads import thread_map
 
 _MOST_READERS = 4  # Each holds a whole channel.
+_FENCE = 1.5
+_MOST_MOVES = 0.1  # A statistic that changes at a smaller share of its steps rarely moves.
 
 
 class Fenced:
-    """A score is how far the statistic lies beyond Q0.1 to Q99.9, in widths of that range. The fence is at 1.5."""
+    """A score is how far the statistic lies beyond Q0.1 to Q99.9, in widths of that range. The fence is at 1.5.
+
+    With `off_grid`, an alarm starts at the time of the sample that raised it, and not at the next row.
+    """
+
+    rows_read_ahead = 0
+
+    def __init__(self, off_grid: bool = False) -> None:
+        self.off_grid = off_grid
 
     def nominal(self, name: str, samples: Samples) -> np.ndarray:
         """Return the statistic's values on unlabelled training samples."""
         raise NotImplementedError
 
-    def excess(self, samples: Samples, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
+    def excess(self, name: str, samples: Samples, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
         """Return the times at which the statistic becomes known, and how far it then lies beyond the range."""
         raise NotImplementedError
 
     def fit(self, train: Telemetry) -> None:
         def limits(name: str) -> np.ndarray:
-            return np.quantile(self.nominal(name, train.raw(name)).astype(np.float64), [0.001, 0.999])
+            return _nominal_range(self.nominal(name, train.raw(name)).astype(np.float64))
 
         self._limits = {}
         with progress("Fitting", len(train.targets)) as task:
@@ -38,13 +48,38 @@ class Fenced:
         scores = np.empty((len(test), len(test.targets)), np.float32, order="F")
 
         def fill(position: int) -> None:
-            low, high = self._limits[test.targets[position]]
-            times, excess = self.excess(test.raw(test.targets[position]), low, high)
-            # A range of no width makes any excess a large score, and none a score of 0.
-            scaled = np.clip(excess / (high - low or 1e-30), -1e30, 1e30)
-            scores[:, position] = test.to_grid(times, scaled)
+            scores[:, position] = test.to_grid(*self._sample_scores(test, test.targets[position]))
 
         with progress("Scoring", len(test.targets)) as task:
             for _ in thread_map(fill, range(len(test.targets)), _MOST_READERS):
                 task.advance()
         return scores
+
+    def sample_scores(self, test: Telemetry, channel: str) -> tuple[np.ndarray, np.ndarray] | None:
+        """Return the times and scores of a channel's samples, or None if alarms are to stay on the grid."""
+        if not self.off_grid:
+            return None
+        times, scores = self._sample_scores(test, channel)
+        return times, scores.astype(np.float32)
+
+    def _sample_scores(self, test: Telemetry, channel: str) -> tuple[np.ndarray, np.ndarray]:
+        low, high = self._limits[channel]
+        times, excess = self.excess(channel, test.raw(channel), low, high)
+        # A range of no width makes any excess a large score, and none a score of 0.
+        return times, np.clip(excess / (high - low or 1e-30), -1e30, 1e30)
+
+
+def _nominal_range(values: np.ndarray) -> np.ndarray:
+    """Return Q0.1 and Q99.9 of a statistic's training values.
+
+    The quantiles of a statistic that rarely moves can leave out every move. If the fence would then flag the training
+    values themselves, their least and greatest come back instead.
+    """
+    low, high = np.quantile(values, [0.001, 0.999])
+    least, greatest = values.min(), values.max()
+    crosses_the_fence = max(low - least, greatest - high) > _FENCE * (high - low)
+    if crosses_the_fence:
+        moves = np.count_nonzero(values[1:] != values[:-1])
+        if moves < _MOST_MOVES * len(values):
+            return np.array([least, greatest])
+    return np.array([low, high])

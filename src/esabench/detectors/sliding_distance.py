@@ -1,44 +1,83 @@
 """Sliding minimum distance: the latest raw samples look like none just before them."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numba import njit
 
 from esabench.data.mission.samples import Samples
+from esabench.data.telemetry import Telemetry
 from esabench.detectors.fences import Fenced
 from esabench.errors import require
 
 
-class SlidingDistance(Fenced):
-    """Every `stride` samples, the least Euclidean distance from the latest `window` to any in the `history` before.
+@dataclass(frozen=True)
+class Lengths:
+    """In samples."""
 
-    It is stamped at the window's last sample, when it is known. Its authors stamp it at the first.
-    """
+    window: int
+    history: int
+    stride: int
 
-    def __init__(self, window: int = 100, history: int = 750, stride: int = 5) -> None:
-        require(
-            1 <= stride <= window <= history and window % stride == 0,
-            "The sliding distance needs stride <= window <= history, and a window that is a multiple of the stride.",
-        )
-        self.window, self.history, self.stride = window, history, stride
+    def halved(self) -> "Lengths":
+        """Return lengths of about half the size, whose window is still a multiple of the stride."""
+        window = max(self.window // 2, 1)
+        stride = min(self.stride, window)
+        return Lengths(window // stride * stride, max(self.history // 2, 1), stride)
 
     def distances(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the position of each window's last sample, and its distance."""
         lasts = np.arange(self.history + self.window - 1, len(values), self.stride)
         return lasts, _distances(values.astype(np.float64), self.window, self.history, self.stride, len(lasts))
 
-    def nominal(self, name: str, samples: Samples) -> np.ndarray:
+    def nominal_distances(self, samples: Samples) -> np.ndarray:
+        """Return the distances of the windows that hold no labelled sample."""
         lasts, distances = self.distances(samples.values)
         labelled = np.cumsum(samples.codes != 0)
-        distances = distances[labelled[lasts] == labelled[lasts - self.window]]
+        return distances[labelled[lasts] == labelled[lasts - self.window]]
+
+
+class SlidingDistance(Fenced):
+    """Every `stride` samples, the least Euclidean distance from the latest `window` to any in the `history` before.
+
+    It is stamped at the window's last sample, when it is known. Its authors stamp it at the first.
+    A channel whose training part gives no distance has its window and history halved, until together they take at most
+    half of that part and give some.
+    """
+
+    def __init__(self, window: int = 100, history: int = 750, stride: int = 5, off_grid: bool = False) -> None:
+        require(
+            1 <= stride <= window <= history and window % stride == 0,
+            "The sliding distance needs stride <= window <= history, and a window that is a multiple of the stride.",
+        )
+        super().__init__(off_grid)
+        self.window, self.history, self.stride = window, history, stride
+
+    def fit(self, train: Telemetry) -> None:
+        self._lengths: dict[str, Lengths] = {}
+        super().fit(train)
+
+    def distances(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the position of each window's last sample, and its distance, at the lengths that were asked for."""
+        return Lengths(self.window, self.history, self.stride).distances(values)
+
+    def nominal(self, name: str, samples: Samples) -> np.ndarray:
+        lengths = Lengths(self.window, self.history, self.stride)
+        distances = lengths.nominal_distances(samples)
+        while not len(distances) and lengths.history > 1:
+            lengths = lengths.halved()
+            if lengths.history + lengths.window <= max(len(samples.values) // 2, 2):
+                distances = lengths.nominal_distances(samples)
         require(
             len(distances),
-            f"'{name}' is too short: the sliding distance needs {self.history} training samples and then "
-            f"{self.window} unlabelled ones, and it has {len(samples.values):,} in all; lower detector.model.history.",
+            f"'{name}' is too short: the sliding distance needs an unlabelled training sample after the first, "
+            f"and it has {len(samples.values):,} in all; leave it out or train on more data.",
         )
+        self._lengths[name] = lengths
         return distances
 
-    def excess(self, samples: Samples, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
-        lasts, distances = self.distances(samples.values)
+    def excess(self, name: str, samples: Samples, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
+        lasts, distances = self._lengths[name].distances(samples.values)
         return samples.times[lasts], distances - high
 
 

@@ -1,0 +1,2 @@
+threshold:
+  level: {low: 0.5, high: 4.0, log: true}
