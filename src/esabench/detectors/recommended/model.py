@@ -14,7 +14,6 @@ from esabench.threads import thread_map
 
 PARTS = ("limits", "variation", "flat", "forecast", "commands", "novelty", "silence", "adaptation", "episodes")
 _MOST_READERS = 4  # Each holds a whole channel.
-_NOTABLE = 0.5
 
 
 class Recommended:
@@ -64,12 +63,16 @@ class Recommended:
         return scores
 
     def sample_scores(self, test: Telemetry, channel: str) -> tuple[np.ndarray, np.ndarray]:
-        """Return the times and scores of those of a channel's samples whose score is above 0.5."""
+        """Return the times and scores of those of a channel's samples at which its score rises above 1."""
         samples = test.raw(channel)
         times, scores = [np.empty(0, np.int64)], [np.empty(0, np.float32)]
+        was_alarmed = False
         for chunk, own in self._channels[channel].scores(test, samples, self.parts):
-            times.append(samples.times[chunk][own > _NOTABLE])
-            scores.append(own[own > _NOTABLE])
+            is_alarmed = own > 1
+            rises = is_alarmed & ~np.append(was_alarmed, is_alarmed[:-1])
+            times.append(samples.times[chunk][rises])
+            scores.append(own[rises])
+            was_alarmed = is_alarmed[-1]
         return np.concatenate(times), np.concatenate(scores)
 
 
