@@ -36,6 +36,48 @@ def test_the_fence_comes_from_nominal_samples_alone():
     assert list(scores[:, 0] > 1.5) == [False, True, False, True, False]
 
 
-def test_a_short_channel_is_named():
+@pytest.mark.parametrize("rule", [RobustLimits(), SlidingDistance(4, 8, 1)])
+@pytest.mark.parametrize("levels", [[5], [5, 5.001]])
+def test_a_channel_that_rarely_moves_alarms_only_on_a_new_move(rule, levels):
+    values = np.repeat(levels, 40_000 // len(levels)).astype(float)
+    values[[5000, 30_000]] = 5.01
+    rule.fit(telemetry(values))
+    values[35_000] = 5.2
+    assert np.flatnonzero(rule.score(telemetry(values, train=False)) > 1.5)[0] == 35_000
+
+
+def test_a_channel_that_never_moved_alarms_when_it_does():
+    model = RobustLimits()
+    model.fit(telemetry([5] * 100))
+    assert list(model.score(telemetry([5, 5.01], train=False))[:, 0] > 1.5) == [False, True]
+
+
+def test_outliers_do_not_widen_the_fence_of_a_channel_that_moves():
+    values, model = waves(10_000)[:, 0], RobustLimits()
+    values[[10, 2000, 5000]] = 50
+    model.fit(telemetry(values))
+    assert model.score(telemetry([20], train=False)) > 1.5
+
+
+@pytest.mark.parametrize("rows", [300, 849])
+def test_the_sliding_distance_shrinks_to_a_short_training_part(rows):
+    values, model = waves(1000, 1), SlidingDistance()
+    values[600:610, 1] += 5
+    model.fit(telemetry(waves(rows)))
+    flags = model.score(telemetry(values, train=False)) > 1.5
+    assert not flags[:, [0, 2]].any() and 600 <= flags[:, 1].argmax() < 610
+
+
+def test_a_channel_of_one_sample_is_named():
+    SlidingDistance().fit(telemetry(waves(2)))
     with pytest.raises(EsabenchError, match="'c0' is too short"):
-        SlidingDistance().fit(telemetry(waves(800)))
+        SlidingDistance().fit(telemetry(waves(1)))
+
+
+@pytest.mark.parametrize("rule", [RobustLimits, SlidingDistance])
+def test_samples_have_scores_only_off_the_grid(rule):
+    on_grid, off_grid, test = rule(), rule(off_grid=True), telemetry(waves(1000, 1), train=False)
+    for model in (on_grid, off_grid):
+        model.fit(telemetry(waves(1000)))
+    assert on_grid.sample_scores(test, "c1") is None
+    np.testing.assert_array_equal(test.to_grid(*off_grid.sample_scores(test, "c1")), on_grid.score(test)[:, 1])

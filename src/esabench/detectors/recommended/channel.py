@@ -54,6 +54,8 @@ class Channel:
         for chunk, found in channel._statistics(train, nominal, gap, reach):
             low = np.fmin(low, np.fmin.reduce(found, axis=1, initial=np.inf, where=usable[chunk]))
             high = np.fmax(high, np.fmax.reduce(found, axis=1, initial=-np.inf, where=usable[chunk]))
+        if nominal.values.min() == nominal.values.max():
+            high[statistics.UNCHANGED] = 1  # However short the training part, staying constant is no news.
         return replace(channel, low=low, high=high)
 
     def scores(self, test: Telemetry, samples: Samples, parts: Collection[str]) -> Iterator[tuple[slice, np.ndarray]]:

@@ -33,6 +33,8 @@ STATISTICS = [
     *(Statistic("novelty", "distance", window, two_sided=False, least_width=0.2) for window in novelty.WINDOWS),
 ]
 """The first is the value itself."""
+UNCHANGED = [own.measure for own in STATISTICS].index("unchanged")
+"""The place of the time since the value changed, which is at most 1."""
 RANKING = STATISTICS.index(Statistic("forecast", "error", 16, two_sided=False))
 """The place of the statistic that ranks the samples on which none is out of its range."""
 

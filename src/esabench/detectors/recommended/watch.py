@@ -19,6 +19,12 @@ _QUIET = 0.1  # The highest score of a sample without evidence.
 _BLOCKS_KEPT = 256
 _ALARMED_BLOCKS_KEPT = 6  # Soon forgotten, so that an anomaly does not hide its own repetition.
 
+# Records that compiled code can change in place.
+_PEAK = np.dtype([("evidence", np.float64), ("until", np.int64)])
+"""A statistic's latest peak of evidence, and the sample until which it lasts."""
+_ALARM = np.dtype([("raised", np.float64), ("score", np.float64), ("highest", np.float64)])
+"""The latest sample that raised the alarm, that sample's score, and the alarm's highest score."""
+
 
 class _Rules(NamedTuple):
     """An entry for each statistic."""
@@ -56,8 +62,8 @@ class Watch:
         self._adapts, self._joins_episodes = "adaptation" in parts, "episodes" in parts
         ranges = np.zeros((2, _BLOCKS_KEPT, len(STATISTICS)), np.float32)
         self._past = _Past(ranges[0], ranges[1], np.zeros(_BLOCKS_KEPT, np.int64), np.zeros(_BLOCKS_KEPT, np.int64))
-        self._held = np.zeros((2, len(STATISTICS)))
-        self._alarm = np.array([-np.inf, 0.0, 0.0])
+        self._held = np.zeros(len(STATISTICS), _PEAK)
+        self._alarm = np.array([(-np.inf, 0, 0)], _ALARM)[0]
         self._seen = 0
 
     def scores(self, statistics: np.ndarray) -> np.ndarray:
@@ -79,7 +85,7 @@ def _scores(
     rules: _Rules,
     past: _Past,
     held: np.ndarray,
-    alarm: np.ndarray,
+    alarm: np.void,
     adapts: bool,
     joins_episodes: bool,
 ) -> np.ndarray:
@@ -92,7 +98,7 @@ def _scores(
         _add_evidence(own, block, start, low, high, rules, held)
         _follow_alarm(own, start, alarm, joins_episodes)
         if adapts:
-            in_episode = start - alarm[0] <= _EPISODE
+            in_episode = start - alarm["raised"] <= _EPISODE
             _remember(past, block, start // BLOCK, _ALARMED_BLOCKS_KEPT if in_episode else _BLOCKS_KEPT)
     return scores
 
@@ -120,17 +126,14 @@ def _add_evidence(
     rules: _Rules,
     held: np.ndarray,
 ) -> None:
-    """Add each statistic's evidence: log(1 + its distance beyond its range, in widths of that range).
-
-    `held` has each statistic's latest peak of evidence, and the sample until which it lasts.
-    """
+    """Add each statistic's evidence: log(1 + its distance beyond its range, in widths of that range)."""
     value_range = max(high[0] - low[0], 1.0)
     for which in range(len(low)):
         has_range = low[which] <= high[which]
         if not (rules.enabled[which] and has_range):
             continue
         width = max(high[which] - low[which], rules.least_width[which] * value_range)
-        peak, until = held[0, which], held[1, which]
+        peak, until = held[which]["evidence"], held[which]["until"]
         for position in range(len(scores)):
             beyond = block[which, position] - high[which]
             if rules.two_sided[which] and block[which, position] < low[which]:
@@ -139,26 +142,23 @@ def _add_evidence(
             if evidence >= peak or start + position >= until:
                 peak, until = evidence, start + position + _EVIDENCE_LASTS
             scores[position] += peak / _EVIDENCE
-        held[0, which], held[1, which] = peak, until
+        held[which]["evidence"], held[which]["until"] = peak, until
 
 
 @njit(cache=True, nogil=True)
-def _follow_alarm(scores: np.ndarray, start: int, alarm: np.ndarray, joins_episodes: bool) -> None:
-    """Keep an alarm's scores above 1 through short lulls, and cut its echoes to 1, so that an episode has one alarm.
-
-    `alarm` has the latest sample that raised the alarm, that sample's score, and the alarm's highest score.
-    """
+def _follow_alarm(scores: np.ndarray, start: int, alarm: np.void, joins_episodes: bool) -> None:
+    """Keep an alarm's scores above 1 through short lulls, and cut its echoes to 1, for one alarm an episode."""
     for position in range(len(scores)):
-        since, score = start + position - alarm[0], scores[position]
+        since, score = start + position - alarm["raised"], scores[position]
         is_on = since <= _HOLD
         if score <= 1:
             if is_on and joins_episodes:
-                scores[position] = alarm[1]
-        elif joins_episodes and not is_on and since <= _EPISODE and score <= _STRONGER * alarm[2]:
+                scores[position] = alarm["score"]
+        elif joins_episodes and not is_on and since <= _EPISODE and score <= _STRONGER * alarm["highest"]:
             scores[position] = 1
         else:
-            alarm[0], alarm[1] = start + position, score
-            alarm[2] = max(alarm[2], score) if is_on else score
+            alarm["raised"], alarm["score"] = start + position, score
+            alarm["highest"] = max(alarm["highest"], score) if is_on else score
 
 
 @njit(cache=True, nogil=True)
