@@ -162,6 +162,7 @@ def test_novelty_against_brute_force():
         assert own[-1] == pytest.approx(np.sqrt(faded.min()), 1e-4)
 
 
+@pytest.mark.slow
 def test_the_checker_finds_no_look_ahead(cli):
     result = cli("check", "detector=recommended")
     verdicts = dict(re.findall(r"(R[2568])  \w+(?: \w+)* +(\w+)", result.out))

@@ -30,9 +30,13 @@ class Fenced:
         """Return the statistic's values on unlabelled training samples."""
         raise NotImplementedError
 
-    def excess(self, name: str, samples: Samples, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
+    def excess(self, samples: Samples, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
         """Return the times at which the statistic becomes known, and how far it then lies beyond the range."""
         raise NotImplementedError
+
+    def for_channel(self, name: str) -> "Fenced":
+        """Return the rule that gives a channel's excess. It is this one, unless training adapted its settings."""
+        return self
 
     def fit(self, train: Telemetry) -> None:
         def limits(name: str) -> np.ndarray:
@@ -64,7 +68,7 @@ class Fenced:
 
     def _sample_scores(self, test: Telemetry, channel: str) -> tuple[np.ndarray, np.ndarray]:
         low, high = self._limits[channel]
-        times, excess = self.excess(channel, test.raw(channel), low, high)
+        times, excess = self.for_channel(channel).excess(test.raw(channel), low, high)
         # A range of no width makes any excess a large score, and none a score of 0.
         return times, np.clip(excess / (high - low or 1e-30), -1e30, 1e30)
 

@@ -76,8 +76,12 @@ class SlidingDistance(Fenced):
         self._lengths[name] = lengths
         return distances
 
-    def excess(self, name: str, samples: Samples, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
-        lasts, distances = self._lengths[name].distances(samples.values)
+    def for_channel(self, name: str) -> "SlidingDistance":
+        own = self._lengths[name]
+        return SlidingDistance(own.window, own.history, own.stride)
+
+    def excess(self, samples: Samples, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
+        lasts, distances = self.distances(samples.values)
         return samples.times[lasts], distances - high
 
 
