@@ -2,7 +2,10 @@ defaults:
   - paths
   - _self_
 
-out: null                 # the page, a .html file; null: report.html in paths.results
+out: null                 # the page, a .html file; null: in a folder of its own under results/reports
+compare: null             # two labels, such as [hbos,pcc]: print how they differ, and write nothing
+figures: null             # false: write no PDF or SVG; null: true, unless ESABENCH_FIGURES=false is set
+close_ups: 3              # how many of each ranking's close-ups get files: a number, all, or a list of events
 missions: null            # these five keep only some runs: a name or a list, as the rankings show them
 phases: null
 channel_sets: null

@@ -4,6 +4,8 @@ import sys
 
 # Two test processes share the machine.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# Only the tests of figures wait for them, with figures=true.
+os.environ["ESABENCH_FIGURES"] = "false"
 
 import pytest
 from hypothesis import settings

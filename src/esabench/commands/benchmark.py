@@ -11,13 +11,16 @@ from esabench.experiments.forecast import disk_needed, free_disk, rough_cost, st
 from esabench.experiments.launch import check_jobs, launch
 from esabench.pipeline.job import Job
 from esabench.ranking.standings import standings
+from esabench.report.figures.settings import FigureSettings
+from esabench.report.names import benchmark_name
 from esabench.report.tables.sheet import Sheet
 from esabench.report.terminal import show
-from esabench.report.writer import PAGE
+from esabench.report.writer import Destination
 
 
 def main(configs: Configs, arguments: list[str]) -> int:
     benchmark = Benchmark(configs, arguments)
+    figures = FigureSettings.of(benchmark.config)
     planned = benchmark.jobs()
     if setting(benchmark.config, "dry_run", bool):
         check_jobs(planned)
@@ -26,7 +29,8 @@ def main(configs: Configs, arguments: list[str]) -> int:
     first = planned[0].job
     decimals = setting(first.config, "tie_decimals", int, least=0)
     runs = launch(configs, planned, workers=benchmark.collection.workers if benchmark.collection else None)
-    show_and_write(standings(runs, decimals), first.results / PAGE)
+    found = standings(runs, decimals)
+    show_and_write(found, Destination.named(first.results, benchmark_name(found, arguments, configs.folders)), figures)
     return exit_code(runs)
 
 

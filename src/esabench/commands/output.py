@@ -1,20 +1,21 @@
 """What several commands print."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from esabench.console import duration
 from esabench.pipeline.look_ahead import LookAhead
 from esabench.ranking.standings import Standing, standings
+from esabench.report.figures.settings import FigureSettings
+from esabench.report.sections import shown_leaderboards, shown_standings
 from esabench.report.tables.comparison import comparison_sheet, in_short
 from esabench.report.tables.leaderboard import leaderboard_sheet
 from esabench.report.tables.other_metrics import sample_sheet
 from esabench.report.tables.own_metrics import own_metrics_sheet
-from esabench.report.tables.paper_style import phase_sheet
+from esabench.report.tables.phases import phase_sheet
 from esabench.report.tables.rankings import ranking_sheet, uncertainty_sheet
 from esabench.report.tables.single import metrics_sheet
 from esabench.report.terminal import show
-from esabench.report.writer import shown_leaderboards, write_report
+from esabench.report.writer import Destination, write_report
 from esabench.store.runs import Run
 
 
@@ -32,11 +33,11 @@ def show_run(run: Run) -> None:
     print(f"Run: {run.folder}")
 
 
-def show_and_write(found: Sequence[Standing], page: Path, with_series: bool = False) -> None:
+def show_and_write(
+    found: Sequence[Standing], destination: Destination, figures: FigureSettings, with_series: bool = False
+) -> None:
     """A collection is shown as its leaderboard alone, unless `with_series`."""
-    for standing in found:
-        if standing.record.get("part_of") and not with_series:
-            continue
+    for standing in shown_standings(found, with_series):
         show(ranking_sheet(standing))
         if standing.ranking and len(found) == 1:  # Of several, only the rankings fit a screen.
             show(uncertainty_sheet(standing))
@@ -52,8 +53,8 @@ def show_and_write(found: Sequence[Standing], page: Path, with_series: bool = Fa
             show(phases)
     for board in shown_leaderboards(found):
         show(leaderboard_sheet(board))
-    write_report(found, page, with_series)
-    print(f"\nReport: {page}")
+    write_report(found, destination, figures, with_series)
+    print(f"\nReport: {destination.page}")
 
 
 def exit_code(runs: Sequence[Run]) -> int:

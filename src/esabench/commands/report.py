@@ -1,12 +1,19 @@
 """`esabench report`."""
 
+import re
+from pathlib import Path
+
 from esabench.commands.output import show_and_write
-from esabench.config.composing import Configs
-from esabench.config.overrides import key_of
+from esabench.config.composing import Config, Configs
+from esabench.config.overrides import key_of, override
 from esabench.config.settings import path_setting, setting
-from esabench.errors import require_known
-from esabench.ranking.standings import in_reading_order, standings
-from esabench.report.writer import PAGE
+from esabench.errors import require, require_known
+from esabench.ranking.standings import Standing, in_reading_order, standings
+from esabench.report.comparing import comparisons, two_entries_sheet
+from esabench.report.figures.settings import FigureSettings
+from esabench.report.names import report_name
+from esabench.report.terminal import show
+from esabench.report.writer import PAGE, Destination
 from esabench.store.runs import stored_runs
 
 _FILTERS = {
@@ -16,15 +23,15 @@ _FILTERS = {
     "detector": "detectors",
     "split": "splits",
 }
+# One label of a list: quoted, or up to the next comma that is not inside brackets.
+_LABEL = re.compile(r"""\s*(?:'([^']*)'|"([^"]*)"|((?:\[[^\]]*\]|[^,])+))""")
 
 
 def main(configs: Configs, arguments: list[str]) -> None:
-    # As in `benchmark`, a singular key stands for its list.
-    plural = [text.replace(key_of(text), _FILTERS.get(key_of(text), key_of(text)), 1) for text in arguments]
-    config = configs.resolve("report", plural)
-    results = path_setting(config, "paths.results")
-    page = path_setting(config, "out") if config["out"] else results
-    runs = stored_runs(results)
+    arguments = [_spelled_out(text) for text in arguments]
+    config = configs.resolve("report", arguments)
+    results, figures = path_setting(config, "paths.results"), FigureSettings.of(config)
+    runs, kept = stored_runs(results), []
     for key, list_key in _FILTERS.items():
         wanted = setting(config, list_key, str, list, optional=True)
         if wanted:
@@ -32,5 +39,36 @@ def main(configs: Configs, arguments: list[str]) -> None:
             for name in names:
                 require_known(key, name, {run.record[key] for run in runs})
             runs = [run for run in runs if run.record[key] in names]
-    found = standings(runs, setting(config, "tie_decimals", int, least=0))
-    show_and_write(in_reading_order(found), page if page.suffix == ".html" else page / PAGE, bool(config["missions"]))
+            kept += names
+    found = in_reading_order(standings(runs, setting(config, "tie_decimals", int, least=0)))
+    if config["compare"] is not None:
+        _compare(found, config)
+    else:
+        show_and_write(found, _destination(config, results, kept, arguments), figures, bool(config["missions"]))
+
+
+def _spelled_out(argument: str) -> str:
+    """Return an argument as Hydra needs it.
+
+    As in `benchmark`, a singular key stands for its list. Labels are quoted, since they may hold spaces and `=`.
+    """
+    key, value = key_of(argument), argument.partition("=")[2]
+    if key == "compare" and value != "null":
+        inside = value[1:-1] if value.startswith("[") and value.endswith("]") else value
+        return override(key, ["".join(forms).strip() for forms in _LABEL.findall(inside)])
+    return argument.replace(key, _FILTERS.get(key, key), 1)
+
+
+def _compare(found: list[Standing], config: Config) -> None:
+    labels = config["compare"]
+    require(len(labels) == 2, f"compare takes two labels, as in compare=[hbos,pcc], not {len(labels)}.")
+    require(not config["out"], "compare= only prints; leave out out=.")
+    for comparison in comparisons(found, labels[0], labels[1], bool(config["missions"])):
+        show(two_entries_sheet(comparison))
+
+
+def _destination(config: Config, results: Path, kept: list[str], arguments: list[str]) -> Destination:
+    if not config["out"]:
+        return Destination.named(results, report_name(kept, arguments), is_latest=not kept)
+    out = path_setting(config, "out")
+    return Destination(out if out.suffix == ".html" else out / PAGE)

@@ -13,6 +13,10 @@ from esabench.metrics.event_wise import Outcome, corrected_precision
 from esabench.metrics.ratios import Metrics, f_score
 from esabench.metrics.truth import Truth
 
+FEWEST_EVENTS = 10
+"""With fewer, an interval proves nothing: on one event, every resample finds the same."""
+SWAPS = 10_000
+
 
 @dataclass(frozen=True)
 class Bootstrap:
@@ -51,11 +55,8 @@ class Bootstrap:
 
     def draws(self, counts: pd.DataFrame, beta: float) -> np.ndarray:
         """Return rows of precision, recall and F, with a column for each resample that holds an event."""
-        sums = _weights(self.blocks, self.resamples, self.seed) @ counts.drop(columns="start").to_numpy(np.float64)
-        events, detected, false_alarms, alarmed_nominal_time, nominal_time = sums[sums[:, 0] > 0].T
-        precision = corrected_precision(detected, false_alarms, alarmed_nominal_time, nominal_time)
-        recall = detected / events
-        return np.stack([precision, recall, f_score(precision, recall, beta)])
+        sums = _weights(self.blocks, self.resamples, self.seed) @ _amounts(counts)
+        return _scores(sums[sums[:, 0] > 0], beta)
 
     def interval(self, draws: np.ndarray) -> list[float] | list[None]:
         """Return the two ends of the central interval that holds `level` of the draws; Nones if there is no draw."""
@@ -80,9 +81,43 @@ class Bootstrap:
         _, _, second_f = self._mean(second, beta)
         return self.interval(first_f - second_f)
 
+    def swap_test(self, first: Sequence[pd.DataFrame], second: Sequence[pd.DataFrame], beta: float) -> float:
+        """Return the two-sided p of a paired permutation test of the difference in F between two detectors.
+
+        If the two are alike, each block's counts could as well be the other's. p is the share of such exchanges that
+        leave at least the difference that was seen. A detector's counts are their means over its runs.
+        """
+        ours, theirs = (np.mean([_amounts(each) for each in runs], axis=0) for runs in (first, second))
+        moved = _swaps(self.blocks, self.seed) @ (theirs - ours)
+        _, _, our_f = _scores(ours.sum(axis=0) + moved, beta)
+        _, _, their_f = _scores(theirs.sum(axis=0) - moved, beta)
+        gaps = np.abs(our_f - their_f)
+        return float(np.mean(gaps >= gaps[0] - 1e-12))  # Rounding noise must not break a tie.
+
     def _mean(self, counts: Sequence[pd.DataFrame], beta: float) -> np.ndarray:
         """Return `draws`, averaged over some runs."""
         return np.mean([self.draws(each, beta) for each in counts], axis=0)
+
+
+def _amounts(counts: pd.DataFrame) -> np.ndarray:
+    """Return the table of `Bootstrap.count` as an array, without the blocks' starts."""
+    return counts.iloc[:, 1:].to_numpy(np.float64)
+
+
+def _scores(sums: np.ndarray, beta: float) -> np.ndarray:
+    """Return rows of precision, recall and F, with a column for each row of summed `_amounts`."""
+    events, detected, false_alarms, alarmed_nominal_time, nominal_time = sums.T
+    precision = corrected_precision(detected, false_alarms, alarmed_nominal_time, nominal_time)
+    recall = detected / events
+    return np.stack([precision, recall, f_score(precision, recall, beta)])
+
+
+@lru_cache(maxsize=1)
+def _swaps(blocks: int, seed: int) -> np.ndarray:
+    """Return SWAPS x blocks, with 1 where a block is exchanged. The first row exchanges none."""
+    swaps = np.random.default_rng(seed).integers(0, 2, (SWAPS, blocks)).astype(np.float64)
+    swaps[0] = 0
+    return swaps
 
 
 @lru_cache(maxsize=1)

@@ -78,6 +78,24 @@ class Contestant:
             rows.append([found, series.events - found, entry.metrics["false_alarms"], *times])
         return np.array(rows, float)
 
+    @cached_property
+    def totals_by_seed(self) -> np.ndarray:
+        """seeds x COUNTS, summed over series. It has no rows unless every finished series ran the same seeds."""
+        finished = [entry for entry in self.finished if entry]
+        seeds = {frozenset(run.record["seed"] for run in entry.runs) for entry in finished}
+        if len(seeds) != 1:
+            return np.zeros((0, len(COUNTS)))
+        events = sum(series.events for series in self.series)
+        rows = []
+        for seed in seeds.pop():
+            runs = [run for entry in finished for run in entry.runs if run.record["seed"] == seed]
+            found, false_alarms = (
+                sum(run.metrics[name] for run in runs) for name in ("detected_events", "false_alarms")
+            )
+            times = [sum(_seconds(run, name) for run in runs) for name in COUNTS[3:]]
+            rows.append([found, events - found, false_alarms, *times])
+        return np.array(rows, float)
+
     def total(self, name: str) -> float:
         return float(self.counts[:, COUNTS.index(name)].sum())
 

@@ -31,6 +31,10 @@ class Entry:
         return all(run.ok for run in self.runs)
 
     @property
+    def detector(self) -> str:
+        return self.runs[0].detector
+
+    @property
     def is_chance(self) -> bool:
         return bool(self.runs[0].record["chance"])
 
@@ -95,6 +99,10 @@ class Standing:
         return [run for entry in self.entries for run in entry.runs]
 
     @property
+    def beta(self) -> float:
+        return float(self.entries[0].runs[0].config["beta"])
+
+    @property
     def has_events(self) -> bool:
         return any(entry.metrics.get("events") for entry in self.entries)
 
@@ -122,12 +130,13 @@ class Standing:
     @property
     def is_test_sweep(self) -> bool:
         """Whether one detector's settings compete on the test split."""
-        names = [entry.runs[0].detector for entry in self.entries]
+        names = [entry.detector for entry in self.entries]
         return self.record["split"] == "test" and len(set(names)) < len(names)
 
     def no_better_than_chance(self, entry: Entry, metric: str) -> bool:
+        """Return whether some chance baseline does as well. A perfect score is exempt, since none could be better."""
         own, rivals = entry.metrics.get(metric), [chance.metrics.get(metric) for chance in self.chance]
-        if entry.is_chance or own is None:
+        if entry.is_chance or own is None or round(own, self.decimals) >= 1:
             return False
         return any(round(own, self.decimals) <= round(rival, self.decimals) for rival in rivals if rival is not None)
 

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -73,11 +74,11 @@ class PairTest:
     """By Holm's method, over all pairs."""
 
 
-def pair_tests(board: Leaderboard) -> list[PairTest]:
-    """Return a test for every two rivals, the better placed first."""
+def pair_tests(board: Leaderboard, among: Sequence[Contestant]) -> list[PairTest]:
+    """Return a test for every two of these entries, in their order."""
     has_events = np.array([series.events > 0 for series in board.series])
-    scores = {each: event_f(each.counts[has_events], board.beta) for each in board.rivals}
-    pairs, values = list(itertools.combinations(board.rivals, 2)), []
+    scores = {each: event_f(each.counts[has_events], board.beta) for each in among}
+    pairs, values = list(itertools.combinations(among, 2)), []
     for first, second in pairs:
         differences = np.round(scores[first] - scores[second], 9)  # Rounding noise must not break a tie.
         values.append(signed_rank_p(differences))

@@ -4,55 +4,49 @@ import base64
 import gzip
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from importlib.metadata import version
 from importlib.resources import files
+from pathlib import Path
 
 from jinja2 import Environment, PackageLoader
 
-from esabench.ranking.leaderboard import Leaderboard
-from esabench.ranking.standings import Standing
-from esabench.report import figures
-from esabench.report.tables.sheet import Sheet, is_numeric
+from esabench.report.figures.critical_difference import as_svg
+from esabench.report.figures.plots import Plot
+from esabench.report.sections import BoardSection, RankingSection
+from esabench.report.tables.sheet import is_numeric, parts
 
 # With plotly.js, of about 5 MB, and the tables, this keeps a page under 15 MB.
 BYTES_FOR_CLOSE_UPS = 7_000_000
 
 
-@dataclass(frozen=True)
-class BoardSection:
-    board: Leaderboard
-    sheets: dict[str, Sheet | None]
-    diagram: str | None
-    """The critical-difference diagram, as SVG."""
-
-
 def render(
-    standings: Sequence[Standing], sheets: Sequence[Mapping[str, Sheet | None]], boards: Sequence[BoardSection] = ()
+    rankings: Sequence[RankingSection], boards: Sequence[BoardSection], plots: Mapping[str, Sequence[Plot]], stem: str
 ) -> str:
-    """Return the page's HTML. Once the close-ups have used up their bytes, the remaining standings get none."""
-    sections = []
+    """Return the HTML of the page STEM.html. Once the close-ups have used up their bytes, later rankings get none."""
+    overviews, close_ups = {}, {}
     room = BYTES_FOR_CLOSE_UPS
-    for standing, own in zip(standings, sheets):
-        close_ups = _packed(figures.close_ups(standing)) if room > 0 else ""
-        room -= len(close_ups)
-        sections.append(
-            {
-                "standing": standing,
-                "sheets": own,
-                "overview": _packed(figures.overview(standing)),
-                "close_ups": close_ups if room > 0 else "",
-            }
-        )
+    for section in rankings:
+        overviews[section.name] = _packed(section.overview)
+        packed = _packed(section.close_ups) if room > 0 else ""
+        room -= len(packed)
+        close_ups[section.name] = packed if room > 0 else ""
     templates = Environment(loader=PackageLoader("esabench.report"), autoescape=True, trim_blocks=True)
+    templates.globals |= {"is_numeric": is_numeric, "parts": parts, "plots": plots, "stem": stem}
     return templates.get_template("page.html").render(
-        sections=sections,
+        rankings=rankings,
         boards=boards,
-        is_numeric=is_numeric,
-        most_detectors=figures.MOST_DETECTORS,
+        overviews=overviews,
+        close_ups=close_ups,
+        as_svg=as_svg,
         version=version("esabench"),
-        plotly=files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8") if sections else "",
+        plotly=files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8") if rankings else "",
     )
+
+
+def is_report(page: Path) -> bool:
+    """Return whether a file is a page that some release of esabench wrote."""
+    with page.open("rb") as file:
+        return b"<title>esabench report</title>" in file.read(2000)
 
 
 def _packed(content: object) -> str:

@@ -1,70 +1,104 @@
-"""Writing a report: the page, and its tables as files."""
+"""Writing a report: the page, and its tables and figures in two folders beside it."""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+from esabench.console import warn
 from esabench.data.formats.spreadsheet import to_csv
+from esabench.errors import require
 from esabench.files import write_text
-from esabench.ranking.leaderboard import Leaderboard, leaderboards
+from esabench.locks import locked
 from esabench.ranking.standings import Standing
-from esabench.ranking.statistics import pair_tests
-from esabench.report.figures.critical_difference import diagram
-from esabench.report.page import BoardSection, render
-from esabench.report.tables.contents import sheets_of
-from esabench.report.tables.formats import FORMATS
+from esabench.report.figures.files import figure_files
+from esabench.report.figures.plots import board_plots, ranking_plots
+from esabench.report.figures.settings import FigureSettings
+from esabench.report.folder import ReportFolder
+from esabench.report.page import is_report, render
+from esabench.report.sections import BoardSection, RankingSection, Section, sections_of
+from esabench.report.tables.formats import as_csv, as_markdown, as_plain_csv
 from esabench.report.tables.frame import results_frame
-from esabench.report.tables.leaderboard import leaderboard_frame, leaderboard_sheets
+from esabench.report.tables.latex import as_latex
+from esabench.report.tables.leaderboard import leaderboard_frame
 from esabench.report.tables.sheet import Sheet
 
 PAGE = "report.html"
-# What an earlier report may have left. Any other file in the folder is the user's.
-_FILE_NAMES = {
-    *("ranking", "uncertainty", "paper_table", "beside_the_paper", "phases", "other_metrics", "own_metrics", "oracle"),
-    *("ranks_by_metric", "metric_agreement", "recall_by_kind", "channels", "operation", "time_and_memory"),
-    *("leaderboard", "leaderboard_aspects", "leaderboard_groups", "leaderboard_pairs", "leaderboard_series"),
-    *("critical_difference", "between_rows"),
-}
 
 
-def write_report(standings: Sequence[Standing], page: Path, with_series: bool = False) -> None:
-    """Write the page, and its tables in a folder beside it, where they replace those of an earlier report.
+@dataclass(frozen=True)
+class Destination:
+    page: Path
+    results: Path | None = None
+    """The folder of results, if the report is one of those in it. Its `report.html` is the copy of the latest."""
+    is_latest: bool = True
+    """False for a filtered report, which is copied only if there is no copy yet."""
 
-    A collection appears as its leaderboard. Its series get sections of their own only `with_series`.
-    """
-    boards = [_section(board) for board in shown_leaderboards(standings)]
-    shown = [standing for standing in standings if with_series or not standing.record.get("part_of")]
-    sheets = [sheets_of(standing, shown) for standing in shown]
-    write_text(page, render(shown, sheets, boards))
+    @classmethod
+    def named(cls, results: Path, name: str, is_latest: bool = True) -> "Destination":
+        return cls(results / "reports" / name / PAGE, results, is_latest)
 
-    by_name: dict[str, list[tuple[str, Sheet]]] = defaultdict(list)
-    titled = [(standing.title, own) for standing, own in zip(shown, sheets)]
-    for title, own in titled + [(section.board.title, section.sheets) for section in boards]:
-        for name, sheet in own.items():
-            if sheet:
-                by_name[name].append((title, sheet))
+
+def write_report(
+    standings: Sequence[Standing], destination: Destination, settings: FigureSettings, with_series: bool = False
+) -> None:
+    """Write the page and its files, which replace those that an earlier report left in the same place."""
+    page, results = destination.page, destination.results
+    require(_may_write(page), f"{page} is not a report of esabench, so it is kept; move it away, or set another out=.")
+    rankings, boards = sections_of(standings, with_series)
+    plots = {}
+    if settings.are_wanted:
+        settings.require_events_among([event["name"] for section in rankings for event in section.overview["events"]])
+        plots = {section.name: ranking_plots(section, settings) for section in rankings}
+        plots |= {section.name: board_plots(section) for section in boards}
+    earlier_pages = [page, results / PAGE] if results else [page]
+    figures = figure_files(plots, [ReportFolder(_beside(each, "figures")) for each in earlier_pages])
+    tables = {name: text.encode() for name, text in _table_files(standings, rankings, boards).items()}
+    text = render(rankings, boards, plots, page.stem)
+
+    def write(to: Path) -> None:
+        ReportFolder(_beside(to, "tables")).fill(tables)
+        ReportFolder(_beside(to, "figures")).fill(figures)
+        if _may_write(to):
+            write_text(to, text)
+        else:
+            warn(f"{to} is not a report of esabench, so it is kept.")
+
+    if results is None:
+        write(page)
+        return
+    with locked(results / PAGE):  # Two benchmarks may end at once.
+        write(page)
+        if destination.is_latest or not (results / PAGE).exists():
+            write(results / PAGE)
+
+
+def _may_write(page: Path) -> bool:
+    return not page.exists() or page.stat().st_size == 0 or is_report(page)
+
+
+def _beside(page: Path, kind: str) -> Path:
+    return page.with_name(f"{page.stem}_{kind}")
+
+
+def _table_files(
+    standings: Sequence[Standing], rankings: Sequence[RankingSection], boards: Sequence[BoardSection]
+) -> dict[str, str]:
+    """Return the files by their paths: a folder for each setting, and each kind of table for all settings at once."""
     files = {"runs.csv": to_csv(results_frame(standings))}
-    for name, own_sheets in by_name.items():
-        files |= {f"{name}.{suffix}": convert(own_sheets) for suffix, convert in FORMATS.items()}
-    if boards:  # With one number to a cell, and unrounded.
+    sections: list[Section] = [*rankings, *boards]
+    sheets: dict[str, list[tuple[str, Sheet]]] = defaultdict(list)
+    latex: dict[str, list[str]] = defaultdict(list)
+    for section in sections:
+        for name, sheet in section.sheets.items():
+            sheets[name].append((section.title, sheet))
+            latex[name].append(as_latex(section.title, sheet, f"tab:{section.name}:{name}"))
+            files[f"{section.name}/{name}.tex"] = latex[name][-1]
+            files[f"{section.name}/{name}.csv"] = as_plain_csv(section.title, sheet)
+    for name, titled in sheets.items():
+        files[f"{name}.csv"] = as_csv(titled)
+        files[f"{name}.md"] = as_markdown(titled)
+        files[f"{name}.tex"] = "\\clearpage\n".join(latex[name])  # LaTeX can hold back only so many tables.
+    if boards:  # The same as `esabench.leaderboard()`.
         files["leaderboard.csv"] = to_csv(leaderboard_frame([section.board for section in boards]))
-    for position, section in enumerate(boards):
-        if section.diagram:
-            files[f"critical_difference{position or ''}.svg"] = section.diagram
-
-    folder = page.with_name(f"{page.stem}_tables")
-    for name, text in files.items():
-        write_text(folder / name, text)
-    for file in folder.iterdir():
-        if file.name not in files and file.stem.rstrip("0123456789") in _FILE_NAMES:
-            file.unlink()
-
-
-def shown_leaderboards(standings: Sequence[Standing]) -> list[Leaderboard]:
-    """Return those of collections, and those that pool more than one ranking."""
-    return [board for board in leaderboards(standings) if board.is_collection or len(board.series) > 1]
-
-
-def _section(board: Leaderboard) -> BoardSection:
-    tests = pair_tests(board)
-    return BoardSection(board, leaderboard_sheets(board, tests), diagram(board, tests))
+    return files

@@ -1,5 +1,1 @@
-"""What a report draws."""
-
-from esabench.report.figures.series import MOST_DETECTORS, close_ups, overview
-
-__all__ = ["MOST_DETECTORS", "close_ups", "overview"]
+"""What a report draws: the numbers of each figure, and its files."""

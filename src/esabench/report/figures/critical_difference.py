@@ -5,8 +5,9 @@ from html import escape
 
 from esabench.ranking.leaderboard import Contestant, Leaderboard
 from esabench.ranking.statistics import SIGNIFICANCE, PairTest, mean_ranks
+from esabench.report.figures.series import Figures
 
-_AXIS_LEFT, _AXIS_WIDTH, _AXIS_TOP = 20, 440, 44
+_AXIS_LEFT, _AXIS_WIDTH, _AXIS_TOP = 20, 300, 44
 _ROW, _BAR_GAP, _CHARACTER = 22, 9, 8  # In pixels.
 
 
@@ -25,33 +26,44 @@ def cliques(ordered: Sequence[Contestant], tests: Sequence[PairTest]) -> list[tu
     return found
 
 
-def diagram(board: Leaderboard, tests: Sequence[PairTest]) -> str | None:
-    """Return it as SVG, or None if there are not two entries to rank."""
+def rank_diagram(board: Leaderboard, tests: Sequence[PairTest]) -> Figures | None:
+    """Return the tested entries' `labels`, mean `ranks` among all `rivals`, and `cliques`; None if there are not two."""
     ranks = mean_ranks(board)
-    if len(ranks) < 2:
+    tested = {each for test in tests for each in (test.first, test.second)}
+    ordered = sorted((each for each in ranks if each in tested), key=lambda each: ranks[each])
+    if not ordered:
         return None
-    ordered = sorted(ranks, key=lambda each: ranks[each])
-    bars = cliques(ordered, tests)
+    return {
+        "labels": [each.label for each in ordered],
+        "ranks": [ranks[each] for each in ordered],
+        "rivals": len(ranks),
+        "cliques": cliques(ordered, tests),
+    }
+
+
+def as_svg(diagram: Figures) -> str:
+    """Return the diagram for the page, which does not wait for matplotlib."""
+    labels, ranks, rivals, bars = (diagram[key] for key in ("labels", "ranks", "rivals", "cliques"))
 
     def x(rank: float) -> float:
-        return round(_AXIS_LEFT + (rank - 1) / (len(ranks) - 1) * _AXIS_WIDTH, 1)
+        return round(_AXIS_LEFT + (rank - 1) / (rivals - 1) * _AXIS_WIDTH, 1)
 
     right, rows_top = _AXIS_LEFT + _AXIS_WIDTH, _AXIS_TOP + _BAR_GAP * len(bars) + _ROW
     shapes = [f'<text x="{_AXIS_LEFT}" y="14">mean rank; lower is better</text>']
     shapes.append(f'<path d="M{_AXIS_LEFT} {_AXIS_TOP}H{right}" stroke="black"/>')
-    for tick in range(1, len(ranks) + 1, len(ranks) // 20 + 1):
+    for tick in range(1, rivals + 1, rivals // 20 + 1):
         shapes.append(f'<path d="M{x(tick)} {_AXIS_TOP}v-5" stroke="black"/>')
         shapes.append(f'<text x="{x(tick)}" y="{_AXIS_TOP - 9}" text-anchor="middle">{tick}</text>')
     # The worst entry's name comes first, so that no line crosses another.
-    for row, each in enumerate(reversed(ordered)):
+    for row, (label, rank) in enumerate(zip(labels[::-1], ranks[::-1])):
         y = rows_top + row * _ROW
-        shapes.append(f'<path d="M{x(ranks[each])} {_AXIS_TOP}V{y}H{right + 14}" stroke="#5b6773" fill="none"/>')
-        shapes.append(f'<text x="{right + 20}" y="{y + 4}">{escape(each.label)} ({ranks[each]:.2f})</text>')
+        shapes.append(f'<path d="M{x(rank)} {_AXIS_TOP}V{y}H{right + 14}" stroke="#5b6773" fill="none"/>')
+        shapes.append(f'<text x="{right + 20}" y="{y + 4}">{escape(label)} ({rank:.2f})</text>')
     for row, (first, last) in enumerate(bars, 1):
-        start, end = x(ranks[ordered[first]]) - 4, x(ranks[ordered[last]]) + 4
+        start, end = x(ranks[first]) - 4, x(ranks[last]) + 4
         shapes.append(f'<path d="M{start} {_AXIS_TOP + row * _BAR_GAP}H{end}" stroke="#16324f" stroke-width="4"/>')
 
-    width = right + 80 + _CHARACTER * max(len(each.label) for each in ordered)
-    size = f'viewBox="0 0 {width} {rows_top + len(ordered) * _ROW}" width="{width}"'
+    width = right + 80 + _CHARACTER * max(map(len, labels))
+    size = f'viewBox="0 0 {width} {rows_top + len(labels) * _ROW}" width="{width}"'
     opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">'
     return "\n".join([opening, *shapes, "</svg>"])

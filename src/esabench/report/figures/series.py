@@ -7,24 +7,29 @@ import numpy as np
 import pandas as pd
 
 from esabench.intervals import Intervals
+from esabench.ranking.pairs import bootstrap_of, representatives
 from esabench.ranking.standings import Entry, Standing
 from esabench.report.tables.rankings import event_intervals
+from esabench.report.tables.sheet import COLUMN, Sheet, Valued
 
-MOST_DETECTORS = 20
 _LEVELS = 250
+_BUCKETS_AROUND_A_GRID_EFFECT = 12
 
 Figures = dict[str, Any]
-"""JSON for the page's script."""
+"""JSON, which the page's script and the figures' files both draw."""
 
 
 def overview(standing: Standing) -> Figures:
     """Return the numbers for the ranking, the timeline and the training curves."""
-    entries = standing.finished[:MOST_DETECTORS]
+    entries = representatives(standing.finished)
     if not entries:
         return {"detectors": [], "events": []}
     timelines = [entry.runs[0].table("views", kind="timeline").iloc[0] for entry in entries]
     events = entries[0].runs[0].table("events")
     return {
+        "score": f"event F{standing.beta:g}",
+        "level": bootstrap_of(standing).level,
+        "training": _training(entries),
         "times": _milliseconds(timelines[0]["times"]),
         "events": [
             {"name": name, "category": category, "start": start, "end": end}
@@ -40,7 +45,6 @@ def _detector(entry: Entry, timeline: pd.Series) -> Figures:
     """Return one detector's part of the overview."""
     run = entry.runs[0]
     ends, events = event_intervals(entry), run.table("events")
-    history = run.table("history") if "history.parquet" in run.record["files"] else pd.DataFrame()
     return {
         "label": entry.label,
         "chance": entry.is_chance,
@@ -48,47 +52,98 @@ def _detector(entry: Entry, timeline: pd.Series) -> Figures:
         "density": _rounded(timeline["alarmed"]),
         "detected": events["detected"].astype(int).tolist(),
         "missedByGrid": events.get("missed_by_grid", events["detected"] & False).astype(int).tolist(),
-        "history": {name: _rounded(history[name]) for name in ("loss", "validation_loss") if name in history},
     }
 
 
+def _training(entries: Sequence[Entry]) -> list[Figures]:
+    """Return each network's losses, with the `labels` of the entries that share it and differ in their thresholds."""
+    sharing: dict[str, Figures] = {}
+    for entry in entries:
+        run = entry.runs[0]
+        history = run.table("history") if "history.parquet" in run.record["files"] else pd.DataFrame()
+        losses = {name: _rounded(history[name]) for name in ("loss", "validation_loss") if name in history}
+        if losses.get("loss"):
+            sharing.setdefault(repr(losses), {**losses, "labels": []})["labels"].append(entry.label)
+    return list(sharing.values())
+
+
+def phases(sheet: Sheet | None) -> Figures | None:
+    """Return the numbers in the table of event F by phase, if there is one."""
+    if sheet is None:
+        return None
+    rows = []
+    for label, *cells in sheet.rows:
+        rows.append(
+            {"label": label, "f": [cell.values[COLUMN] if isinstance(cell, Valued) else None for cell in cells]}
+        )
+    return {"names": sheet.header[1:], "rows": rows}
+
+
 def close_ups(standing: Standing) -> list[Figures]:
-    """Return each event with every detector's response, and each detector's longest false alarms with its own."""
-    views: dict[tuple[str, str, int], Figures] = {}
-    for position, entry in enumerate(standing.finished[:MOST_DETECTORS]):
+    """Return each event with every detector's response, and each detector's longest false alarms with its own.
+
+    `owner` is the position of a false alarm's detector, and -1 for an event. `responses` are by those positions.
+    """
+    events: dict[str, Figures] = {}
+    false_alarms = []
+    for position, entry in enumerate(representatives(standing.finished)):
+        outcomes = entry.runs[0].table("events")
+        categories = dict(zip(outcomes["event"], outcomes["category"]))
+        found = set(outcomes["event"][outcomes["detected"]])
         for view in entry.runs[0].table("views").iloc[1:].to_dict("records"):
-            is_event = view["kind"] == "event"
-            if not is_event and entry.is_chance:
+            name, by_grid = view["name"], bool(view.get("by_grid"))
+            if view["kind"] == "event":
+                if name not in events:
+                    events[name] = _telemetry(view, f"{name}, {categories[name]}", owner=-1)
+                shown = events[name]
+                verdict = "missed only by the grid" if by_grid else "missed"
+                shown["responses"][position] = _response(view, "found" if name in found else verdict)
+            elif entry.is_chance:
                 continue
-            owner = -1 if is_event else position  # All detectors share an event's view.
-            key = (view["kind"], view["name"], owner)
-            if key not in views:
-                views[key] = _telemetry(view) | {"owner": owner, "responses": {}}
-            views[key]["responses"][position] = {
-                "alarms": _alarms(view),
-                "score": _quantized(view["score"]),
-                "level": None if pd.isna(view.get("level")) else view["level"],
-                "isExcess": bool(view.get("level_is_subtracted")),
-                "byGrid": bool(view.get("by_grid")),
-            }
-    return list(views.values())
+            else:
+                shown = _telemetry(view, f"{entry.label}, false alarm {name}", owner=position)
+                shown["responses"][position] = _response(view, "false only by the grid" if by_grid else "false alarm")
+                false_alarms.append(shown)
+            if by_grid:
+                shown["range"] = _close_range(view)
+    return [*events.values(), *false_alarms]
 
 
-def _telemetry(view: dict[str, Any]) -> Figures:
-    """Return the times and the channels of one row of a run's views."""
+def _response(view: dict[str, Any], verdict: str) -> Figures:
+    return {
+        "verdict": verdict,
+        "alarms": _alarms(view),
+        "score": _quantized(view["score"]),
+        "level": None if pd.isna(view.get("level")) else view["level"],
+        "isExcess": bool(view.get("level_is_subtracted")),
+    }
+
+
+def _telemetry(view: dict[str, Any], title: str, owner: int) -> Figures:
+    """Return the times and the channels of one row of a run's views, as yet without responses."""
     times = _milliseconds(view["times"])
     channels = [
         {"name": name, "band": _quantized(np.concatenate([low, high])), "labels": _labels(view, position)}
         for position, (name, low, high) in enumerate(zip(view["channels"], view["low"], view["high"]))
     ]
-    span = _milliseconds([view["start"], view["end"]])
     return {
         "name": view["name"],
-        "span": span,
+        "title": f"{title}, {view['start']:%Y-%m-%d %H:%M}",
+        "owner": owner,
         "first": times[0],
         "steps": np.diff(times).tolist(),
+        "range": [times[0], times[-1]],
         "channels": channels,
+        "responses": {},
     }
+
+
+def _close_range(view: dict[str, Any]) -> list[int]:
+    """Return a span so short that the gap between a label and the next row can be seen."""
+    times = _milliseconds(view["times"])
+    first, last = np.searchsorted(times, [view[end].value // 10**6 for end in ("start", "end")])
+    around = _BUCKETS_AROUND_A_GRID_EFFECT
+    return [times[max(first - around, 0)], times[min(last + around, len(times) - 1)]]
 
 
 def _labels(view: dict[str, Any], channel: int) -> list[list[int]]:
@@ -113,9 +168,9 @@ def _spans(view: dict[str, Any], is_marked: np.ndarray) -> list[list[int]]:
     return [[times[first], times[stop]] for first, stop in zip(runs.starts, runs.ends)]
 
 
-def _milliseconds(times: np.ndarray | pd.Series | Sequence[pd.Timestamp]) -> list[int]:
+def _milliseconds(times: np.ndarray | pd.Series) -> list[int]:
     """Return the times as milliseconds since 1970."""
-    return list((pd.DatetimeIndex(times).as_unit("ns").asi8 // 10**6).tolist())
+    return list((np.asarray(times, "datetime64[ns]").astype(np.int64) // 10**6).tolist())
 
 
 def _rounded(values: np.ndarray | pd.Series) -> list[float | None]:

@@ -1,8 +1,10 @@
 """What the grid hides, and how far each entry looks ahead, as tables and notes."""
 
 from esabench.metrics.ratios import Metrics
+from esabench.pipeline.look_ahead import LookAhead
 from esabench.ranking.standings import Entry, Standing
-from esabench.report.tables.sheet import UNDEFINED, Sheet, count, number
+from esabench.report.tables.means import mean_count, mean_score
+from esabench.report.tables.sheet import COLUMN, UNDEFINED, Sheet, Valued, count, f_note, number, with_best
 
 LOOK_AHEAD_NOTE = (
     "Look-ahead is how far beyond an instant an entry reads to decide on it. Only those with none could raise their "
@@ -12,7 +14,11 @@ LOOK_AHEAD_NOTE = (
 
 
 def look_ahead_cell(entry: Entry) -> str:
-    return str(entry.look_ahead) if entry.ok else UNDEFINED
+    return look_ahead_text(entry.look_ahead) if entry.ok else UNDEFINED
+
+
+def look_ahead_text(look_ahead: LookAhead) -> Valued:
+    return Valued(str(look_ahead), {f"{COLUMN} (s)": look_ahead.seconds})
 
 
 def grid_matters(metrics: Metrics) -> bool:
@@ -38,13 +44,15 @@ def grid_sheet(standing: Standing) -> Sheet | None:
     rows = []
     for entry in standing.finished:
         metrics = entry.metrics
-        scores = [number(metrics.get(name)) for name in ("event_f", "tolerant_event_f")]
-        missed = [count(metrics["events"] - metrics["detected_events"]), count(metrics.get("missed_by_grid"))]
-        false = [count(metrics["false_alarms"]), count(metrics.get("false_alarms_by_grid"))]
-        rows.append([entry.label, *scores, *missed, *false, look_ahead_cell(entry)])
+        scores = [mean_score(entry, name) for name in ("event_f", "tolerant_event_f")]
+        missed = count(metrics["events"] - metrics["detected_events"]).over(entry.values("detected_events"))
+        others = [mean_count(entry, name) for name in ("missed_by_grid", "false_alarms", "false_alarms_by_grid")]
+        rows.append([entry.label, *scores, missed, *others, look_ahead_cell(entry)])
     header = ["detector", "event F", "tolerant F", "missed", "missed by grid", "false alarms", "false by grid"]
     notes = [
+        f_note(standing.beta),
         grid_note(affected[0].metrics),
         "A miss or a false alarm is by the grid if it would be none, had the label lasted until the next row.",
     ]
-    return Sheet("What the grid hides", [*header, "look-ahead"], rows, notes, len(standing.ranking))
+    sheet = Sheet("What the grid hides", [*header, "look-ahead"], rows, notes, len(standing.ranking))
+    return with_best(sheet, highest=["event F", "tolerant F"], lowest=["missed", "false alarms"])

@@ -3,7 +3,6 @@
 import itertools
 from collections import Counter
 from dataclasses import replace
-from statistics import stdev
 
 from esabench.errors import listing
 from esabench.experiments.benchmark import NETWORKS
@@ -11,7 +10,7 @@ from esabench.metrics.ratios import Metrics, f_score, ratio
 from esabench.ranking.standings import Entry, Standing
 from esabench.report.tables.paper_style import PAPER_METRICS
 from esabench.report.tables.published import EVIDENCE_NOTE, Cell, published
-from esabench.report.tables.sheet import UNDEFINED, Sheet, number
+from esabench.report.tables.sheet import COLUMN, UNDEFINED, Sheet, Value, Valued, deviation, f_note, number, signed
 
 MATCHES, DIFFERS, RETRAINED, UNPUBLISHED = "matches", "differs", "retrained", "not published"
 # Each is a row of docs/fidelity.md.
@@ -74,7 +73,8 @@ def comparison_sheet(standing: Standing) -> Sheet | None:
     if record["origin"] != "esa-ad" or record["split"] != "test" or not standing.ranking:
         return None
     setting = published().get((record["mission"], record["phase"], record["channels"], str(record["events"])), {})
-    rows, notes = [], [EVIDENCE_NOTE, "Affiliation is the official code's. docs/fidelity.md explains the verdicts."]
+    notes = [f_note(0.5), EVIDENCE_NOTE, "Affiliation is the official code's. docs/fidelity.md explains the verdicts."]
+    rows = []
     for _, entry in standing.ranking:
         keys = _departures(entry)
         if keys:
@@ -86,7 +86,7 @@ def comparison_sheet(standing: Standing) -> Sheet | None:
         summary = "; ".join(f"{name}: {count}" for name, count in tally.most_common())
         notes.insert(0, f"{summary}.")
     header = ["detector", "metric", "ours", "std over seeds", "published", "difference", "verdict", "reason"]
-    return Sheet("Beside the paper", header, rows, notes)
+    return Sheet("Beside the paper", header, rows, notes, keys=2)
 
 
 def _rows(entry: Entry, cells: dict[str, Cell]) -> list[list[str]]:
@@ -101,9 +101,9 @@ def _rows(entry: Entry, cells: dict[str, Cell]) -> list[list[str]]:
                 entry.label,
                 title,
                 number(ours),
-                f"{stdev(seeds):.3f}" if len(seeds) > 1 else UNDEFINED,
-                str(cell or UNDEFINED),
-                f"{ours - cell.number:+.3f}" if cell and comparable else UNDEFINED,
+                deviation(seeds),
+                _published(cell) if cell else UNDEFINED,
+                signed(ours - cell.number if cell and comparable else None),
                 *verdict(detector, metric, entry.metrics, cell),
             ]
         )
@@ -113,6 +113,12 @@ def _rows(entry: Entry, cells: dict[str, Cell]) -> list[list[str]]:
             [entry.label, "status", "ok", UNDEFINED, str(status), UNDEFINED, *verdict(detector, "status", {}, status)]
         )
     return rows
+
+
+def _published(cell: Cell) -> Valued:
+    """Return a published figure as it prints. For a bound such as <0.001, the value is the bound."""
+    values: dict[str, Value] = {COLUMN: cell.number, "upper bound": "yes" if cell.is_bound else "no"}
+    return Valued(str(cell), values | {"evidence": cell.evidence})
 
 
 def in_short(sheet: Sheet) -> Sheet:

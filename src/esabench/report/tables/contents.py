@@ -7,7 +7,9 @@ from esabench.report.tables import details, other_metrics
 from esabench.report.tables.between_rows import grid_sheet
 from esabench.report.tables.comparison import comparison_sheet
 from esabench.report.tables.own_metrics import own_metrics_sheet
-from esabench.report.tables.paper_style import paper_sheet, phase_sheet
+from esabench.report.tables.pairs import pairs_sheet
+from esabench.report.tables.paper_style import paper_sheet
+from esabench.report.tables.phases import phase_sheet
 from esabench.report.tables.rankings import ranking_sheet, uncertainty_sheet
 from esabench.report.tables.sheet import Sheet
 
@@ -20,6 +22,7 @@ def sheets_of(standing: Standing, everything: Sequence[Standing]) -> dict[str, S
         "ranking": ranking_sheet(standing),
         "between_rows": grid_sheet(standing),
         "uncertainty": uncertainty_sheet(standing) if ranked else None,
+        "pairs": pairs_sheet(standing) if several else None,
         "paper_table": paper_sheet(standing) if ranked else None,
         "beside_the_paper": comparison_sheet(standing),
         "phases": phase_sheet(standing, everything) if ranked else None,

@@ -1,42 +1,63 @@
-"""Sheets as CSV, Markdown and LaTeX. Each file holds one kind of table, for every setting."""
+"""Sheets as CSV and Markdown."""
 
+import csv
+import io
 import re
 from collections.abc import Sequence
 
 import pandas as pd
 
-from esabench.data.formats.spreadsheet import to_csv
-from esabench.report.tables.sheet import UNDEFINED, Sheet, is_numeric
+from esabench.data.formats.spreadsheet import as_text, to_csv
+from esabench.report.tables.sheet import COLUMN, UNDEFINED, Sheet, Value, Valued, is_numeric
 
 Titled = Sequence[tuple[str, Sheet]]
 """Sheets, each with the title of its setting."""
 
-_LATEX = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "†": r"\dag{}",
-    "‡": r"\ddag{}",
-    # After a row's end, these two would be read as its options.
-    "[": "{[}",
-    "*": "{*}",
-}
+Column = tuple[str, list[Value]]
+"""A name, and a value for each row."""
+
+
+def as_plain_csv(title: str, sheet: Sheet) -> str:
+    """Return one setting's table with unrounded numbers, one to a cell and one unit to a column."""
+    columns: list[Column] = [("setting", [title] * len(sheet.rows))]
+    for position, name in enumerate(sheet.header):
+        cells = [row[position] for row in sheet.rows]
+        columns += _values(name, cells) or [(name, [None if cell == UNDEFINED else cell for cell in cells])]
+        spreads: list[Value] = [cell.spread if isinstance(cell, Valued) else None for cell in cells]
+        if any(spread is not None for spread in spreads):
+            columns.append((f"{name} std", spreads))
+    text = io.StringIO()
+    lines = [_distinct([name for name, _ in columns]), *zip(*(values for _, values in columns))]
+    csv.writer(text, lineterminator="\n").writerows(map(as_text, line) for line in lines)
+    return text.getvalue()
+
+
+def _values(name: str, cells: Sequence[str]) -> list[Column]:
+    """Return a column for each value that these cells show; none if they are only text."""
+    shown = [cell.values if isinstance(cell, Valued) else {} for cell in cells]
+    keys = dict.fromkeys(key for values in shown for key in values)
+    return [(key.replace(COLUMN, name), [values.get(key) for values in shown]) for key in keys]
 
 
 def as_csv(sheets: Titled) -> str:
-    """Return the sheets as one CSV table. Numbers stand bare, and an undefined one is empty."""
-    frames = []
-    for title, sheet in sheets:
-        rows = []
-        for row in sheet.rows:
-            cells = [_bare(cell) if is_numeric(sheet, column) else cell for column, cell in enumerate(row)]
-            rows.append([title, *cells])
-        frames.append(pd.DataFrame(rows, columns=_distinct(["setting", *sheet.header])))
-    return to_csv(pd.concat(frames))
+    """Return several settings' tables as one, with the cells as they print, which programs rely on since 0.1.
+
+    Numbers stand bare, and an undefined one is empty. The values in a cell like "3/5" follow in columns of their own.
+    """
+    printed, added = [], []
+    for title, shown in sheets:
+        sheet = shown.as_released or shown
+        columns: list[Column] = [("setting", [title] * len(sheet.rows))]
+        further: list[Column] = []
+        for position, name in enumerate(sheet.header):
+            cells = [row[position] for row in sheet.rows]
+            columns.append((name, list(map(_bare if is_numeric(sheet, position) else str, cells))))
+            further += [column for column in _values(name, cells) if column[0] != name]
+        names = _distinct([name for name, _ in columns + further])
+        frame = pd.DataFrame({name: values for name, (_, values) in zip(names, columns + further)})
+        printed.append(frame.iloc[:, : len(columns)])
+        added.append(frame.iloc[:, len(columns) :])
+    return to_csv(pd.concat([pd.concat(frames, ignore_index=True) for frames in (printed, added)], axis=1))
 
 
 def _bare(cell: str) -> str:
@@ -46,7 +67,7 @@ def _bare(cell: str) -> str:
         return ""
     if re.fullmatch(r"[\d,.<]+", text):
         return text.replace(",", "")
-    return cell
+    return str(cell)
 
 
 def _distinct(names: list[str]) -> list[str]:
@@ -65,7 +86,7 @@ def as_markdown(sheets: Titled) -> str:
     lines = []
     for title, sheet in sheets:
         alignment = ["--:" if is_numeric(sheet, i) else "---" for i in range(len(sheet.header))]
-        lines.append(f"## {text(_caption(title, sheet))}")
+        lines.append(f"## {text(caption(title, sheet))}")
         lines.append("")
         lines.append(line([text(name) for name in sheet.header]))
         lines.append(line(alignment))
@@ -77,41 +98,5 @@ def as_markdown(sheets: Titled) -> str:
     return "\n".join(lines)
 
 
-def as_latex(sheets: Titled) -> str:
-    def text(cell: str) -> str:
-        return "".join(_LATEX.get(character, character) for character in " ".join(cell.split()))
-
-    def line(cells: Sequence[str]) -> str:
-        return " & ".join(map(text, cells)) + r" \\"
-
-    lines = [r"% Needs \usepackage{booktabs,adjustbox}."]
-    for title, sheet in sheets:
-        alignment = "".join("r" if is_numeric(sheet, i) else "l" for i in range(len(sheet.header)))
-        body = [line(row) for row in sheet.rows]
-        if sheet.apart and sheet.apart < len(body):
-            body.insert(sheet.apart, r"\midrule")
-        caption = " ".join([_caption(title, sheet) + ".", *sheet.notes])
-        lines += [
-            r"\begin{table}",
-            r"\centering",
-            rf"\caption{{{text(caption)}}}",
-            r"\begin{adjustbox}{max width=\linewidth}",
-            rf"\begin{{tabular}}{{{alignment}}}",
-            r"\toprule",
-            line(sheet.header),
-            r"\midrule",
-            *body,
-            r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{adjustbox}",
-            r"\end{table}",
-            "",
-        ]
-    return "\n".join(lines)
-
-
-def _caption(title: str, sheet: Sheet) -> str:
+def caption(title: str, sheet: Sheet) -> str:
     return title if sheet.title == title else f"{sheet.title}: {title}"
-
-
-FORMATS = {"csv": as_csv, "md": as_markdown, "tex": as_latex}

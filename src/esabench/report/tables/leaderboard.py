@@ -9,9 +9,23 @@ from esabench.metrics.ranking import HIERARCHY
 from esabench.ranking import statistics
 from esabench.ranking.leaderboard import Contestant, Leaderboard, count_f, event_f
 from esabench.ranking.statistics import PairTest, Resamples
+from esabench.report.tables.between_rows import look_ahead_text
+from esabench.report.tables.pairs import left_out_note
 from esabench.report.tables.published_streams import CAVEATS, published_counts
 from esabench.report.tables.rankings import ASPECTS
-from esabench.report.tables.sheet import UNDEFINED, Sheet, count, interval, number
+from esabench.report.tables.sheet import (
+    COLUMN,
+    UNDEFINED,
+    Position,
+    Sheet,
+    Valued,
+    count,
+    f_note,
+    interval,
+    number,
+    signed,
+    with_best,
+)
 
 COLUMNS = [
     "collection",
@@ -62,15 +76,22 @@ def _count_f(each: Contestant, beta: float) -> float:
 def leaderboard_sheet(board: Leaderboard) -> Sheet:
     """Return the one table that a run prints."""
     rows = []
-    for position, row in enumerate(leaderboard_frame([board]).astype({"event_f": float}).itertuples(), 1):
+    frame = leaderboard_frame([board]).astype({"event_f": float})
+    for position, (each, row) in enumerate(zip(board.contestants, frame.itertuples()), 1):
         ends = interval(None, None) if pd.isna(row.event_f_low) else interval(row.event_f_low, row.event_f_high)
-        cells = [number(row.event_f), ends, count(row.found), count(row.missed), count(row.false_alarms)]
-        cells += [
-            number(row.count_f),
+        seeds = each.totals_by_seed
+        found, missed, false_alarms = seeds[:, :3].T.tolist()
+        cells = [
+            number(row.event_f).over(event_f(seeds, board.beta).tolist()),
+            ends,
+            count(row.found).over(found),
+            count(row.missed).over(missed),
+            count(row.false_alarms).over(false_alarms),
+            number(row.count_f).over([count_f(*counts, board.beta) for counts in zip(found, missed, false_alarms)]),
             number(row.mean_rank, 2),
             number(row.win_rate, 2),
             str(row.failed),
-            row.look_ahead,
+            look_ahead_text(each.look_ahead),
         ]
         rows.append(["" if row.chance else str(position), row.label, *cells, "chance" if row.chance else ""])
     published = published_counts(board)
@@ -86,9 +107,9 @@ def leaderboard_sheet(board: Leaderboard) -> Sheet:
     ]
     if published:
         notes.append(CAVEATS)
-    return Sheet(
-        board.title, [*header, "mean rank", "win rate", "failed", "look-ahead", "kind"], rows, notes, len(board.rivals)
-    )
+    header += ["mean rank", "win rate", "failed", "look-ahead", "kind"]
+    sheet = Sheet(board.title, header, rows, notes, len(board.rivals), keys=2)
+    return with_best(sheet, ["event F", "found", "count F", "win rate"], ["missed", "false alarms", "mean rank"])
 
 
 def _failures(board: Leaderboard) -> list[str]:
@@ -132,42 +153,52 @@ def _aspects_sheet(board: Leaderboard) -> Sheet:
         rows.append([each.label, *aspects, number(float(each.seconds), 1), number(each.peak_memory / 1e9 or None, 2)])
     notes = ["The time is the detector's own, summed over the series. Memory is its process's peak on any of them."]
     header = ["detector", *ASPECTS.values(), "time (s)", "peak memory (GB)"]
-    return Sheet("The five aspects, pooled, with time and memory", header, rows, notes, len(board.rivals))
+    title = "The five aspects, pooled, with time and memory"
+    sheet = Sheet(title, header, rows, [f_note(board.beta), *notes], len(board.rivals))
+    return with_best(sheet, highest=ASPECTS.values(), lowest=header[-2:])
 
 
 def _groups_sheet(board: Leaderboard) -> Sheet | None:
-    rows = []
+    rows: list[list[str]] = []
+    best: set[Position] = set()
     for group, own in board.groups().items():
-        rows += [[group, *row[1:]] for row in leaderboard_sheet(own).rows]
-    return Sheet("By group", ["group", *leaderboard_sheet(board).header[1:]], rows) if rows else None
+        sheet = leaderboard_sheet(own)
+        best |= {(len(rows) + row, column) for row, column in sheet.best}
+        rows += [[group, *row[1:]] for row in sheet.rows]
+    if not rows:
+        return None
+    return Sheet("By group", ["group", *sheet.header[1:]], rows, [f_note(board.beta)], keys=2, best=frozenset(best))
 
 
 def _pairs_sheet(board: Leaderboard, tests: Sequence[PairTest]) -> Sheet | None:
     resamples, rows = Resamples(board), []
     for test in tests:
         first, second = (float(event_f(each.counts.sum(axis=0), board.beta)) for each in (test.first, test.second))
-        lead = [f"{first - second:+.3f}", interval(*resamples.interval(test.first, minus=test.second))]
+        lead = [signed(first - second), interval(*resamples.interval(test.first, minus=test.second))]
         differs = "yes" if test.corrected_p < statistics.SIGNIFICANCE else "no"
         rows.append([test.first.label, test.second.label, *lead, number(test.p), number(test.corrected_p), differs])
     notes = [
+        f_note(board.beta),
         "The lead is in pooled event F, with a paired interval. p is from Wilcoxon's signed-rank test on each series' "
         "event F, and Holm's corrects it for the number of pairs. "
-        f"A pair differs if that is below {statistics.SIGNIFICANCE}."
+        f"A pair differs if that is below {statistics.SIGNIFICANCE}.",
+        *left_out_note([row[:2] for row in rows], len(board.rivals)),
     ]
     header = ["detector", "against", "lead", "95% interval", "p", "Holm's p", "differs"]
-    return Sheet("Every pair", header, rows, notes) if rows else None
+    return Sheet("Every pair", header, rows, notes, keys=2) if rows else None
 
 
 def _series_sheet(board: Leaderboard) -> Sheet:
     rows = []
     for position, series in enumerate(board.series):
-        cells = []
+        cells: list[str] = []
         for each in board.contestants:
             entry, (found, _, false_alarms) = each.entries[position], each.counts[position, :3]
             if entry and entry.ok:
-                cells.append(f"{count(found)} and {count(false_alarms)}")
+                values = {f"{COLUMN} found": float(found), f"{COLUMN} false alarms": float(false_alarms)}
+                cells.append(Valued(f"{count(found)} and {count(false_alarms)}", values))
             else:
                 cells.append(entry.status if entry else "not run")
         rows.append([series.name, series.group, str(series.events), *cells])
     header = ["series", "group", "events", *(each.label for each in board.contestants)]
-    return Sheet("By series", header, rows, ["A cell holds the events found and the false alarms."])
+    return Sheet("By series", header, rows, ["A cell holds the events found and the false alarms."], keys=3)

@@ -5,8 +5,9 @@ import pandas as pd
 
 from esabench.metrics.ratios import Metrics
 from esabench.ranking.standings import Standing
+from esabench.report.tables.means import mean_score
 from esabench.report.tables.rankings import CHANCE_NOTE, scored
-from esabench.report.tables.sheet import UNDEFINED, Sheet, number
+from esabench.report.tables.sheet import Sheet, count, f_note, number, with_best
 
 # The oracle's are not among them: a threshold picked on the test labels never ranks.
 RANKED = {
@@ -41,13 +42,13 @@ def sample_sheet(standing: Standing) -> Sheet:
     for entry in entries:
         row = [entry.label]
         for name, _ in columns:
-            row.append(scored(standing, entry, name) if name in RANKED else number(entry.metrics[name]))
+            row.append(scored(standing, entry, name) if name in RANKED else mean_score(entry, name))
         rows.append(row)
     notes = [parameters_note(entries[0].metrics)]
     if standing.chance:
         notes.append(CHANCE_NOTE)
     header = ["detector", *(title for _, title in columns)]
-    return Sheet("Other metrics", header, rows, notes, len(standing.ranking))
+    return with_best(Sheet("Other metrics", header, rows, notes, len(standing.ranking)), highest=RANKED.values())
 
 
 def oracle_sheet(standing: Standing) -> Sheet:
@@ -61,7 +62,7 @@ def oracle_sheet(standing: Standing) -> Sheet:
     if standing.chance:
         notes.append(CHANCE_NOTE)
     header = ["detector", *(_ORACLES[name] for name in names)]
-    return Sheet("With the best threshold", header, rows, notes, len(standing.ranking))
+    return with_best(Sheet("With the best threshold", header, rows, notes, len(standing.ranking)), highest=header[1:])
 
 
 def _values(standing: Standing) -> pd.DataFrame:
@@ -74,13 +75,14 @@ def ranks_sheet(standing: Standing) -> Sheet:
     ranks = _values(standing).rank(method="min", ascending=False)
     rows = []
     for label, own_ranks in ranks.iterrows():
-        cells = [UNDEFINED if np.isnan(rank) else f"{rank:.0f}" for rank in own_ranks]
+        cells = [count(None if np.isnan(rank) else int(rank)) for rank in own_ranks]
         rows.append([str(label), *cells])
-    return Sheet("Rank under each metric", ["detector", *ranks.columns], rows)
+    sheet = Sheet("Rank under each metric", ["detector", *ranks.columns], rows, [f_note(standing.beta)])
+    return with_best(sheet, lowest=RANKED.values())
 
 
 def agreement_sheet(standing: Standing) -> Sheet:
     taus = _values(standing).corr("kendall", min_periods=2)
     rows = [[str(name), *(number(float(tau), 2) for tau in row)] for name, row in taus.iterrows()]
-    notes = ["1: the two metrics order the ranked detectors alike; -1: in reverse."]
+    notes = [f_note(standing.beta), "1: the two metrics order the ranked detectors alike; -1: in reverse."]
     return Sheet("Kendall's tau between the metrics", ["metric", *taus.columns], rows, notes)

@@ -1,17 +1,31 @@
 """The ranking by the five aspects, and how sure it is."""
 
 from collections import Counter
-from statistics import stdev
+from dataclasses import replace
 
 from esabench.errors import listing
 from esabench.metrics.ranking import HIERARCHY
-from esabench.metrics.uncertainty import Bootstrap
+from esabench.metrics.uncertainty import FEWEST_EVENTS, Bootstrap
+from esabench.ranking.pairs import bootstrap_of
 from esabench.ranking.standings import Entry, Standing
 from esabench.report.tables.between_rows import LOOK_AHEAD_NOTE, grid_matters, grid_note, look_ahead_cell
-from esabench.report.tables.sheet import UNDEFINED, Sheet, count, interval, number
+from esabench.report.tables.means import mean_count, mean_score
+from esabench.report.tables.sheet import (
+    COLUMN,
+    UNDEFINED,
+    Sheet,
+    Valued,
+    count,
+    deviation,
+    f_note,
+    interval,
+    number,
+    with_best,
+)
 
 ASPECTS = dict(zip(HIERARCHY, ("event F", "subsystem F", "channel F", "alarming", "timing", "affiliation F")))
 CHANCE_NOTE = "* is no better than the best of the chance baselines, which stand below the line."
+TOO_FEW_EVENTS = "too few events"
 SWEEP_NOTE = (
     "This is a sweep over the test split: the best of these settings is an optimistic figure. "
     "Choose settings with `esabench tune` or split=validation."
@@ -20,10 +34,10 @@ SWEEP_NOTE = (
 
 def scored(standing: Standing, entry: Entry, metric: str) -> str:
     """Return a metric's cell, starred if chance does as well."""
-    cell = number(entry.metrics.get(metric), standing.decimals)
+    cell = mean_score(entry, metric, standing.decimals)
     if standing.no_better_than_chance(entry, metric):
-        return f"{cell}*"
-    return f"{cell} " if standing.chance else cell  # The space keeps the digits in line with starred ones.
+        return cell.followed_by("*")
+    return cell.followed_by(" ") if standing.chance else cell  # The space keeps the digits in line.
 
 
 def _notes_on_runs(standing: Standing) -> list[str]:
@@ -46,7 +60,7 @@ def ranking_sheet(standing: Standing) -> Sheet:
         rows = [
             [
                 entry.label,
-                *(count(entry.metrics.get(n)) for n in ("false_alarms", "false_alarms_per_30_days")),
+                *(mean_count(entry, n) for n in ("false_alarms", "false_alarms_per_30_days")),
                 look_ahead_cell(entry),
                 entry.status,
             ]
@@ -62,12 +76,10 @@ def ranking_sheet(standing: Standing) -> Sheet:
     hidden = [entry.metrics for _, entry in standing.ranking if grid_matters(entry.metrics)]
 
     def cells(entry: Entry) -> list[str]:
-        metrics = entry.metrics
-        found = f"{count(metrics['detected_events'])}/{count(metrics['events'])}" if entry.ok else UNDEFINED
         scores = [scored(standing, entry, aspect) for aspect in HIERARCHY]
-        row = [entry.label, *scores, found, count(metrics.get("false_alarms"))]
+        row = [entry.label, *scores, _events_found(entry), mean_count(entry, "false_alarms")]
         if hidden:
-            row.append(number(metrics.get("tolerant_event_f"), standing.decimals))
+            row.append(mean_score(entry, "tolerant_event_f", standing.decimals))
         return [*row, look_ahead_cell(entry)]
 
     alone = "" if len(standing.ranking) == 1 else "tie"
@@ -85,7 +97,13 @@ def ranking_sheet(standing: Standing) -> Sheet:
         notes.append(CHANCE_NOTE)
     if standing.is_test_sweep:
         notes.append(SWEEP_NOTE)
-    return Sheet(standing.title, header, rows, notes, apart=len(standing.ranking))
+    sheet = Sheet(standing.title, header, rows, [f_note(standing.beta), *notes], len(standing.ranking), keys=2)
+    return with_best(sheet, highest=[*ASPECTS.values(), "events found", "tolerant F"], lowest=["false alarms"])
+
+
+def _events_found(entry: Entry) -> Valued:
+    found, events = entry.metrics.get("detected_events"), entry.metrics.get("events")
+    return Valued(f"{count(found)}/{count(events)}" if entry.ok else UNDEFINED, {"found": found, "events": events})
 
 
 def event_intervals(entry: Entry) -> dict[str, float | None]:
@@ -95,26 +113,32 @@ def event_intervals(entry: Entry) -> dict[str, float | None]:
 
 def uncertainty_sheet(standing: Standing) -> Sheet:
     entries = [entry for _, entry in standing.ranking]
-    config = standing.entries[0].runs[0].config
-    bootstrap, has_seeds = Bootstrap(**config["bootstrap"]), any(len(entry.runs) > 1 for entry in entries)
-    rows = []
+    bootstrap, has_seeds = bootstrap_of(standing), any(len(entry.runs) > 1 for entry in entries)
+    has_enough_events = entries[0].metrics["events"] >= FEWEST_EVENTS
+    rows, released_rows = [], []
     for entry, following in zip(entries, [*entries[1:], None]):
         ends, values = event_intervals(entry), entry.values("event_f")
         row = [entry.label, number(entry.metrics["event_f"])]
         if has_seeds:
-            row += [f"{stdev(values):.3f}" if len(values) > 1 else UNDEFINED, str(len(values))]
+            row += [deviation(values), str(len(values))]
         row += [interval(ends[f"event_{n}_low"], ends[f"event_{n}_high"]) for n in ("f", "precision", "recall")]
-        low, high = bootstrap.lead(entry.blocks, following.blocks, config["beta"]) if following else (None, None)
-        is_clear = ""
+        low, high = bootstrap.lead(entry.blocks, following.blocks, standing.beta) if following else (None, None)
+        row.append(interval(low, high))
+        is_above_0 = ""
         if low is not None:
-            is_clear = "yes" if low > 0 else "no"
-        rows.append([*row, interval(low, high), is_clear])
+            is_above_0 = "yes" if low > 0 else "no"
+        rows.append([*row, TOO_FEW_EVENTS if is_above_0 == "yes" and not has_enough_events else is_above_0])
+        enough = "yes" if has_enough_events else "no"
+        released_rows.append([*row, Valued(is_above_0, {COLUMN: is_above_0, "enough events": enough})])
     header = ["detector", "event F"]
     if has_seeds:
         header += ["std over seeds", "seeds"]
-    header += ["F interval", "precision interval"]
+    header += ["F interval", "precision interval", "recall interval", "lead over next", "clear lead"]
     notes = [
+        f_note(standing.beta),
         f"{100 * bootstrap.level:g}% intervals from {bootstrap.resamples:,} resamples of {bootstrap.blocks} blocks of "
-        "time. A lead is the paired difference in F from the next place, and is clear if its interval lies above 0."
+        "time. A lead is the paired difference in F from the next place. It is clear if its interval lies above 0, "
+        f"on at least {FEWEST_EVENTS} events.",
     ]
-    return Sheet("How sure the ranking is", [*header, "recall interval", "lead over next", "clear lead"], rows, notes)
+    sheet = with_best(Sheet("How sure the ranking is", header, rows, notes), highest=["event F"])
+    return replace(sheet, as_released=replace(sheet, rows=released_rows))

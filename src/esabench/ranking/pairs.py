@@ -1,0 +1,84 @@
+"""How two entries differ in event F, in a ranking or on a leaderboard."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from esabench.metrics.uncertainty import FEWEST_EVENTS, Bootstrap
+from esabench.ranking import statistics
+from esabench.ranking.leaderboard import Contestant, Leaderboard, event_f
+from esabench.ranking.standings import Entry, Standing
+
+MOST_ENTRIES = 20
+
+
+class OfADetector(Protocol):
+    @property
+    def detector(self) -> str: ...
+
+
+Member = TypeVar("Member", bound=OfADetector)
+
+
+def representatives(entries: Sequence[Member]) -> list[Member]:
+    """Return the first entry of every detector, and others up to MOST_ENTRIES in all, in the order given.
+
+    So a sweep over one detector's settings pushes no other detector out of a figure.
+    """
+    firsts: dict[str, Member] = {}
+    for entry in entries:
+        firsts.setdefault(entry.detector, entry)
+    others = [entry for entry in entries if entry is not firsts[entry.detector]]
+    kept = {*firsts.values(), *others[: max(MOST_ENTRIES - len(firsts), 0)]}
+    return [entry for entry in entries if entry in kept]
+
+
+@dataclass(frozen=True)
+class Difference:
+    first: str
+    second: str
+    first_event_f: float
+    second_event_f: float
+    low: float | None
+    high: float | None
+    """`low` and `high` are the ends of the paired interval of the first's event F minus the second's."""
+    p: float
+    """Two-sided, and not corrected for other pairs."""
+    events: int
+
+    @property
+    def lead(self) -> float:
+        return self.first_event_f - self.second_event_f
+
+    @property
+    def has_enough_events(self) -> bool:
+        return self.events >= FEWEST_EVENTS
+
+
+def bootstrap_of(standing: Standing) -> Bootstrap:
+    return Bootstrap(**standing.runs[0].config["bootstrap"])
+
+
+def in_ranking(standing: Standing, first: Entry, second: Entry) -> Difference:
+    """Return the difference between two finished entries, with blocks of time as the unit."""
+    bootstrap = bootstrap_of(standing)
+    low, high = bootstrap.lead(first.blocks, second.blocks, standing.beta)
+    p = bootstrap.swap_test(first.blocks, second.blocks, standing.beta)
+    scores = first.metrics["event_f"], second.metrics["event_f"]
+    return Difference(first.label, second.label, *scores, low, high, p, int(first.metrics["events"]))
+
+
+def every_pair(standing: Standing) -> list[Difference]:
+    """Return the difference between every two of the ranking's `representatives`, the better placed first."""
+    entries = representatives([entry for _, entry in standing.ranking])
+    return [in_ranking(standing, first, second) for first, second in itertools.combinations(entries, 2)]
+
+
+def on_leaderboard(board: Leaderboard, first: Contestant, second: Contestant) -> Difference:
+    """Return the difference between two entries' pooled event F, with the series as the unit."""
+    first_f, second_f = (float(event_f(each.counts.sum(axis=0), board.beta)) for each in (first, second))
+    low, high = statistics.Resamples(board).interval(first, minus=second)
+    (test,) = statistics.pair_tests(board, [first, second])
+    events = sum(series.events for series in board.series)
+    return Difference(first.label, second.label, first_f, second_f, low, high, test.p, events)

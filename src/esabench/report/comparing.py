@@ -1,0 +1,90 @@
+"""Comparing any two entries by their labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from esabench.errors import require, require_known
+from esabench.metrics.uncertainty import FEWEST_EVENTS
+from esabench.ranking import pairs, statistics
+from esabench.ranking.pairs import Difference
+from esabench.ranking.standings import Standing, in_reading_order, standings
+from esabench.report.sections import shown_leaderboards, shown_standings
+from esabench.report.tables.pairs import difference_cells, interval_name
+from esabench.report.tables.sheet import Sheet, f_note, number
+from esabench.store.runs import stored_runs
+
+_BY_BLOCKS, _BY_SERIES = "a permutation test over blocks of time", "Wilcoxon's signed-rank test over series"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    setting: str
+    """The title of the ranking or the leaderboard."""
+    difference: Difference
+    beta: float
+    level: float
+    test: str
+
+
+def compare(a: str, b: str, folder: Path | str = "results") -> pd.DataFrame:
+    """Return how two entries differ, with a row for each ranking and leaderboard that has both.
+
+    `a` and `b` are labels, as in `results()` and `leaderboard()`. `difference` is `first_event_f` minus
+    `second_event_f`, `low` and `high` are the ends of its paired interval, and `p` is the two-sided p-value of the
+    `test`. `enough_events` is false where there are too few `events` to trust the interval.
+    """
+    rows = []
+    for each in comparisons(in_reading_order(standings(stored_runs(Path(folder).expanduser()))), a, b):
+        difference = each.difference
+        rows.append(
+            {
+                "setting": each.setting,
+                "first": a,
+                "second": b,
+                "first_event_f": difference.first_event_f,
+                "second_event_f": difference.second_event_f,
+                "difference": difference.lead,
+                "low": difference.low,
+                "high": difference.high,
+                "p": difference.p,
+                "test": each.test,
+                "events": difference.events,
+                "enough_events": difference.has_enough_events,
+            }
+        )
+    return pd.DataFrame(rows).astype({"low": float, "high": float})
+
+
+def comparisons(found: Sequence[Standing], a: str, b: str, with_series: bool = False) -> list[Comparison]:
+    """Return one for each ranking and leaderboard that has events and both labels. There is at least one."""
+    require(a != b, f"Both entries are '{a}'; name two different ones.")
+    made, known = [], []
+    for standing in shown_standings(found, with_series):
+        known += [entry.label for entry in standing.entries]
+        entries = {entry.label: entry for entry in standing.finished}
+        if a in entries and b in entries and standing.has_events:
+            difference, level = pairs.in_ranking(standing, entries[a], entries[b]), pairs.bootstrap_of(standing).level
+            made.append(Comparison(standing.title, difference, standing.beta, level, _BY_BLOCKS))
+    for board in shown_leaderboards(found):
+        contestants = {each.label: each for each in board.contestants}
+        known += contestants
+        if a in contestants and b in contestants and any(series.events for series in board.series):
+            difference = pairs.on_leaderboard(board, contestants[a], contestants[b])
+            made.append(Comparison(board.title, difference, board.beta, statistics.LEVEL, _BY_SERIES))
+    for label in (a, b):
+        require_known("entry", label, known)
+    require(made, f"No ranking with events has finished runs of both '{a}' and '{b}'; run them in one benchmark.")
+    return made
+
+
+def two_entries_sheet(comparison: Comparison) -> Sheet:
+    each = comparison.difference
+    row = [each.first, number(each.first_event_f), each.second, number(each.second_event_f), *difference_cells(each)]
+    header = ["detector", "event F", "against", "its F", "difference", interval_name(comparison.level), "p"]
+    notes = [f"{f_note(comparison.beta)} p is from {comparison.test}, and is not corrected for other pairs."]
+    if not each.has_enough_events:
+        notes.append(f"The interval is not to be trusted on fewer than {FEWEST_EVENTS} events; this has {each.events}.")
+    return Sheet(comparison.setting, header, [row], notes)

@@ -1,0 +1,114 @@
+"""What all figures share. They are laid out by hand, in points, which takes half the time of matplotlib's layouts."""
+
+import textwrap
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.figure import Figure
+from matplotlib.textpath import text_to_path
+
+POINTS_IN_AN_INCH = 72
+WIDTH = 3.5 * POINTS_IN_AN_INCH
+TOP, RIGHT, LINE, TYPE = 12.0, 8.0, 8.5, 7
+"""The margins, the height of a line of text, and the size of the type."""
+
+INK, GREY, ALARM, ANOMALY, RARE_EVENT = "#16324f", "#8894a0", "#d9730d", "#d1343a", "#2a78c2"
+STYLE = {
+    "font.size": TYPE,
+    "axes.titlesize": TYPE,
+    "axes.linewidth": 0.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "xtick.major.size": 2,
+    "xtick.major.width": 0.5,
+    "ytick.major.size": 2,
+    "ytick.major.width": 0.5,
+    "lines.linewidth": 0.9,
+    "legend.frameon": False,
+    "legend.borderaxespad": 0,
+    "legend.borderpad": 0,
+    "legend.columnspacing": 1,
+    "legend.handletextpad": 0.4,
+    "legend.labelspacing": 0.2,
+    "text.parse_math": False,  # A $ in a name is a dollar sign.
+    "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
+    "svg.fonttype": "none",
+    "svg.hashsalt": "esabench",
+}
+
+
+def canvas(height: float) -> Figure:
+    return Figure(figsize=(WIDTH / POINTS_IN_AN_INCH, height / POINTS_IN_AN_INCH))
+
+
+def panel(figure: Figure, left: float, top: float, height: float, right: float = RIGHT) -> Axes:
+    """Return new axes, at these distances from the figure's edges."""
+    total = figure.get_figheight() * POINTS_IN_AN_INCH
+    return figure.add_axes((left / WIDTH, 1 - (top + height) / total, 1 - (left + right) / WIDTH, height / total))
+
+
+def place(figure: Figure, left: float, top: float) -> tuple[float, float]:
+    """Return the point at these distances from the figure's edges, as shares of the figure."""
+    return left / WIDTH, 1 - top / (figure.get_figheight() * POINTS_IN_AN_INCH)
+
+
+def mark_as_simulated(figure: Figure) -> None:
+    figure.text(*place(figure, WIDTH - RIGHT, 1), "Simulated data", ha="right", va="top", color="#5b6773")
+
+
+def printable(name: str) -> str:
+    """Return a name with the code point in place of each character that the font lacks."""
+    return "".join(each if ord(each) in _characters() else f"[U+{ord(each):04X}]" for each in " ".join(name.split()))
+
+
+@cache
+def _characters() -> frozenset[int]:
+    return frozenset(font_manager.get_font(font_manager.findfont("DejaVu Sans")).get_charmap())
+
+
+def wrapped(name: str, characters: int = 24) -> str:
+    """Return a printable name on as many lines as it needs."""
+    return textwrap.fill(printable(name), characters)
+
+
+def width_of(text: str) -> float:
+    font = font_manager.FontProperties(size=TYPE)
+    return max(text_to_path.get_text_width_height_descent(line, font, False)[0] for line in text.split("\n"))
+
+
+def height_of(text: str) -> float:
+    return LINE * (text.count("\n") + 1)
+
+
+class Rows:
+    """A row for each name, the first on top, and each as high as its name needs."""
+
+    def __init__(self, names: Sequence[str], gap: float = 2.5) -> None:
+        self.names = [wrapped(name) for name in names]
+        heights = np.array([height_of(name) + gap for name in self.names])
+        self.middles = np.cumsum(heights) - heights / 2
+        self.height = float(heights.sum())
+        self.width = max(map(width_of, self.names)) + 7
+        """The room that the names need beside the axes."""
+
+    def label(self, axes: Axes) -> None:
+        """Make these the rows of the axes, whose y then counts points from the top."""
+        axes.set_ylim(self.height, 0)
+        axes.set_yticks(self.middles, self.names)
+        axes.tick_params(axis="y", length=0)
+
+
+def as_dates(milliseconds: Sequence[float] | np.ndarray) -> np.ndarray:
+    """Return times since 1970 in days, as matplotlib counts them."""
+    return np.asarray(milliseconds, float) / 86_400_000
+
+
+def label_dates(axes: Axes) -> None:
+    locator = AutoDateLocator(minticks=2, maxticks=5)
+    axes.xaxis.set_major_locator(locator)
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))

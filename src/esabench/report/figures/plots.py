@@ -1,0 +1,90 @@
+"""Which figures of a section get files, and the numbers that each shows."""
+
+from dataclasses import dataclass
+
+from esabench.report.figures.series import Figures
+from esabench.report.figures.settings import FigureSettings
+from esabench.report.names import plain
+from esabench.report.sections import BoardSection, RankingSection
+
+
+@dataclass(frozen=True)
+class Plot:
+    kind: str
+    name: str
+    """Of its files."""
+    numbers: Figures
+    """All that its drawing depends on."""
+    is_simulated: bool
+    subject: str = ""
+    """Tells it from others of its kind."""
+
+
+def ranking_plots(section: RankingSection, settings: FigureSettings) -> list[Plot]:
+    overview, is_simulated = section.overview, section.standing.record["origin"] == "simulated"
+    if not overview["detectors"]:
+        return []
+    plots = []
+
+    def add(kind: str, numbers: Figures, name: str = "", subject: str = "") -> None:
+        plots.append(Plot(kind, name or kind, numbers, is_simulated, subject))
+
+    if section.standing.has_events:
+        add(
+            "intervals",
+            {"score": overview["score"], "level": overview["level"], "rows": _only(overview, "chance", "f")},
+        )
+    rows = _only(overview, "density", "detected", "missedByGrid")
+    add("timeline", {"times": overview["times"], "events": overview["events"], "rows": rows})
+    if overview["phases"]:
+        add("phases", overview["phases"] | {"score": overview["score"]})
+    for curves in overview["training"]:
+        add("training", curves, plain("training", curves["labels"][0]), curves["labels"][0])
+    for view in _chosen_close_ups(section, settings):
+        numbers = _close_up(view, overview)
+        if view["owner"] < 0:
+            name = plain("event", view["name"])
+        else:
+            name = plain("false_alarm", numbers["scorer"], view["name"])
+        add("close_up", numbers, name, numbers["title"])
+    return plots
+
+
+def board_plots(section: BoardSection) -> list[Plot]:
+    if not section.diagram:
+        return []
+    is_simulated = any(series.standing.record["origin"] == "simulated" for series in section.board.series)
+    return [Plot("critical_difference", "critical_difference", section.diagram, is_simulated)]
+
+
+def _only(overview: Figures, *keys: str) -> list[Figures]:
+    """Return each detector's label and some of its numbers."""
+    return [{key: detector[key] for key in ("label", *keys)} for detector in overview["detectors"]]
+
+
+def _chosen_close_ups(section: RankingSection, settings: FigureSettings) -> list[Figures]:
+    """Return the close-ups to draw. First come a hit, a miss and the longest false alarm of the best entry."""
+    if settings.most_close_ups == 0:
+        return []
+    events = [view for view in section.close_ups if view["owner"] < 0]
+    if settings.events:
+        return [view for view in events if view["name"] in settings.events]
+    hits = [view for view in events if view["responses"][0]["verdict"] == "found"]
+    misses = [view for view in events if view["responses"][0]["verdict"] != "found"]
+    false_alarms = [view for view in section.close_ups if view["owner"] == 0]
+    first = [*hits[:1], *misses[:1], *false_alarms[:1]]
+    others = [view for view in section.close_ups if not any(view is each for each in first)]
+    return [*first, *others][: settings.most_close_ups]
+
+
+def _close_up(view: Figures, overview: Figures) -> Figures:
+    """Return a close-up with the score of the best entry that has one, and every entry's alarms."""
+    labels = [detector["label"] for detector in overview["detectors"]]
+    responses = view["responses"]
+    scorer = min(responses, key=lambda position: responses[position]["score"] is None)
+    rows = [
+        {"label": labels[position], "verdict": response["verdict"], "alarms": response["alarms"]}
+        for position, response in responses.items()
+    ]
+    telemetry = {key: view[key] for key in ("title", "first", "steps", "range", "channels")}
+    return telemetry | {"scorer": labels[scorer], "response": responses[scorer], "rows": rows}

@@ -1,0 +1,69 @@
+"""Names for a report's folders and files, which are also safe in a web address and in LaTeX."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+
+from esabench.config.overrides import key_of
+from esabench.files import digest
+from esabench.ranking.standings import Standing
+
+_LONGEST, _MOST_NAMED = 70, 3
+# These keys say where and how jobs run, which changes nothing in a report.
+_NOT_TELLING = ("paths.", "hydra", "collection.workers", "device", "timeout", "force", "dry_run", "figures")
+
+
+def plain(*words: str) -> str:
+    """Return the words as one name of ASCII letters, digits, _ and -. If that changes them, it ends in a digest."""
+    exact = "-".join(words)
+    readable = _readable(exact)
+    return exact if exact == readable else f"{readable}-{digest(words)[:6]}".lstrip("-")
+
+
+def _readable(text: str) -> str:
+    without_accents = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+    return re.sub(r"[^\w-]+", "_", without_accents)[:_LONGEST].strip("_-")
+
+
+def setting_name(standing: Standing) -> str:
+    """Return a name such as mission1-84_months-full, which adds whatever is not the default."""
+    record = standing.record
+    words = [record["mission"], record["phase"], record["channels"]]
+    if record["events"] != "all":
+        words.append(str(record["events"]))
+    if record["split"] != "test":
+        words.append(record["split"])
+    if standing.variant:
+        words.append(standing.variant)
+    return plain(*words)
+
+
+def benchmark_name(found: Sequence[Standing], arguments: Sequence[str], config_folders: Sequence[Path]) -> str:
+    """Return a name such as mission1-hbos-pcc-3fa2c1. Its digits tell one command from another."""
+    places = {
+        (standing.record.get("part_of") or {}).get("collection", standing.record["mission"]) for standing in found
+    }
+    detectors = {entry.detector for standing in found for entry in standing.entries if not entry.is_chance}
+    readable = _readable(f"{_named(places, 'missions')}-{_named(detectors, 'detectors')}")
+    key = digest(_telling(arguments), [os.path.relpath(folder) for folder in config_folders])
+    return f"{readable}-{key[:6]}".lstrip("-")
+
+
+def report_name(kept: Sequence[str], arguments: Sequence[str]) -> str:
+    """Return `all` for a plain `esabench report`, or a name such as only-hbos-3fa2c1 if filters keep some names."""
+    telling = _telling(arguments)
+    if not telling:
+        return "all"
+    readable = _readable("-".join(["only", *sorted(kept)])) if kept else "all"
+    return f"{readable}-{digest(telling)[:6]}"
+
+
+def _named(names: set[str], plural: str) -> str:
+    return "-".join(sorted(names)) if len(names) <= _MOST_NAMED else f"{len(names)}_{plural}"
+
+
+def _telling(arguments: Sequence[str]) -> dict[str, str]:
+    """Return the last argument given for each key that can change a report."""
+    return {key_of(text): text for text in arguments if not key_of(text).startswith(_NOT_TELLING)}
