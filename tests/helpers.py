@@ -33,6 +33,11 @@ class Result:
     out: str
     err: str
 
+    @property
+    def page(self):
+        """The report's page that the command named."""
+        return Path(self.out.rpartition("Report: ")[2].strip())
+
     def refused(self, *phrases):
         """Whether it failed with one line that holds all the phrases."""
         errors = [line for line in self.err.splitlines() if line.startswith("error:")]

@@ -85,7 +85,7 @@ def test_nasas_layout_from_a_zip_with_failures_groups_and_chance(cli):
     assert counts(pd.read_csv(tables / "leaderboard.csv")) == counts(board)
     assert "picky" in (tables / "leaderboard.tex").read_text() and "<svg" in Path("results/report.html").read_text()
     assert Path("results/report.html").stat().st_size < 100_000
-    assert "timeline" in (cli("report", "mission=smap_msl-S-3"), Path("results/report.html").read_text())[1]
+    assert "timeline" in cli("report", "mission=smap_msl-S-3").page.read_text()
 
 
 def test_a_changed_series_is_read_again_and_only_it_is_computed(cli):
@@ -220,7 +220,7 @@ def test_pairs_are_tested_over_the_series(cli):
     assert sorted(pairs["Holm's p"]) == [0.047, 0.047, 1] and sorted(pairs["differs"]) == ["no", "yes", "yes"]
     assert list(esabench.leaderboard()["mean_rank"]) == [1.5, 1.5, 3]
     assert list(esabench.leaderboard()["win_rate"]) == [0.75, 0.75, 0]
-    assert Path("results/report_tables/critical_difference.svg").read_text().count('stroke-width="4"') == 1
+    assert Path("results/report.html").read_text().count('stroke-width="4"') == 1
     assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
 
 

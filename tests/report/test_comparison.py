@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import esabench
 from esabench.data.mission import download
 from esabench.report.tables.comparison import verdict
-from esabench.report.tables.published import Cell, published_ranking
+from esabench.report.tables.paper_style import PAPER_METRICS
+from esabench.report.tables.published import Cell, published, published_ranking
 from tests.helpers import write_tables
 
 
@@ -105,3 +107,21 @@ def test_a_run_matches_the_paper_only_within_one_event(cli, monkeypatch, missed,
     assert list(table.loc["event-wise recall"]) == [recall, "1.000", difference, wanted]
     assert list(table.loc["event-wise precision"]) == ["1.000", "0.006", "+0.994", "differs"]
     assert table["verdict"]["event-wise F"] == "differs"
+
+
+def test_a_run_that_agrees_matches_in_every_cell_until_one_figure_differs(cli, monkeypatch):
+    """The published figures are replaced by the stand-in's own, as they would print."""
+    write_stand_in(monkeypatch, missed=3)
+    let_it_pass_for_the_archive(monkeypatch)
+    cli(*KEYS)
+    ours = esabench.results().iloc[0]
+    cells = {metric: Cell(f"{ours[metric]:.3f}", "read") for metric in PAPER_METRICS}
+    monkeypatch.setitem(published()["mission2", "21_months", "lightweight", "all"], "global_std3", cells)
+    result = cli("report")
+    assert "matches: 15." in result.out and "matches: 15." in result.page.read_text("utf-8")
+
+    cells["adtqc"] = Cell("<0.001", "second-hand")
+    assert "matches: 14; differs: 1." in cli("report").out
+    table = pd.read_csv("results/report_tables/mission2-21_months-lightweight/beside_the_paper.csv", index_col="metric")
+    row = table.loc["ADTQC score", ["published", "upper bound", "evidence", "verdict"]]
+    assert list(row) == [0.001, "yes", "second-hand", "differs"]

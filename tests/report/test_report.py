@@ -1,7 +1,7 @@
+"""What the tables say."""
+
 import html
 import re
-import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -9,81 +9,129 @@ import pandas as pd
 import pytest
 
 import esabench
+from esabench.ranking import pairs
 from esabench.ranking.standings import standings
 from esabench.report import page
 from esabench.report.figures import series as figures
-from tests.helpers import EXAMPLES, mini, waves, write_mission
+from esabench.report.tables.latex import as_latex
+from esabench.report.tables.latex_text import escaped
+from esabench.report.tables.sheet import Sheet, count, number, parts, with_best, with_best_in_rows
+from esabench.store.runs import all_runs
+from tests.helpers import mini, write_mission
+from tests.report.examples import HOSTILE, hostile, spikes
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
-HOSTILE = ["<script>document.title='harm'</script>", "=1+1", "../x", "a_b%c"]
-
-
-def in_browser():
-    """The page's elements once its scripts have run, with no network, and without the scripts' own text."""
-    options = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", "--dump-dom"]
-    options += ["--host-resolver-rules=MAP * ~NOTFOUND", "--virtual-time-budget=60000", "--user-data-dir=browser"]
-    address = Path("results/report.html").absolute().as_uri()
-    dom = subprocess.run([CHROMIUM, *options, address], capture_output=True, text=True, timeout=120).stdout
-    return dom[: dom.index("</footer>")]
+TABLES = Path("results/report_tables")
+OWN = TABLES / "mission-all-full"
+TWO = ["detectors=[global_std3,global_std5]", "chance=false"]
 
 
-@needs_chromium
-def test_the_page_draws_every_figure(cli):
-    phases = "+mission.phases={early:[2006-12-30,2006-12-31],late:[2006-12-31,2007-01-01]}"
-    keys = [*mini()[:4], phases, "phases=all", "--config-dir", EXAMPLES, "max_epochs=2", "max_steps=5"]
-    assert cli("benchmark", *keys, "detectors=[hbos,next_row]", "chance=[random]").code == 0
-    shutil.rmtree("data")
-    assert cli("report").code == 0
-    dom = in_browser()
-    assert 'data-state="drawn"' in dom and "Simulated data" not in dom
-    assert re.findall(r'class="(?:figure )?([\w-]*) ?js-plotly-plot"', dom) == [
-        "intervals",
-        "timeline",
-        "close-up",
-        "phases",
-        "",
-    ]
-
-
-@pytest.fixture
-def hostile(cli):
-    values = waves(600)[:, [0, 1, 2, 0]]
-    values[400:410] = 9
-    keys = write_mission(dict(zip(HOSTILE, values.T)), [(name, name, 400, 409) for name in HOSTILE])
-    Path("mission/simulated.json").write_text("{}")
-    for name in HOSTILE:
-        esabench.run("global_std5", *keys, name=name)
-    assert all(name in cli("report").out for name in HOSTILE)
-
-
-def test_names_stay_text_in_every_file(hostile):
+def test_names_stay_text_in_every_file(cli):
+    hostile()
+    printed = cli("report").out
+    assert all(name in printed for name in HOSTILE)
     assert sorted(map(str, Path().iterdir())) == ["data", "mission", "results"] and not list(Path().rglob("x"))
-    text, tables = Path("results/report.html").read_text("utf-8"), Path("results/report_tables")
+    text = Path("results/report.html").read_text("utf-8")
     assert HOSTILE[0] not in text and HOSTILE[0] in html.unescape(text) and "Simulated data" in text
-    for file in tables.glob("*.csv"):
+    for file in TABLES.rglob("*.csv"):
         cells = pd.read_csv(file, header=None, dtype="str").stack().dropna()
         assert not cells.str.startswith("=").any() and cells.str.contains("simulated").any(), file
-    assert set(pd.read_csv(tables / "ranking.csv")["detector"]) == {*HOSTILE, "'=1+1"} - {"=1+1"}
-    latex, markdown = (tables / "channels.tex").read_text(), (tables / "channels.md").read_text()
-    assert r"a\_b\%c" in latex and "<" not in latex and r"\<script\>" in markdown
-
-
-@needs_chromium
-def test_names_stay_text_in_the_browser(hostile):
-    dom = in_browser()
-    assert 'data-state="drawn"' in dom and "<title>esabench report</title>" in dom
-    assert re.search(r"<text[^>]*>&lt;script&gt;document.title", re.sub(r'"[^"]*"', "", dom))
+    for folder in (TABLES, OWN):
+        assert set(pd.read_csv(folder / "ranking.csv")["detector"]) == {*HOSTILE, "'=1+1"} - {"=1+1"}
+    latex, markdown = (TABLES / "channels.tex").read_text("utf-8"), (TABLES / "channels.md").read_text("utf-8")
+    assert r"a\_b\%c" in latex and "<" not in latex and r"\input" not in latex and r"\<script\>" in markdown
 
 
 def test_the_tables_hold_the_runs_figures(cli):
     cli("benchmark", *mini(), "detectors=[global_std3,hbos]", "chance=false")
-    frame, ranking = esabench.results(), pd.read_csv("results/report_tables/ranking.csv")
+    frame, ranking = esabench.results(), pd.read_csv(TABLES / "ranking.csv")
     assert list(ranking["detector"]) == list(frame["detector"]) and list(frame["rank"]) == [1, 2]
     assert list(ranking["event F"]) == list(frame["event_f"].round(3))
-    assert f"{frame['event_f'][0]:.3f}" in Path("results/report_tables/paper_table.tex").read_text()
-    assert not Path("results/report_tables/beside_the_paper.csv").exists()
+    assert rf"\textbf{{{frame['event_f'][0]:.3f}}}" in (TABLES / "paper_table.tex").read_text()
+    assert not (TABLES / "beside_the_paper.csv").exists()
     assert cli("report", "detector=hbso").refused("'hbos'")
+
+
+def test_a_settings_files_have_plain_numbers_spreads_and_labels(cli):
+    result = cli("benchmark", *spikes(), "detectors=[global_std3,iforest]", "chance=[random]", "seeds=[1,2]", "beta=2")
+    words = {"setting", "detector", "against", "metric", "decided by", "clear lead", "differs", "by", "kind"}
+    for file in OWN.glob("*.csv"):
+        assert set(pd.read_csv(file).select_dtypes(exclude="number")) <= {*words, "channel", "device"}, file
+    runs = esabench.results().query("detector == 'iforest'")
+    row = pd.read_csv(OWN / "ranking.csv", index_col="detector").loc["iforest"]
+    wanted = [runs["event_f"].mean(), runs["event_f"].std(), runs["detected_events"].mean(), 12]
+    assert list(row[["event F", "event F std", "found", "events"]]) == pytest.approx(wanted) and wanted[1] > 0
+    delay = pd.read_csv(OWN / "operation.csv", index_col="detector").loc["iforest", "median delay (s)"]
+    assert delay == pytest.approx(runs["median_delay_seconds"].mean())
+
+    latex = (OWN / "ranking.tex").read_text()
+    assert rf"{wanted[0]:.3f}\,$\pm$\,{wanted[1]:.3f}" in latex
+    assert all("F is F2," in text for text in (latex, result.out, result.page.read_text("utf-8")))
+    labels = [re.findall(r"\\label\{(.*)\}", file.read_text()) for file in OWN.glob("*.tex")]
+    assert all(labels) and len({own[0] for own in labels}) == len(labels)
+
+
+def test_the_best_is_bold_with_its_ties_and_never_chance():
+    rows = [["a", number(0.5001), count(3)], ["b", number(0.5004), count(1)], ["c", number(None), count(2)]]
+    sheet = Sheet("T", ["detector", "F", "false"], [*rows, ["chance", number(0.9), count(0)]], apart=3)
+    marked = with_best(sheet, highest=["F"], lowest=["false"])
+    assert marked.best == {(0, 1), (1, 1), (1, 2)}
+    assert r"b & \textbf{0.500} & \textbf{1} \\" in as_latex("T", marked, "tab:t")
+    assert with_best_in_rows(sheet).best == {(0, 2), (1, 2), (3, 1)}
+
+
+def test_a_large_table_is_cut_into_parts_that_lose_nothing():
+    rows = [[f"r{row}", *(count(100 * row + column) for column in range(13))] for row in range(40)]
+    sheet = with_best_in_rows(Sheet("T", ["row", *(f"c{column}" for column in range(13))], rows))
+    pieces = parts(sheet, 12, 30)
+    assert [(len(piece.rows), len(piece.header)) for piece in pieces] == [(20, 7), (20, 7), (20, 8), (20, 8)]
+    cells = sorted(cell for piece in pieces for row in piece.rows for cell in row[1:])
+    assert cells == sorted(cell for row in rows for cell in row[1:])
+    assert {piece.header[column] for piece in pieces for _, column in piece.best} == {"c12"}
+    assert re.findall(r"\\label\{(.*)\}", as_latex("T", sheet, "t")) == ["t", "t:2", "t:3", "t:4"]
+
+
+@pytest.mark.parametrize(
+    ("text", "latex"),
+    [("Zoë's Δt", r"Zo\"{e}'s $\Delta$t"), ("a--b", "a-{}-b"), ("温", r"\esabenchchar{温}{6E29}")],
+)
+def test_text_in_latex(text, latex):
+    assert escaped(text) == latex
+
+
+def test_no_lead_is_clear_on_one_event_and_a_perfect_score_has_no_star(cli):
+    keys = [*spikes(events=1), "detectors=[global_std3,global_std5]", "chance=[always_on]"]
+    result = cli("benchmark", *keys, "overrides.global_std5.threshold.level=99")
+    assert "too few events" in result.out and "yes" not in result.out
+    assert "too few events" in (OWN / "uncertainty.tex").read_text()
+    assert pd.read_csv(OWN / "uncertainty.csv")["clear lead"][0] == "too few events"
+    assert list(pd.read_csv(TABLES / "uncertainty.csv").loc[0, ["clear lead", "enough events"]]) == ["yes", "no"]
+    assert list(esabench.results()["alarming_precision"]) == [1, 0, 1]  # The last is that of chance.
+    assert "1.000*" not in result.out and "0.000*" in result.out
+
+
+def test_a_sweep_leaves_every_detector_a_place_and_one_row(cli, monkeypatch):
+    monkeypatch.setattr(pairs, "MOST_ENTRIES", 3)
+    keys = spikes(phases=True)
+    cli("benchmark", *keys, "phases=all", *TWO, "overrides.global_std5.threshold.level=99")
+    for level in (3.1, 3.2, 6):
+        esabench.run("global_std3", *keys, "phase=late", f"detector.threshold.level={level}")
+    assert "These are 3 of 5 entries" in cli("report").page.read_text("utf-8")
+    (late,) = [each for each in standings(all_runs(Path("results"))) if len(each.entries) == 5]
+    assert late.finished[-1].label == "global_std5"
+    assert [each["label"].split()[0] for each in figures.overview(late)["detectors"]] == [
+        *["global_std3"] * 2,
+        "global_std5",
+    ]
+    table = pd.read_csv(TABLES / "mission-late-full/phases.csv")
+    assert list(table["detector"]) == ["global_std3", "global_std5"] and table.notna().all(axis=None)
+    assert "global\\_std3 threshold.level=3 in late" in (TABLES / "mission-late-full/phases.tex").read_text()
+    assert pd.read_csv(TABLES / "phases.csv")["detector"].nunique() == 6  # As released: a row for each label.
+
+
+def test_a_false_alarms_close_up_begins_with_its_cause_and_has_the_threshold():
+    run = esabench.run("global_std5", *spikes())
+    view = figures.close_ups(standings([run])[0])[-1]
+    assert view["channels"][0]["name"] == "d" and view["responses"][0]["level"] == 5
 
 
 def test_a_spike_survives_and_close_ups_yield_to_the_size_limit(cli, monkeypatch):

@@ -31,7 +31,8 @@ def main(configs: Configs, arguments: list[str]) -> None:
     arguments = [_spelled_out(text) for text in arguments]
     config = configs.resolve("report", arguments)
     results, figures = path_setting(config, "paths.results"), FigureSettings.of(config)
-    runs, kept = stored_runs(results), []
+    runs = stored_runs(results)
+    kept: list[str] = []
     for key, list_key in _FILTERS.items():
         wanted = setting(config, list_key, str, list, optional=True)
         if wanted:

@@ -27,7 +27,7 @@ def cliques(ordered: Sequence[Contestant], tests: Sequence[PairTest]) -> list[tu
 
 
 def rank_diagram(board: Leaderboard, tests: Sequence[PairTest]) -> Figures | None:
-    """Return the tested entries' `labels`, mean `ranks` among all `rivals`, and `cliques`; None if there are not two."""
+    """Return the tested entries' `labels`, mean `ranks` among all `rivals`, and `cliques`; None if there are none."""
     ranks = mean_ranks(board)
     tested = {each for test in tests for each in (test.first, test.second)}
     ordered = sorted((each for each in ranks if each in tested), key=lambda each: ranks[each])

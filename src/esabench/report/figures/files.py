@@ -13,32 +13,32 @@ SUFFIXES = ("pdf", "svg")
 
 
 def figure_files(plots: Mapping[str, Sequence[Plot]], earlier: Sequence[ReportFolder]) -> dict[str, bytes]:
-    """Return the files of each section's plots, by their paths. Those that an `earlier` report has are taken from it."""
+    """Return the files of each section's plots, by their paths. What an `earlier` report has is taken from it."""
     by_path = {f"{section}/{plot.name}": plot for section, own in plots.items() for plot in own}
     if not by_path:
         return {}
     code = [checksum(file) for file in sorted(Path(__file__).with_name("drawing").glob("*.py"))], version("matplotlib")
-    files, missing = {}, {}
+    keys, by_key = {}, {}
     for path, plot in by_path.items():
-        key = f"esabench-{digest(code, plot.kind, plot.numbers, plot.is_simulated)}"
-        found = {f"{path}.{suffix}": _drawn_before(f"{path}.{suffix}", key, earlier) for suffix in SUFFIXES}
-        files |= {name: content for name, content in found.items() if content}
-        if not all(found.values()):
-            missing[path] = key
+        key = keys[path] = f"esabench-{digest(code, plot.kind, plot.numbers, plot.is_simulated)}"
+        found = {suffix: _drawn_before(f"{path}.{suffix}", key, earlier) for suffix in SUFFIXES}
+        if all(found.values()):
+            by_key[key] = found
+    missing = {key: by_path[path] for path, key in keys.items() if key not in by_key}
     if missing:
         from esabench.report.figures.drawing.saving import drawn  # Importing matplotlib takes half a second.
 
         with progress("Drawing figures", len(missing)) as task:
-            for path, key in missing.items():
-                files |= {f"{path}.{suffix}": content for suffix, content in drawn(by_path[path], key).items()}
+            for key, plot in missing.items():
+                by_key[key] = drawn(plot, key)
                 task.advance()
-    return files
+    return {f"{path}.{suffix}": by_key[key][suffix] for path, key in keys.items() for suffix in SUFFIXES}
 
 
-def _drawn_before(name: str, key: str, earlier: Sequence[ReportFolder]) -> bytes | None:
-    """Return an earlier report's file of this name that has the key in its metadata, if there is one."""
+def _drawn_before(name: str, key: str, earlier: Sequence[ReportFolder]) -> bytes:
+    """Return an earlier report's file of this name that has the key in its metadata; nothing if there is none."""
     for folder in earlier:
         content = folder.own(name)
         if content and key.encode() in content:
             return content
-    return None
+    return b""

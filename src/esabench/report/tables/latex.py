@@ -6,20 +6,25 @@ from esabench.report.tables.formats import caption
 from esabench.report.tables.latex_text import UNKNOWN_CHARACTER, escaped
 from esabench.report.tables.sheet import UNDEFINED, Sheet, Valued, is_numeric, parts
 
-_MOST_COLUMNS, _MOST_ROWS = 12, 32
-_CHARACTERS_IN_A_COLUMN = 55
+_MOST_COLUMNS, _MOST_ROWS = 12, 30
+_CHARACTERS_IN_A_COLUMN, _CHARACTERS_ON_A_PAGE = 55, 200
+_MOST_WAITING = 10
 
 
 def as_latex(title: str, sheet: Sheet, label: str) -> str:
     """Return one table, or several if it would not fit a page. The second has the label `LABEL:2`, and so on."""
     tables = []
     pieces = parts(sheet, _MOST_COLUMNS, _MOST_ROWS)
+    if max(map(_characters_across, pieces)) > _CHARACTERS_ON_A_PAGE:
+        pieces = parts(sheet, _MOST_COLUMNS // 2, _MOST_ROWS)
     for number, piece in enumerate(pieces, 1):
         heading = caption(title, sheet)
         if len(pieces) > 1:
             heading += f", part {number} of {len(pieces)}"
         tables.append(_table(piece, heading, label if number == 1 else f"{label}:{number}"))
-    text = "\\clearpage\n".join(tables)  # LaTeX can hold back only so many tables.
+        if number % _MOST_WAITING == 0:  # LaTeX can hold back only so many tables.
+            tables.append("\\clearpage\n")
+    text = "".join(tables)
     if r"\esabenchchar" in text:
         text = f"{UNKNOWN_CHARACTER}\n{text}"
     return f"% Needs \\usepackage{{booktabs,graphicx}}.\n{text}"

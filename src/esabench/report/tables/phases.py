@@ -11,7 +11,7 @@ from esabench.report.tables.sheet import UNDEFINED, Sheet, f_note, with_best
 
 
 def phase_sheet(standing: Standing, everything: Sequence[Standing]) -> Sheet | None:
-    """Return a row for each detector, over the phases that share this standing's test set; None if there is no other."""
+    """Return a row for each detector, over the phases with this standing's test set; None if there is no other."""
     shared = ("mission", "channels", "comparable")
     phases = [other for other in everything if all(other.record[key] == standing.record[key] for key in shared)]
     if len(phases) < 2:

@@ -72,8 +72,9 @@ def number(value: float | None, decimals: int = 3) -> Valued:
 
 def count(value: float | None) -> Valued:
     """Return a count, or its mean over seeds, as text."""
-    text = UNDEFINED if value is None else f"{value:,.1f}".removesuffix(".0")
-    return Valued(text, {COLUMN: value})
+    if value is None:
+        return number(None)
+    return Valued(f"{value:,.1f}".removesuffix(".0"), {COLUMN: int(value) if value % 1 == 0 else float(value)})
 
 
 def signed(value: float | None) -> Valued:

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, DateFormatter
 from matplotlib.figure import Figure
 from matplotlib.textpath import text_to_path
 
@@ -15,6 +15,7 @@ POINTS_IN_AN_INCH = 72
 WIDTH = 3.5 * POINTS_IN_AN_INCH
 TOP, RIGHT, LINE, TYPE = 12.0, 8.0, 8.5, 7
 """The margins, the height of a line of text, and the size of the type."""
+_DAYS_WITH_TIMES = 10
 
 INK, GREY, ALARM, ANOMALY, RARE_EVENT = "#16324f", "#8894a0", "#d9730d", "#d1343a", "#2a78c2"
 STYLE = {
@@ -90,7 +91,7 @@ class Rows:
 
     def __init__(self, names: Sequence[str], gap: float = 2.5) -> None:
         self.names = [wrapped(name) for name in names]
-        heights = np.array([height_of(name) + gap for name in self.names])
+        heights = np.array([height_of(name) + (gap + 3 if "\n" in name else gap) for name in self.names])
         self.middles = np.cumsum(heights) - heights / 2
         self.height = float(heights.sum())
         self.width = max(map(width_of, self.names)) + 7
@@ -109,6 +110,12 @@ def as_dates(milliseconds: Sequence[float] | np.ndarray) -> np.ndarray:
 
 
 def label_dates(axes: Axes) -> None:
-    locator = AutoDateLocator(minticks=2, maxticks=5)
-    axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    """Put times along the axes, whose limits are set. Over more than a few days, each gets its full date."""
+    first, last = axes.get_xlim()
+    if last - first > _DAYS_WITH_TIMES:
+        axes.set_xticks(np.round(first + (last - first) * np.array([0.12, 0.48, 0.84])))
+        axes.xaxis.set_major_formatter(DateFormatter("%Y-%m-%d"))
+    else:
+        locator = AutoDateLocator(minticks=2, maxticks=5)
+        axes.xaxis.set_major_locator(locator)
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))

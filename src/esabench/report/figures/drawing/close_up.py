@@ -37,7 +37,7 @@ def close_up(numbers: Figures) -> Figure:
     span, response = as_dates(numbers["range"]), numbers["response"]
     rows = Rows([row["label"] for row in numbers["rows"]], gap=0.5)
     verdicts = [_SHORT_VERDICTS.get(row["verdict"], row["verdict"]) for row in numbers["rows"]]
-    left, right = max(rows.width, _LEAST_LEFT), max(map(width_of, verdicts)) + 5
+    left, right = max(rows.width, _LEAST_LEFT), max(map(width_of, [*verdicts, "threshold"])) + 5
     title = wrapped(numbers["title"], 42)
     names = [wrapped(channel["name"], 32) for channel in numbers["channels"]]
     names.append(wrapped(_score_name(numbers["scorer"], response), 32))
@@ -66,7 +66,7 @@ def close_up(numbers: Figures) -> Figure:
         axes.text(1.02, middle, verdict, transform=axes.get_yaxis_transform(), va="center")
     _shade(axes, [label for channel in numbers["channels"] for label in channel["labels"]])
     rows.label(axes)
-    axes.set_xlim(span)
+    axes.set_xlim(*span)
     label_dates(axes)
     return figure
 
@@ -92,7 +92,7 @@ def _draw_score(axes: Axes, edges: np.ndarray, response: Figures) -> None:
     level = response["level"]
     if level is not None:
         axes.plot(edges[[0, -1]], [level, level], color=INK, linestyle="--", linewidth=0.6, gid="threshold")
-        axes.text(1.02, level, "level", transform=axes.get_yaxis_transform(), va="center")
+        axes.text(1.02, level, "threshold", transform=axes.get_yaxis_transform(), va="center")
 
 
 def _shade(axes: Axes, labels: Sequence[Sequence[int]]) -> None:

@@ -1,6 +1,7 @@
 """The events, and where each detector alarms, over the whole test span."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -26,7 +27,7 @@ from esabench.report.figures.series import Figures
 _BINS, _BELOW, _BAR = 150, 56, 3.5
 # The least share of time under alarm for each shade, and its name.
 _SHADES = [(0.0, "#f7c88b", "below 1%"), (0.01, "#e08a2e", "1 to 10%"), (0.1, "#9c3f00", "more")]
-_MARKS = {
+_MARKS: dict[str, dict[str, Any]] = {
     "anomaly": {"marker": "D", "markersize": 2.5, "color": ANOMALY, "markeredgewidth": 0},
     "rare event": {"marker": "s", "markersize": 2.8, "color": RARE_EVENT, "markeredgewidth": 0},
     "other event": {"marker": "^", "markersize": 3, "color": GREY, "markeredgewidth": 0},

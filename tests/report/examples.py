@@ -1,0 +1,45 @@
+"""Small missions for the report's tests."""
+
+from pathlib import Path
+
+import numpy as np
+
+import esabench
+from tests.helpers import at, waves, write_mission
+
+HOSTILE = ["<script>document.title='harm'</script>", "=1+1", "../x", "a_b%c", "$\\input{x}$ é ж 温 --"]
+FIRST_TEST_ROW = 600
+
+
+def spikes(events=12, phases=False):
+    """Write a mission whose events are spikes on `a`, alternately of 4 and 9 deviations, and return its keys.
+
+    One more spike, on `d`, has no label.
+    """
+    values = np.random.default_rng(0).uniform(-1, 1, (4, 1800)) * 3**0.5
+    labels = []
+    for number in range(events):
+        row = FIRST_TEST_ROW + 30 + 70 * number
+        values[0, row : row + 4] = 4 if number % 2 else 9
+        labels.append((f"e{number}", "a", row, row + 4))
+    values[3, 1700] = 12
+    keys = write_mission(dict(zip("abcd", values)), labels, test_start=FIRST_TEST_ROW)
+    Path("mission/simulated.json").write_text("{}")
+    if phases:
+        keys.append(f"+mission.phases={{early:['{at(200)}','{at(300)}'],late:['{at(500)}','{at(600)}']}}")
+    return keys
+
+
+def hostile():
+    """Run a detector under each hostile name, on channels and events of those names."""
+    values = waves(600)[:, [0, 1, 2, 0, 1]]
+    values[400:410] = 9
+    keys = write_mission(dict(zip(HOSTILE, values.T)), [(name, name, 400, 409) for name in HOSTILE])
+    Path("mission/simulated.json").write_text("{}")
+    for name in HOSTILE:
+        esabench.run("global_std5", *keys, name=name)
+
+
+def contents(folder):
+    """Return every file below a folder, by its path in it."""
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in folder.rglob("*") if file.is_file()}

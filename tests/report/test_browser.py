@@ -1,0 +1,191 @@
+"""The page in headless Chromium."""
+
+import io
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import esabench
+from esabench.cli import main
+from tests.helpers import EXAMPLES, ROOT, at, write_mission
+from tests.report.examples import HOSTILE, hostile, spikes
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
+WIDTHS = [360, 768, 1280]
+A4_WITHIN_MARGINS = 703
+NAMES = [f"a_detector_with_a_long_name_{letter}" for letter in "abcdefghi"]
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a page once it is drawn. A script's error, or a request for anything else, fails the test."""
+    context, faults = browser.new_context(offline=True), []
+
+    def open_page(file, place="", width=1280):
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
+        page.set_viewport_size({"width": width, "height": 800})
+        page.goto(f"{Path(file).absolute().as_uri()}#{place}")
+        page.wait_for_selector("section[data-state=drawn]")
+        return page
+
+    yield open_page
+    context.close()
+    assert not faults
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    """The page of two phases, of which the later has eleven detectors. The data and the cache are gone."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("report"))
+        keys = spikes(phases=True)
+        network = ["--config-dir", str(EXAMPLES), "max_epochs=2", "max_steps=5"]
+        assert main(["benchmark", *keys, *network, "phases=all", "detectors=[hbos,next_row]", "chance=[random]"]) == 0
+        for name in NAMES:
+            esabench.run("global_std5", *keys, "phase=late", name=name)
+        shutil.rmtree("data")
+        assert main(["report"]) == 0
+        return Path("results/report.html").absolute()
+
+
+def shown(page, part):
+    return page.locator(f"section:not([hidden]) {part}")
+
+
+def wait_for(page, setting, subject=None, scorer=None):
+    """Wait until the controls and the close-up show this place."""
+    page.wait_for_selector(f"section[data-name={setting}][data-state=drawn]:not([hidden])")
+    assert page.locator("#setting").input_value() == setting
+    if subject:
+        shown(page, f".shown:has-text('{subject}')").wait_for(state="attached")
+        shown(page, f".close-up .annotation:has-text('score of {scorer}')").wait_for()
+        assert subject in shown(page, ".subject").input_value()
+
+
+def test_back_and_reload_keep_the_place(visit, report):
+    page = visit(report)
+    page.select_option("#setting", "mission-early-full")
+    wait_for(page, "mission-early-full")
+    shown(page, ".scorer").select_option(label="random")
+    wait_for(page, "mission-early-full", "e0,", "random")
+    shown(page, ".next").click()
+    wait_for(page, "mission-early-full", "e1,", "random")
+    assert page.url.endswith("#setting=mission-early-full&event=e1&scorer=random")
+    page.reload()
+    wait_for(page, "mission-early-full", "e1,", "random")
+    page.go_back()
+    wait_for(page, "mission-early-full", "e0,", "random")
+    page.go_back()
+    page.go_back()
+    wait_for(page, "mission-late-full")
+    page.select_option("#setting", "leaderboard-simulated")
+    wait_for(page, "leaderboard-simulated")
+
+
+def test_a_link_names_its_place_or_is_told_that_it_is_gone(visit, report):
+    page = visit(report, f"setting=mission-late-full&false_alarm=1&scorer={NAMES[3]}")
+    wait_for(page, "mission-late-full", f"{NAMES[3]}, false alarm 1", NAMES[3])
+    assert page.locator("#lost").is_hidden() and "d" in shown(page, ".close-up .annotation").all_text_contents()
+    lines = shown(page, ".close-up").evaluate("figure => figure.data.filter(each => each.name === 'threshold')")
+    assert [line["y"] for line in lines] == [[5, 5]]
+    assert "setting “gone”" in visit(report, "setting=gone&event=e1").inner_text("#lost")
+    assert "event “e99”" in visit(report, "setting=mission-early-full&event=e99").inner_text("#lost")
+
+
+@pytest.mark.parametrize("width", WIDTHS)
+def test_every_figure_fits_and_an_event_can_be_clicked(visit, report, width):
+    page = visit(report, width=width)
+    figures = shown(page, ".js-plotly-plot")
+    assert [each.get_attribute("class").split()[1] for each in figures.all()] == [
+        "intervals",
+        "timeline",
+        "close-up",
+        "phases",
+        "training",
+    ]
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    assert shown(page, ".timeline .nsewdrag").bounding_box()["width"] > 0.55 * width
+    mark = shown(page, ".timeline .scatterlayer .trace").first.locator(".point").nth(4)
+    mark.hover(force=True)
+    page.wait_for_selector(".hovertext")
+    mark.click(force=True)
+    page.wait_for_url("**event=e4&*")
+
+
+@pytest.mark.parametrize("width", WIDTHS)
+def test_the_timeline_drops_no_alarm(cli, visit, width):
+    """Each of 37 alarms lasts one row of 12,000."""
+    values = np.arange(13_000) % 2.0
+    values[1100:12_900:319] = 99
+    esabench.run("global_std5", *write_mission({"a": values}, [("e", "a", 1005, 1006)], test_start=1000))
+    area = shown(visit(cli("report").page, width=width), ".timeline .nsewdrag")
+    pixels = np.asarray(Image.open(io.BytesIO(area.screenshot())).convert("RGB"), int)
+    lower_row = pixels[len(pixels) // 2 :]
+    is_orange = (lower_row[..., 0] - lower_row[..., 2] > 50).any(axis=0)
+    assert np.count_nonzero(np.diff(is_orange.astype(int), prepend=0) == 1) == 37
+
+
+def test_print_cuts_nothing_off(visit, report):
+    page = visit(report, width=A4_WITHIN_MARGINS)
+    page.emulate_media(media="print")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    edges = shown(page, ":is(table, .main-svg):visible").evaluate_all(
+        "all => all.map(each => each.getBoundingClientRect().right)"
+    )
+    assert len(edges) > 20 and max(edges) <= A4_WITHIN_MARGINS
+    printed = shown(page, "[data-table=paper_table] th:visible").all_inner_texts()
+    assert {*NAMES, "hbos", "next_row"} <= set(printed) and shown(page, "[data-table=pairs] table").is_visible()
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler")
+def test_a_wide_window_prints_its_figures_whole(visit, report):
+    visit(report, width=1920).pdf(path="printed.pdf", format="A4")
+    text = subprocess.run(["pdftotext", "-raw", "printed.pdf", "-"], capture_output=True, text=True).stdout
+    assert "0.8 1\n" in text and "100%" in text  # The right ends of the first figure's axis and the timeline's scale.
+
+
+def test_an_event_between_two_rows_does_not_look_found(cli, visit):
+    values = np.arange(2000) // 10 % 2.0
+    values[1503] = 50
+    keys = write_mission({"a": values}, [("e", "a", 1503, 1503)])
+    esabench.run("global_std5", *keys, "mission.period=10s")
+    figure = shown(visit(cli("report").page), ".close-up")
+    assert "global_std5: missed only by the grid" in figure.text_content()
+    label, alarm = (figure.locator(f".layer-{side} .shapelayer path").last for side in ("below", "above"))
+    assert alarm.bounding_box()["x"] - label.bounding_box()["x"] > 15
+    shapes = figure.evaluate("figure => figure.layout.shapes.filter(shape => shape.layer !== 'below')")
+    assert [(shape["x0"], shape["fillcolor"]) for shape in shapes] == [(f"{at(1510).replace('T', ' ')}.000", "#9aa5b1")]
+
+
+def test_names_stay_text(cli, visit):
+    hostile()
+    page = visit(cli("report").page)
+    assert page.title() == "esabench report" and HOSTILE[0] in shown(page, ".intervals").text_content()
+    shown(page, ".scorer").select_option(label="=1+1")
+    page.wait_for_url("**scorer=%3D1%2B1")
+    page.reload()
+    wait_for(page, "mission-all-full", "Anomaly", "=1+1")
+
+
+def test_runs_of_the_first_release_are_drawn(cli, visit):
+    shutil.unpack_archive(ROOT / "tests/released/fb84a4c/store.zip")
+    page = visit(cli("report").page, "setting=mission-all-full&event=id_3&scorer=global_std5")
+    assert "global_std5: found" in shown(page, ".close-up").text_content()
+    assert (
+        shown(page, ".close-up .shapelayer path").count() > 5 and shown(page, ".training.js-plotly-plot").count() == 3
+    )

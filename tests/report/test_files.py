@@ -1,0 +1,112 @@
+"""Where a report's files go, and its figures."""
+
+import re
+import shutil
+from pathlib import Path
+from urllib.parse import unquote
+from xml.etree import ElementTree
+
+import matplotlib
+import pytest
+
+from esabench.report.figures.drawing import saving
+from esabench.report.folder import ReportFolder
+from tests.helpers import ROOT
+from tests.report.examples import HOSTILE, contents, hostile, spikes
+
+LATEST = Path("results/report.html")
+
+
+def links(page):
+    return [
+        page.parent / unquote(link)
+        for link in re.findall(r'<a href="(.*?)"', page.read_text("utf-8").partition("</footer>")[0])
+    ]
+
+
+def test_no_report_overwrites_another(cli):
+    keys = ["benchmark", *spikes(), "chance=false"]
+    first = cli(*keys, "detector=global_std3").page
+    before = contents(first.parent)
+    second = cli(*keys, "detector=global_std3", "detector.threshold.level=5").page
+    assert re.fullmatch(r"mission-global_std3-\w{6}", first.parent.name) and first.parents[1].name == "reports"
+    assert second != first and LATEST.read_bytes() == second.read_bytes()
+    assert contents(Path("results/report_tables")) == contents(second.with_name("report_tables"))
+
+    filtered = cli("report", "detector=global_std3").page
+    assert filtered.parent.name.startswith("only-global_std3-") and LATEST.read_bytes() == second.read_bytes()
+    assert cli("report", "out=a b.html").page == Path("a b.html").absolute()
+    assert LATEST.read_bytes() == second.read_bytes()
+    everything = cli("report").page
+    assert everything.parent.name == "all" and LATEST.read_bytes() == everything.read_bytes()
+    assert contents(first.parent) == before
+    assert cli(*keys, "device=cpu", "detector=global_std3").page == first
+    for page in (first, filtered, LATEST, Path("a b.html")):
+        assert len(links(page)) > 15 and all(link.is_file() for link in links(page))
+
+    LATEST.unlink()
+    assert cli("report", "detector=global_std3").page == filtered and LATEST.read_bytes() == filtered.read_bytes()
+    Path("mine.html").write_text("mine")
+    assert cli("report", "out=mine.html").refused("not a report") and Path("mine.html").read_text() == "mine"
+    assert cli("report", "close_ups=some").refused("close_ups must be")
+    assert cli("report", "figures=true", "close_ups=[e99]").refused("Did you mean 'e9'")
+
+
+def test_a_folder_loses_its_stale_files_and_none_of_the_users(capfd):
+    path = Path("tables")
+    path.mkdir()
+    (path / "phases.csv").write_text("setting,detector\n")  # As esabench 0.1 left it.
+    (path / "ranking.tex").write_text("mine")
+    ReportFolder(path).fill({"a/x": b"1", "b/x": b"1", "edited": b"1", "kept": b"1", "ranking.tex": b"1"})
+    for name in ("b/notes", "edited", "kept"):
+        (path / name).write_text("mine")
+    ReportFolder(path).fill({"edited": b"2", "new": b"2"})
+    left = contents(path)
+    del left[".esabench.json"]
+    assert left == {"new": b"2"} | dict.fromkeys(["b/notes", "edited", "kept", "ranking.tex"], b"mine")
+    assert not (path / "a").exists() and "edited is not as a report wrote it" in capfd.readouterr().err
+
+
+def test_a_report_that_was_cut_short_is_completed(monkeypatch):
+    path = Path("tables")
+    ReportFolder(path).fill({"a": b"1", "b": b"1"})
+    with monkeypatch.context() as patch, pytest.raises(TypeError):
+        patch.setattr(ReportFolder, "_delete", None)
+        ReportFolder(path).fill({"a": b"2"})
+    ReportFolder(path).fill({"a": b"3"})
+    assert (path / "a").read_bytes() == b"3" and not (path / "b").exists()
+
+
+def texts(svg):
+    return ["".join(each.itertext()) for each in ElementTree.parse(svg).findall(".//{*}text")]
+
+
+def test_figures_are_a_column_wide_and_drawn_once(cli, monkeypatch):
+    hostile()
+    style = dict(matplotlib.rcParams)
+    page = cli("report", "figures=true", f"close_ups=['{HOSTILE[2]}']").page
+    assert dict(matplotlib.rcParams) == style
+    files = sorted(page.with_name("report_figures").glob("*/*"))
+    assert [file.stem.split("-")[0] for file in files[::2]] == ["event", "intervals", "timeline"]
+    assert set(files) <= set(links(page))
+    for pdf, svg in zip(files[::2], files[1::2]):
+        assert b"/MediaBox [ 0 0 252 " in pdf.read_bytes() and b"/Type3" not in pdf.read_bytes()
+        assert {"Simulated data", "=1+1"} <= set(texts(svg)) and r"$\input{x}$ é ж" in " ".join(texts(svg))
+    assert "threshold" in texts(files[1]) and "event F0.5, with its 95% interval" in texts(files[3])
+
+    monkeypatch.setattr(saving, "drawn", lambda *_: pytest.fail("an unchanged figure was drawn again"))
+    other = cli("report", "figures=true", "close_ups=0").page
+    assert len(list(other.parent.rglob("*.pdf"))) == len(list(Path("results/report_figures").rglob("*.pdf"))) == 2
+    drawn = []
+    monkeypatch.setattr(saving, "drawn", lambda plot, _: drawn.append(plot.name) or {"pdf": b"1", "svg": b"1"})
+    cli("report", "figures=true", "close_ups=0", "detector=a_b%c")
+    assert drawn == ["intervals", "timeline"]
+
+
+@pytest.mark.slow
+def test_runs_of_the_first_release_get_every_figure(cli):
+    shutil.unpack_archive(ROOT / "tests/released/fb84a4c/store.zip")
+    page = cli("report", "figures=true", "close_ups=all").page
+    kinds = {link.stem.split("-")[0] for link in links(page) if link.suffix == ".pdf"}
+    assert kinds == {"intervals", "timeline", "event", "false_alarm", "training"}
+    assert all(link.stat().st_size for link in links(page))

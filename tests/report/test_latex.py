@@ -1,0 +1,64 @@
+"""Every table and figure, compiled by pdfLaTeX."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import ROOT
+from tests.report.examples import hostile, spikes
+from tests.report.test_comparison import KEYS, let_it_pass_for_the_archive, write_stand_in
+
+PREAMBLE = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdfLaTeX")]
+
+
+def compile_twice(source):
+    Path("paper.tex").write_text(source, "utf-8")
+    for _ in range(2):
+        command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "paper.tex"]
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=120)
+        assert done.returncode == 0, done.stdout[-2000:]
+    log = Path("paper.log").read_text(errors="replace")
+    assert not re.findall(r"multiply defined|undefined references|Float too large|Missing character", log)
+    Path("paper.aux").unlink()
+
+
+def compile_all(page):
+    """Compile each setting's tables with every figure, and then the tables of all settings. Return the files' kinds."""
+    folder = page.parent.relative_to(Path.cwd())
+    figures = sorted(folder.glob("report_figures/*/*.pdf"))
+    pictures = [rf"\noindent\includegraphics{{{file}}}\par" for file in figures]
+    for pattern, more in (("report_tables/*/*.tex", pictures), ("report_tables/*.tex", [])):
+        tables = sorted(folder.glob(pattern))
+        body = "\n".join([*(rf"\input{{{file}}}\clearpage" for file in tables), *more])
+        compile_twice(rf"{PREAMBLE}\listoftables {body}\end{{document}}")
+    return {file.stem for file in [*tables, *figures]}
+
+
+def test_every_table_and_figure_compiles(cli, monkeypatch):
+    write_stand_in(monkeypatch)
+    let_it_pass_for_the_archive(monkeypatch)
+    assert cli(*KEYS).code == 0
+    keys = [*spikes(phases=True), "phases=all", "detectors=[global_std3,iforest]", "chance=[random]", "seeds=[1,2]"]
+    assert cli("benchmark", *keys).code == 0
+    kinds = compile_all(cli("report", "figures=true").page)
+    assert {"ranking", "pairs", "beside_the_paper", "phases", "leaderboard_pairs", "critical_difference"} <= kinds
+
+
+def test_any_name_compiles(cli):
+    hostile()
+    assert {"channels", "timeline"} <= compile_all(cli("report", "figures=true").page)
+
+
+def test_the_manuals_paper_compiles(cli):
+    cli("benchmark", "detectors=[global_std3,global_std5]", "chance=false")
+    cli("report", "figures=true")
+    (source,) = re.findall(
+        r"```latex\n(\\documentclass.*?)```", (ROOT / "docs/report.md").read_text("utf-8"), re.DOTALL
+    )
+    compile_twice(source)
+    assert Path("paper.pdf").stat().st_size > 10_000
