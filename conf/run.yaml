@@ -3,7 +3,7 @@ defaults:
   - evaluation
   - launch
   - _self_
-  - detector: global_std5
+  - detector: global_std5 # `esabench list detectors` names them
   - override hydra/hydra_logging: none
   - override hydra/job_logging: none
 
@@ -11,6 +11,7 @@ defaults:
 seed: null                # null: the detector's own
 device: auto              # auto, cpu or cuda:N
 force: false              # true: compute again, whatever is stored
+keep_model: false         # true: store the fitted detector in the run, for `esabench apply`
 timeout: null             # a job's time limit, such as 2h
 max_epochs: null          # for every network; null: its own
 max_steps: null           # in an epoch, for every network; null: its own

@@ -20,6 +20,7 @@ from esabench.store.records import Record, checksums, is_intact, read_sealed, se
 
 FORMAT = 1
 RECORD = "run.json"
+SOURCE, MODEL = "source", "model"  # The folders of a run's plug-ins, and of its kept detector.
 _ASKED = "asked.json"  # The one file of a run that changes, and so is outside its checksums.
 
 
@@ -41,11 +42,18 @@ class Run:
 
     @property
     def ok(self) -> bool:
+        """Whether it finished."""
         return bool(self.record["status"] == "ok")
 
     @property
     def detector(self) -> str:
+        """The detector's name."""
         return str(self.record["detector"])
+
+    @property
+    def keeps_model(self) -> bool:
+        """Whether it holds its fitted detector."""
+        return any(name.startswith(f"{MODEL}/") for name in self.record["files"])
 
     @cached_property
     def metrics(self) -> dict[str, Any]:
@@ -54,9 +62,11 @@ class Run:
 
     @cached_property
     def config(self) -> dict[str, Any]:
+        """Every setting, as in config.yaml."""
         return dict(yaml.load((self.folder / "config.yaml").read_bytes(), yaml.CSafeLoader))
 
     def alarms(self) -> Alarms:
+        """Return its alarms as intervals by channel. `table("alarms")` has them as a DataFrame."""
         return Alarms.load(self.folder / "alarms.parquet")
 
     def table(self, name: str, **equal: str) -> pd.DataFrame:
