@@ -11,7 +11,7 @@ import pytest
 
 from esabench.report.figures.drawing import saving
 from esabench.report.folder import ReportFolder
-from tests.helpers import ROOT
+from tests.helpers import ROOT, scoring
 from tests.report.examples import HOSTILE, contents, hostile, spikes
 
 LATEST = Path("results/report.html")
@@ -110,3 +110,12 @@ def test_runs_of_the_first_release_get_every_figure(cli):
     kinds = {link.stem.split("-")[0] for link in links(page) if link.suffix == ".pdf"}
     assert kinds == {"intervals", "timeline", "event", "false_alarm", "training"}
     assert all(link.stat().st_size for link in links(page))
+
+
+@pytest.mark.slow
+def test_a_ranking_without_events_or_without_results_gets_the_figures_that_apply(cli):
+    keys = ["benchmark", *spikes(events=0), "chance=false", "figures=true"]
+    quiet = cli(*keys, "detector=global_std5").page
+    assert {file.stem for file in quiet.parent.rglob("*.pdf")} == {"timeline", "false_alarm-global_std5-1"}
+    failed = cli(*keys, *scoring("broken", "1 / 0"), "detector=broken")
+    assert failed.code == 1 and failed.page.is_file() and not list(failed.page.parent.rglob("*.pdf"))

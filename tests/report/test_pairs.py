@@ -57,7 +57,7 @@ def test_any_two_entries_are_compared_by_label(cli):
 
 
 def test_a_leaderboards_entries_are_compared_over_its_series(cli):
-    keys = [*spikes(events=3), "channel_sets=[[a],[a,b],[a,d]]", "detectors=[global_std3,global_std5]"]
+    keys = [*spikes(events=3), "channel_sets=[[a,d],[a],[a,b]]", "detectors=[global_std3,global_std5]"]
     assert cli("benchmark", *keys, "chance=[random]", "seeds=[1,2]").code == 0
     table, board = compare("global_std3", "global_std5"), esabench.leaderboard()
     pooled = table.iloc[-1]
@@ -65,6 +65,8 @@ def test_a_leaderboards_entries_are_compared_over_its_series(cli):
     assert pooled["difference"] == pytest.approx(board["event_f"][0] - board["event_f"][1])
     assert pooled["p"] == 2 / 2**3 and pooled["low"] > 0
     written = pd.read_csv("results/report_tables/leaderboard-simulated/leaderboard.csv")
+    ends = written.loc[2, ["95% interval low", "95% interval high"]]
+    assert list(ends) == pytest.approx(list(board.loc[2, ["event_f_low", "event_f_high"]]))
     by_seed = esabench.results().query("detector == 'random'").groupby("seed")["false_alarms"].sum()
     assert list(written["found"][:2]) == [9, 6] and by_seed.std() > 0
     assert list(written.loc[2, ["false alarms", "false alarms std"]]) == pytest.approx([by_seed.mean(), by_seed.std()])

@@ -10,6 +10,7 @@ import pandas as pd
 
 from esabench.metrics.ranking import rank
 from esabench.ranking.leaderboard import Contestant, Leaderboard, event_f
+from esabench.ranking.standings import natural
 
 RESAMPLES, LEVEL, SIGNIFICANCE = 2000, 0.95, 0.05
 _MOST_FOR_AN_EXACT_TEST = 50
@@ -51,6 +52,9 @@ class Resamples:
     def __init__(self, board: Leaderboard) -> None:
         count = len(board.series)
         weights = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
+        # Draws go to the series by name, so that every command gives one interval, in whatever order it has them.
+        by_name = sorted(range(count), key=lambda position: natural(board.series[position].name))
+        weights = weights[:, np.argsort(by_name)]
         with_events = weights[weights @ [series.events for series in board.series] > 0].astype(float)
         self._is_defined = count > 1 and len(with_events) > 0
         self._draws = {each: event_f(with_events @ each.counts, board.beta) for each in board.contestants}

@@ -63,7 +63,7 @@ def _explained(heading: str, sheet: Sheet) -> str:
     """Return the caption, which says what bold and ± mean if the table has them."""
     sentences = [f"{heading}."]
     if sheet.best:
-        sentences.append("The best is in bold.")
+        sentences.append("The best of the ranked entries is in bold.")
     if any(_spread(cell) for row in sheet.rows for cell in row):
         sentences.append("± is the standard deviation over seeds.")
     return " ".join(sentences)

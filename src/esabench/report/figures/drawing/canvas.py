@@ -113,7 +113,9 @@ def label_dates(axes: Axes) -> None:
     """Put times along the axes, whose limits are set. Over more than a few days, each gets its full date."""
     first, last = axes.get_xlim()
     if last - first > _DAYS_WITH_TIMES:
-        axes.set_xticks(np.round(first + (last - first) * np.array([0.12, 0.48, 0.84])))
+        has_room_for_three = axes.get_position().width > 0.6
+        shares = np.array([0.12, 0.48, 0.84] if has_room_for_three else [0.2, 0.78])
+        axes.set_xticks(np.round(first + (last - first) * shares))
         axes.xaxis.set_major_formatter(DateFormatter("%Y-%m-%d"))
     else:
         locator = AutoDateLocator(minticks=2, maxticks=5)

@@ -30,7 +30,7 @@ _SHADES = [(0.0, "#f7c88b", "below 1%"), (0.01, "#e08a2e", "1 to 10%"), (0.1, "#
 _MARKS: dict[str, dict[str, Any]] = {
     "anomaly": {"marker": "D", "markersize": 2.5, "color": ANOMALY, "markeredgewidth": 0},
     "rare event": {"marker": "s", "markersize": 2.8, "color": RARE_EVENT, "markeredgewidth": 0},
-    "other event": {"marker": "^", "markersize": 3, "color": GREY, "markeredgewidth": 0},
+    "other": {"marker": "^", "markersize": 3, "color": GREY, "markeredgewidth": 0},
     "found": {"marker": "o", "markersize": 2.2, "color": INK, "markeredgecolor": "white", "markeredgewidth": 0.25},
     "missed by grid": {
         "marker": "o",
@@ -52,7 +52,7 @@ def timeline(numbers: Figures) -> Figure:
 
     points: dict[str, list[tuple[float, float]]] = {name: [] for name in _MARKS}
     for start, category in zip(starts, categories):
-        name = {"Anomaly": "anomaly", "Rare Event": "rare event"}.get(category, "other event")
+        name = {"Anomaly": "anomaly", "Rare Event": "rare event"}.get(category, "other")
         points[name].append((start, rows.middles[0]))
     for row, middle in zip(numbers["rows"], rows.middles[1:]):
         _draw_alarms(axes, edges, np.array(row["density"], float), middle)
