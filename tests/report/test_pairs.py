@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import esabench
-from esabench.metrics.uncertainty import Bootstrap
+from esabench.metrics.uncertainty import Bootstrap, swap_test
 from esabench.ranking.leaderboard import event_f
 from esabench.report.comparing import compare
 from tests.report.examples import spikes
@@ -29,9 +29,9 @@ def test_p_is_that_of_trying_every_exchange():
         return abs(scores[0] - scores[1])
 
     gaps = np.array([gap(pd.Series(choice)) for choice in itertools.product([False, True], repeat=6)])
-    test = Bootstrap(blocks=6).swap_test
-    assert test([first], [second], 0.5) == pytest.approx(np.mean(gaps >= gaps[0] - 1e-12), abs=0.01)
-    assert test([first], [first], 0.5) == 1
+    ours, theirs = (Bootstrap(blocks=6).resampled([each], 0.5) for each in (first, second))
+    assert swap_test(ours, theirs, 0.5) == pytest.approx(np.mean(gaps >= gaps[0] - 1e-12), abs=0.01)
+    assert swap_test(ours, ours, 0.5) == 1
 
 
 def test_any_two_entries_are_compared_by_label(cli):

@@ -18,6 +18,15 @@ FEWEST_EVENTS = 10
 SWAPS = 10_000
 
 
+@dataclass(frozen=True, eq=False)
+class Resampled:
+    f: np.ndarray
+    """A detector's F in each resample."""
+    kept: np.ndarray
+    exchanged: np.ndarray
+    """For each of SWAPS trials, its counts summed over the blocks that it keeps, and over those that it exchanges."""
+
+
 @dataclass(frozen=True)
 class Bootstrap:
     """Runs with equal settings draw the same blocks, so their differences are paired."""
@@ -81,22 +90,28 @@ class Bootstrap:
         _, _, second_f = self._mean(second, beta)
         return self.interval(first_f - second_f)
 
-    def swap_test(self, first: Sequence[pd.DataFrame], second: Sequence[pd.DataFrame], beta: float) -> float:
-        """Return the two-sided p of a paired permutation test of the difference in F between two detectors.
-
-        If the two are alike, each block's counts could as well be the other's. p is the share of such exchanges that
-        leave at least the difference that was seen. A detector's counts are their means over its runs.
-        """
-        ours, theirs = (np.mean([_amounts(each) for each in runs], axis=0) for runs in (first, second))
-        moved = _swaps(self.blocks, self.seed) @ (theirs - ours)
-        _, _, our_f = _scores(ours.sum(axis=0) + moved, beta)
-        _, _, their_f = _scores(theirs.sum(axis=0) - moved, beta)
-        gaps = np.abs(our_f - their_f)
-        return float(np.mean(gaps >= gaps[0] - 1e-12))  # Rounding noise must not break a tie.
+    def resampled(self, counts: Sequence[pd.DataFrame], beta: float) -> Resampled:
+        """Return what it takes to compare a detector, the mean of these runs, with any number of others."""
+        amounts = np.mean([_amounts(each) for each in counts], axis=0)
+        exchanged = _swaps(self.blocks, self.seed) @ amounts
+        _, _, f = self._mean(counts, beta)
+        return Resampled(f, amounts.sum(axis=0) - exchanged, exchanged)
 
     def _mean(self, counts: Sequence[pd.DataFrame], beta: float) -> np.ndarray:
         """Return `draws`, averaged over some runs."""
         return np.mean([self.draws(each, beta) for each in counts], axis=0)
+
+
+def swap_test(first: Resampled, second: Resampled, beta: float) -> float:
+    """Return the two-sided p of a paired permutation test of the difference in F between two detectors.
+
+    If the two are alike, each block's counts could as well be the other's. p is the share of such exchanges that leave
+    at least the difference that was seen.
+    """
+    _, _, first_f = _scores(first.kept + second.exchanged, beta)
+    _, _, second_f = _scores(second.kept + first.exchanged, beta)
+    gaps = np.abs(first_f - second_f)
+    return float(np.mean(gaps >= gaps[0] - 1e-12))  # Rounding noise must not break a tie.
 
 
 def _amounts(counts: pd.DataFrame) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
-from esabench.metrics.uncertainty import FEWEST_EVENTS, Bootstrap
+from esabench.metrics.uncertainty import FEWEST_EVENTS, Bootstrap, swap_test
 from esabench.ranking import statistics
 from esabench.ranking.leaderboard import Contestant, Leaderboard, event_f
 from esabench.ranking.standings import Entry, Standing
@@ -60,19 +60,21 @@ def bootstrap_of(standing: Standing) -> Bootstrap:
     return Bootstrap(**standing.runs[0].config["bootstrap"])
 
 
-def in_ranking(standing: Standing, first: Entry, second: Entry) -> Difference:
-    """Return the difference between two finished entries, with blocks of time as the unit."""
-    bootstrap = bootstrap_of(standing)
-    low, high = bootstrap.lead(first.blocks, second.blocks, standing.beta)
-    p = bootstrap.swap_test(first.blocks, second.blocks, standing.beta)
-    scores = first.metrics["event_f"], second.metrics["event_f"]
-    return Difference(first.label, second.label, *scores, low, high, p, int(first.metrics["events"]))
+def in_ranking(standing: Standing, entries: Sequence[Entry]) -> list[Difference]:
+    """Return the difference between every two of these finished entries, with blocks of time as the unit."""
+    bootstrap, differences = bootstrap_of(standing), []
+    resampled = {entry: bootstrap.resampled(entry.blocks, standing.beta) for entry in entries}
+    for first, second in itertools.combinations(entries, 2):
+        low, high = bootstrap.interval(resampled[first].f - resampled[second].f)
+        p = swap_test(resampled[first], resampled[second], standing.beta)
+        scores = first.metrics["event_f"], second.metrics["event_f"]
+        differences.append(Difference(first.label, second.label, *scores, low, high, p, int(first.metrics["events"])))
+    return differences
 
 
 def every_pair(standing: Standing) -> list[Difference]:
     """Return the difference between every two of the ranking's `representatives`, the better placed first."""
-    entries = representatives([entry for _, entry in standing.ranking])
-    return [in_ranking(standing, first, second) for first, second in itertools.combinations(entries, 2)]
+    return in_ranking(standing, representatives([entry for _, entry in standing.ranking]))
 
 
 def on_leaderboard(board: Leaderboard, first: Contestant, second: Contestant) -> Difference:

@@ -16,7 +16,7 @@ from esabench.report.tables.pairs import difference_cells, interval_name
 from esabench.report.tables.sheet import Sheet, f_note, number
 from esabench.store.runs import stored_runs
 
-_BY_BLOCKS, _BY_SERIES = "a permutation test over blocks of time", "Wilcoxon's signed-rank test over series"
+_BY_BLOCKS, _BY_SERIES = "a permutation test over blocks of time", "Wilcoxon's signed-rank test of each series' event F"
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,8 @@ def comparisons(found: Sequence[Standing], a: str, b: str, with_series: bool = F
         known += [entry.label for entry in standing.entries]
         entries = {entry.label: entry for entry in standing.finished}
         if a in entries and b in entries and standing.has_events:
-            difference, level = pairs.in_ranking(standing, entries[a], entries[b]), pairs.bootstrap_of(standing).level
+            (difference,) = pairs.in_ranking(standing, [entries[a], entries[b]])
+            level = pairs.bootstrap_of(standing).level
             made.append(Comparison(standing.title, difference, standing.beta, level, _BY_BLOCKS))
     for board in shown_leaderboards(found):
         contestants = {each.label: each for each in board.contestants}
