@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from esabench.metrics.ranking import rank
 from esabench.ranking.leaderboard import Contestant, Leaderboard, event_f
+from esabench.ranking.standings import natural
 
 RESAMPLES, LEVEL, SIGNIFICANCE = 2000, 0.95, 0.05
 _MOST_FOR_AN_EXACT_TEST = 50
@@ -50,6 +52,9 @@ class Resamples:
     def __init__(self, board: Leaderboard) -> None:
         count = len(board.series)
         weights = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
+        # Draws go to the series by name, so that every command gives one interval, in whatever order it has them.
+        by_name = sorted(range(count), key=lambda position: natural(board.series[position].name))
+        weights = weights[:, np.argsort(by_name)]
         with_events = weights[weights @ [series.events for series in board.series] > 0].astype(float)
         self._is_defined = count > 1 and len(with_events) > 0
         self._draws = {each: event_f(with_events @ each.counts, board.beta) for each in board.contestants}
@@ -73,11 +78,11 @@ class PairTest:
     """By Holm's method, over all pairs."""
 
 
-def pair_tests(board: Leaderboard) -> list[PairTest]:
-    """Return a test for every two rivals, the better placed first."""
+def pair_tests(board: Leaderboard, among: Sequence[Contestant]) -> list[PairTest]:
+    """Return a test for every two of these entries, in their order."""
     has_events = np.array([series.events > 0 for series in board.series])
-    scores = {each: event_f(each.counts[has_events], board.beta) for each in board.rivals}
-    pairs, values = list(itertools.combinations(board.rivals, 2)), []
+    scores = {each: event_f(each.counts[has_events], board.beta) for each in among}
+    pairs, values = list(itertools.combinations(among, 2)), []
     for first, second in pairs:
         differences = np.round(scores[first] - scores[second], 9)  # Rounding noise must not break a tie.
         values.append(signed_rank_p(differences))

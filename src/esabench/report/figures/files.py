@@ -1,0 +1,44 @@
+"""Figures as PDF and SVG files. One whose numbers and drawing code are unchanged is not drawn again."""
+
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from esabench.console import progress
+from esabench.files import checksum, digest
+from esabench.report.figures.plots import Plot
+from esabench.report.folder import ReportFolder
+
+SUFFIXES = ("pdf", "svg")
+
+
+def figure_files(plots: Mapping[str, Sequence[Plot]], earlier: Sequence[ReportFolder]) -> dict[str, bytes]:
+    """Return the files of each section's plots, by their paths. What an `earlier` report has is taken from it."""
+    by_path = {f"{section}/{plot.name}": plot for section, own in plots.items() for plot in own}
+    if not by_path:
+        return {}
+    code = [checksum(file) for file in sorted(Path(__file__).with_name("drawing").glob("*.py"))], version("matplotlib")
+    keys, by_key = {}, {}
+    for path, plot in by_path.items():
+        key = keys[path] = f"esabench-{digest(code, plot.kind, plot.numbers, plot.is_simulated)}"
+        found = {suffix: _drawn_before(f"{path}.{suffix}", key, earlier) for suffix in SUFFIXES}
+        if all(found.values()):
+            by_key[key] = found
+    missing = {key: by_path[path] for path, key in keys.items() if key not in by_key}
+    if missing:
+        from esabench.report.figures.drawing.saving import drawn  # Importing matplotlib takes half a second.
+
+        with progress("Drawing figures", len(missing)) as task:
+            for key, plot in missing.items():
+                by_key[key] = drawn(plot, key)
+                task.advance()
+    return {f"{path}.{suffix}": by_key[key][suffix] for path, key in keys.items() for suffix in SUFFIXES}
+
+
+def _drawn_before(name: str, key: str, earlier: Sequence[ReportFolder]) -> bytes:
+    """Return an earlier report's file of this name that has the key in its metadata; nothing if there is none."""
+    for folder in earlier:
+        content = folder.own(name)
+        if content and key.encode() in content:
+            return content
+    return b""
