@@ -3,7 +3,7 @@ defaults:
   - _self_
   - experiment: null      # a preset; see `esabench list experiments`
 
-missions: [demo]
+missions: [demo]          # a list
 phases: null              # a list, or all; null: each mission's longest
 channel_sets: null        # a list; null: each mission's default
 detectors: null           # a list, which may hold classical, networks or paper; null: paper, or classical on your own data

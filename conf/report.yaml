@@ -6,9 +6,9 @@ out: null                 # the page, a .html file; null: in a folder of its own
 compare: null             # two labels, such as [hbos,pcc]: print how they differ, and write nothing
 figures: null             # false: write no PDF or SVG; null: true, unless ESABENCH_FIGURES=false is set
 close_ups: 3              # how many of each ranking's close-ups get files: a number, all, or a list of events
-missions: null            # these five keep only some runs: a name or a list, as the rankings show them
-phases: null
-channel_sets: null
-detectors: null
-splits: null
+missions: null            # only these missions: a name or a list, as the rankings show them
+phases: null              # only these phases
+channel_sets: null        # only these channel sets
+detectors: null           # only these detectors
+splits: null              # only test, or only validation
 tie_decimals: 3           # rankings judge ties at this many decimals

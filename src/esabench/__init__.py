@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from esabench.detectors.network import Network
     from esabench.errors import EsabenchError
     from esabench.protocols import Evidence, Metric, Model, Reader, Threshold
+    from esabench.report.comparing import compare
     from esabench.workbench.run import Run
 
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "Telemetry",
     "Threshold",
     "check",
+    "compare",
     "leaderboard",
     "load",
     "open_run",
@@ -53,6 +55,7 @@ HOMES = {
     "Model": "protocols",
     "Threshold": "protocols",
     "Reader": "protocols",
+    "compare": "report.comparing",
     "Run": "workbench.run",
     "Series": "data.collections.series",
     "Network": "detectors.network",

@@ -25,7 +25,10 @@ COMMANDS = {
         "Run and rank several detectors.",
         "benchmark detectors=[hbos,pcc] channel_sets=[lightweight,full]",
     ),
-    "report": ("Rank the stored runs, and write the page and its tables.", "report missions=[mission1] out=m1.html"),
+    "report": (
+        "Rank the stored runs, and write the page with its tables and figures.",
+        "report missions=[mission1] out=m1.html",
+    ),
     "runs": ("List the stored runs, or delete some.", "runs detector=hbos superseded=true delete=true"),
     "rerun": ("Compute a stored run again, and say whether the numbers agree.", "rerun run=FOLDER"),
     "apply": ("Use a run's kept detector on new telemetry.", "apply run=FOLDER data=next_week.csv out=alarms.csv"),

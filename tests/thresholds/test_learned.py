@@ -97,7 +97,7 @@ def test_swapping_reuses_the_scores_but_for_held_out_rows(cli):
     assert len(entries("scores")) == 4
     results = esabench.results()
     assert set(results["detected_events"]) == {1}
-    kinds = ("Fixed", "PerChannel", "PeaksOverThreshold", "Calibrated")
+    kinds = ("fixed", *NEW)
     assert set(results["label"]) == {f"global_std5 threshold={kind}" for kind in kinds}
 
 
@@ -182,3 +182,7 @@ def test_a_swapped_threshold_is_for_an_ensembles_members():
     run = esabench.run("ensemble", *plain_mission(), *keys)
     assert [member["threshold"]["level"] for member in run.config["detector"]["model"]["members"]] == [2, 2]
     assert run.metrics["event_f"] == 1
+    esabench.run("ensemble", *plain_mission(), keys[0], "threshold=pot")
+    assert "ensemble model.members=[global_std3 threshold=pot,global_std5 threshold=pot]" in set(
+        esabench.results()["label"]
+    )

@@ -15,7 +15,8 @@ from esabench.metrics.ranking import HIERARCHY, rank
 from esabench.metrics.ratios import f_score, ratio
 from esabench.pipeline.look_ahead import LookAhead
 from esabench.ranking.current import PLACE, settings_of
-from esabench.ranking.standings import Entry, Standing, label_among, marked
+from esabench.ranking.labels import label_among
+from esabench.ranking.standings import Entry, Standing, marked
 from esabench.store.runs import Run, last_request
 
 COUNTS = ("found", "missed", "false_alarms", "alarmed_nominal_seconds", "nominal_seconds")

@@ -13,10 +13,9 @@ import pandas as pd
 from esabench.metrics.ranking import HIERARCHY, Place, rank
 from esabench.pipeline.look_ahead import LookAhead
 from esabench.ranking.current import PLACE, behind_elsewhere, entry_key, settings_of, split_superseded
+from esabench.ranking.labels import label_among
 from esabench.ranking.variants import variants
 from esabench.store.runs import Run
-
-_THRESHOLD, _MEMBERS = "detector.threshold._target_", "detector.model.members"
 
 
 @dataclass(frozen=True, eq=False)
@@ -201,48 +200,3 @@ def _entries(runs: Sequence[Run]) -> list[Entry]:
         detector = seeds[0].detector
         entries.append(Entry(label_among(detector, settings_of(seeds[0]), settings_by_detector[detector]), seeds))
     return entries
-
-
-def label_among(detector: str, settings: dict[str, Any], all_settings: Sequence[dict[str, Any]]) -> str:
-    """Return a detector's name, with those of its settings that some other entry of it does not share.
-
-    A threshold is named by its class, and its settings are held only against those of the same class. A lead
-    is always named, so that no table hides it.
-    """
-    words = [detector]
-    same_threshold = [other for other in all_settings if other.get(_THRESHOLD) == settings.get(_THRESHOLD)]
-    for key, value in settings.items():
-        rivals = same_threshold if key.startswith("detector.threshold.") and key != _THRESHOLD else all_settings
-        is_lead = key == "post.lead" and bool(value)
-        if not is_lead and not any(_differs(key, value, other) for other in rivals):
-            continue
-        if key == _THRESHOLD:
-            words.append(f"threshold={_class_of(value, [other.get(key) for other in all_settings])}")
-        elif key == _MEMBERS and _are_told_apart_by_names([other.get(key) for other in all_settings]):
-            words.append(f"model.members={_names_of(value)}")
-        else:
-            words.append(f"{key.removeprefix('detector.')}={value}")
-    return " ".join(words)
-
-
-def _class_of(target: object, all_targets: list[object]) -> str:
-    """Return a `_target_` without its module, unless another has the same name."""
-    name = str(target).rpartition(".")[2]
-    namesakes = {str(other) for other in all_targets if str(other).rpartition(".")[2] == name}
-    return name if len(namesakes) == 1 else str(target)
-
-
-def _names_of(members: Any) -> str:
-    if isinstance(members, list) and all(isinstance(member, dict) and "name" in member for member in members):
-        return f"[{','.join(str(member['name']) for member in members)}]"
-    return str(members)
-
-
-def _are_told_apart_by_names(ensembles: list[Any]) -> bool:
-    return len({_names_of(members) for members in ensembles}) == len({repr(members) for members in ensembles})
-
-
-def _differs(key: str, value: object, other: dict[str, Any]) -> bool:
-    if key not in other:
-        return value is not None or key.startswith("detector.")
-    return repr(other[key]) != repr(value)  # 1 and 1.0 are equal, but make two entries.

@@ -1,0 +1,72 @@
+"""Naming an entry by what tells it from the other entries of its detector."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from esabench.config.composing import Config
+from esabench.config.overrides import flattened
+
+_THRESHOLD, _MEMBERS = "detector.threshold._target_", "detector.model.members"
+_THRESHOLD_NAMES = {
+    "esabench.thresholds.Calibrated": "calibrated",
+    "esabench.thresholds.Contamination": "contamination",
+    "esabench.thresholds.Dynamic": "dynamic",
+    "esabench.thresholds.Fixed": "fixed",
+    "esabench.thresholds.PeaksOverThreshold": "pot",
+    "esabench.thresholds.PerChannel": "per_channel",
+}
+
+
+def label_among(detector: str, settings: dict[str, Any], all_settings: Sequence[dict[str, Any]]) -> str:
+    """Return a detector's name, with those of its settings that some other entry of it does not share.
+
+    A threshold is named by its class, and its settings are held only against those of the same class. A lead
+    is always named, so that no table hides it.
+    """
+    words = [detector]
+    same_threshold = [other for other in all_settings if other.get(_THRESHOLD) == settings.get(_THRESHOLD)]
+    for key, value in settings.items():
+        rivals = same_threshold if key.startswith("detector.threshold.") and key != _THRESHOLD else all_settings
+        is_lead = key == "post.lead" and bool(value)
+        if not is_lead and not any(_differs(key, value, other) for other in rivals):
+            continue
+        if key == "post.lead" and not is_lead:
+            continue
+        if key == _THRESHOLD:
+            words.append(f"threshold={_class_of(value, [other.get(key) for other in all_settings])}")
+        elif key == _MEMBERS and _are_members(value):
+            words.append(f"model.members={_members(value, [other.get(key) for other in all_settings])}")
+        else:
+            words.append(f"{key.removeprefix('detector.')}={value}")
+    return " ".join(words)
+
+
+def _class_of(target: object, all_targets: list[object]) -> str:
+    """Return a built-in threshold as `threshold=` names it, and another by its class, or in full if that is shared."""
+    if str(target) in _THRESHOLD_NAMES:
+        return _THRESHOLD_NAMES[str(target)]
+    name = str(target).rpartition(".")[2]
+    namesakes = {str(other) for other in all_targets if str(other).rpartition(".")[2] == name}
+    return name if len(namesakes) == 1 else str(target)
+
+
+def _are_members(value: object) -> bool:
+    """A plug-in may have a setting of that name too."""
+    return isinstance(value, list) and all(isinstance(member, dict) and "name" in member for member in value)
+
+
+def _members(members: list[Config], ensembles: list[Any]) -> str:
+    """Return an ensemble's members, each labelled among those of the ensembles that have the same ones."""
+    names = [member["name"] for member in members]
+    namesakes = [each for each in ensembles if _are_members(each) and [member["name"] for member in each] == names]
+    labels = []
+    for position, member in enumerate(members):
+        rivals = [dict(flattened(each[position], "detector.")) for each in namesakes]
+        labels.append(label_among(member["name"], dict(flattened(member, "detector.")), rivals))
+    return f"[{','.join(labels)}]"
+
+
+def _differs(key: str, value: object, other: dict[str, Any]) -> bool:
+    if key not in other:
+        return value is not None or key.startswith("detector.")
+    return repr(other[key]) != repr(value)  # 1 and 1.0 are equal, but make two entries.
