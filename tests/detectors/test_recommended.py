@@ -9,7 +9,7 @@ import esabench
 from esabench import EsabenchError, Telemetry
 from esabench.data.mission.samples import Samples
 from esabench.data.resample import Grid
-from esabench.detectors.recommended import channel
+from esabench.detectors.recommended import channel, statistics
 from esabench.detectors.recommended.model import Recommended
 from esabench.detectors.recommended.novelty import novelty
 from esabench.intervals import Intervals
@@ -62,6 +62,42 @@ def test_an_anomaly_does_not_hide_its_repetition(model):
     values = waves(3000, 1)
     values[[500, 1300, 2100], 0] += 5
     assert alarms(model, values) == [500, 1300, 2100]
+
+
+@pytest.mark.parametrize(
+    ("trained", "row", "size", "found"),
+    [(500, 500, 0.5, False), (500, 500, 5, True), (500, 5000, 0.5, True), (5000, 500, 0.5, True)],
+)
+def test_a_short_history_asks_for_a_larger_fault(trained, row, size, found):
+    values = np.sin(np.arange(6000) * np.pi / 25)
+    model = fitted(telemetry(values[:trained]))
+    values[row] += size
+    assert alarms(model, values) == ([row] if found else [])
+
+
+def test_a_channel_that_becomes_too_easy_to_forecast_gives_evidence():
+    rng = np.random.default_rng(0)
+    model = fitted(telemetry(rng.uniform(-1, 1, 5000)), ["limits", "variation", "flat", "novelty"])
+    values = rng.uniform(-1, 1, 2000)
+    values[1000:1200] /= 100
+    scores = model.score(telemetry(values, train=False))[:, 0]
+    assert scores[:1000].max() < 0.2 and scores[1000:1200].max() > 0.5
+
+
+def test_a_reversed_sawtooth_is_an_alarm_by_its_direction():
+    values = np.arange(5000) % 10
+    model = fitted(telemetry(values), ["limits", "flat", "forecast", "novelty"])
+    values[1000:] = 9 - values[1000:]
+    (start,) = alarms(model, values)
+    assert 1000 < start < 1064
+
+
+def test_the_median_against_brute_force():
+    values = np.random.default_rng(0).normal(size=500).round(1)
+    found = statistics.compute(values, np.zeros(500), np.zeros((3, 500)))
+    medians = found[statistics.STATISTICS.index(statistics.Statistic("limits", "median", 64))]
+    assert np.isnan(medians[:63]).all()
+    np.testing.assert_allclose(medians[63:], np.median(sliding_window_view(values, 64), axis=1), 1e-6)
 
 
 def test_a_slow_drift_is_followed():

@@ -32,6 +32,8 @@ class Channel:
     low: np.ndarray
     high: np.ndarray
     """Each statistic's range in training. It is empty, with low above high, if the window never filled."""
+    trained_samples: int
+    """How many samples those ranges rest on."""
 
     @classmethod
     def fit(cls, train: Telemetry, samples: Samples, commands: list[str]) -> "Channel":
@@ -46,7 +48,7 @@ class Channel:
         forecast = Forecast.fit(latest, commands_sent(train, commands, nominal.times[-_CHUNK:]), usable[-_CHUNK:])
         low = np.full(len(statistics.STATISTICS), np.inf, np.float32)
         high = -low
-        channel = cls(centre, scale, commands, forecast, latest[-MEMORY:].copy(), low, high)
+        channel = cls(centre, scale, commands, forecast, latest[-MEMORY:].copy(), low, high, int(usable.sum()))
 
         # The training part is taken as a ring, so that its first windows have as much to be compared with as its last.
         gap = max(min(_GAP, len(usable) // 4), 1)
@@ -60,7 +62,7 @@ class Channel:
 
     def scores(self, test: Telemetry, samples: Samples, parts: Collection[str]) -> Iterator[tuple[slice, np.ndarray]]:
         """Yield each chunk of the samples, and its scores."""
-        watch = Watch(self.low, self.high, parts)
+        watch = Watch(self.low, self.high, self.trained_samples, parts)
         for chunk, found in self._statistics(test, samples, _GAP, MEMORY):
             yield chunk, watch.scores(found)
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 
 from esabench.detectors.recommended import novelty
 
@@ -21,21 +22,30 @@ class Statistic:
     """Its range counts as at least this wide, as a share of the range of the channel's values."""
     delay: int = 128
     """After how many samples a value joins the range."""
+    weight: float = 1.0
+    """The factor on its evidence."""
 
 
 STATISTICS = [
-    *(Statistic("limits", "mean", window) for window in (1, 16, 64)),
-    *(Statistic("variation", "step", window) for window in (1, 16, 64)),
-    *(Statistic("variation", "deviation", window) for window in (16, 128)),
-    *(Statistic("flat", "moving", window) for window in (64, 128)),
+    Statistic("limits", "value", 1),
+    Statistic("limits", "median", 64),
+    *(Statistic("variation", "step", window) for window in (1, 64, 128)),
+    Statistic("variation", "direction", 128),
+    Statistic("flat", "moving", 128),
     Statistic("flat", "unchanged", 1, two_sided=False, least_width=32 / LEAD_IN, delay=512),
-    *(Statistic("forecast", "error", window, two_sided=False) for window in (1, 4, 16, 64)),
-    *(Statistic("novelty", "distance", window, two_sided=False, least_width=0.2) for window in novelty.WINDOWS),
+    Statistic("forecast", "error", 4, two_sided=False),
+    Statistic("forecast", "error", 64),  # A channel that has become too easy to forecast has changed too.
+    Statistic("forecast", "error", 128, two_sided=False),
+    # The three distances tend to rise together, so they count as one statistic.
+    *(
+        Statistic("novelty", "distance", window, two_sided=False, least_width=0.2, weight=1 / len(novelty.WINDOWS))
+        for window in novelty.WINDOWS
+    ),
 ]
 """The first is the value itself."""
 UNCHANGED = [own.measure for own in STATISTICS].index("unchanged")
 """The place of the time since the value changed, which is at most 1."""
-RANKING = STATISTICS.index(Statistic("forecast", "error", 16, two_sided=False))
+RANKING = STATISTICS.index(Statistic("forecast", "error", 64))
 """The place of the statistic that ranks the samples on which none is out of its range."""
 
 
@@ -44,12 +54,13 @@ def compute(values: np.ndarray, errors: np.ndarray, distances: np.ndarray) -> np
 
     A statistic is NaN until its window is full.
     """
-    steps = np.abs(np.diff(values, prepend=np.nan))
-    means = _means(values)
+    changes = np.diff(values, prepend=np.nan)
+    steps = np.abs(changes)
     measures = {
-        "mean": means,
+        "value": {1: values},
+        "median": {64: _medians(values, 64)},
         "step": _means(steps),
-        "deviation": _deviations(means),
+        "direction": _means(np.sign(changes)),
         "moving": _means(np.sign(steps)),
         "unchanged": {1: _unchanged(steps) / LEAD_IN},
         "error": _means(errors),
@@ -69,14 +80,25 @@ def _means(values: np.ndarray) -> dict[int, np.ndarray]:
     return means
 
 
-def _deviations(means: dict[int, np.ndarray]) -> dict[int, np.ndarray]:
-    """Return the standard deviations of the windows that have these means."""
-    variance, deviations = np.zeros_like(means[1]), {}
-    for half in list(means)[:-1]:
-        between = (means[half] - _delayed(means[half], half)) / 2
-        variance = (variance + _delayed(variance, half)) / 2 + between**2
-        deviations[2 * half] = np.sqrt(variance)
-    return deviations
+@njit(cache=True, nogil=True)
+def _medians(values: np.ndarray, window: int) -> np.ndarray:
+    """Return the medians of the latest `window` values."""
+    medians = np.full(len(values), np.nan)
+    ordered = np.full(window, np.inf)  # Infinity stands for the values that have not come yet.
+    for position, value in enumerate(values):
+        oldest = values[position - window] if position >= window else np.inf
+        # The oldest value leaves a gap, which moves to where the new one belongs.
+        gap = min(np.searchsorted(ordered, oldest), window - 1)
+        while gap > 0 and ordered[gap - 1] > value:
+            ordered[gap] = ordered[gap - 1]
+            gap -= 1
+        while gap < window - 1 and ordered[gap + 1] < value:
+            ordered[gap] = ordered[gap + 1]
+            gap += 1
+        ordered[gap] = value
+        if position >= window - 1:
+            medians[position] = (ordered[(window - 1) // 2] + ordered[window // 2]) / 2
+    return medians
 
 
 def _unchanged(steps: np.ndarray) -> np.ndarray:

@@ -10,7 +10,9 @@ from esabench.detectors.recommended.statistics import RANKING, STATISTICS
 
 BLOCK = 64
 """Ranges are renewed once in this many samples."""
-_EVIDENCE = 2.0  # The evidence that makes a score of 1.
+_EVIDENCE = 1.5  # The evidence that makes a score of 1.
+_SETTLED = 4096  # After fewer samples than this, a range is likely to be incomplete, and counts as wider in proportion,
+_MOST_DOUBT = 4.0  # by up to this factor.
 _EVIDENCE_LASTS = 64  # In samples, so that statistics of different windows add up.
 _HOLD = 16  # For how many samples an alarm outlasts its evidence.
 _EPISODE = 256  # For how many samples after an alarm a new one must be stronger,
@@ -27,11 +29,13 @@ _ALARM = np.dtype([("raised", np.float64), ("score", np.float64), ("highest", np
 
 
 class _Rules(NamedTuple):
-    """An entry for each statistic."""
+    """The number of training samples, and arrays with an entry for each statistic."""
 
+    trained_samples: int
     trained_low: np.ndarray
     trained_high: np.ndarray
-    enabled: np.ndarray
+    weight: np.ndarray
+    """0 if its part is switched off."""
     two_sided: np.ndarray
     least_width: np.ndarray
     delay: np.ndarray
@@ -48,13 +52,14 @@ class _Past(NamedTuple):
 
 
 class Watch:
-    """One pass over one channel's test samples. `low` and `high` are each statistic's range in training."""
+    """One pass over one channel's test samples. `low` and `high` are the ranges over `trained_samples` samples."""
 
-    def __init__(self, low: np.ndarray, high: np.ndarray, parts: Collection[str]) -> None:
+    def __init__(self, low: np.ndarray, high: np.ndarray, trained_samples: int, parts: Collection[str]) -> None:
         self._rules = _Rules(
+            trained_samples,
             low,
             high,
-            np.array([own.part in parts for own in STATISTICS]),
+            np.array([own.weight if own.part in parts else 0.0 for own in STATISTICS]),
             np.array([own.two_sided for own in STATISTICS]),
             np.array([own.least_width for own in STATISTICS]),
             np.array([own.delay // BLOCK for own in STATISTICS]),
@@ -128,11 +133,12 @@ def _add_evidence(
 ) -> None:
     """Add each statistic's evidence: log(1 + its distance beyond its range, in widths of that range)."""
     value_range = max(high[0] - low[0], 1.0)
+    doubt = min(max(_SETTLED / (rules.trained_samples + start), 1.0), _MOST_DOUBT)
     for which in range(len(low)):
         has_range = low[which] <= high[which]
-        if not (rules.enabled[which] and has_range):
+        if not (rules.weight[which] > 0 and has_range):
             continue
-        width = max(high[which] - low[which], rules.least_width[which] * value_range)
+        width = doubt * max(high[which] - low[which], rules.least_width[which] * value_range)
         peak, until = held[which]["evidence"], held[which]["until"]
         for position in range(len(scores)):
             beyond = block[which, position] - high[which]
@@ -141,7 +147,7 @@ def _add_evidence(
             evidence = np.log1p(beyond / width) if beyond > 0 else 0.0
             if evidence >= peak or start + position >= until:
                 peak, until = evidence, start + position + _EVIDENCE_LASTS
-            scores[position] += peak / _EVIDENCE
+            scores[position] += rules.weight[which] * peak / _EVIDENCE
         held[which]["evidence"], held[which]["until"] = peak, until
 
 
