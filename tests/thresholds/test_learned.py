@@ -156,8 +156,8 @@ def test_an_ensemble_counts_votes(cli, votes, rows):
 
 
 def test_an_ensemble_reuses_its_members_and_notices_their_edits(cli, monkeypatch):
-    keys = [*scoring("mine", "np.zeros((len(test), 2))"), *plain_mission()]
-    assert cli("benchmark", *keys, "detectors=[global_std5,hbos,mine]", "chance=false").code == 0
+    keys = [*scoring("voter", "np.zeros((len(test), 2))"), *plain_mission()]
+    assert cli("benchmark", *keys, "detectors=[global_std5,hbos,voter]", "chance=false").code == 0
     for kind in (GlobalStd, Hbos):
         monkeypatch.setattr(kind, "fit", lambda *_: pytest.fail("a member was fitted again"))
 
@@ -165,11 +165,11 @@ def test_an_ensemble_reuses_its_members_and_notices_their_edits(cli, monkeypatch
         result = cli("run", *keys, "detector=ensemble", f"detector.model.members=[{members}]")
         return pd.read_parquet(result.out.split("Run: ")[1].strip() + "/alarms.parquet")
 
-    assert list(alarms("global_std5,mine")["channel"]) == ["a"]
+    assert list(alarms("global_std5,voter")["channel"]) == ["a"]
     assert alarms("global_std5,hbos")["channel"].isna().all()
     assert "ensemble model.members=[global_std5,hbos]" in set(esabench.results()["label"])
-    scoring("mine", "np.ones((len(test), 2)) * 2")
-    assert list(alarms("global_std5,mine")["channel"]) == ["a", "b"]
+    scoring("voter", "np.ones((len(test), 2)) * 2")
+    assert list(alarms("global_std5,voter")["channel"]) == ["a", "b"]
 
 
 def test_an_ensemble_passes_the_checks_and_looks_as_far_ahead_as_its_members():
