@@ -159,3 +159,34 @@ def test_scoring_against_tables_heeds_the_channel_set_and_the_missions_period(cl
     assert "1 of 2 events lie between" in cli(*keys, "period=30s").out
     assert "0 of 1 events found" in cli(*keys, "channels=channel_1").out
     assert cli(*keys, "channels=lightweight").refused("add mission=mission1")
+
+
+def test_a_later_and_higher_sample_does_not_move_an_alarms_start(spike):
+    frame = pd.read_csv("m/telemetry.csv")
+    frame.loc[1508, "a"] = 99
+    frame.to_csv("m/telemetry.csv", index=False)
+    run = esabench.run("robust_limits", *spike, "+detector.model.off_grid=true")
+    assert list(run.table("alarms")["start"]) == [pd.Timestamp(at(1503))]
+
+
+def test_the_rounded_up_last_row_is_no_outage(spike):
+    assert esabench.run("missing_samples", *spike, "mission.period=90s").metrics["alarms"] == 0
+
+
+def test_recommended_knows_a_telecommand_from_its_true_time():
+    rng, seconds = np.random.default_rng(0), np.arange(40, 60 * 9000, 60)
+    sent = np.arange(600, seconds[-1] - 600, 6000) + rng.integers(1, 59, 90)
+    values = 0.02 * rng.normal(size=len(seconds))
+    values[[*np.searchsorted(seconds, sent), 8055]] += 1
+    write_tables("m", [("e", "x", seconds[8055], seconds[8055])], ["x"])
+    Path("m/telecommands.csv").write_text("Telecommand,Priority\nheat,3\n")
+    for file, times, column in (("channels/x", seconds, values), ("telecommands/heat", sent, 1)):
+        Path("m", file).parent.mkdir()
+        pd.DataFrame({"timestamp": T0 + pd.to_timedelta(times, unit="s"), "value": column}).to_csv(
+            f"m/{file}.csv", index=False
+        )
+    run = esabench.run(
+        "recommended", "mission=custom", "mission.path=m", "mission.period=60s", f"mission.test_start={at(300_000)}"
+    )
+    assert (run.metrics["detected_events"], run.metrics["false_alarms"]) == (1, 0)
+    assert list(run.telemetry().executions("heat")) == [pd.Timestamp(at(each)).value for each in sent[sent > 300_000]]

@@ -12,7 +12,7 @@ import pytest
 import esabench
 from esabench.detectors.global_std import GlobalStd
 from esabench.thresholds import Fixed
-from tests.helpers import at, plain_mission, plug_in, scoring
+from tests.helpers import at, plain_mission, plug_in, scoring, write_mission
 
 SIZES = "np.abs(test.block(test.targets).T)"
 
@@ -154,3 +154,20 @@ def test_an_object_that_was_fitted_again_is_no_longer_the_runs_model():
     assert second.model() is model and len(second.telemetry()["2020-01-01":"2020-01-01"]) == 500
     with pytest.raises(esabench.EsabenchError, match="fitted this run's object again"):
         first.model()
+
+
+@pytest.mark.parametrize("detector", ["global_std5", "hbos"])
+def test_an_event_on_every_channel_is_shown_by_the_one_at_fault(detector):
+    columns = dict(zip("abcdef", np.random.default_rng(0).uniform(-1, 1, (6, 600))))
+    columns["f"][450:460] += 30
+    run = esabench.run(detector, *write_mission(columns, [("e", name, 450, 459) for name in columns]))
+    assert run.table("views", kind="event")["channels"][0][0] == run.plot(event="e").axes[0].get_ylabel() == "f"
+
+
+def test_a_settings_files_stay_where_they_are_when_other_settings_are_run(cli):
+    keys, tables = [*plain_mission(), "detector=global_std5"], Path("results/reports/all/report_tables")
+    found = []
+    for more in ([], ["beta=1"], [f"mission.test_start={at(200)}"]):
+        assert cli("run", *keys, *more).code == cli("report").code == 0
+        found.append({file.parent.name for file in tables.glob("*/ranking.tex")})
+    assert found[0] < found[1] < found[2]

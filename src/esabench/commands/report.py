@@ -72,4 +72,5 @@ def _destination(config: Config, results: Path, kept: list[str], arguments: list
     if not config["out"]:
         return Destination.named(results, report_name(kept, arguments), is_latest=not kept)
     out = path_setting(config, "out")
+    require(out.suffix not in (".pdf", ".tex", ".csv", ".htm"), f"out={out} must end in .html, or be a folder.")
     return Destination(out if out.suffix == ".html" else out / PAGE)

@@ -31,12 +31,14 @@ class Telemetry:
         codes: Mapping[str, np.ndarray] | None = None,
         validation_start: int | None = None,
         raw: Callable[[str], Samples] | None = None,
+        executions: Callable[[str], np.ndarray] | None = None,
     ) -> None:
         self.grid = grid
         self._columns = {name: _read_only(values) for name, values in columns.items()}
         self._targets, self._telecommands = tuple(targets), tuple(telecommands)
         self._codes = None if codes is None else {name: _read_only(codes[name]) for name in columns}
-        self._raw = raw
+        self._raw, self._read_executions = raw, executions
+        self._executions: dict[str, np.ndarray] = {}
         self.validation_start = None if validation_start is None else pd.Timestamp(validation_start)
 
     def __len__(self) -> int:
@@ -75,6 +77,7 @@ class Telemetry:
             None if self._codes is None else {name: codes[rows] for name, codes in self._codes.items()},
             validation_start,
             None if self._raw is None else _SamplesOfPart(self._raw, grid),
+            self._read_executions,
         )
 
     def to_frame(self) -> pd.DataFrame:
@@ -153,6 +156,18 @@ class Telemetry:
         if self._raw is None:
             return Samples(self.grid.times(), self._columns[name], None if self._codes is None else self.codes(name))
         return self._raw(name)
+
+    def executions(self, name: str) -> np.ndarray:
+        """Return the true times (int64 ns, ascending) at which a telecommand was executed, over these rows."""
+        if name not in self._executions:
+            require_known("telecommand", name, self._telecommands)
+            if self._read_executions is None:
+                times = self.grid.times(np.flatnonzero(self._columns[name]))
+            else:
+                times = np.sort(self._read_executions(name))
+            is_inside = (times > self.grid.start - self.grid.period) & (times <= self.grid.end)
+            self._executions[name] = _read_only(times[is_inside])
+        return self._executions[name]
 
     def to_grid(self, times: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """Return the scores of raw samples as one score for each row, never before they are known.

@@ -68,6 +68,8 @@ def _silence_scores(times: np.ndarray, start: int, period: int, usual: int, out:
         while arrived < len(times) and times[arrived] <= now:
             latest, recent = times[arrived], -1
             arrived += 1
+        if row == len(out) - 1:  # The last row is rounded up from the data's end, after which nothing is missing.
+            now = max(now - period, latest)
         if recent < 0 and now - latest > usual:  # It takes time, so it waits until it matters.
             recent = _second_longest_interval(times[max(arrived - _RECENT - 1, 0) : arrived])
         out[row] = (now - latest) / max(usual, recent) / _MARGIN

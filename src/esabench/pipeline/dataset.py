@@ -187,6 +187,7 @@ class Dataset:
             _RawSamples(
                 self.mission.reader, self.resampling, self._corrections.offsets, grid, known if labelled else None
             ),
+            self.mission.reader.executions,
         )
 
 

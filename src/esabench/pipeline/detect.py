@@ -171,11 +171,12 @@ def raise_alarms(fitted: FittedDetector, scores: ScoresOfOneFit, test: Telemetry
             fit_threshold(fitted, scores)
             flags = calls.flags_of(detector.name, detector.threshold, test, scores.test.values)
             alarms = Alarms.from_flags(flags, test.grid, test.targets)
+            levels = calls.levels_of(detector.threshold, test)
             if len(alarms) and offers(detector.model, ScoresSamples):
                 model = fitted.fit.model
                 assert offers(model, ScoresSamples)
-                alarms = at_sample_times(alarms, model, test)
-        return RaisedAlarms(alarms, scores.ids, cost, calls.levels_of(detector.threshold, test))
+                alarms = at_sample_times(alarms, model, test, levels)
+        return RaisedAlarms(alarms, scores.ids, cost, levels)
 
     def load(folder: Path) -> RaisedAlarms | None:
         stored = RaisedAlarms.load(folder)

@@ -42,7 +42,7 @@ class KeptDetector:
         scores = calls.scores_of(self.name, self.model, data)
         alarms = Alarms.from_flags(calls.flags_of(self.name, self.threshold, data, scores), data.grid, data.targets)
         if offers(self.model, ScoresSamples):
-            alarms = at_sample_times(alarms, self.model, data)
+            alarms = at_sample_times(alarms, self.model, data, calls.levels_of(self.threshold, data))
         return self.post.apply_with(self.memory, alarms, data)
 
 

@@ -10,8 +10,11 @@ from esabench.intervals import Intervals
 from esabench.protocols import ScoresSamples
 
 
-def at_sample_times(alarms: Alarms, model: ScoresSamples, test: Telemetry) -> Alarms:
-    """Return the alarms, each starting at the sample with the highest score since the row before its first row."""
+def at_sample_times(alarms: Alarms, model: ScoresSamples, test: Telemetry, levels: list[float]) -> Alarms:
+    """Return the alarms, each starting at the first sample above the level since the row before its first row.
+
+    `levels` holds the threshold's one level, or one for each target. With none, it is the sample that scores highest.
+    """
     moved = dict(alarms.by_channel)
     for channel, own in alarms.by_channel.items():
         if channel is None or not len(own):
@@ -27,6 +30,9 @@ def at_sample_times(alarms: Alarms, model: ScoresSamples, test: Telemetry) -> Al
                 and (times[1:] >= times[:-1]).all(),
                 f"{class_name(model)}.sample_scores must return ascending int64 times, and a score for each.",
             )
+            if levels:
+                level = levels[test.targets.index(channel) if len(levels) > 1 else 0]
+                scores = np.where(scores > np.float64(level), 1.0, np.nan)
             starts = _highest_since(own.starts - test.grid.period, own.starts, times, scores)
             moved[channel] = Intervals(np.maximum(starts, test.grid.start), own.ends)
     return Alarms(moved)

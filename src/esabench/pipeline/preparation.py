@@ -70,7 +70,9 @@ class Preparation:
             for name, own in samples.items()
         }
         columns |= {name: impulses(reader.executions(name), grid) for name in self.telecommands}
-        return Telemetry(grid, columns, self.targets, self.telecommands, raw=samples.__getitem__)
+        return Telemetry(
+            grid, columns, self.targets, self.telecommands, raw=samples.__getitem__, executions=reader.executions
+        )
 
     @property
     def _settings(self) -> Resampling:

@@ -13,6 +13,7 @@ from esabench.intervals import Intervals
 from esabench.metrics.aspects import Evaluation
 from esabench.metrics.between_rows import GridEffects
 from esabench.metrics.truth import Truth
+from esabench.pipeline.causes import Causes
 from esabench.pipeline.dataset import Dataset
 from esabench.pipeline.outputs import Detection
 
@@ -41,19 +42,24 @@ class Views:
         a miss or a false alarm that only the grid caused. `labels` and `alarms` hold their true times.
         """
         grid, truth = self.dataset.test_grid, self.truth
+        scores = self.detection.scores
+        are_comparable = scores is not None and scores.ndim == 2 and not self.detection.in_raw_units
+        causes = Causes(self.dataset.test, self.result.alarms, scores if are_comparable else None)
         rows = [self._view("timeline", "", grid.start, grid.end, [], False)]
         for event in np.argsort(truth.event_starts, kind="stable")[:_MOST_EVENTS]:
             channels = [truth.channels[i] for i in np.unique(truth.rows.channel[truth.rows.event == event])]
             span = truth.event_starts[event], truth.event_ends[event]
+            if len(channels) > _MOST_CHANNELS:
+                channels = causes.in_order(channels, *span)
             rows.append(
                 self._view("event", truth.events.index[event], *span, channels, hidden.is_missed_by_grid[event])
             )
         false = self.result.outcome.false_alarms
         for number, alarm in enumerate(np.argsort(-false.lengths, kind="stable")[:_MOST_FALSE_ALARMS], 1):
             span = false.starts[alarm], false.ends[alarm]
-            rows.append(
-                self._view("false alarm", str(number), *span, self._causes(*span), hidden.is_false_by_grid[alarm])
-            )
+            inside = truth.channels, span[0], span[1] - 1
+            channels = causes.alarmed(*inside) or causes.in_order(*inside)
+            rows.append(self._view("false alarm", str(number), *span, channels, hidden.is_false_by_grid[alarm]))
         return pd.DataFrame(rows)
 
     def _view(self, kind: str, name: str, start: int, end: int, channels: list[str], by_grid: bool) -> dict[str, Any]:
@@ -112,24 +118,6 @@ class Views:
         rows = np.stack([labels[name].to_numpy(np.int64) for name in ("start", "end", "code")], 1)
         is_shown = (labels["channel"] == channel).to_numpy() & (rows[:, 1] >= start) & (rows[:, 0] <= end)
         return list(rows[is_shown].ravel().tolist())
-
-    def _causes(self, start: int, end: int) -> list[str]:
-        """Return the channels behind an alarm, with the one that has most to do with it first."""
-        dataset, scores = self.dataset, self.detection.scores
-        rows = slice(dataset.test_grid.row_until(start), dataset.test_grid.row_from(end))
-        alarmed = [name for name in self.truth.channels if self.result.alarms.on(name).meets(start, end)]
-
-        def largest_score(name: str) -> float:
-            assert scores is not None
-            return float(np.nan_to_num(np.fmax.reduce(scores[rows, dataset.targets.index(name)]), nan=-np.inf))
-
-        def distance(name: str) -> float:
-            column = dataset.test.column(name)
-            usual = column[:: len(column) // 2000 + 1].astype(np.float64)
-            return float(np.abs(column[rows] - usual.mean()).max() / (usual.std() or 1.0))
-
-        has_comparable_scores = scores is not None and scores.ndim == 2 and not self.detection.in_raw_units
-        return sorted(alarmed or dataset.scored, key=largest_score if has_comparable_scores else distance, reverse=True)
 
 
 def _spans(alarms: Intervals, bucket_edges: np.ndarray) -> list[int]:

@@ -2,8 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
 from typing import Any
 
+import yaml
+
+from esabench.conf_files import CONF, options
 from esabench.config.overrides import flattened
 from esabench.store.runs import Run, last_request
 
@@ -41,6 +46,22 @@ def variants(groups: Sequence[Sequence[Run]]) -> list[str]:
             text = f"{text} {_beyond_settings(run, twins)}".strip()
         found.append(text)
     return found
+
+
+def unusual_settings(run: Run) -> dict[str, Any]:
+    """Return the settings that decide a run's ranking, where they are not its mission's defaults."""
+    usual = _defaults(str(run.config["mission"]["name"]))
+    return {key: value for key, value in _deciding_settings(run).items() if value != usual.get(key)}
+
+
+@cache
+def _defaults(mission: str) -> dict[str, Any]:
+    def read(file: Path, prefix: str = "") -> dict[str, Any]:
+        return dict(flattened(yaml.load(file.read_bytes(), yaml.CSafeLoader), prefix))
+
+    found = read(CONF / "data.yaml") | read(CONF / "evaluation.yaml") | {"metric": "[]"}
+    missions = options("mission", [CONF])
+    return found | read(missions[mission], "mission.") if mission in missions else found
 
 
 def _deciding_settings(run: Run) -> dict[str, Any]:

@@ -27,6 +27,8 @@ class Comparison:
     beta: float
     level: float
     test: str
+    failed: tuple[int, int] = (0, 0)
+    """On how many of a leaderboard's series each entry failed, or has not run."""
 
 
 def compare(a: str, b: str, folder: Path | str = "results") -> pd.DataFrame:
@@ -53,6 +55,8 @@ def compare(a: str, b: str, folder: Path | str = "results") -> pd.DataFrame:
                 "test": each.test,
                 "events": difference.events,
                 "enough_events": difference.has_enough_events,
+                "first_failed": each.failed[0],
+                "second_failed": each.failed[1],
             }
         )
     return pd.DataFrame(rows).astype({"low": float, "high": float})
@@ -60,25 +64,36 @@ def compare(a: str, b: str, folder: Path | str = "results") -> pd.DataFrame:
 
 def comparisons(found: Sequence[Standing], a: str, b: str, with_series: bool = False) -> list[Comparison]:
     """Return one for each ranking and leaderboard that has events and both labels. There is at least one."""
-    require(a != b, f"Both entries are '{a}'; name two different ones.")
+    given, a, b = (a, b), _sorted(a), _sorted(b)
+    require(a != b, f"Both entries are '{given[0]}'; name two different ones.")
     made, known = [], []
     for standing in shown_standings(found, with_series):
         known += [entry.label for entry in standing.entries]
-        entries = {entry.label: entry for entry in standing.finished}
+        entries = {_sorted(entry.label): entry for entry in standing.finished}
         if a in entries and b in entries and standing.has_events:
             (difference,) = pairs.in_ranking(standing, [entries[a], entries[b]])
             level = pairs.bootstrap_of(standing).level
             made.append(Comparison(standing.title, difference, standing.beta, level, _BY_BLOCKS))
     for board in shown_leaderboards(found):
-        contestants = {each.label: each for each in board.contestants}
-        known += contestants
+        contestants = {_sorted(each.label): each for each in board.contestants}
+        known += [each.label for each in board.contestants]
         if a in contestants and b in contestants and any(series.events for series in board.series):
             difference = pairs.on_leaderboard(board, contestants[a], contestants[b])
-            made.append(Comparison(board.title, difference, board.beta, statistics.LEVEL, _BY_SERIES))
-    for label in (a, b):
-        require_known("entry", label, known)
-    require(made, f"No ranking with events has finished runs of both '{a}' and '{b}'; run them in one benchmark.")
+            failed = contestants[a].failed, contestants[b].failed
+            made.append(Comparison(board.title, difference, board.beta, statistics.LEVEL, _BY_SERIES, failed))
+    for label in given:
+        if _sorted(label) not in map(_sorted, known):
+            require_known("entry", label, known)
+    require(
+        made,
+        f"No ranking with events has finished runs of both {' and '.join(map(repr, given))}; run them in one benchmark.",
+    )
     return made
+
+
+def _sorted(label: str) -> str:
+    """Return a label with its words in order. A ranking and a leaderboard may list an entry's keys differently."""
+    return " ".join(sorted(label.split()))
 
 
 def two_entries_sheet(comparison: Comparison) -> Sheet:
@@ -88,4 +103,7 @@ def two_entries_sheet(comparison: Comparison) -> Sheet:
     notes = [f"{f_note(comparison.beta)} p is from {comparison.test}, and is not corrected for other pairs."]
     if not each.has_enough_events:
         notes.append(f"The interval is not to be trusted on fewer than {FEWEST_EVENTS} events; this has {each.events}.")
+    for label, failed in zip((each.first, each.second), comparison.failed):
+        if failed:
+            notes.append(f"{label} failed, or has not run, on {failed} series, whose events count as missed.")
     return Sheet(comparison.setting, header, [row], notes)

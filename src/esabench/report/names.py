@@ -9,10 +9,21 @@ from pathlib import Path
 from esabench.config.overrides import key_of
 from esabench.files import digest
 from esabench.ranking.standings import Standing
+from esabench.ranking.variants import unusual_settings
 
 _LONGEST, _MOST_NAMED = 70, 3
 # These keys say where and how jobs run, which changes nothing in a report.
-_NOT_TELLING = ("paths.", "hydra", "collection.workers", "device", "timeout", "force", "dry_run", "figures")
+_NOT_TELLING = (
+    "paths.",
+    "hydra",
+    "collection.workers",
+    "device",
+    "timeout",
+    "force",
+    "dry_run",
+    "figures",
+    "keep_model",
+)
 
 
 def plain(*words: str) -> str:
@@ -28,15 +39,19 @@ def _readable(text: str) -> str:
 
 
 def setting_name(standing: Standing) -> str:
-    """Return a name such as mission1-84_months-full, which adds whatever is not the default."""
+    """Return a name such as mission1-84_months-full, which follows from the setting alone, so that links to it last.
+
+    Settings that are not the mission's defaults, such as the test date of your own data, add six digits.
+    """
     record = standing.record
     words = [record["mission"], record["phase"], record["channels"]]
     if record["events"] != "all":
         words.append(str(record["events"]))
     if record["split"] != "test":
         words.append(record["split"])
-    if standing.variant:
-        words.append(standing.variant)
+    unusual = unusual_settings(standing.runs[0])
+    if unusual:
+        words.append(digest(unusual)[:6])
     return plain(*words)
 
 

@@ -19,6 +19,7 @@ from esabench.data.alarms import Alarms
 from esabench.data.resample import Grid
 from esabench.errors import require_known
 from esabench.intervals import Intervals
+from esabench.pipeline.causes import Causes
 from esabench.pipeline.dataset import Dataset
 
 _INK, _ALARM = "#16324f", "#d9730d"
@@ -81,11 +82,11 @@ def draw(scene: Scene, start: int, end: int, channels: Sequence[str] | None, wid
 
 
 def _telling_channels(scene: Scene, labels: pd.DataFrame, start: int, end: int) -> list[str]:
-    """Return the channels that are labelled in the span, then those with alarms there; with neither, the first."""
-    scored = scene.dataset.scored
-    labelled = [name for name in scored if name in set(labels["channel"])]
-    alarmed = [name for name in scored if scene.alarms.on(name).meets(start, end)]
-    return list(dict.fromkeys(labelled + alarmed or scored))[:_MOST_CHANNELS]
+    """Return a few of the channels that are labelled or alarmed in the span, or else of all; those at fault first."""
+    scored, causes = scene.dataset.scored, Causes(scene.dataset.test, scene.alarms, None)
+    involved = {*labels["channel"], *causes.alarmed(scored, start, end)}
+    names = [name for name in scored if name in involved] or scored
+    return names if len(names) <= _MOST_CHANNELS else causes.in_order(names, start, end)[:_MOST_CHANNELS]
 
 
 def _days(instants: object) -> np.ndarray:

@@ -32,7 +32,7 @@ def command_columns(train: Telemetry) -> list[str]:
 def commands_sent(data: Telemetry, commands: list[str], times: np.ndarray) -> np.ndarray:
     """Return a mask, commands x samples, of the commands that were sent since the sample before.
 
-    A sample knows only the rows at or before its own time.
+    A telecommand counts at its true time. Of any other command, a sample knows the rows at or before its own time.
     """
     sent = np.zeros((len(commands), len(times)), bool)
     if not commands:
@@ -40,6 +40,10 @@ def commands_sent(data: Telemetry, commands: list[str], times: np.ndarray) -> np
     rows = np.minimum(data.grid.row_until(times), len(data) - 1)
     first = max(rows[0], 0)
     for own, name in zip(sent, commands):
+        if name in data.telecommands:
+            executed = data.executions(name)
+            own[np.searchsorted(times, executed[(executed >= times[0]) & (executed <= times[-1])])] = True
+            continue
         executions = first + np.flatnonzero(data.column(name)[first : max(rows[-1] + 1, 0)])
         own[np.searchsorted(rows, executions)] = True
     return sent

@@ -47,9 +47,11 @@ def _most_alike(by_phase: Sequence[Sequence[Entry]]) -> list[Entry | None]:
 
 
 def _distance(first: Entry, second: Entry) -> int:
-    """Return the number of settings in which two entries differ."""
+    """Return the number of settings in which two entries differ. Another look-ahead outweighs them all."""
     ours, theirs = settings_of(first.runs[0]), settings_of(second.runs[0])
-    return sum(ours.get(key) != theirs.get(key) for key in {*ours, *theirs})
+    keys = {*ours, *theirs}
+    differing = sum(ours.get(key) != theirs.get(key) for key in keys)
+    return differing if first.look_ahead == second.look_ahead else differing + len(keys)
 
 
 def _rows_by_label(phases: Sequence[Standing]) -> list[list[str]]:

@@ -89,7 +89,7 @@ def deviation(seeds: Sequence[float]) -> Valued:
 
 
 def interval(low: float | None, high: float | None) -> Valued:
-    text = UNDEFINED if low is None or high is None else f"[{low:.3f}, {high:.3f}]"
+    text = UNDEFINED if low is None or high is None else f"[{low:z.3f}, {high:z.3f}]"
     return Valued(text, {f"{COLUMN} low": low, f"{COLUMN} high": high})
 
 
