@@ -86,7 +86,7 @@ def comparisons(found: Sequence[Standing], a: str, b: str, with_series: bool = F
             require_known("entry", label, known)
     require(
         made,
-        f"No ranking with events has finished runs of both {' and '.join(map(repr, given))}; run them in one benchmark.",
+        f"No ranking with events has finished runs of both '{given[0]}' and '{given[1]}'; run them in one benchmark.",
     )
     return made
 
