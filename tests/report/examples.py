@@ -43,3 +43,9 @@ def hostile():
 def contents(folder):
     """Return every file below a folder, by its path in it."""
     return {file.relative_to(folder).as_posix(): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def tables_of(setting, page="results/report.html"):
+    """Return the folder of a setting's tables. Its name ends in digits that stand for the mission's keys."""
+    (folder,) = Path(page).with_name("report_tables").glob(f"{setting}-??????")
+    return folder

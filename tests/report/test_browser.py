@@ -12,7 +12,7 @@ from PIL import Image
 import esabench
 from esabench.cli import main
 from tests.helpers import EXAMPLES, ROOT, at, write_mission
-from tests.report.examples import HOSTILE, hostile, spikes
+from tests.report.examples import HOSTILE, hostile, spikes, tables_of
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
@@ -78,33 +78,35 @@ def wait_for(page, setting, subject=None, scorer=None):
 
 
 def test_back_and_reload_keep_the_place(visit, report):
+    early, late = (tables_of(f"mission-{phase}-full", report).name for phase in ("early", "late"))
     page = visit(report)
-    page.select_option("#setting", "mission-early-full")
-    wait_for(page, "mission-early-full")
+    page.select_option("#setting", early)
+    wait_for(page, early)
     shown(page, ".scorer").select_option(label="random")
-    wait_for(page, "mission-early-full", "e0,", "random")
+    wait_for(page, early, "e0,", "random")
     shown(page, ".next").click()
-    wait_for(page, "mission-early-full", "e1,", "random")
-    assert page.url.endswith("#setting=mission-early-full&event=e1&scorer=random")
+    wait_for(page, early, "e1,", "random")
+    assert page.url.endswith(f"#setting={early}&event=e1&scorer=random")
     page.reload()
-    wait_for(page, "mission-early-full", "e1,", "random")
+    wait_for(page, early, "e1,", "random")
     page.go_back()
-    wait_for(page, "mission-early-full", "e0,", "random")
+    wait_for(page, early, "e0,", "random")
     page.go_back()
     page.go_back()
-    wait_for(page, "mission-late-full")
+    wait_for(page, late)
     page.select_option("#setting", "leaderboard-simulated")
     wait_for(page, "leaderboard-simulated")
 
 
 def test_a_link_names_its_place_or_is_told_that_it_is_gone(visit, report):
-    page = visit(report, f"setting=mission-late-full&false_alarm=1&scorer={NAMES[3]}")
-    wait_for(page, "mission-late-full", f"{NAMES[3]}, false alarm 1", NAMES[3])
+    early, late = (tables_of(f"mission-{phase}-full", report).name for phase in ("early", "late"))
+    page = visit(report, f"setting={late}&false_alarm=1&scorer={NAMES[3]}")
+    wait_for(page, late, f"{NAMES[3]}, false alarm 1", NAMES[3])
     assert page.locator("#lost").is_hidden() and "d" in shown(page, ".close-up .annotation").all_text_contents()
     lines = shown(page, ".close-up").evaluate("figure => figure.data.filter(each => each.name === 'threshold')")
     assert [line["y"] for line in lines] == [[5, 5]]
     assert "setting “gone”" in visit(report, "setting=gone&event=e1").inner_text("#lost")
-    assert "event “e99”" in visit(report, "setting=mission-early-full&event=e99").inner_text("#lost")
+    assert "event “e99”" in visit(report, f"setting={early}&event=e99").inner_text("#lost")
 
 
 @pytest.mark.parametrize("width", WIDTHS)
@@ -179,12 +181,12 @@ def test_names_stay_text(cli, visit):
     shown(page, ".scorer").select_option(label="=1+1")
     page.wait_for_url("**scorer=%3D1%2B1")
     page.reload()
-    wait_for(page, "mission-all-full", "Anomaly", "=1+1")
+    wait_for(page, tables_of("mission-all-full").name, "Anomaly", "=1+1")
 
 
 def test_runs_of_the_first_release_are_drawn(cli, visit):
     shutil.unpack_archive(ROOT / "tests/released/fb84a4c/store.zip")
-    page = visit(cli("report").page, "setting=mission-all-full&event=id_3&scorer=global_std5")
+    page = visit(cli("report").page, f"setting={tables_of('mission-all-full').name}&event=id_3&scorer=global_std5")
     assert "global_std5: found" in shown(page, ".close-up").text_content()
     assert (
         shown(page, ".close-up .shapelayer path").count() > 5 and shown(page, ".training.js-plotly-plot").count() == 3

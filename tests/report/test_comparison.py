@@ -10,6 +10,7 @@ from esabench.report.tables.comparison import verdict
 from esabench.report.tables.paper_style import PAPER_METRICS
 from esabench.report.tables.published import Cell, published, published_ranking
 from tests.helpers import write_tables
+from tests.report.examples import tables_of
 
 
 @pytest.mark.parametrize(
@@ -122,6 +123,6 @@ def test_a_run_that_agrees_matches_in_every_cell_until_one_figure_differs(cli, m
 
     cells["adtqc"] = Cell("<0.001", "second-hand")
     assert "matches: 14; differs: 1." in cli("report").out
-    table = pd.read_csv("results/report_tables/mission2-21_months-lightweight/beside_the_paper.csv", index_col="metric")
+    table = pd.read_csv(tables_of("mission2-21_months-lightweight") / "beside_the_paper.csv", index_col="metric")
     row = table.loc["ADTQC score", ["published", "upper bound", "evidence", "verdict"]]
     assert list(row) == [0.001, "yes", "second-hand", "differs"]

@@ -10,7 +10,7 @@ import esabench
 from esabench.metrics.uncertainty import Bootstrap, swap_test
 from esabench.ranking.leaderboard import event_f
 from esabench.report.comparing import compare
-from tests.report.examples import spikes
+from tests.report.examples import spikes, tables_of
 
 
 def blocks(detected, false_alarms):
@@ -43,7 +43,7 @@ def test_any_two_entries_are_compared_by_label(cli):
     assert 0 < far.low < far.difference < far.high and (back.low, back.p) == pytest.approx((-far.high, far.p))
     assert far.p < 0.01 < compare(best, middle)["p"][0] and compare(best, "always_on")["difference"][0] > 0.9
 
-    table = pd.read_csv("results/report_tables/mission-all-full/pairs.csv", index_col=["detector", "against"])
+    table = pd.read_csv(tables_of("mission-all-full") / "pairs.csv", index_col=["detector", "against"])
     assert len(table) == 3 and table.loc[(best, worst), "differs"] == "yes"
     assert list(table.loc[(best, worst), ["lead", "95% interval low", "p"]]) == pytest.approx(
         [far.difference, far.low, far.p]

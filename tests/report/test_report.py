@@ -18,10 +18,10 @@ from esabench.report.tables.latex_text import escaped
 from esabench.report.tables.sheet import Sheet, count, number, parts, with_best, with_best_in_rows
 from esabench.store.runs import all_runs
 from tests.helpers import mini, write_mission
-from tests.report.examples import HOSTILE, hostile, spikes
+from tests.report.examples import HOSTILE, hostile, spikes, tables_of
 
 TABLES = Path("results/report_tables")
-OWN = TABLES / "mission-all-full"
+OWN = "mission-all-full"
 TWO = ["detectors=[global_std3,global_std5]", "chance=false"]
 
 
@@ -35,7 +35,7 @@ def test_names_stay_text_in_every_file(cli):
     for file in TABLES.rglob("*.csv"):
         cells = pd.read_csv(file, header=None, dtype="str").stack().dropna()
         assert not cells.str.startswith("=").any() and cells.str.contains("simulated").any(), file
-    for folder in (TABLES, OWN):
+    for folder in (TABLES, tables_of(OWN)):
         assert set(pd.read_csv(folder / "ranking.csv")["detector"]) == {*HOSTILE, "'=1+1"} - {"=1+1"}
     latex, markdown = (TABLES / "channels.tex").read_text("utf-8"), (TABLES / "channels.md").read_text("utf-8")
     assert r"a\_b\%c" in latex and "<" not in latex and r"\input" not in latex and r"\<script\>" in markdown
@@ -54,19 +54,19 @@ def test_the_tables_hold_the_runs_figures(cli):
 def test_a_settings_files_have_plain_numbers_spreads_and_labels(cli):
     result = cli("benchmark", *spikes(), "detectors=[global_std3,iforest]", "chance=[random]", "seeds=[1,2]", "beta=2")
     words = {"setting", "detector", "against", "metric", "decided by", "clear lead", "differs", "by", "kind"}
-    for file in OWN.glob("*.csv"):
+    for file in tables_of(OWN).glob("*.csv"):
         assert set(pd.read_csv(file).select_dtypes(exclude="number")) <= {*words, "channel", "device"}, file
     runs = esabench.results().query("detector == 'iforest'")
-    row = pd.read_csv(OWN / "ranking.csv", index_col="detector").loc["iforest"]
+    row = pd.read_csv(tables_of(OWN) / "ranking.csv", index_col="detector").loc["iforest"]
     wanted = [runs["event_f"].mean(), runs["event_f"].std(), runs["detected_events"].mean(), 12]
     assert list(row[["event F", "event F std", "found", "events"]]) == pytest.approx(wanted) and wanted[1] > 0
-    delay = pd.read_csv(OWN / "operation.csv", index_col="detector").loc["iforest", "median delay (s)"]
+    delay = pd.read_csv(tables_of(OWN) / "operation.csv", index_col="detector").loc["iforest", "median delay (s)"]
     assert delay == pytest.approx(runs["median_delay_seconds"].mean())
 
-    latex = (OWN / "ranking.tex").read_text()
+    latex = (tables_of(OWN) / "ranking.tex").read_text()
     assert rf"{wanted[0]:.3f}\,$\pm$\,{wanted[1]:.3f}" in latex
     assert all("F is F2," in text for text in (latex, result.out, result.page.read_text("utf-8")))
-    labels = [re.findall(r"\\label\{(.*)\}", file.read_text()) for file in OWN.glob("*.tex")]
+    labels = [re.findall(r"\\label\{(.*)\}", file.read_text()) for file in tables_of(OWN).glob("*.tex")]
     assert all(labels) and len({own[0] for own in labels}) == len(labels)
 
 
@@ -102,8 +102,8 @@ def test_no_lead_is_clear_on_one_event_and_a_perfect_score_has_no_star(cli):
     keys = [*spikes(events=1), "detectors=[global_std3,global_std5]", "chance=[always_on]"]
     result = cli("benchmark", *keys, "overrides.global_std5.threshold.level=99")
     assert "too few events" in result.out and "yes" not in result.out
-    assert "too few events" in (OWN / "uncertainty.tex").read_text()
-    assert pd.read_csv(OWN / "uncertainty.csv")["clear lead"][0] == "too few events"
+    assert "too few events" in (tables_of(OWN) / "uncertainty.tex").read_text()
+    assert pd.read_csv(tables_of(OWN) / "uncertainty.csv")["clear lead"][0] == "too few events"
     assert list(pd.read_csv(TABLES / "uncertainty.csv").loc[0, ["clear lead", "enough events"]]) == ["yes", "no"]
     assert list(esabench.results()["alarming_precision"]) == [1, 0, 1]  # The last is that of chance.
     assert "1.000*" not in result.out and "0.000*" in result.out
@@ -122,9 +122,9 @@ def test_a_sweep_leaves_every_detector_a_place_and_one_row(cli, monkeypatch):
         *["global_std3"] * 2,
         "global_std5",
     ]
-    table = pd.read_csv(TABLES / "mission-late-full/phases.csv")
+    table = pd.read_csv(tables_of("mission-late-full") / "phases.csv")
     assert list(table["detector"]) == ["global_std3", "global_std5"] and table.notna().all(axis=None)
-    assert "global\\_std3 threshold.level=3 in late" in (TABLES / "mission-late-full/phases.tex").read_text()
+    assert "global\\_std3 threshold.level=3 in late" in (tables_of("mission-late-full") / "phases.tex").read_text()
     assert pd.read_csv(TABLES / "phases.csv")["detector"].nunique() == 6  # As released: a row for each label.
 
 
