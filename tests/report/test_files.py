@@ -3,12 +3,15 @@
 import re
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import matplotlib
 import pytest
 
+from esabench.config.composing import Configs
+from esabench.ranking.variants import unusual_settings
 from esabench.report.figures.drawing import saving
 from esabench.report.folder import ReportFolder
 from tests.helpers import ROOT, scoring
@@ -119,3 +122,11 @@ def test_a_ranking_without_events_or_without_results_gets_the_figures_that_apply
     assert {file.stem for file in quiet.parent.rglob("*.pdf")} == {"timeline", "false_alarm-global_std5-1"}
     failed = cli(*keys, *scoring("broken", "1 / 0"), "detector=broken")
     assert failed.code == 1 and failed.page.is_file() and not list(failed.page.parent.rglob("*.pdf"))
+
+
+def test_a_missions_own_settings_add_nothing_to_its_name():
+    for mission in ("demo", "mission1", "mission2"):
+        run = SimpleNamespace(config=Configs().resolve("run", [f"mission={mission}"]), record={"split": "test"})
+        assert unusual_settings(run) == {}
+        run.config["beta"] = 1
+        assert unusual_settings(run) == {"beta": 1}

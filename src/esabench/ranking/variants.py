@@ -51,7 +51,8 @@ def variants(groups: Sequence[Sequence[Run]]) -> list[str]:
 def unusual_settings(run: Run) -> dict[str, Any]:
     """Return the settings that decide a run's ranking, where they are not its mission's defaults."""
     usual = _defaults(str(run.config["mission"]["name"]))
-    return {key: value for key, value in _deciding_settings(run).items() if value != usual.get(key)}
+    # As text, since YAML reads as a date what a config holds as a string.
+    return {key: value for key, value in _deciding_settings(run).items() if str(value) != str(usual.get(key))}
 
 
 @cache
