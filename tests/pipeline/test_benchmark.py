@@ -82,7 +82,11 @@ COUNTING = """
 
 
 @pytest.mark.parametrize(
-    "launcher", [["hydra/launcher=joblib", "hydra.launcher.n_jobs=2"], ["hydra/launcher=submitit_local"]]
+    "launcher",
+    [
+        ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2"],
+        pytest.param(["hydra/launcher=submitit_local"], marks=pytest.mark.slow),
+    ],
 )
 def test_a_launchers_workers_share_one_fit(launcher):
     keys = [*mini(), *plug_in("counting", COUNTING), "detector=counting", "device=cpu"]

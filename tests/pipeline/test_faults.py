@@ -24,6 +24,7 @@ def outcome(folder="results"):
     return [(run / name).read_bytes() for name in ("metrics.json", "alarms.parquet")]
 
 
+@pytest.mark.slow
 def test_a_kill_in_each_stage_changes_no_result(cli):
     killer = [sys.executable, Path(__file__).with_name("killer.py"), ",".join(STAGES), "run", *mini(), *NETWORK]
     killed = subprocess.run(killer, capture_output=True, text=True)

@@ -84,6 +84,7 @@ def test_contamination_without_labels_has_a_stated_default(capfd):
 
 
 @pytest.mark.parametrize("name", NEW)
+@pytest.mark.slow
 def test_a_swapped_threshold_passes_the_checks(name):
     table = esabench.check("global_std3", threshold=name).set_index("title")
     assert "FAILS" not in set(table["verdict"]) and table.loc["online", "verdict"] == "yes"
@@ -172,6 +173,7 @@ def test_an_ensemble_reuses_its_members_and_notices_their_edits(cli, monkeypatch
     assert list(alarms("global_std5,voter")["channel"]) == ["a", "b"]
 
 
+@pytest.mark.slow
 def test_an_ensemble_passes_the_checks_and_looks_as_far_ahead_as_its_members():
     table = esabench.check("ensemble", "detector.model.members=[global_std5,windowed_iforest]").set_index("title")
     assert "FAILS" not in set(table["verdict"]) and table.loc["declared look-ahead", "detail"] == "8 rows"
