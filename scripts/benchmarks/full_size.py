@@ -48,7 +48,8 @@ def _knn_remark(mission: str, folder: Path) -> str:
     parts = esabench.load(f"mission={mission}", f"mission.path={folder}/replica.zip", f"paths.data={folder}/data")
     rows = pd.concat([pd.util.hash_pandas_object(pd.DataFrame(part.values), index=False) for part in parts])
     month = rows[-_DECEMBER_ROWS:]
-    costs = pd.read_csv(folder / "results/report_tables/time_and_memory.csv", index_col="detector")
+    (table,) = folder.glob("results/report_tables/*/time_and_memory.csv")
+    costs = pd.read_csv(table, index_col="detector")
     seconds = costs.loc["knn", ["fit (s)", "score training (s)", "score (s)"]].sum()
     return (
         f"KNN {seconds:.0f} s; distinct rows: {rows.nunique() / len(rows):.0%} of {len(rows):,}, "
