@@ -8,6 +8,8 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+MOST_READERS = 4  # Each holds a whole channel, about 0.6 GB on Mission1.
+
 
 def thread_count() -> int:
     """Return how many cores this process may use. OMP_NUM_THREADS caps them, as it does for torch and BLAS."""

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from esabench.commands.filters import FILTERS, in_plural
 from esabench.commands.output import show_and_write
 from esabench.config.composing import Config, Configs
 from esabench.config.overrides import key_of, override
@@ -16,13 +17,6 @@ from esabench.report.terminal import show
 from esabench.report.writer import PAGE, Destination
 from esabench.store.runs import stored_runs
 
-_FILTERS = {
-    "mission": "missions",
-    "phase": "phases",
-    "channels": "channel_sets",
-    "detector": "detectors",
-    "split": "splits",
-}
 # One label of a list: quoted, or up to the next comma that is not inside brackets.
 _LABEL = re.compile(r"""\s*(?:'([^']*)'|"([^"]*)"|((?:\[[^\]]*\]|[^,])+))""")
 
@@ -33,7 +27,7 @@ def main(configs: Configs, arguments: list[str]) -> None:
     results, figures = path_setting(config, "paths.results"), FigureSettings.of(config)
     runs = stored_runs(results)
     kept: list[str] = []
-    for key, list_key in _FILTERS.items():
+    for key, list_key in FILTERS.items():
         wanted = setting(config, list_key, str, list, optional=True)
         if wanted:
             names = [wanted] if isinstance(wanted, str) else wanted
@@ -49,15 +43,12 @@ def main(configs: Configs, arguments: list[str]) -> None:
 
 
 def _spelled_out(argument: str) -> str:
-    """Return an argument as Hydra needs it.
-
-    As in `benchmark`, a singular key stands for its list. Labels are quoted, since they may hold spaces and `=`.
-    """
+    """Return an argument as Hydra needs it. Labels are quoted, since they may hold spaces and `=`."""
     key, value = key_of(argument), argument.partition("=")[2]
     if key == "compare" and value != "null":
         inside = value[1:-1] if value.startswith("[") and value.endswith("]") else value
         return override(key, ["".join(forms).strip() for forms in _LABEL.findall(inside)])
-    return argument.replace(key, _FILTERS.get(key, key), 1)
+    return in_plural(argument, FILTERS)
 
 
 def _compare(found: list[Standing], config: Config) -> None:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
+from esabench.commands.filters import FILTERS, in_plural
 from esabench.config.composing import Config, Configs
-from esabench.config.overrides import key_of
 from esabench.config.settings import path_setting, setting
 from esabench.console import size
 from esabench.errors import EsabenchError, suggestion
@@ -16,21 +16,11 @@ from esabench.report.tables.sheet import Sheet, number
 from esabench.report.terminal import show
 from esabench.store.runs import Run, last_request, stored_runs
 
-# Each filter's key in a run's record, and on the command line.
-_FILTERS = {
-    "mission": "missions",
-    "phase": "phases",
-    "channels": "channel_sets",
-    "detector": "detectors",
-    "split": "splits",
-    "seed": "seeds",
-    "status": "status",
-}
+_FILTERS = FILTERS | {"seed": "seeds", "status": "status"}
 
 
 def main(configs: Configs, arguments: list[str]) -> int:
-    plural = [text.replace(key_of(text), _FILTERS.get(key_of(text), key_of(text)), 1) for text in arguments]
-    config = configs.resolve("runs", plural)
+    config = configs.resolve("runs", [in_plural(text, _FILTERS) for text in arguments])
     everything = stored_runs(path_setting(config, "paths.results"))
     chosen = _chosen(everything, config)
     if not chosen:

@@ -76,6 +76,15 @@ def differenced(samples: Samples, causal: bool) -> Samples:
     return replace(samples, values=steps)
 
 
+def samples_over(samples: Samples, grid: Grid) -> Samples:
+    """Return a view of the samples over a grid's rows, from the one that its first row holds."""
+    first, stop = np.searchsorted(samples.times, [grid.start, grid.end], "right")
+    inside = slice(max(first - 1, 0), stop)
+    return Samples(
+        samples.times[inside], samples.values[inside], None if samples.codes is None else samples.codes[inside]
+    )
+
+
 def samples_in(times: np.ndarray, labels: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Return, for each label row, the positions first <= i < stop of the samples inside it."""
     if not len(labels):  # As on most channels of a small mission, where pandas would take most of the time.

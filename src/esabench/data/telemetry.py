@@ -9,7 +9,7 @@ import pandas as pd
 
 from esabench.data.formats.times import instant, iso, last_instant
 from esabench.data.mission.samples import Samples
-from esabench.data.resample import Grid
+from esabench.data.resample import Grid, samples_over
 from esabench.errors import EsabenchError, require, require_known
 
 _ROWS_IN_A_NOTEBOOK = 5
@@ -194,10 +194,7 @@ class _SamplesOfPart:
     grid: Grid
 
     def __call__(self, name: str) -> Samples:
-        whole = self.read_whole(name)
-        first, stop = np.searchsorted(whole.times, [self.grid.start, self.grid.end], "right")
-        inside = slice(max(first - 1, 0), stop)
-        return Samples(whole.times[inside], whole.values[inside], None if whole.codes is None else whole.codes[inside])
+        return samples_over(self.read_whole(name), self.grid)
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:

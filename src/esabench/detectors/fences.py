@@ -8,9 +8,8 @@ import numpy as np
 from esabench.console import progress
 from esabench.data.mission.samples import Samples
 from esabench.data.telemetry import Telemetry
-from esabench.threads import thread_map
+from esabench.threads import MOST_READERS, thread_map
 
-_MOST_READERS = 4  # Each holds a whole channel.
 _FENCE = 1.5
 _MOST_MOVES = 0.1  # A statistic that changes at a smaller share of its steps rarely moves.
 
@@ -44,7 +43,7 @@ class Fenced:
 
         self._limits = {}
         with progress("Fitting", len(train.targets)) as task:
-            for name, own in zip(train.targets, thread_map(limits, train.targets, _MOST_READERS)):
+            for name, own in zip(train.targets, thread_map(limits, train.targets, MOST_READERS)):
                 self._limits[name] = own
                 task.advance()
 
@@ -55,7 +54,7 @@ class Fenced:
             scores[:, position] = test.to_grid(*self._sample_scores(test, test.targets[position]))
 
         with progress("Scoring", len(test.targets)) as task:
-            for _ in thread_map(fill, range(len(test.targets)), _MOST_READERS):
+            for _ in thread_map(fill, range(len(test.targets)), MOST_READERS):
                 task.advance()
         return scores
 

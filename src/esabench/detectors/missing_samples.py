@@ -8,11 +8,10 @@ from esabench.data.mission.samples import Samples
 from esabench.data.resample import Grid
 from esabench.data.telemetry import Telemetry
 from esabench.errors import require
-from esabench.threads import thread_map
+from esabench.threads import MOST_READERS, thread_map
 
 _MARGIN = 3  # A silence of this many usual intervals has a score of 1.
 _RECENT = 100  # A long interval that came twice among this many is the channel's new rhythm.
-_MOST_READERS = 4  # Each holds a whole channel.
 
 
 class MissingSamples:
@@ -24,7 +23,7 @@ class MissingSamples:
         def learn(name: str) -> int:
             return usual_interval(name, train.raw(name), train.grid)
 
-        self._intervals = dict(zip(train.targets, thread_map(learn, train.targets, _MOST_READERS)))
+        self._intervals = dict(zip(train.targets, thread_map(learn, train.targets, MOST_READERS)))
 
     def score(self, test: Telemetry) -> np.ndarray:
         scores = np.empty((len(test), len(test.targets)), np.float32, order="F")
@@ -34,7 +33,7 @@ class MissingSamples:
             silence_scores(test.raw(name).times, test.grid, self._intervals[name], scores[:, position])
 
         with progress("Scoring", len(test.targets)) as task:
-            for _ in thread_map(fill, range(len(test.targets)), _MOST_READERS):
+            for _ in thread_map(fill, range(len(test.targets)), MOST_READERS):
                 task.advance()
         return scores
 

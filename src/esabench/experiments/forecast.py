@@ -14,10 +14,9 @@ from esabench.data.resample import Grid
 from esabench.pipeline.grids import BYTES_PER_ROW
 from esabench.pipeline.job import Job
 from esabench.pipeline.missions import needs_download
-from esabench.pipeline.survey import MOST_READERS
 from esabench.protocols import uses_training_scores
 from esabench.store.runs import open_run
-from esabench.threads import thread_count
+from esabench.threads import MOST_READERS, thread_count
 
 # Rough times on a few channels, GlobalSTD's being 1. They only order the jobs.
 _COSTS = {"GlobalStd": 1, "Hbos": 1, "Pcc": 1, "IsolationForest": 2, "Knn": 30, "DcVae": 300, "Telemanom": 400}

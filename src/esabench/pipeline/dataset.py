@@ -13,7 +13,7 @@ from esabench.console import warn
 from esabench.data.formats.times import iso
 from esabench.data.mission.releases import has_published_bulk
 from esabench.data.mission.samples import SampleReader, Samples
-from esabench.data.resample import Grid, label_codes
+from esabench.data.resample import Grid, label_codes, samples_over
 from esabench.data.telemetry import Telemetry
 from esabench.errors import EsabenchError, require, require_known, suggestion
 from esabench.pipeline.corrections import Corrections, corrections_for, prepared
@@ -203,8 +203,7 @@ class _RawSamples:
 
     def __call__(self, name: str) -> Samples:
         samples = prepared(name, self.reader.channel(name), self.settings, self.offsets)
-        first, stop = np.searchsorted(samples.times, [self.grid.start, self.grid.end], "right")
-        inside = slice(max(first - 1, 0), stop)  # From the sample that the first row holds.
-        times = samples.times[inside].copy()
+        inside = samples_over(samples, self.grid)
+        times = inside.times.copy()
         codes = None if self.labels is None else label_codes(times, self.labels[self.labels["channel"] == name])
-        return Samples(times, samples.values[inside].copy(), codes)
+        return Samples(times, inside.values.copy(), codes)

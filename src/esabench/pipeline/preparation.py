@@ -11,7 +11,7 @@ from esabench.console import warn
 from esabench.data.formats.reading import Reading
 from esabench.data.mission.archive import open_source
 from esabench.data.mission.samples import SampleReader, Samples
-from esabench.data.resample import Grid, impulses, resample
+from esabench.data.resample import Grid, impulses, resample, samples_over
 from esabench.data.telemetry import Telemetry
 from esabench.errors import listing, require
 from esabench.pipeline.corrections import corrections_for, prepared
@@ -93,9 +93,7 @@ class Preparation:
             samples = _renumbered(name, samples, self.states[name])
         else:
             require(not samples.states, f"{path}: '{name}' holds text, and the detector was fitted on numbers there.")
-        samples = prepared(name, samples, self._settings, self.offsets)
-        first = max(int(np.searchsorted(samples.times, grid.start, "right")) - 1, 0)
-        return Samples(samples.times[first:], samples.values[first:])
+        return samples_over(prepared(name, samples, self._settings, self.offsets), grid)
 
 
 def _renumbered(name: str, samples: Samples, known: Sequence[str]) -> Samples:

@@ -19,11 +19,10 @@ from esabench.errors import EsabenchError, require
 from esabench.files import read_json, write_json
 from esabench.store.cache import Store
 from esabench.store.identity import survey_key
-from esabench.threads import thread_map
+from esabench.threads import MOST_READERS, thread_map
 
 Result = TypeVar("Result")
 
-MOST_READERS = 4  # Each holds a whole channel, about 0.6 GB on Mission1.
 _MOST_SAMPLES_KEPT = 64_000_000
 _BYTES_WORTH_THREADS = 5_000_000
 

@@ -102,11 +102,9 @@ class Views:
             return None, None
         if not levels:
             return np.fmax.reduceat(self.scores[rows], cuts), None
-        if scores.ndim == 1:
-            return np.fmax.reduceat(scores[rows], cuts).astype(np.float64), levels[0]
-        positions = [self.dataset.targets.index(name) for name in self.dataset.scored]
-        if len(levels) == 1 and not self.detection.in_raw_units:
+        if scores.ndim == 1 or (len(levels) == 1 and not self.detection.in_raw_units):
             return np.fmax.reduceat(self.scores[rows], cuts).astype(np.float64), levels[0]
+        positions = [self.dataset.targets.index(name) for name in self.dataset.scored]
         largest = np.stack([np.fmax.reduceat(scores[rows, i], cuts) for i in positions], 1).astype(np.float64)
         if len(levels) == 1:
             return np.fmax.reduce(largest, axis=1), levels[0]

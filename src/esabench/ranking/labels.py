@@ -27,10 +27,8 @@ def label_among(detector: str, settings: dict[str, Any], all_settings: Sequence[
     same_threshold = [other for other in all_settings if other.get(_THRESHOLD) == settings.get(_THRESHOLD)]
     for key, value in settings.items():
         rivals = same_threshold if key.startswith("detector.threshold.") and key != _THRESHOLD else all_settings
-        is_lead = key == "post.lead" and bool(value)
-        if not is_lead and not any(_differs(key, value, other) for other in rivals):
-            continue
-        if key == "post.lead" and not is_lead:
+        is_shown = bool(value) if key == "post.lead" else any(_differs(key, value, other) for other in rivals)
+        if not is_shown:
             continue
         if key == _THRESHOLD:
             words.append(f"threshold={_class_of(value, [other.get(key) for other in all_settings])}")

@@ -10,10 +10,9 @@ from esabench.detectors.missing_samples import silence_scores, usual_interval
 from esabench.detectors.recommended.channel import Channel
 from esabench.detectors.recommended.forecast import command_columns
 from esabench.errors import require_known
-from esabench.threads import thread_map
+from esabench.threads import MOST_READERS, thread_map
 
 PARTS = ("limits", "variation", "flat", "forecast", "commands", "novelty", "silence", "adaptation", "episodes")
-_MOST_READERS = 4  # Each holds a whole channel.
 
 
 class Recommended:
@@ -41,7 +40,7 @@ class Recommended:
         self._intervals: dict[str, int] = {}
         self._channels: dict[str, Channel] = {}
         with progress("Fitting", len(train.targets)) as task:
-            for name, learned in zip(train.targets, thread_map(learn, train.targets, _MOST_READERS)):
+            for name, learned in zip(train.targets, thread_map(learn, train.targets, MOST_READERS)):
                 self._intervals[name], self._channels[name] = learned
                 task.advance()
 
@@ -58,7 +57,7 @@ class Recommended:
                 _raise_rows(column, test, samples.times, chunk, own)
 
         with progress("Scoring", len(test.targets)) as task:
-            for _ in thread_map(fill, range(len(test.targets)), _MOST_READERS):
+            for _ in thread_map(fill, range(len(test.targets)), MOST_READERS):
                 task.advance()
         return scores
 

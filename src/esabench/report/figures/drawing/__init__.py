@@ -1,1 +1,1 @@
-"""Drawing with matplotlib, at the width of a journal's column. Only this package imports it."""
+"""Drawing with matplotlib, at the width of a journal's column. No other part of the report imports it."""
