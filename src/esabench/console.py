@@ -1,7 +1,7 @@
 """Notes, warnings and progress. All go to standard error, which leaves standard output to results."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
@@ -13,6 +13,7 @@ _SECONDS_BETWEEN_LOG_LINES = 20
 _console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 _warned: set[str] = set()
 _shows_notes = True
+_recordings: list[list[str]] = []
 
 
 def note(message: str) -> None:
@@ -20,11 +21,37 @@ def note(message: str) -> None:
         _console.print(message)
 
 
-def warn(message: str) -> None:
-    """Print a warning, once a process: a benchmark reads the same mission for every job."""
-    if message not in _warned:
+def warn(message: str, *, of_run: bool = True) -> None:
+    """Print a warning, once a process: a benchmark reads the same mission for every job.
+
+    The run that is being computed records it too. Pass `of_run=False` for what leaves no trace in a result, such as
+    a damaged file that is built again.
+    """
+    if of_run:
+        for warnings in _recordings:
+            if message not in warnings:
+                warnings.append(message)
+    if message not in _warned and not _console.quiet:
         _warned.add(message)
         _console.print(f"warning: {message}", style="yellow")
+
+
+def warn_again(messages: Iterable[str]) -> None:
+    """Raise the warnings that were recorded with a stored result."""
+    for message in messages:
+        warn(message)
+
+
+@contextmanager
+def recording(*, exclusive: bool = False) -> Iterator[list[str]]:
+    """Yield a list that collects the block's warnings, printed or not. With `exclusive`, no outer block gets them."""
+    global _recordings
+    warnings: list[str] = []
+    before, _recordings = _recordings, [warnings] if exclusive else [*_recordings, warnings]
+    try:
+        yield warnings
+    finally:
+        _recordings = before
 
 
 @contextmanager
