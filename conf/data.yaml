@@ -14,7 +14,7 @@ mission:
   test_start: null        # the date on which training ends
   validation_start: null  # null: the phase's
   monotonic: []           # channels to difference
-  causal: false           # true: backward differences, and no short events put back
+  causal: null            # false: the official preparation, which reads ahead; null: false on the paper's data, else true
   telecommands: 3         # the lowest priority to include, or a list
   trust_pickles: false    # true: load pickles without the allow-list
   label_column: null      # of a single file, or none; null: is_anomaly, anomaly or label

@@ -1,7 +1,7 @@
 score_channels: null      # the targets to score: lightweight or a list; null: all
 events: all               # all, anomalies, or columns of anomaly_types.csv: {Locality: Local}
 beta: 0.5                 # of the five aspects' F scores
-edge_events: drop         # a label row across an end of the span: drop, as the official code does, or clip
+edge_events: null         # a label row across an end of the span: drop or clip; null: drop on the paper's data, else clip
 silence_always_on: false  # true: drop a channel flagged on every row, as the official harness does
 
 metrics:

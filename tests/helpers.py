@@ -21,6 +21,7 @@ CONFORMANCE = ROOT / "tests" / "conformance"
 EXAMPLES = ROOT / "examples"
 SHARED = Path(os.environ.get("ESABENCH_SHARED", ROOT.parent / "shared"))
 CLASSICAL = ["global_std3", "global_std5", "pcc", "hbos", "iforest", "windowed_iforest", "knn"]
+OFFICIAL = ["mission.causal=false", "edge_events=drop"]
 SECOND = 10**9
 T0 = pd.Timestamp("2020-01-01")
 
@@ -66,13 +67,14 @@ def expected(name):
 
 
 def mini(name="mini1", path=None):
-    """The keys that open a conformance mission."""
+    """The keys that open a conformance mission, under the official rules."""
     settings = expected(name)["settings"]
     return [
         "mission=custom",
         f"mission.path={path or CONFORMANCE / name / 'mission'}",
         *(f"mission.{key}={settings[key]}" for key in ("period", "test_start", "validation_start")),
         f"mission.monotonic=[{settings['monotonic'][0]}]",
+        *OFFICIAL,
     ]
 
 

@@ -6,4 +6,6 @@ detectors: [paper]
 full_knn: false
 chance: false
 settings:
+  mission: {causal: false}
+  edge_events: drop
   silence_always_on: true

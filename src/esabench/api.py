@@ -177,12 +177,13 @@ def score(
     *,
     threshold: float | None = None,
     period: str | None = None,
-    edge_events: str = "drop",
+    edge_events: str | None = None,
 ) -> dict[str, Any]:
     """Return the five aspects of alarms, in any form that `esabench score` takes, over the span [start, end].
 
     `labels` is a folder or zip with a mission's tables; `channels` defaults to all of its targets.
-    A label row that crosses an end of the span is left out, or cut to the span with `edge_events="clip"`.
+    A label row that crosses an end of the span is cut to it (`edge_events="clip"`). On ESA-AD's tables it is left out,
+    as in the official code (`edge_events="drop"`).
     """
     first, last = instant(start, "start"), instant(end, "end")
     step = span(period, "period") if period else None

@@ -14,7 +14,7 @@ from esabench.data.mission.mission import Mission
 from esabench.detectors.timeeval import TimeEval
 from esabench.pipeline.calls import scores_of
 from esabench.pipeline.job import Job
-from tests.helpers import SECOND, T0, at, telemetry, write_mission, write_tables
+from tests.helpers import OFFICIAL, SECOND, T0, at, telemetry, write_mission, write_tables
 
 NOISE = np.random.default_rng(0).uniform(-1, 1, (2, 600))
 EVENT = np.isin(np.arange(600), range(450, 470))
@@ -70,7 +70,7 @@ def test_a_small_signal_on_a_large_offset(capfd):
     assert "a varies too little around 1000000000 " in capfd.readouterr().err
     data = job(keys).dataset
     assert data.fingerprint != data.mission.fingerprint
-    differenced = job([*keys, "mission.monotonic=[a]"]).dataset
+    differenced = job([*keys, *OFFICIAL, "mission.monotonic=[a]"]).dataset
     assert differenced.fingerprint == data.mission.fingerprint
 
 
@@ -86,21 +86,21 @@ def test_a_clock_that_fell_back_does_not_stretch_the_grid(capfd):
     frame = FRAME.copy()
     frame.loc[100:102, "timestamp"] = pd.date_range("1970-01-01", periods=3, freq="1s")
     frame.to_csv("mission/telemetry.csv", index=False)
-    assert len(esabench.load(*keys)[0]) == 301 and "1970-01-01" in capfd.readouterr().err
+    assert len(esabench.load(*keys)[0]) == 300 and "1970-01-01" in capfd.readouterr().err
     assert job(keys).key == job([*keys, f"mission.start='{at(0)}'"]).key
 
 
 def test_a_clock_that_jumped_ahead_is_mentioned(capfd):
     keys = write_mission(COLUMNS, LABELS)
     frame = FRAME.copy()
-    frame.loc[599, "timestamp"] = pd.Timestamp("2038-01-19")
+    frame.loc[500:, "timestamp"] = pd.date_range("2038-01-19", periods=100, freq="1s")
     frame.to_csv("mission/telemetry.csv", index=False)
-    assert job(keys).dataset.key and "to 2038-01-19" in capfd.readouterr().err
+    assert job([*keys, "mission.period=1min"]).dataset.key and "to 2038-01-19" in capfd.readouterr().err
 
 
-def test_a_counter_that_wraps(capfd):
+def test_the_official_rules_leave_a_wrap_in_and_say_so(capfd):
     keys = write_mission({"a": np.arange(600) % 256, "b": np.arange(600)})
-    esabench.load(*keys, "mission.monotonic=[a,b]")
+    esabench.load(*keys, *OFFICIAL, "mission.monotonic=[a,b]")
     (warning,) = capfd.readouterr().err.splitlines()
     assert "a is in mission.monotonic, but wraps or is reset 2 times" in warning and at(256) in warning
 
@@ -127,7 +127,7 @@ def test_categories_in_the_labels():
 
 
 def test_a_label_that_outlasts_the_data_counts():
-    keys = write_mission(COLUMNS, [*LABELS, ("late", "b", 590, 600)])
+    keys = [*write_mission(COLUMNS, [*LABELS, ("late", "b", 590, 600)]), *OFFICIAL]
     metrics = esabench.run("global_std5", *keys).metrics
     assert (metrics["events"], metrics["label_rows_left_out"]) == (2, 0)
     assert job(keys).earlier_key is None and job([*keys, "channels=[a]"]).earlier_key
@@ -135,9 +135,9 @@ def test_a_label_that_outlasts_the_data_counts():
 
 def test_an_event_across_the_edge_of_the_span(capfd):
     keys = write_mission(COLUMNS, LABELS, test_start=460)
-    dropped = esabench.run("always_on", *keys)
+    dropped = esabench.run("always_on", *keys, "edge_events=drop")
     assert "edge_events=clip" in capfd.readouterr().err
-    clipped = esabench.run("always_on", *keys, "edge_events=clip")
+    clipped = esabench.run("always_on", *keys)
     assert (dropped.metrics["events"], clipped.metrics["detected_events"]) == (0, 1)
     assert dropped.record["comparable"] != clipped.record["comparable"] and len(esabench.results()) == 2
 

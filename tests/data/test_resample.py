@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from esabench import Standardizer
+from esabench.data.counters import Counter, forward_steps
 from esabench.data.mission.samples import Samples
-from esabench.data.resample import Grid, differenced, impulses, label_codes, resample
+from esabench.data.resample import Grid, impulses, label_codes, resample
 from tests.helpers import telemetry
 
 
@@ -30,7 +31,8 @@ def test_the_later_row_wins_and_both_ends_count():
 
 def test_differences():
     samples = Samples(np.arange(3), np.array([1.0, 3, 7]))
-    assert [differenced(samples, causal).values.tolist() for causal in (False, True)] == [[2, 4, 0], [0, 2, 4]]
+    assert forward_steps(samples).values.tolist() == [2, 4, 0]
+    assert Counter(usual_step=3).steps(samples).values.tolist() == [3, 2, 4]
 
 
 def test_a_telecommand_shows_at_the_next_point():

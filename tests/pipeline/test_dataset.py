@@ -43,7 +43,7 @@ def test_channels_keep_the_order_of_their_table():
 def test_the_grid_does_not_depend_on_the_selection():
     keys = write_mission({"a": [None, None, 1, 2, 3, None], "b": range(6)})
     train, test = esabench.load(*keys, "channels=[a]")
-    assert (train.values[:, 0].tolist(), test.values[:, 0].tolist()) == ([1, 1, 1, 2], [2, 3, 3])
+    assert (train.values[:, 0].tolist(), test.values[:, 0].tolist()) == ([1, 1, 1], [2, 3, 3])
 
 
 def test_telecommands_by_priority_or_name():

@@ -60,7 +60,7 @@ def test_kinds_follow_the_scored_channels(cli, mission):
 
 
 def test_errors_in_raw_units_are_scaled_before_channels_are_compared():
-    keys = write_mission({"a": [0, 2, 1, 1], "b": [0, 200, 1, 1]}, test_start=1)
+    keys = write_mission({"a": [0, 2, 1, 1], "b": [0, 200, 1, 1]}, test_start=2)
     data = Dataset(Configs().resolve("run", [*map(as_typed, keys)]))
     errors = np.array([[3, 100], [np.nan, 100], [np.nan, np.nan]])
     assert esabench.Standardizer(binary=False).fit(data.train).scale.tolist() == [1, 100]

@@ -138,7 +138,7 @@ class Resampling:
             require(period > 0, "mission.period must be longer than 0; write it like 30s.")
         monotonic = tuple(sorted(map(str, setting(config, "mission.monotonic", list))))
         start, end = _instant(config, "mission.start"), _instant(config, "mission.end")
-        return cls(period, start, end, monotonic, setting(config, "mission.causal", bool))
+        return cls(period, start, end, monotonic, bool(setting(config, "mission.causal", bool, optional=True)))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Zero-order-hold resampling of raw samples onto a regular grid."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import overload
 
 import numpy as np
@@ -67,13 +67,6 @@ class Grid:
     def part(self, rows: slice) -> "Grid":
         """Return the grid of some consecutive rows."""
         return Grid(self.start + rows.start * self.period, self.period, rows.stop - rows.start)
-
-
-def differenced(samples: Samples, causal: bool) -> Samples:
-    """Return a monotonic channel's steps. Unless `causal`, they are the paper's, which read one sample ahead."""
-    steps = np.zeros_like(samples.values)
-    np.subtract(samples.values[1:], samples.values[:-1], out=steps[1:] if causal else steps[:-1])
-    return replace(samples, values=steps)
 
 
 def samples_over(samples: Samples, grid: Grid) -> Samples:

@@ -16,9 +16,10 @@ from esabench.data.mission.samples import SampleReader, Samples
 from esabench.data.resample import Grid, label_codes, samples_over
 from esabench.data.telemetry import Telemetry
 from esabench.errors import EsabenchError, require, require_known, suggestion
-from esabench.pipeline.corrections import Corrections, corrections_for, prepared
+from esabench.pipeline.corrections import Corrections, corrections_for
 from esabench.pipeline.grids import Grids
 from esabench.pipeline.missions import Missions
+from esabench.pipeline.official_rules import is_papers_data, with_default_rules
 from esabench.pipeline.resources.meter import StageCost, measured
 from esabench.pipeline.survey import Surveyor
 from esabench.store.cache import Store
@@ -31,11 +32,15 @@ class Dataset:
     def __init__(
         self, config: Mapping[str, Any], missions: Missions | None = None, forced_by: str | None = None
     ) -> None:
-        self.location, self._asked, self.split = Location.of(config), Resampling.of(config), Split.of(config)
+        self.location, self.split = Location.of(config), Split.of(config)
         self._config, self.phase = config, str(config["phase"] or "all")
         if missions is None:
             missions = Missions()
         self.mission = missions[self.location]
+        self.is_papers_data = is_papers_data(self.mission, self.location)
+        self._asked = Resampling.of(with_default_rules(config, self.is_papers_data))
+        if self._asked.causal:
+            self.split = _without_shared_row(self.split, Split.of({**config, "split": "test"}).test_start)
         self.catalog = self.mission.catalog
         self.catalog.in_order(self._asked.monotonic)  # It refuses a name that the mission does not have.
 
@@ -56,10 +61,12 @@ class Dataset:
         self.store = Store(self.location.data_folder, forced_by)
         self.costs: dict[str, StageCost] = {}
         self._inputs = self.channels + self.telecommands
-        self._surveyor = Surveyor(self.mission, self.location, self._asked, self.store, self._inputs)
+        self._surveyor = Surveyor(
+            self.mission, self.location, self._asked, self.split.training_end, self.store, self._inputs
+        )
 
     @cached_property
-    def _corrections(self) -> Corrections:
+    def corrections(self) -> Corrections:
         if not self._surveyor.looks_for_faults:
             return Corrections()
         corrections = corrections_for(self._surveyor.survey, self._asked, self.channels, self.split.training_end)
@@ -73,28 +80,23 @@ class Dataset:
         settings = self._asked
         if settings.period == USUAL_STEP:
             settings = replace(settings, period=self._surveyor.survey.usual_step(self.catalog.targets))
-        if self._corrections.start is not None:
-            settings = replace(settings, start=self._corrections.start)
+        if self.corrections.start is not None:
+            settings = replace(settings, start=self.corrections.start)
         return settings
 
     @cached_property
     def grids(self) -> Grids:
-        return Grids(self.mission, self.resampling, self.store, self._inputs, self._surveyor, self._corrections.offsets)
-
-    @property
-    def offsets(self) -> dict[str, float]:
-        """What is subtracted from the channels whose signal float32 would lose."""
-        return self._corrections.offsets
+        return Grids(self.mission, self.resampling, self.store, self._inputs, self._surveyor, self.corrections)
 
     @cached_property
     def fingerprint(self) -> str:
         """The mission's fingerprint, with the corrections to its values if there are any."""
-        return corrected(self.mission.fingerprint, self._corrections.offsets)
+        return corrected(self.mission.fingerprint, self.corrections.by_channel)
 
     @cached_property
     def labels_outlast_data(self) -> bool:
         """Whether a scored label row runs on after the last sample, so that it is cut there and not left out."""
-        if not self._surveyor.looks_for_faults or self.location.archive or self._asked.end is not None:
+        if self.is_papers_data or self.location.archive or self._asked.end is not None:
             return False
         labels, end = self.catalog.labels, self.grids.grid.end
         outlasts = (labels["start"].to_numpy() <= end) & (labels["end"].to_numpy() > end)
@@ -184,11 +186,15 @@ class Dataset:
             self.telecommands,
             {name: column.codes[rows] for name, column in columns.items()} if labelled else None,
             self.split.validation_start,
-            _RawSamples(
-                self.mission.reader, self.resampling, self._corrections.offsets, grid, known if labelled else None
-            ),
+            _RawSamples(self.mission.reader, self.resampling, self.corrections, grid, known if labelled else None),
             self.mission.reader.executions,
         )
+
+
+def _without_shared_row(split: Split, test_start: int) -> Split:
+    """Return a split whose training and validation end before the test starts. The official ones include that row."""
+    test_end = None if split.test_end is None else min(split.test_end, test_start - 1)
+    return replace(split, training_end=min(split.training_end, test_start - 1), test_end=test_end)
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,12 +203,12 @@ class _RawSamples:
 
     reader: SampleReader
     settings: Resampling
-    offsets: dict[str, float]
+    corrections: Corrections
     grid: Grid
     labels: pd.DataFrame | None
 
     def __call__(self, name: str) -> Samples:
-        samples = prepared(name, self.reader.channel(name), self.settings, self.offsets)
+        samples = self.corrections.apply(name, self.reader.channel(name), self.settings)
         inside = samples_over(samples, self.grid)
         times = inside.times.copy()
         codes = None if self.labels is None else label_codes(times, self.labels[self.labels["channel"] == name])

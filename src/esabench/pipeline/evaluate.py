@@ -20,6 +20,7 @@ from esabench.metrics.truth import DROP, EDGE_RULES, Selection, Truth
 from esabench.metrics.uncertainty import Bootstrap
 from esabench.pipeline.dataset import Dataset
 from esabench.pipeline.grid_truth import grid_truth, row_scores
+from esabench.pipeline.official_rules import default_edge_rule
 from esabench.pipeline.outputs import Detection
 from esabench.pipeline.own_metrics import evaluate_own
 from esabench.pipeline.resources.meter import StageCost, measured
@@ -37,7 +38,8 @@ class EvaluationSettings:
     silence_always_on: bool
     samples: SampleSettings
     bootstrap: Bootstrap
-    edge_events: str = field(default=DROP, repr=False)  # Keys are made of the repr; see `edge_rules`.
+    edge_events: str | None = field(default=None, repr=False)  # Keys are made of the repr; see `edge_rules`.
+    """None leaves it to the data."""
 
     @classmethod
     def of(cls, config: Mapping[str, Any]) -> "EvaluationSettings":
@@ -49,14 +51,16 @@ class EvaluationSettings:
             group_setting(config, "metrics", SampleSettings),
             group_setting(config, "bootstrap", Bootstrap),
         )
-        edge_events = setting(config, "edge_events", str, optional=True) or DROP
-        require_known("edge_events", edge_events, EDGE_RULES)
+        edge_events = setting(config, "edge_events", str, optional=True)
+        if edge_events is not None:
+            require_known("edge_events", edge_events, EDGE_RULES)
         return cls(events, beta, setting(config, "silence_always_on", bool), samples, bootstrap, edge_events)
 
     def edge_rules(self, dataset: Dataset) -> list[str]:
         """Return, for a key, how label rows at the span's ends are treated; nothing if all are left out."""
-        if self.edge_events != DROP:
-            return [self.edge_events]
+        rule = self.edge_events or default_edge_rule(dataset.is_papers_data)
+        if rule != DROP:
+            return [rule]
         return ["cut where the data ends"] if dataset.labels_outlast_data else []
 
 
@@ -71,10 +75,13 @@ class Assessment:
     cost: StageCost
 
 
-def truth_of(dataset: Dataset, events: Selection, channels: list[str] | None = None, edge_events: str = DROP) -> Truth:
+def truth_of(
+    dataset: Dataset, events: Selection, channels: list[str] | None = None, edge_events: str | None = None
+) -> Truth:
     """Return the labels of the test span, on the scored channels unless others are given."""
     grid, scored = dataset.test_grid, channels or dataset.scored
-    return Truth(dataset.catalog, scored, grid.start, grid.end, events, edge_events, dataset.labels_outlast_data)
+    rule = edge_events or default_edge_rule(dataset.is_papers_data)
+    return Truth(dataset.catalog, scored, grid.start, grid.end, events, rule, dataset.labels_outlast_data)
 
 
 def evaluate_detection(

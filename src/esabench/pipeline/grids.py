@@ -15,7 +15,7 @@ from esabench.data.mission.samples import Samples
 from esabench.data.resample import Grid, impulses, label_codes, resample, samples_in
 from esabench.errors import require
 from esabench.files import read_json, write_json
-from esabench.pipeline.corrections import prepared
+from esabench.pipeline.corrections import Corrections
 from esabench.pipeline.survey import Surveyor, map_channels
 from esabench.store.cache import Store
 from esabench.store.identity import column_name, corrected
@@ -43,8 +43,6 @@ class Column:
 
 
 class Grids:
-    """`offsets` holds what is subtracted from the channels whose signal float32 would lose."""
-
     def __init__(
         self,
         mission: Mission,
@@ -52,10 +50,10 @@ class Grids:
         store: Store,
         wanted: Sequence[str],
         surveyor: Surveyor,
-        offsets: dict[str, float],
+        corrections: Corrections,
     ) -> None:
         self._mission, self._settings, self._store, self._wanted = mission, settings, store, wanted
-        self._surveyor, self._offsets = surveyor, offsets
+        self._surveyor, self._corrections = surveyor, corrections
 
     @cached_property
     def grid(self) -> Grid:
@@ -71,8 +69,8 @@ class Grids:
         return [name for name in self._wanted if not self._store.has("grids", self._entry_name(name))]
 
     def _entry_name(self, name: str) -> str:
-        own_offset = {name: self._offsets[name]} if name in self._offsets else {}
-        return column_name(corrected(self._mission.fingerprint, own_offset), self._settings, name)
+        own = {channel: change for channel, change in self._corrections.by_channel.items() if channel == name}
+        return column_name(corrected(self._mission.fingerprint, own), self._settings, name)
 
     @cached_property
     def columns(self) -> dict[str, Column]:
@@ -98,7 +96,7 @@ class Grids:
         else:
             samples = self._surveyor.samples(name)
             require(len(samples.times), f"The channel '{name}' has no samples; leave it out with channels=[...].")
-            samples = prepared(name, samples, self._settings, self._offsets)
+            samples = self._corrections.apply(name, samples, self._settings)
             labels = self._mission.catalog.labels_on(name)
             raw_codes = label_codes(samples.times, labels)
             values, codes = resample(samples, raw_codes, grid, self._settings.causal)

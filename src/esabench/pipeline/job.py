@@ -29,6 +29,7 @@ from esabench.pipeline.datasets import Datasets
 from esabench.pipeline.detect import Detector
 from esabench.pipeline.evaluate import EvaluationSettings
 from esabench.pipeline.missions import needs_download
+from esabench.pipeline.official_rules import with_default_rules
 from esabench.protocols import Metric, held_out_share, scoring_settings
 from esabench.store import earlier_keys, identity, shipped
 from esabench.store.identity import Code, Identity
@@ -92,6 +93,11 @@ class Job:
     @cached_property
     def dataset(self) -> Dataset:
         return self._datasets.of(self.config, self.forced_by)
+
+    @property
+    def settled_config(self) -> Config:
+        """Its config, with the rules that its data decides."""
+        return with_default_rules(self.config, self.dataset.is_papers_data)
 
     @property
     def is_built_from_config(self) -> bool:
@@ -231,8 +237,10 @@ class Job:
     @property
     def comparable_key(self) -> str:
         data, scoring = self.dataset, replace(self.evaluation, silence_always_on=False)
+        # What the causal rules learn from the training rows differs between phases, and leaves the test set the same.
+        fingerprint = identity.causal(data.mission.fingerprint) if data.resampling.causal else data.fingerprint
         return identity.comparable_key(
-            data.fingerprint, data.resampling, data.test_grid, data.scored, scoring, self._metrics, self._further_rules
+            fingerprint, data.resampling, data.test_grid, data.scored, scoring, self._metrics, self._further_rules
         )
 
     def store_for(self, detector: Detector, late: LateCode) -> StageStore:

@@ -9,6 +9,7 @@ import numpy as np
 
 from esabench.config import components, objects
 from esabench.data.alarms import Alarms
+from esabench.data.counters import Counter
 from esabench.data.telemetry import Telemetry
 from esabench.detectors.ensemble import Ensemble, Member
 from esabench.errors import require_format
@@ -24,7 +25,7 @@ from esabench.protocols import Model, ScoresSamples, Storable, Threshold, offers
 from esabench.store.states import StateReader, StateWriter
 from esabench.store.trust import Trust
 
-FORMAT = 1
+FORMAT = 2
 _DESCRIPTION, _ARRAYS = "detector.json", "arrays.npz"
 
 
@@ -97,7 +98,9 @@ def open_kept(folder: Path, trust: Trust, device: str) -> KeptDetector:
     with np.load(folder / _ARRAYS, allow_pickle=False) as arrays:
         opener = _Opener(folder, trust, StateReader(arrays, trust), description["seed"], device)
         member, memory = opener.detector(description), opener.states.read(description["memory"])
-    post, preparation = PostProcessing(**description["post"]), Preparation(**description["preparation"])
+    counters = {name: Counter(**own) for name, own in description["preparation"].get("counters", {}).items()}
+    preparation = Preparation(**description["preparation"] | {"counters": counters})
+    post = PostProcessing(**description["post"])
     return KeptDetector(member.name, member.model, member.threshold, post, memory, preparation)
 
 

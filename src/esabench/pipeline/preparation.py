@@ -8,15 +8,16 @@ import numpy as np
 
 from esabench.config.settings import Resampling
 from esabench.console import warn
+from esabench.data.counters import Counter
 from esabench.data.formats.reading import Reading
 from esabench.data.mission.archive import open_source
 from esabench.data.mission.samples import SampleReader, Samples
 from esabench.data.resample import Grid, impulses, resample, samples_over
 from esabench.data.telemetry import Telemetry
 from esabench.errors import listing, require
-from esabench.pipeline.corrections import corrections_for, prepared
+from esabench.pipeline.corrections import Corrections, corrections_for
 from esabench.pipeline.dataset import Dataset
-from esabench.pipeline.survey import Survey, survey_of
+from esabench.pipeline.survey import Survey, causal_survey_of
 
 _ROWS_THAT_TELL = 1000
 
@@ -32,6 +33,7 @@ class Preparation:
     offsets: dict[str, float]
     states: dict[str, list[str]]
     """For each channel of text, its states in the order of their numbers."""
+    counters: dict[str, Counter]
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Preparation":
@@ -48,8 +50,9 @@ class Preparation:
             settings.period,
             list(settings.monotonic),
             settings.causal,
-            dataset.offsets,
+            dataset.corrections.offsets,
             {name: own for name, own in states.items() if own},
+            dataset.corrections.counters,
         )
 
     def read(self, path: Path, reading: Reading, trust_pickles: bool = False) -> Telemetry:
@@ -78,9 +81,12 @@ class Preparation:
     def _settings(self) -> Resampling:
         return Resampling(self.period, None, None, tuple(self.monotonic), self.causal)
 
+    def _counter(self, name: str) -> Counter | None:
+        return self.counters.get(name, Counter()) if name in self.monotonic else None
+
     def _grid_for(self, samples: dict[str, Samples], path: Path) -> Grid:
         """Return the grid that covers the samples, corrected as a run's is. The offsets stay those of the run."""
-        survey = Survey({name: replace(survey_of(own, True), offset=0.0) for name, own in samples.items()})
+        survey = Survey({name: causal_survey_of(own, self._counter(name)) for name, own in samples.items()})
         corrections = corrections_for(survey, self._settings, self.channels, training_end=survey.last)
         for warning in corrections.warnings:
             warn(f"{path.name}: {warning}")
@@ -93,7 +99,8 @@ class Preparation:
             samples = _renumbered(name, samples, self.states[name])
         else:
             require(not samples.states, f"{path}: '{name}' holds text, and the detector was fitted on numbers there.")
-        return samples_over(prepared(name, samples, self._settings, self.offsets), grid)
+        corrections = Corrections(offsets=self.offsets, counters=self.counters)
+        return samples_over(corrections.apply(name, samples, self._settings), grid)
 
 
 def _renumbered(name: str, samples: Samples, known: Sequence[str]) -> Samples:

@@ -119,9 +119,10 @@ def _reopen(folder: Path) -> Run:
 
 def _portable(job: Job) -> Config:
     """Return the job's config with absolute paths."""
-    mission = job.config["mission"] | {"path": str(job.location.path) if job.location.path else None}
+    config = job.settled_config
+    mission = config["mission"] | {"path": str(job.location.path) if job.location.path else None}
     paths = {"data": str(job.location.data_folder), "results": str(job.results)}
-    return job.config | {"mission": mission, "paths": paths, "detector": job.detector}
+    return config | {"mission": mission, "paths": paths, "detector": job.detector}
 
 
 def _record(job: Job, status: str) -> Record:

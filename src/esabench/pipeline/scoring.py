@@ -14,11 +14,13 @@ from esabench.data.formats.reading import AS_IT_COMES, Reading
 from esabench.data.formats.times import iso
 from esabench.data.mission.archive import open_source
 from esabench.data.mission.catalog import read_catalog
+from esabench.data.mission.mission import SIMULATION_MARKER
 from esabench.errors import listing, require
 from esabench.metrics.aspects import evaluate
 from esabench.metrics.between_rows import grid_effects
 from esabench.metrics.ratios import Metrics
-from esabench.metrics.truth import DROP, Selection, Truth
+from esabench.metrics.truth import Selection, Truth
+from esabench.pipeline.official_rules import are_papers_tables, default_edge_rule
 
 
 def score_against_tables(
@@ -31,14 +33,16 @@ def score_against_tables(
     beta: float,
     period: int | None = None,
     threshold: float | None = None,
-    edge_events: str = DROP,
+    edge_events: str | None = None,
     reading: Reading = AS_IT_COMES,
 ) -> Metrics:
     require(period is None or period > 0, "period must be longer than 0; write it like 30s.")
-    catalog = read_catalog(open_source(labels, reading), reading)
+    source = open_source(labels, reading)
+    catalog = read_catalog(source, reading)
     scored = catalog.targets if channels is None else catalog.in_order(channels)
     require(scored, "There is no channel to score; name some, or mark targets in channels.csv.")
-    truth = Truth(catalog, scored, start, end, events, edge_events)
+    is_official = SIMULATION_MARKER in source.sizes or are_papers_tables(catalog)
+    truth = Truth(catalog, scored, start, end, events, edge_events or default_edge_rule(is_official))
     warn_of_rows_left_out(truth)
     expected = Expected(list(catalog.channels.index), scored, start, end, period)
     result = evaluate(truth, read_alarms(alarms, expected, scored, threshold)[0], beta)

@@ -1,22 +1,24 @@
 """One cached pass over a mission's samples, for what must be known before its grid is laid."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from statistics import median_low
 from typing import TypeVar
 
+import numpy as np
+
 from esabench.config.settings import USUAL_STEP, Location, Resampling
 from esabench.console import progress
-from esabench.data.formats.kaggle import KaggleFolder
+from esabench.data.counters import Counter
 from esabench.data.mission import findings
 from esabench.data.mission.findings import Jump
 from esabench.data.mission.mission import Mission
-from esabench.data.mission.releases import RELEASES
 from esabench.data.mission.samples import Samples
 from esabench.errors import EsabenchError, require
 from esabench.files import read_json, write_json
+from esabench.pipeline.official_rules import is_papers_data
 from esabench.store.cache import Store
 from esabench.store.identity import survey_key
 from esabench.threads import MOST_READERS, thread_map
@@ -39,6 +41,9 @@ class ChannelSurvey:
     steps_back: int = 0
     """How often its values go against their usual direction, and when they first do."""
     first_step_back: int | None = None
+    bulk: list[int] | None = None
+    """The span of all but its first and last few samples. Only a causal survey has this and the next."""
+    counter: Counter | None = None
 
 
 @dataclass(frozen=True)
@@ -82,21 +87,27 @@ class Surveyor:
     """
 
     def __init__(
-        self, mission: Mission, location: Location, asked: Resampling, store: Store, wanted: Sequence[str]
+        self,
+        mission: Mission,
+        location: Location,
+        asked: Resampling,
+        training_end: int,
+        store: Store,
+        wanted: Sequence[str],
     ) -> None:
         self._mission, self._store, self._wanted = mission, store, wanted
         self._trusts_pickles = location.trust_pickles
         self._needs_every_channel = asked.start is None or asked.end is None or asked.period == USUAL_STEP
         self._kept: dict[str, Samples] = {}
-        is_pickled = all(member.endswith(".zip") for member in mission.reader.members())
-        has_esas_name = any(Path(archive).stem == mission.source.path.stem for archive, _ in RELEASES)
-        is_esas = is_pickled and (location.archive is not None or has_esas_name or mission.simulated)
-        self.looks_for_faults = not is_esas and not isinstance(mission.source, KaggleFolder)
+        self._asked, self._training_end = asked, training_end
+        self.looks_for_faults = asked.causal or not is_papers_data(mission, location)
         """False for ESA-AD and its likes, which are taken as the official code takes them."""
 
     @cached_property
     def survey(self) -> Survey:
-        ways = [self.looks_for_faults, self._needs_every_channel, self._trusts_pickles]
+        ways: list[object] = [self.looks_for_faults, self._needs_every_channel, self._trusts_pickles]
+        if self._asked.causal:
+            ways += [self._training_end, self._asked.monotonic]
         survey = self._store.get("extents", survey_key(self._mission.fingerprint, ways), self._build, _read)
         for name in self._wanted:
             if name in survey.unreadable:
@@ -149,7 +160,15 @@ class Surveyor:
         # A shared table stays in memory, so keeping its channels would hold them twice.
         if name in self._wanted and kept < _MOST_SAMPLES_KEPT and self._mission.reader.has_own_file(name):
             self._kept[name] = samples
-        return survey_of(samples, self.looks_for_faults) if len(samples.times) else None
+        if not len(samples.times):
+            return None
+        if not self._asked.causal:
+            return survey_of(samples, self.looks_for_faults)
+        training_samples = int(np.searchsorted(samples.times, self._training_end, "right"))
+        counter = Counter.learn(samples.values[:training_samples]) if name in self._asked.monotonic else None
+        return replace(
+            causal_survey_of(samples, counter), offset=findings.causal_offset(samples.values, training_samples)
+        )
 
 
 def survey_of(samples: Samples, looks_for_faults: bool) -> ChannelSurvey:
@@ -157,10 +176,21 @@ def survey_of(samples: Samples, looks_for_faults: bool) -> ChannelSurvey:
     first, last, step = int(times[0]), int(times[-1]), findings.usual_step(times)
     if not looks_for_faults:
         return ChannelSurvey(first, last, step)
-    back = findings.steps_back(samples.values)
-    first_back = int(times[back[0]]) if len(back) else None
-    offset = findings.offset_of(samples.values)
-    return ChannelSurvey(first, last, step, findings.find_jump(times), offset, len(back), first_back)
+    resets = _steps_back(times[1:], np.diff(samples.values))
+    return ChannelSurvey(first, last, step, findings.find_jump(times), findings.offset_of(samples.values), *resets)
+
+
+def causal_survey_of(samples: Samples, counter: Counter | None) -> ChannelSurvey:
+    """Return a survey without an offset, in which the wraps that `counter` undoes are no steps back."""
+    times = samples.times
+    resets = _steps_back(times, counter.steps(samples).values) if counter else (0, None)
+    span = int(times[0]), int(times[-1]), findings.usual_step(times)
+    return ChannelSurvey(*span, findings.find_jump(times), 0.0, *resets, findings.bulk_of(times), counter)
+
+
+def _steps_back(times: np.ndarray, steps: np.ndarray) -> tuple[int, int | None]:
+    back = findings.steps_back(steps)
+    return len(back), int(times[back[0]]) if len(back) else None
 
 
 def _read(folder: Path) -> Survey:
@@ -168,5 +198,6 @@ def _read(folder: Path) -> Survey:
     channels = {}
     for name, fields in stored["channels"].items():
         jump = Jump(**fields["jump"]) if fields["jump"] else None
-        channels[name] = ChannelSurvey(**fields | {"jump": jump})
+        counter = Counter(**fields["counter"]) if fields.get("counter") else None
+        channels[name] = ChannelSurvey(**fields | {"jump": jump, "counter": counter})
     return Survey(channels, stored["unreadable"])

@@ -143,14 +143,19 @@ def differences(old: Code, new: Code) -> list[str]:
     return [name for name in new if name in old and old[name] != new[name]]
 
 
-def survey_key(fingerprint: str, ways: Sequence[bool]) -> str:
+def survey_key(fingerprint: str, ways: Sequence[object]) -> str:
     """Return the key of a mission's survey. `ways` are the choices with which it was made."""
     return _key(_LAYOUT, fingerprint, ways, code=stage_code(shipped.DATA))
 
 
-def corrected(fingerprint: str, offsets: Mapping[str, float]) -> str:
-    """Return a mission's fingerprint with the offsets that are taken from its channels. With none, it is unchanged."""
-    return digest(fingerprint, offsets) if offsets else fingerprint
+def corrected(fingerprint: str, changes: Mapping[str, object]) -> str:
+    """Return a mission's fingerprint with what is done to each channel's values. With nothing, it is unchanged."""
+    return digest(fingerprint, changes) if changes else fingerprint
+
+
+def causal(fingerprint: str) -> str:
+    """Return a mission's fingerprint under the causal rules, by which training and test share no row."""
+    return digest(fingerprint, "no shared row")
 
 
 def column_name(fingerprint: str, settings: Resampling, column: str) -> str:

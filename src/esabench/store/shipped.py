@@ -19,6 +19,7 @@ FIRST_REVISION = "revision 1"
 
 # The files, or folders, behind each stage that has no `_target_` from which to find them.
 DATA = (
+    "data/counters.py",
     "data/resample.py",
     "data/telemetry.py",
     "data/mission/archive.py",

@@ -54,10 +54,30 @@ def find_jump(times: np.ndarray) -> Jump | None:
     return Jump(before, after, is_at_an_origin and earlier < len(times) / 2)
 
 
-def steps_back(values: np.ndarray) -> np.ndarray:
-    """Return the positions at which the values go against their usual direction, as a counter does when it wraps."""
-    falls, rises = values[1:] < values[:-1], values[1:] > values[:-1]
-    return np.flatnonzero(falls if np.count_nonzero(falls) <= np.count_nonzero(rises) else rises) + 1
+def bulk_of(times: np.ndarray) -> list[int] | None:
+    """Return the first and last of ascending times, without the few at each end. None if there are too few to tell."""
+    few = max(len(times) // 100, 3)
+    return [int(times[few]), int(times[-1 - few])] if len(times) >= 20 else None
+
+
+def steps_back(steps: np.ndarray) -> np.ndarray:
+    """Return the positions of the steps that go against the usual direction, as a counter's does when it is reset."""
+    falls, rises = steps < 0, steps > 0
+    return np.flatnonzero(falls if np.count_nonzero(falls) <= np.count_nonzero(rises) else rises)
+
+
+def causal_offset(values: np.ndarray, training_samples: int) -> float:
+    """Return what to subtract from a channel, going by its training samples alone.
+
+    Rows before a channel's first sample hold that sample. If it comes after training, it is itself subtracted, so
+    that those rows are 0 whatever it is.
+    """
+    training = values[:training_samples]
+    if not len(training):
+        return float(values[0])
+    if training.min() == training.max() and abs(training[0]) >= 2**24:  # float32 would lose a later step of 1.
+        return float(training[0])
+    return offset_of(training)
 
 
 def offset_of(values: np.ndarray) -> float:
