@@ -3,6 +3,7 @@ defaults:
   - _self_
 
 out: null                 # the page, a .html file; null: in a folder of its own under results/reports
+overwrite: false          # true: out= may replace a file that esabench did not write
 compare: null             # two labels, such as [hbos,pcc]: print how they differ, and write nothing
 figures: null             # false: write no PDF or SVG; null: true, unless ESABENCH_FIGURES=false is set
 close_ups: 3              # how many of each ranking's close-ups get files: a number, all, or a list of events

@@ -7,6 +7,7 @@ alarms: null              # intervals, a value for each row, anomaly_scores.ts o
 threshold: null           # for continuous scores: flag those above it
 name: null                # store the result under this name, so that `esabench report` ranks it
 out: null                 # a JSON file for the metrics
+overwrite: false          # true: out= may replace a file that esabench did not write
 labels: null              # a folder of tables, to score without telemetry; needs start and end
 start: null               # with labels: the span's first instant
 end: null                 # with labels: its last

@@ -1,15 +1,11 @@
 """`esabench apply`."""
 
-from pathlib import Path
-
-import pyarrow.parquet as pq
-
 from esabench.config.composing import Configs
 from esabench.config.overrides import key_of
 from esabench.config.settings import path_setting, setting
 from esabench.data.formats.spreadsheet import to_csv
 from esabench.errors import require
-from esabench.files import atomic, write_text
+from esabench.store.owned import Output
 from esabench.workbench.run import Run
 from esabench.workbench.settings import finished_run, local_config
 
@@ -20,7 +16,7 @@ def main(configs: Configs, arguments: list[str]) -> None:
     require(out.suffix in (".csv", ".parquet"), f"out={out} must end in .csv or .parquet.")
     for name, path in (("data", data), ("run", folder)):
         require(not out.resolve().is_relative_to(path.resolve()), f"out={out} lies in {name}={path}; put it elsewhere.")
-    require(_holds_no_other_data(out), f"{out} exists, and is not a table of alarms; give another out=.")
+    output = Output(out, setting(config, "overwrite", bool), [data, folder])
 
     stored = finished_run(folder)
     local = local_config(stored, configs, [text for text in arguments if key_of(text) == "device"])
@@ -28,19 +24,8 @@ def main(configs: Configs, arguments: list[str]) -> None:
     local["mission"] |= {"telemetry_file": None} | given
     alarms = Run(folder, stored.record, local, setting(config, "trust", bool)).apply(data)
     if out.suffix == ".csv":
-        write_text(out, to_csv(alarms))
+        output.write_text(to_csv(alarms))
     else:
-        with atomic(out) as temporary:
+        with output.writing() as temporary:
             alarms.to_parquet(temporary, index=False)
     print(f"{len(alarms):,} {'alarm' if len(alarms) == 1 else 'alarms'} of {stored.detector} on {data.name}: {out}")
-
-
-def _holds_no_other_data(out: Path) -> bool:
-    """Return whether a file is absent, or has just the columns that this command writes."""
-    if not out.exists() or not out.stat().st_size:
-        return True
-    with out.open("rb") as file:
-        first_line = file.readline(100)
-    if first_line.startswith(b"PAR1"):
-        return bool(pq.read_schema(out).names == ["channel", "start", "end"])
-    return first_line.strip() == b"channel,start,end"

@@ -1,5 +1,6 @@
 """`esabench runs`."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
@@ -7,14 +8,13 @@ from esabench.commands.filters import FILTERS, in_plural
 from esabench.config.composing import Config, Configs
 from esabench.config.settings import path_setting, setting
 from esabench.console import size
-from esabench.errors import EsabenchError, suggestion
-from esabench.files import remove
+from esabench.errors import EsabenchError, listing, suggestion
 from esabench.locks import locked
 from esabench.ranking.current import split_superseded
 from esabench.ranking.standings import standings
 from esabench.report.tables.sheet import Sheet, number
 from esabench.report.terminal import show
-from esabench.store.runs import Run, last_request, stored_runs
+from esabench.store.runs import Run, delete_run, last_request, stored_runs
 
 _FILTERS = FILTERS | {"seed": "seeds", "status": "status"}
 
@@ -39,7 +39,9 @@ def main(configs: Configs, arguments: list[str]) -> int:
         return 1
     for run in chosen:
         with locked(run.folder):
-            remove(run.folder)
+            delete_run(run.folder)
+        if run.folder.exists():
+            print(f"{run.folder} stays, since it holds files that esabench did not write.")
     print(f"Deleted {len(chosen)} runs. Their cached scores and models stay; `esabench report` ranks the rest.")
     return 0
 
@@ -80,6 +82,8 @@ def _sheet(chosen: Sequence[Run], everything: Sequence[Run]) -> Sheet:
             state.append("superseded")
         if run.keeps_model:
             state.append("model kept")
+        if run.warnings:
+            state.append("warning")
         seed = "" if run.record["seed"] is None else str(run.record["seed"])
         asked = last_request(run).time[:16].replace("T", " ")
         score = number(run.metrics.get("event_f"))
@@ -87,7 +91,12 @@ def _sheet(chosen: Sequence[Run], everything: Sequence[Run]) -> Sheet:
             [labels.get(run, run.detector), seed, score, ", ".join(state), asked, size(own_size), str(run.folder)]
         )
     header = ["detector", "seed", "event F", "status", "last asked (UTC)", "size", "folder"]
-    return Sheet(f"{len(chosen)} of {len(everything)} runs, {size(total)}", header, rows)
+    warned: dict[str, list[str]] = defaultdict(list)
+    for run in chosen:
+        for warning in run.warnings:
+            warned[warning].append(run.folder.name)
+    notes = [f"Warning for {listing(folders)}: {warning}" for warning, folders in warned.items()]
+    return Sheet(f"{len(chosen)} of {len(everything)} runs, {size(total)}", header, rows, notes)
 
 
 def _is_confirmed(question: str) -> bool:

@@ -5,7 +5,7 @@ from pathlib import Path
 from esabench.commands.output import show_run
 from esabench.config.composing import Config, Configs
 from esabench.config.overrides import key_of
-from esabench.config.settings import path_setting, reading_settings, setting
+from esabench.config.settings import Location, path_setting, reading_settings, setting
 from esabench.data.formats.outputs import Expected
 from esabench.data.formats.times import instant, span
 from esabench.errors import require
@@ -20,6 +20,7 @@ from esabench.pipeline.scoring import read_alarms, score_against_tables
 from esabench.ranking.standings import marked
 from esabench.report.tables.single import metrics_sheet
 from esabench.report.terminal import show
+from esabench.store.owned import Output
 
 
 def main(configs: Configs, arguments: list[str]) -> None:
@@ -27,12 +28,15 @@ def main(configs: Configs, arguments: list[str]) -> None:
     alarms, threshold = path_setting(config, "alarms"), setting(config, "threshold", float, optional=True)
     out = path_setting(config, "out") if config["out"] else None
     require(not out or out.suffix == ".json", f"out={out} would be replaced by JSON; give a name that ends in .json.")
+    labels = path_setting(config, "labels") if config["labels"] else Location.of(config).path
+    output = Output(out, setting(config, "overwrite", bool), [alarms, labels]) if out else None
     if config["labels"]:
         metrics = _against_tables(config, {key_of(text) for text in arguments}, alarms, threshold)
     else:
         metrics = _against_mission(configs, config, alarms, threshold)
-    if out:
-        write_json(out, metrics)
+    if output:
+        with output.writing() as file:
+            write_json(file, metrics)
 
 
 def _against_tables(config: Config, given: set[str], alarms: Path, threshold: float | None) -> Metrics:

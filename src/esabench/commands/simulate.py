@@ -10,13 +10,19 @@ from esabench.data.simulation.blueprint import Blueprint
 from esabench.data.simulation.replica import replicate
 from esabench.data.simulation.writer import write_mission
 from esabench.errors import require
+from esabench.store.owned import Output
 
 
 def main(configs: Configs, arguments: list[str]) -> None:
     config = configs.resolve("simulate", arguments)
     out, seed = path_setting(config, "out"), seed_setting(config) or 0
     blueprint, keys = _replica(configs, config, seed) if config["like"] else _invented(config, seed)
-    samples = write_mission(blueprint, out)
+    if out.suffix == ".zip":
+        like = path_setting(config, "like") if config["like"] else None
+        with Output(out, setting(config, "overwrite", bool), [like]).writing() as file:
+            samples = write_mission(blueprint, file)
+    else:
+        samples = write_mission(blueprint, out)
     keys.insert(1, f"mission.path={config['out']}")
     print(f"Wrote {samples:,} simulated samples to {out}. To rank detectors on them:")
     print(f"  esabench benchmark {shlex.join(keys)}")

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from esabench.console import warn
 from esabench.data.formats.spreadsheet import to_csv
-from esabench.errors import require
-from esabench.files import write_text
+from esabench.errors import EsabenchError
 from esabench.locks import locked
 from esabench.ranking.standings import Standing
 from esabench.report.figures.files import figure_files
@@ -22,6 +21,7 @@ from esabench.report.tables.frame import results_frame
 from esabench.report.tables.latex import as_latex
 from esabench.report.tables.leaderboard import leaderboard_frame
 from esabench.report.tables.sheet import Sheet
+from esabench.store.owned import Output, OutputFolder
 
 PAGE = "report.html"
 
@@ -33,6 +33,8 @@ class Destination:
     """The folder of results, if the report is one of those in it. Its `report.html` is the copy of the latest."""
     is_latest: bool = True
     """False for a filtered report, which is copied only if there is no copy yet."""
+    overwrite: bool = False
+    """Whether the page and its files may replace files that esabench did not write."""
 
     @classmethod
     def named(cls, results: Path, name: str, is_latest: bool = True) -> "Destination":
@@ -44,7 +46,8 @@ def write_report(
 ) -> None:
     """Write the page and its files, which replace those that an earlier report left in the same place."""
     page, results = destination.page, destination.results
-    require(_may_write(page), f"{page} is not a report of esabench, so it is kept; move it away, or set another out=.")
+    if results is None:
+        _page_at(page, destination.overwrite)  # It refuses before the figures are drawn.
     rankings, boards = sections_of(standings, with_series)
     plots = {}
     if settings.are_wanted:
@@ -57,12 +60,14 @@ def write_report(
     text = render(rankings, boards, plots, page.stem)
 
     def write(to: Path) -> None:
-        ReportFolder(_beside(to, "tables")).fill(tables)
-        ReportFolder(_beside(to, "figures")).fill(figures)
-        if _may_write(to):
-            write_text(to, text)
-        else:
-            warn(f"{to} is not a report of esabench, so it is kept.")
+        ReportFolder(_beside(to, "tables")).fill(tables, destination.overwrite)
+        ReportFolder(_beside(to, "figures")).fill(figures, destination.overwrite)
+        try:
+            _page_at(to, destination.overwrite).write_text(text)
+        except EsabenchError:
+            if to == page and results is None:
+                raise
+            warn(f"{to} is not as a report wrote it, so it is kept; move it away to get the new one.")
 
     if results is None:
         write(page)
@@ -73,8 +78,10 @@ def write_report(
             write(results / PAGE)
 
 
-def _may_write(page: Path) -> bool:
-    return not page.exists() or page.stat().st_size == 0 or is_report(page)
+def _page_at(page: Path, overwrite: bool) -> Output:
+    """Earlier releases put their pages on no list, so an unlisted page is known by its title."""
+    is_earlier = page.is_file() and page.name not in OutputFolder(page.parent).listed() and is_report(page)
+    return Output(page, overwrite or is_earlier)
 
 
 def _beside(page: Path, kind: str) -> Path:

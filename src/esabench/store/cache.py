@@ -1,14 +1,16 @@
 """The cache of stages' outputs, shared safely between processes."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 from filelock import Timeout
 
-from esabench.console import warn
-from esabench.files import atomic, remove, size_of, write_json
+from esabench.console import recording, warn, warn_again
+from esabench.files import PARTIAL, remove, size_of, write_json
 from esabench.locks import lock_for, locked
+from esabench.store.owned import PENDING, SealedFolder
 from esabench.store.records import checksums, is_intact, read_sealed, sealed
 
 Result = TypeVar("Result")
@@ -24,6 +26,8 @@ STAGES = {
     "alarms": "alarms before post-processing",
 }
 _MANIFEST = "entry.json"
+# What no manifest lists is known by the key in its name: a checkpoint, and what a killed writer left.
+_UNLISTED = re.compile(rf"\.?[\w-]+-[0-9a-f]{{24}}(\.pt|[\w.-]*({PARTIAL}|{PENDING}))")
 
 
 class Store:
@@ -52,36 +56,47 @@ class Store:
 
     def is_usable(self, folder: Path) -> bool:
         """Return whether an entry is there, whole, and counts. The caller holds its lock."""
-        if not folder.exists():
+        SealedFolder(folder, _MANIFEST).finish_replacing()
+        if not (folder / _MANIFEST).exists():
             return False
         manifest = read_sealed(folder / _MANIFEST, FORMAT)
         if manifest and is_intact(folder, manifest["files"]):
-            return self.forced_by in (None, manifest.get("forced_by"))
-        warn(f"{folder} is damaged, and is built again.")
+            counts = self.forced_by in (None, manifest.get("forced_by"))
+            if counts:
+                warn_again(manifest.get("warnings", []))
+            return counts
+        warn(f"{folder} is damaged, and is built again.", of_run=False)
         return False
 
     def write(self, folder: Path, build: Callable[[Path], object]) -> None:
         """Replace an entry with what `build` puts in an empty folder. The caller holds its lock."""
-        with atomic(folder, locked=True) as temporary:
-            temporary.mkdir()
-            build(temporary)
-            manifest = {"files": checksums(temporary), "forced_by": self.forced_by}
+        with SealedFolder(folder, _MANIFEST).replacing() as temporary:
+            with recording() as warnings:
+                build(temporary)
+            manifest = {"files": checksums(temporary), "forced_by": self.forced_by, "warnings": warnings}
             write_json(temporary / _MANIFEST, sealed(manifest, FORMAT))
 
     def size(self, stage: str) -> int:
         return size_of(self.root / stage)
 
     def clear(self, stage: str) -> int:
-        """Remove a stage's entries, but for those being built or read, and return how many those are."""
+        """Remove a stage's entries, but for those being built or read, and return how many those are.
+
+        Files that the user has put into the cache stay.
+        """
         in_use = 0
-        for path in list((self.root / stage).glob("*")):
+        for path in sorted((self.root / stage).glob("*"), key=lambda path: path.name.startswith(".")):
             # A temporary name is under its entry's lock, and a checkpoint under its model's.
             name = path.name.removeprefix(".").partition(".")[0]
-            if name == "locks":
+            is_unlisted = _UNLISTED.fullmatch(path.name) and (stage == "checkpoints" or path.name.startswith("."))
+            if not is_unlisted and not (path / _MANIFEST).exists():
                 continue
             try:
                 with lock_for(self.path("models" if stage == "checkpoints" else stage, name)).acquire(timeout=0):
-                    remove(path)
+                    if is_unlisted:
+                        remove(path)
+                    else:
+                        SealedFolder(path, _MANIFEST).delete()
             except Timeout:
                 in_use += 1
         return in_use

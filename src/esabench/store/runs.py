@@ -1,7 +1,9 @@
 """Runs as they are stored: a readable folder each."""
 
 import glob
-from contextlib import suppress
+import json
+import zlib
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -16,12 +18,15 @@ from esabench.data.alarms import Alarms
 from esabench.errors import require
 from esabench.files import read_json, write_json
 from esabench.store.identity import Code
+from esabench.store.owned import SealedFolder
 from esabench.store.records import Record, checksums, is_intact, read_sealed, sealed
 
-FORMAT = 1
+FORMAT = 2
 RECORD = "run.json"
 SOURCE, MODEL = "source", "model"  # The folders of a run's plug-ins, and of its kept detector.
 _ASKED = "asked.json"  # The one file of a run that changes, and so is outside its checksums.
+_ASKED_FORMAT = 1
+_READ_AT_ONCE = ("metrics.json", "config.yaml")
 
 
 @dataclass(frozen=True)
@@ -55,15 +60,25 @@ class Run:
         """Whether it holds its fitted detector."""
         return any(name.startswith(f"{MODEL}/") for name in self.record["files"])
 
+    @property
+    def warnings(self) -> list[str]:
+        """What a reader of its numbers should know."""
+        return list(self.record.get("warnings", []))
+
+    @cached_property
+    def _contents(self) -> dict[str, bytes]:
+        """Its metrics and its config. `open_run` reads them with the record, so that all are of one version."""
+        return {name: (self.folder / name).read_bytes() for name in _READ_AT_ONCE if name in self.record["files"]}
+
     @cached_property
     def metrics(self) -> dict[str, Any]:
         """Empty for a run that failed."""
-        return dict(read_json(self.folder / "metrics.json")) if self.ok else {}
+        return dict(json.loads(self._contents["metrics.json"])) if self.ok else {}
 
     @cached_property
     def config(self) -> dict[str, Any]:
         """Every setting, as in config.yaml."""
-        return dict(yaml.load((self.folder / "config.yaml").read_bytes(), yaml.CSafeLoader))
+        return dict(yaml.load(self._contents["config.yaml"], yaml.CSafeLoader))
 
     def alarms(self) -> Alarms:
         """Return its alarms as intervals by channel. `table("alarms")` has them as a DataFrame."""
@@ -76,7 +91,7 @@ class Run:
 
 
 def last_request(run: Run) -> Request:
-    asked = read_sealed(run.folder / _ASKED, FORMAT) or {}
+    asked = read_sealed(run.folder / _ASKED, _ASKED_FORMAT) or {}
     code = run.record.get("code", asked.get("code"))
     if code is not None:
         code = code | run.record.get("late_code", {})
@@ -89,7 +104,7 @@ def note_request(run: Run, code: Code) -> Run:
     if "code" not in run.record:
         asked["code"] = code
     with suppress(PermissionError):  # Someone else's results may still be read.
-        write_json(run.folder / _ASKED, sealed(asked, FORMAT))
+        write_json(run.folder / _ASKED, sealed(asked, _ASKED_FORMAT))
     return run
 
 
@@ -104,15 +119,44 @@ def seal(folder: Path, config: dict[str, Any], record: Record) -> None:
     write_json(folder / RECORD, sealed(record | {"files": checksums(folder)}, FORMAT))
 
 
+def replacing_run(folder: Path) -> AbstractContextManager[Path]:
+    """Return a context that gives an empty folder to fill and `seal`. What the user keeps in `folder` stays."""
+    return _sealed_folder(folder).replacing()
+
+
+def delete_run(folder: Path) -> None:
+    """Delete a run. Its folder stays if the user keeps files in it."""
+    _sealed_folder(folder).delete()
+
+
+def _sealed_folder(folder: Path) -> SealedFolder:
+    return SealedFolder(folder, RECORD, [_ASKED], keeps_edited=True)
+
+
 def open_run(folder: Path) -> Run | None:
     """Return the run in a folder, or None if there is none, or a damaged one."""
     if not folder.exists():
         return None
+    run = _read_whole(folder)
+    if run is None:  # Another process may be replacing it, or have been killed while it did.
+        with _sealed_folder(folder.absolute()).at_rest():
+            run = _read_whole(folder)
+    if run is None and (folder / RECORD).exists():
+        warn(f"The run {folder} is damaged and is left out; running its job replaces it.", of_run=False)
+    return run
+
+
+def _read_whole(folder: Path) -> Run | None:
     record = read_sealed(folder / RECORD, FORMAT)
-    if record and is_intact(folder, record["files"]):
-        return Run(folder, record)
-    warn(f"The run {folder} is damaged and is left out; running its job replaces it.")
-    return None
+    if record is None:
+        return None
+    run, files = Run(folder, record), record["files"]
+    try:
+        read = {name: [len(content), zlib.crc32(content)] for name, content in run._contents.items()}
+    except (FileNotFoundError, IsADirectoryError):
+        return None
+    others = {name: sums for name, sums in files.items() if name not in read}
+    return run if all(files[name] == sums for name, sums in read.items()) and is_intact(folder, others) else None
 
 
 def open_finished(folder: Path) -> Run | None:
