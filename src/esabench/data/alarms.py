@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from esabench.data.formats.spreadsheet import names_by_cell
 from esabench.data.formats.tables import Table
 from esabench.data.resample import Grid
 from esabench.intervals import Intervals, runs_by_column
@@ -47,7 +48,8 @@ class Alarms:
             if names_channels and "channel" in table and not len(table):  # It would name channels, but has no alarm.
                 return cls({})
             return cls({None: Intervals.of(starts, ends)})
-        names = table.names("channel", channels, "channels.csv").reset_index(drop=True)
+        known = names_by_cell(channels)
+        names = table.names("channel", list(known), "channels.csv").map(known).reset_index(drop=True)
         rows_by_name = names.groupby(names).indices
         return cls({name: Intervals.of(starts[rows], ends[rows]) for name, rows in rows_by_name.items()})
 

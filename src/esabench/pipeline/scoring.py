@@ -5,11 +5,10 @@ from functools import reduce
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from esabench.console import warn
 from esabench.data.alarms import Alarms
-from esabench.data.formats.outputs import Expected, read_output
+from esabench.data.formats.outputs import Expected, Source, read_output
 from esabench.data.formats.reading import AS_IT_COMES, Reading
 from esabench.data.formats.times import iso
 from esabench.data.mission.archive import open_source
@@ -24,7 +23,7 @@ from esabench.pipeline.official_rules import are_papers_tables, default_edge_rul
 
 
 def score_against_tables(
-    alarms: pd.DataFrame | Path | str,
+    alarms: Source,
     labels: Path,
     start: int,
     end: int,
@@ -60,7 +59,7 @@ def warn_of_rows_left_out(truth: Truth) -> None:
 
 
 def read_alarms(
-    source: pd.DataFrame | Path | str, expected: Expected, scored: Sequence[str], threshold: float | None
+    source: Source, expected: Expected, scored: Sequence[str], threshold: float | None
 ) -> tuple[Alarms, np.ndarray | None]:
     """Return the alarms and, if a threshold made them, each row's largest score on the scored channels."""
     output = read_output(source, expected, threshold)

@@ -12,19 +12,27 @@ from esabench.console import warn
 from esabench.data.alarms import Alarms, names_channels
 from esabench.data.formats import kaggle
 from esabench.data.formats.names import plain, same_name
-from esabench.data.formats.official import LABEL_PREFIX, read_scores
+from esabench.data.formats.official import read_scores
 from esabench.data.formats.reading import AS_IT_COMES
+from esabench.data.formats.spreadsheet import names_by_cell
 from esabench.data.formats.tables import Table, read_table
 from esabench.data.formats.timed import TIME_HEADERS, UNNAMED, header_rule, time_headers, with_times
 from esabench.data.formats.times import iso
+from esabench.data.output_columns import (
+    holds_flags,
+    is_channel_label,
+    is_score_header,
+    output_headers,
+    without_truth,
+)
 from esabench.data.resample import Grid
 from esabench.errors import EsabenchError, listing, require, suggestion
 
 _INTERVAL_HEADERS = ("start", "end", "StartTime", "EndTime")
-_VALUE_HEADERS = ("is_anomaly", "anomaly", "alarm", "flag", "label", "prediction", "score", "anomaly_score", "value")
-_VERDICT_HEADERS = ("is_anomaly", "anomaly", "is_alarm", "alarm", "flag", "prediction", "predicted", "verdict", "label")
+_ABOUT_AN_INTERVAL = (*_INTERVAL_HEADERS, "channel", "id", "duration", *UNNAMED)
 _LABEL_PREFIX = re.compile(r"^is[\s_-]*anomaly[\s_-]?\s*", re.IGNORECASE)
-_SCORE_HEADERS = ("score", "anomaly_score")
+
+Source = pd.DataFrame | pd.Series | Path | str
 
 
 @dataclass(frozen=True)
@@ -46,8 +54,11 @@ class Output:
     """By channel, where a threshold made the alarms."""
 
 
-def read_output(source: pd.DataFrame | Path | str, expected: Expected, threshold: float | None = None) -> Output:
+def read_output(source: Source, expected: Expected, threshold: float | None = None) -> Output:
     """Return the alarms in an output of any known layout, and its scores if `threshold` made the alarms."""
+    if isinstance(source, pd.Series):
+        require(isinstance(source.index, pd.DatetimeIndex), "A Series of flags or scores needs the times as its index.")
+        source = source.to_frame(source.name if source.name in expected.channels else "prediction")
     path = None if isinstance(source, pd.DataFrame) else Path(source).expanduser()
     if path and path.suffix == ".ts":
         grid, columns = _read_official(path, expected)
@@ -57,32 +68,23 @@ def read_output(source: pd.DataFrame | Path | str, expected: Expected, threshold
         table = _raised(table, threshold)
         may_name_channels = path is None or names_channels(path)
         return Output(table.name, Alarms.from_table(table, expected.channels, may_name_channels), {})
-    grid, columns = _by_row(table, expected)
+    grid, columns = _by_row(table, expected, threshold is not None)
     return _from_values(table.name, grid, columns, threshold)
 
 
 def _raised(table: Table, threshold: float | None) -> Table:
     """Return the intervals that are alarms: all of them, unless a column gives a verdict or a score for each."""
-    verdicts = [header for header in _VERDICT_HEADERS if header in table]
-    scores = [header for header in _SCORE_HEADERS if header in table]
+    about = [plain(header) for header in _ABOUT_AN_INTERVAL]
+    headers = without_truth([header for header in table.headers if plain(header) not in about])
+    chosen = output_headers(table, headers, [], threshold is not None) or list(filter(is_score_header, headers))
     if threshold is not None:
-        require(
-            scores or verdicts, f"{table.name} holds intervals with no score, which take no threshold; leave it out."
-        )
-        return table.rows(table.numbers([*scores, *verdicts][0]) > threshold)
-    found = {header: table.flags_or_other(header) for header in verdicts}
-    flags = {header: yes for header, (yes, is_other) in found.items() if not is_other.any()}
-    flags = {header: yes for header, yes in flags.items() if any(table.strings(header, optional=True))}
-    if flags:
-        first, *others = flags.values()
-        require(
-            all(np.array_equal(first, other) for other in others),
-            f"{table.name} has the columns {listing(flags)}, which disagree; keep the one to score.",
-        )
-        return table.rows(first)
-    if len(table) and (scores or verdicts):
+        require(chosen, f"{table.name} holds intervals with no score, which take no threshold; leave it out.")
+        return table.rows(table.numbers(chosen[0]) > threshold)
+    if chosen and not is_score_header(chosen[0]) and holds_flags(table, chosen[0]):
+        return table.rows(table.flags_or_other(chosen[0])[0])
+    if len(table) and chosen:
         warn(
-            f"{table.name}: every row counts as an alarm, since '{[*scores, *verdicts][0]}' is not a 0/1 verdict; "
+            f"{table.name}: every row counts as an alarm, since '{chosen[0]}' is not a 0/1 verdict; "
             "if it is a score, add threshold= to keep the rows above it."
         )
     return table
@@ -101,7 +103,7 @@ def _read_official(path: Path, expected: Expected) -> tuple[Grid, dict[str | Non
 
 
 def _from_values(name: str, grid: Grid, columns: dict[str | None, np.ndarray], threshold: float | None) -> Output:
-    """Return the output that a value for each row makes. Without a threshold, the values must be 0/1 flags."""
+    """Return the output that a value for each row makes. Without a threshold, the values must be 0, 1 or empty."""
     if threshold is None:
         for values in columns.values():
             _require_flags(name, grid, values)
@@ -111,7 +113,7 @@ def _from_values(name: str, grid: Grid, columns: dict[str | None, np.ndarray], t
 
 
 def _require_flags(name: str, grid: Grid, values: np.ndarray) -> None:
-    is_score = (values != 0) & (values != 1)
+    is_score = (values != 0) & (values != 1) & ~np.isnan(values)
     if is_score.any():
         row = is_score.argmax()
         raise EsabenchError(
@@ -120,7 +122,7 @@ def _require_flags(name: str, grid: Grid, values: np.ndarray) -> None:
         )
 
 
-def _by_row(table: Table, expected: Expected) -> tuple[Grid, dict[str | None, np.ndarray]]:
+def _by_row(table: Table, expected: Expected, wants_scores: bool) -> tuple[Grid, dict[str | None, np.ndarray]]:
     """Return the grid of a table with a row for each instant, and its values by channel."""
     clocks = time_headers(table)
     has_usual_clock = any(header in table for header in TIME_HEADERS)
@@ -132,17 +134,23 @@ def _by_row(table: Table, expected: Expected) -> tuple[Grid, dict[str | None, np
     else:
         timed = with_times(table)
         table, times = timed.table, timed.times
+    headers = _value_headers(table, clocks, expected.channels, wants_scores)
+    is_inside = (times >= expected.start) & (times <= expected.end)
+    inside = np.unique(times[is_inside])
+    grid = _grid(inside, expected)
+    # Training rows are not scored. Nor are later ones, which beside a missing row are a sign of shifted times.
+    kept = is_inside if len(inside) >= grid.rows else times >= expected.start
+    table, times = table.rows(kept), times[kept]
     distinct, first, position = np.unique(times, return_index=True, return_inverse=True)
-    grid = _grid(distinct, expected)
     require(
         len(distinct) == grid.rows,
-        f"{table.name} has {len(distinct):,} rows, but {iso(grid.start)} to {iso(grid.end)} has {grid.rows:,}, "
-        f"one every {grid.period / 1e9:g} s; give a row for each, or a table of start and end.",
+        f"{table.name} has {len(distinct):,} rows from the test start on, but {iso(grid.start)} to {iso(grid.end)} "
+        f"has {grid.rows:,}, one every {grid.period / 1e9:g} s; give a row for each, or a table of start and end.",
     )
     off = ((times - grid.start) % grid.period != 0) | (times < grid.start) | (times > grid.end)
     table.refuse(off, clocks[0], f"is not a row of the test set, which runs from {iso(grid.start)} to {iso(grid.end)}.")
     columns = {}
-    for channel, header in _value_headers(table, clocks, expected.channels).items():
+    for channel, header in headers.items():
         values = table.numbers(header)
         same = np.isclose(values, values[first][position], 0, 0, equal_nan=True)
         table.refuse(~same, header, "differs from an earlier row of the same time; keep one.")
@@ -162,24 +170,32 @@ def _grid(times: np.ndarray, expected: Expected) -> Grid:
     return Grid(start, period, (expected.end - start) // period + 1)
 
 
-def _value_headers(table: Table, clocks: list[str], channels: Sequence[str]) -> dict[str | None, str]:
+def _value_headers(
+    table: Table, clocks: list[str], channels: Sequence[str], wants_scores: bool
+) -> dict[str | None, str]:
     """Return the header of each channel's values, or under None the one header that names no channel.
 
-    Beside a column `is_anomaly_<channel>`, a column `<channel>` is telemetry, and is ignored.
+    Beside a column such as `prediction` or `is_anomaly_<channel>`, a column `<channel>` is telemetry, and is ignored.
     """
     headers = [header for header in table.headers if plain(header) not in (*map(plain, clocks), "id", *UNNAMED)]
-    prefix = plain(LABEL_PREFIX)
-    known = {plain(name) for name in channels}
-    labels = [header for header in headers if plain(header).startswith(prefix) and plain(header) != prefix]
-    usual = [header for header in headers if plain(header) in map(plain, _VALUE_HEADERS) and plain(header) not in known]
-    if len(usual) == 1 and not labels:
-        return {None: usual[0]}
-    require(headers, f"{table.name} has times but no values; add a column is_anomaly, or one for each channel.")
-    require(len(usual) <= 1, f"{table.name} has the columns {listing(usual)}; keep the one to score.")
+    of_channels = [header for header in headers if _channel_named(header, channels)]
+    others = without_truth([header for header in headers if header not in of_channels])
+    require(
+        others or of_channels,
+        f"{table.name} has times but no detector's output; add a column 'prediction', or one for each channel.",
+    )
+    chosen = output_headers(table, others, of_channels, wants_scores)
+    if not chosen:
+        chosen = list(filter(is_score_header, others)) or [header for header in others if plain(header) == "value"]
+        require(
+            not chosen or len(others) == 1, f"{table.name} has the columns {listing(others)}; keep the one to score."
+        )
+    if chosen and not is_channel_label(chosen[0]):
+        return {None: chosen[0]}
     found: dict[str | None, str] = {}
-    for header in labels or headers:
-        name = _LABEL_PREFIX.sub("", header) if labels else header
-        channel = name if name in channels else next((own for own in channels if same_name(own, name)), None)
+    for header in chosen or [*of_channels, *others]:
+        name = _LABEL_PREFIX.sub("", header) if chosen else header
+        channel = _channel_named(name, channels)
         if channel is None:
             raise EsabenchError(
                 f"{table.name}: the column '{header}' is no channel of channels.csv, nor is_anomaly. "
@@ -188,3 +204,7 @@ def _value_headers(table: Table, clocks: list[str], channels: Sequence[str]) -> 
         require(channel not in found, f"{table.name} has two columns for the channel '{channel}'; keep one.")
         found[channel] = header
     return found
+
+
+def _channel_named(name: str, channels: Sequence[str]) -> str | None:
+    return names_by_cell(channels).get(name) or next((own for own in channels if same_name(own, name)), None)

@@ -1,6 +1,7 @@
 """Writing CSV that a spreadsheet shows as it is."""
 
 import re
+from collections.abc import Sequence
 
 import pandas as pd
 
@@ -13,6 +14,11 @@ def as_text(cell: object) -> object:
     if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
         return f"'{cell}"
     return cell
+
+
+def names_by_cell(names: Sequence[str]) -> dict[str, str]:
+    """Return each name under the cells that stand for it: itself, and what `as_text` writes."""
+    return {str(as_text(name)): name for name in names} | {name: name for name in names}
 
 
 def to_csv(frame: pd.DataFrame) -> str:
