@@ -6,6 +6,7 @@ from esabench.data.telemetry import Telemetry
 from esabench.detectors.chunks import fill_in_chunks
 from esabench.detectors.dc_vae import DcVae
 from esabench.detectors.global_std import GlobalStd
+from esabench.detectors.nn.windows import Series
 
 
 class Random:
@@ -38,6 +39,12 @@ class Untrained(DcVae):
 
     def fit(self, train: Telemetry) -> None:
         self.initialize(train)
+
+    def predict(self, series: Series, data: Telemetry) -> np.ndarray:
+        """Rows that are too few for one window are scored all the same, each from those before it."""
+        if len(series) >= self.window:
+            return super().predict(series, data)
+        return self.scores_of_rows(series, slice(0, len(series)))
 
 
 class AlwaysOn:

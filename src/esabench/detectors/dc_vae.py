@@ -114,12 +114,7 @@ class DcVae(Network):
 
         def score_part(part: slice) -> None:
             rows = slice(first + part.start - CONTEXT, first + part.stop)
-            x = series.rows(rows).T[None]
-            m, q, *_ = self.module(x, self.noise(rows))
-            # The paper's code trains q as a log standard deviation, but scores with it as a log variance.
-            log_spread = q if self.consistent_spread else q / 2
-            z = (x.index_select(1, self.targets) - m).abs() / log_spread.exp()
-            scores[rows][CONTEXT:] = z[0, :, CONTEXT:].cpu().numpy().T
+            scores[rows][CONTEXT:] = self.scores_of_rows(series, rows)[CONTEXT:]
 
         bytes_a_row = 4 * 6 * (self.units + series.width)  # About six tensors of either width exist at once.
         size = size_that_fits(_ROWS_AT_ONCE[kind_of(self.device)], bytes_a_row, self.device)
@@ -127,6 +122,15 @@ class DcVae(Network):
             for part, _ in in_pieces(len(series) - first, size, score_part):
                 task.advance(part.stop - part.start)
         return scores
+
+    def scores_of_rows(self, series: Series, rows: slice) -> np.ndarray:
+        """Return rows x targets from one pass. The first `CONTEXT` of them see zeros in place of earlier rows."""
+        x = series.rows(rows).T[None]
+        m, q, *_ = self.module(x, self.noise(rows))
+        # The paper's code trains q as a log standard deviation, but scores with it as a log variance.
+        log_spread = q if self.consistent_spread else q / 2
+        z = (x.index_select(1, self.targets) - m).abs() / log_spread.exp()
+        return np.asarray(z[0].cpu().numpy().T)
 
     def noise(self, rows: slice) -> torch.Tensor | float:
         """Return the latent's noise as latent x rows, or 0 without `sample`.

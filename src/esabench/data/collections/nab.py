@@ -17,7 +17,7 @@ class Nab:
         return dict(json.load(files.open(files.find(_WINDOWS))))
 
     def names(self, files: Files) -> list[str]:
-        return [name.removesuffix(".csv") for name in self._windows(files)]
+        return files.present({name.removesuffix(".csv"): [f"data/{name}"] for name in self._windows(files)})
 
     def read(self, files: Files, name: str) -> Series:
         root = files.find(_WINDOWS).removesuffix(_WINDOWS)  # The repository's results/ has files of the same names.

@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from esabench.console import note
 from esabench.data.formats.reading import AS_IT_COMES
 from esabench.errors import EsabenchError, first_line, listing, require
 from esabench.intervals import Intervals
@@ -47,6 +48,15 @@ class Files:
         require(found, f"{self.path} holds no {ending}; give the publisher's folder or zip as collection.path.")
         require(len(found) == 1, f"{self.path} holds {listing(found, 3)}; give the folder of just one of them.")
         return found[0]
+
+    def present(self, series: Mapping[str, Sequence[str]]) -> list[str]:
+        """Return the series of which every file is here, given the ending of each of their files' paths."""
+        paths = "".join(f"/{name}\n" for name in self.names)
+        found = [name for name, endings in series.items() if all(f"/{ending}\n" in paths for ending in endings)]
+        absent = [name for name in series if name not in found]
+        if found and absent:
+            note(f"Left out, as {self.path} lacks their files: {len(absent)} listed series ({listing(absent, 3)}).")
+        return found
 
     def open(self, name: str) -> io.BytesIO:
         if self.path.is_dir():

@@ -32,11 +32,11 @@ class SmapMsl:
         unlisted = sorted({path.stem for path in paths if path.match("test/*.npy")} - set(listed))
         twice = sorted(set(listed[listed.duplicated()]))
         if self.doubtful:
-            return [*listed.unique(), *unlisted]
+            return _with_arrays(files, [*listed.unique(), *unlisted])
         reasons = [f"{name} is listed twice" for name in twice] + [f"{name} is not listed" for name in unlisted]
         if reasons:
             note(f"Left out: {listing(reasons)} in {_LABELS}. collection.reader.doubtful=true takes them in.")
-        return [name for name in listed if name not in twice]
+        return _with_arrays(files, [name for name in listed if name not in twice])
 
     def read(self, files: Files, name: str) -> Series:
         train, test = (np.load(files.open(files.find(f"{part}/{name}.npy"))) for part in ("train", "test"))
@@ -48,3 +48,7 @@ class SmapMsl:
         events = [(len(train) + first, len(train) + last) for first, last in sorted(ranges)]
         group = own["spacecraft"].iloc[0] if len(own) else "unlisted"
         return Series(pd.DataFrame({"telemetry": rows[:, 0], **commands}), len(train), events, ["telemetry"], group)
+
+
+def _with_arrays(files: Files, names: list[str]) -> list[str]:
+    return files.present({name: [f"train/{name}.npy", f"test/{name}.npy"] for name in names})
