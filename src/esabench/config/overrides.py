@@ -27,13 +27,8 @@ _PATH_KEYS = (
     "run",
     "data",
 )
+_DATE_KEYS = ("start", "end", "mission.start", "mission.end", "mission.test_start", "mission.validation_start")
 _TEXT_KEYS = (
-    "start",
-    "end",
-    "mission.start",
-    "mission.end",
-    "mission.test_start",
-    "mission.validation_start",
     "mission.label_column",
     "mission.time_column",
     "mission.time_format",
@@ -64,6 +59,10 @@ def override(key: str, value: object) -> str:
     return f"{key}={_written(value)}"
 
 
+def _sweep(key: str, values: Sequence[object]) -> str:
+    return f"{key}={','.join(map(_written, values))}"
+
+
 def _written(value: object) -> str:
     if isinstance(value, Mapping):
         return "{" + ",".join(f"{key}:{_written(item)}" for key, item in value.items()) + "}"
@@ -92,7 +91,14 @@ def as_typed(argument: str) -> str:
         return argument
     if key in _PATH_KEYS:
         require(value, f"{key} is empty; give a path.")
-        return override(left, str(Path(value).expanduser()))
+        whole, parts = Path(value).expanduser(), [Path(part).expanduser() for part in value.split(",") if part]
+        is_sweep = len(parts) > 1 and all(part.exists() for part in parts) and not whole.exists()
+        return _sweep(left, [str(path) for path in (parts if is_sweep else [whole])])
+    if key in _DATE_KEYS:
+        dates = [part.strip() for part in value.split(",")]
+        # The commas in `Jan 5, 2024` and in `12:00:00,5` part no dates.
+        is_sweep = any(all(re.fullmatch(form, date) for date in dates) for form in (r"\d{4}\D.*|null", r"[\d.]+|null"))
+        return _sweep(left, [None if date == "null" else date for date in dates] if is_sweep else [value])
     if key in _TEXT_KEYS:
         return override(left, value)
     names = re.fullmatch(r"\[([^\[\]'\"]+)\]", value)
