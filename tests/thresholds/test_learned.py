@@ -20,6 +20,11 @@ from tests.helpers import at, entries, plain_mission, scoring, telemetry, write_
 NEW = ["per_channel", "calibrated", "pot"]
 
 
+def within_reach(name):
+    """The keys of a rate that a few minutes of rows can support."""
+    return ["threshold.per=10min"] if name == "calibrated" else []
+
+
 def fitted(threshold, scores, codes=None):
     threshold.fit(telemetry(scores, codes), scores)
     return threshold
@@ -57,7 +62,7 @@ def test_a_calibrated_level_keeps_its_rate_on_new_rows():
     assert np.mean(counts) == pytest.approx(20, rel=0.12)
 
 
-def test_the_model_never_sees_the_held_out_rows(capfd):
+def test_the_model_never_sees_the_held_out_rows():
     class Remembers:
         def fit(self, train):
             self.last = train.times[-1]
@@ -65,10 +70,9 @@ def test_the_model_never_sees_the_held_out_rows(capfd):
         def score(self, test):
             return (test.times > self.last) * (1 + np.abs(test.column("b")))
 
-    model, threshold = Remembers(), Calibrated(held_out=0.5)
+    model, threshold = Remembers(), Calibrated(per="100s", held_out=0.5)
     esabench.run(model, *plain_mission(), threshold=threshold)
     assert model.last == pd.Timestamp(at(150)) and 1.9 < threshold.levels[0] <= 2
-    assert "too few to vouch" in capfd.readouterr().err
 
 
 def test_peaks_over_threshold_reaches_beyond_the_scores_seen():
@@ -106,7 +110,7 @@ def test_no_threshold_depends_on_the_test_labels():
     columns, alarms = {"a": np.random.default_rng(0).normal(size=2000)}, []
     for folder, labels in (("one", [("e", "a", 1200, 1700)]), ("two", [("e", "a", 1900, 1901)])):
         keys = write_mission(columns, labels, folder)
-        runs = [esabench.run("global_std3", *keys, threshold=name) for name in NEW]
+        runs = [esabench.run("global_std3", *keys, *within_reach(name), threshold=name) for name in NEW]
         alarms.append([run.table("views")["level"][0] for run in runs])
     assert alarms[0] == alarms[1] and np.isfinite(alarms[0]).all()
 

@@ -1,12 +1,15 @@
 """A level for a stated rate of false alarms."""
 
+import math
+
 import numpy as np
 
-from esabench.console import duration, warn
+from esabench.console import duration
 from esabench.data.formats.times import span
 from esabench.data.telemetry import Telemetry
-from esabench.errors import require
+from esabench.errors import EsabenchError, require
 from esabench.thresholds.learned import LearnedLevels, nominal_scores, targets_with_scores
+from esabench.thresholds.tail import level_from_tail, tail_rows
 
 
 class Calibrated(LearnedLevels):
@@ -14,7 +17,8 @@ class Calibrated(LearnedLevels):
 
     The model is fitted without the last `held_out` share of the training rows, and their unlabelled ones set the
     level. With 0, it is set on the rows that the model has seen, whose scores are often too low. `per_channel` gives
-    each target a level of its own, and an equal part of the false alarms.
+    each target a level of its own, and an equal part of the false alarms. Where the held-out rows are too few to
+    expect a false alarm in them, the level comes from their tail. A rate that the tail cannot reach is refused.
     """
 
     def __init__(
@@ -36,14 +40,20 @@ class Calibrated(LearnedLevels):
         for target in targets:
             scores = nominal_scores(train, training_scores, target)
             expected = len(scores) / rows_between_alarms
-            if expected < 1:
-                warn(
-                    f"The held-out rows are too few to vouch for {self.false_alarms:g} false alarms per {self.per}, "
-                    f"which takes {duration(rows_between_alarms * train.grid.period / 1e9)} of them; the level is "
-                    "their largest score, so expect more."
+            if expected >= 1:
+                # New rows pass the n-th highest of the old peaks about n times, and n - 1 old peaks lie above it.
+                levels.append(lowest_level(scores, int(expected) - 1))
+                continue
+            # A tail of n rows reaches n times the held-out time. Further out, a level that is safe would find nothing.
+            reach = max(tail_rows(len(scores)), 1)
+            if expected * reach < 1:
+                held_out = duration(len(scores) * train.grid.period / 1e9)
+                raise EsabenchError(
+                    f"The held-out rows ({held_out}) are too few to set a level for {self.false_alarms:g} false alarms "
+                    f"per {self.per}; set threshold.false_alarms={math.ceil(self.false_alarms / expected / reach)} or "
+                    "more, raise threshold.held_out, or train on more rows."
                 )
-            # New rows pass the n-th highest of the old peaks about n times, and n - 1 old peaks lie above it.
-            levels.append(lowest_level(scores, max(int(expected) - 1, 0)))
+            levels.append(level_from_tail(scores, expected))
         self.levels = np.array(levels)
 
 
