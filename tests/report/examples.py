@@ -1,5 +1,6 @@
 """Small missions for the report's tests."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,14 @@ def spikes(events=12, phases=False):
     if phases:
         keys.append(f"+mission.phases={{early:['{at(200)}','{at(300)}'],late:['{at(500)}','{at(600)}']}}")
     return keys
+
+
+def copies(count):
+    """Make a collection of copies of the mission that `spikes` wrote, and return its keys."""
+    for number in range(count):
+        shutil.copytree("mission", f"series/copy{number}")
+    keys = ["collection=folder", "collection.path=series", "collection.workers=1"]
+    return [*keys, f"mission.test_start={at(FIRST_TEST_ROW)}"]
 
 
 def hostile():

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import ROOT
-from tests.report.examples import hostile, spikes
+from tests.report.examples import copies, hostile, spikes
 from tests.report.test_comparison import KEYS, let_it_pass_for_the_archive, write_stand_in
 
 PREAMBLE = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
@@ -45,6 +45,7 @@ def test_every_table_and_figure_compiles(cli, monkeypatch):
     assert cli(*KEYS).code == 0
     keys = [*spikes(phases=True), "phases=all", "detectors=[global_std3,iforest]", "chance=[random]", "seeds=[1,2]"]
     assert cli("benchmark", *keys).code == 0
+    assert cli("benchmark", *copies(2), "detectors=[global_std3,global_std5]", "chance=false").code == 0
     kinds = compile_all(cli("report", "figures=true").page)
     assert {"ranking", "pairs", "beside_the_paper", "phases", "leaderboard_pairs", "critical_difference"} <= kinds
 

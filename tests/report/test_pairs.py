@@ -10,7 +10,7 @@ import esabench
 from esabench.metrics.uncertainty import Bootstrap, swap_test
 from esabench.ranking.leaderboard import event_f
 from esabench.report.comparing import compare
-from tests.report.examples import spikes, tables_of
+from tests.report.examples import copies, spikes, tables_of
 
 
 def blocks(detected, false_alarms):
@@ -57,14 +57,15 @@ def test_any_two_entries_are_compared_by_label(cli):
 
 
 def test_a_leaderboards_entries_are_compared_over_its_series(cli):
-    keys = [*spikes(events=3), "channel_sets=[[a,d],[a],[a,b]]", "detectors=[global_std3,global_std5]"]
+    spikes(events=3)
+    keys = [*copies(3), "detectors=[global_std3,global_std5]"]
     assert cli("benchmark", *keys, "chance=[random]", "seeds=[1,2]").code == 0
     table, board = compare("global_std3", "global_std5"), esabench.leaderboard()
     pooled = table.iloc[-1]
-    assert len(table) == 4 and pooled["setting"].startswith("Leaderboard") and not table["enough_events"].any()
+    assert len(table) == 1 and pooled["setting"].startswith("Leaderboard") and not table["enough_events"].any()
     assert pooled["difference"] == pytest.approx(board["event_f"][0] - board["event_f"][1])
     assert pooled["p"] == 2 / 2**3 and pooled["low"] > 0
-    written = pd.read_csv("results/report_tables/leaderboard-simulated/leaderboard.csv")
+    written = pd.read_csv("results/report_tables/leaderboard-folder/leaderboard.csv")
     ends = written.loc[2, ["95% interval low", "95% interval high"]]
     assert list(ends) == pytest.approx(list(board.loc[2, ["event_f_low", "event_f_high"]]))
     by_seed = esabench.results().query("detector == 'random'").groupby("seed")["false_alarms"].sum()

@@ -1,12 +1,14 @@
 """What several commands print."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from esabench.console import duration
 from esabench.pipeline.look_ahead import LookAhead
 from esabench.ranking.standings import Standing, standings
 from esabench.report.figures.settings import FigureSettings
 from esabench.report.sections import shown_leaderboards, shown_standings
+from esabench.report.tables.caveats import ranking_caveats
 from esabench.report.tables.comparison import comparison_sheet, in_short
 from esabench.report.tables.leaderboard import leaderboard_sheet
 from esabench.report.tables.other_metrics import sample_sheet
@@ -21,7 +23,8 @@ from esabench.store.runs import Run
 
 def show_run(run: Run) -> None:
     (standing,) = standings([run])
-    show(metrics_sheet(f"{run.detector} on {standing.title}", run.metrics, run.record.get("own_metrics", [])))
+    sheet = metrics_sheet(f"{run.detector} on {standing.title}", run.metrics, run.record.get("own_metrics", []))
+    show(replace(sheet, notes=[*sheet.notes, *ranking_caveats(standing, standing.entries)]))
     if "look_ahead" in run.record:
         print(f"Look-ahead: {LookAhead.of_run(run)}.")
     delay = run.record.get("post_delay_seconds")

@@ -9,7 +9,7 @@ from esabench.config.composing import Config
 from esabench.config.overrides import override
 from esabench.config.settings import setting
 from esabench.console import note
-from esabench.errors import require
+from esabench.errors import listing, require
 from esabench.experiments.collection import Collection, Member, jobs_on
 from esabench.experiments.launch import Planned, Planner, check_jobs, launch
 from esabench.experiments.search import Values
@@ -48,18 +48,18 @@ class CollectionStudy(Study):
         results = override("paths.results", str(self.job.results / _TRIAL_RUNS))
         planned = self._jobs(values, self.tuned_on, results)
         runs = launch(self._configs, planned, check=False, workers=self._collection.workers)
-        errors = [run.record["error"] for run in runs if not run.ok]
-        if len(errors) == len(runs):
-            return Trial(values, runs[0].record["status"], errors[0], {}, _TRIAL_RUNS)
+        failed = [run.record for run in runs if not run.ok]
+        if failed:  # A score on the other series would flatter it, and draw the search towards it.
+            names = listing(dict.fromkeys(record["part_of"]["series"] for record in failed), 8)
+            return Trial(values, failed[0]["status"], f"It failed on {names}: {failed[0]['error']}", {}, _TRIAL_RUNS)
         (board,) = leaderboards(standings(runs))
         (pooled,) = board.contestants
         require(any(series.events for series in board.series), "The series to tune on hold no event; lower held_out.")
         metrics = pooled.aspects(board.beta) | {"false_alarms": pooled.total("false_alarms"), "failed": pooled.failed}
-        error = f"It failed on {pooled.failed} series, whose events count as missed: {errors[0]}" if errors else None
-        return Trial(values, "ok", error, metrics, _TRIAL_RUNS)
+        return Trial(values, "ok", None, metrics, _TRIAL_RUNS)
 
     def order(self, trials: Sequence[Trial]) -> list[int]:
-        """A failure also raises no false alarm. So that it never wins a search, fewer failed series come first."""
+        """Trials that failed on no series come first. A stored study may hold scores of those that failed on some."""
         return sorted(super().order(trials), key=lambda number: trials[number].metrics.get("failed", np.inf))
 
     def test_held_out(self, winner: Trial) -> list[Run]:

@@ -13,7 +13,7 @@ from esabench.protocols import Evidence, Metric
 
 # The columns of esabench.results() that are not metrics.
 _TAKEN = {"mission", "phase", "channels", "split", "origin", "selection", "detector", "label", "seed", "chance"}
-_TAKEN |= {"status", "rank", "decided_by", "error", "folder", "superseded"}
+_TAKEN |= {"status", "rank", "decided_by", "warnings", "error", "folder", "superseded"}
 
 
 def evaluate_own(metrics: Mapping[str, Metric], evidence: Evidence) -> dict[str, float | None]:

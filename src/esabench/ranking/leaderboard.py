@@ -1,5 +1,6 @@
 """One result over many series: each entry's counts and aspects, pooled."""
 
+import itertools
 import json
 import math
 from collections import Counter, defaultdict
@@ -16,8 +17,9 @@ from esabench.metrics.ratios import f_score, ratio
 from esabench.pipeline.look_ahead import LookAhead
 from esabench.ranking.current import PLACE, settings_of
 from esabench.ranking.labels import label_among
+from esabench.ranking.pooling import pools
 from esabench.ranking.standings import Entry, Standing, marked
-from esabench.store.runs import Run, last_request
+from esabench.store.runs import Run
 
 COUNTS = ("found", "missed", "false_alarms", "alarmed_nominal_seconds", "nominal_seconds")
 
@@ -58,9 +60,14 @@ class Contestant:
     """For each series. None where it has not run with its present code."""
 
     @cached_property
+    def seeds(self) -> set[int | None]:
+        """Those with which it was run on any series."""
+        return {seed for entry in self.entries if entry for seed in entry.seeds}
+
+    @cached_property
     def finished(self) -> list[Entry | None]:
-        """As `entries`, with None where it failed too."""
-        return [entry if entry and entry.ok else None for entry in self.entries]
+        """As `entries`, with None too where it failed or lacks one of its seeds."""
+        return [entry if entry and entry.ok and entry.seeds == self.seeds else None for entry in self.entries]
 
     @property
     def failed(self) -> int:
@@ -81,14 +88,13 @@ class Contestant:
 
     @cached_property
     def totals_by_seed(self) -> np.ndarray:
-        """seeds x COUNTS, summed over series. It has no rows unless every finished series ran the same seeds."""
-        finished = [entry for entry in self.finished if entry]
-        seeds = {frozenset(run.record["seed"] for run in entry.runs) for entry in finished}
-        if len(seeds) != 1:
+        """seeds x COUNTS, summed over series. It has no rows if the entry lacks a series."""
+        if self.failed:
             return np.zeros((0, len(COUNTS)))
+        finished = [entry for entry in self.finished if entry]
         events = sum(series.events for series in self.series)
         rows = []
-        for seed in seeds.pop():
+        for seed in self.seeds:
             runs = [run for entry in finished for run in entry.runs if run.record["seed"] == seed]
             found, false_alarms = (
                 sum(run.metrics[name] for run in runs) for name in ("detected_events", "false_alarms")
@@ -101,9 +107,12 @@ class Contestant:
         return float(self.counts[:, COUNTS.index(name)].sum())
 
     def aspects(self, beta: float) -> dict[str, float | None]:
-        """Return the five aspects over all events. Each is pooled as it is within a series, where it can be."""
+        """Return the five aspects over all events. Each is pooled as it is within a series, where it can be.
+
+        They are undefined if it lacks a series, since it is then spared that series' false alarms.
+        """
         events, found = self.counts[:, :2].sum(axis=1), self.counts[:, 0]
-        if not events.any():
+        if self.failed or not events.any():
             return dict.fromkeys(HIERARCHY)
         # Alarming precision is found / (found + redundant), from which each series' sum of the two follows.
         with_redundant = ratio(found, self._values("alarming_precision"))
@@ -117,7 +126,7 @@ class Contestant:
         }
 
     def _values(self, metric: str) -> np.ndarray:
-        """Return a metric for each series, with 0 where it failed or is undefined."""
+        """Return a metric for each series, with 0 where it is undefined."""
         return np.array([(entry.metrics.get(metric) or 0.0) if entry else 0.0 for entry in self.finished])
 
     def _mean(self, metric: str, weights: np.ndarray) -> float | None:
@@ -175,15 +184,31 @@ class Leaderboard:
 
     @cached_property
     def contestants(self) -> list[Contestant]:
-        """Best first, by the pooled aspects, and chance last."""
-        by_number = {str(number): each.aspects(self.beta) for number, each in enumerate(self.unordered)}
+        """The rivals, best first; then those that lack a series, and chance last."""
+        by_number = {str(number): self._merits(each) for number, each in enumerate(self.unordered)}
         ordered = [self.unordered[int(place.name)] for place in rank(by_number, decimals=12)]
-        return sorted(ordered, key=lambda each: each.is_chance)
+        return sorted(ordered, key=lambda each: (each.is_chance, each.failed))
 
     @property
     def rivals(self) -> list[Contestant]:
-        """Those that are ranked: all but chance."""
-        return [each for each in self.contestants if not each.is_chance]
+        """Those that compete: all that finished every series, but for chance."""
+        return [each for each in self.contestants if not each.is_chance and not each.failed]
+
+    @cached_property
+    def ranks(self) -> dict[Contestant, int]:
+        """Each rival's rank, which it shares with the one above if all their aspects tie. Without events none has."""
+        if not any(series.events for series in self.series):
+            return {}
+        ranks = {each: position for position, each in enumerate(self.rivals, 1)}
+        for above, each in itertools.pairwise(self.rivals):
+            pair = {"above": self._merits(above), "below": self._merits(each)}
+            if rank(pair, self.series[0].standing.decimals)[0].decided_by is None:
+                ranks[each] = ranks[above]
+        return ranks
+
+    def _merits(self, each: Contestant) -> dict[str, float | None]:
+        """Return what an entry is ranked by. All that find nothing tie for the last place."""
+        return each.aspects(self.beta) if each.total("found") else {}
 
     def groups(self) -> dict[str, "Leaderboard"]:
         """Return the leaderboard of each group of series, or none if there is only one group."""
@@ -201,34 +226,14 @@ class Leaderboard:
 
 
 def leaderboards(standings: Sequence[Standing]) -> list[Leaderboard]:
-    """Return a leaderboard for each collection. Missions that belong to none are pooled by their origin."""
-    by_board: dict[tuple[str, ...], dict[tuple[str, ...], list[Standing]]] = defaultdict(lambda: defaultdict(list))
-    for standing in standings:
-        by_board[_board_of(standing)][tuple(standing.record[key] for key in PLACE)].append(standing)
-
     boards = []
-    for (name, *settings), by_series in by_board.items():
-        namesakes = [key for key in by_board if key[0] == name]
-        differing = [text for text in settings if not all(text in key for key in namesakes)]
-        series = [_result(versions) for versions in by_series.values()]
-        boards.append(Leaderboard(" ".join([name, *differing]), series, _contestants(series)))
+    for name, rankings in pools(standings):
+        series = [_result(standing) for standing in rankings]
+        boards.append(Leaderboard(name, series, _contestants(series)))
     return boards
 
 
-def _board_of(standing: Standing) -> tuple[str, ...]:
-    """Return a leaderboard's name, and then the settings that all of its series must share."""
-    record = standing.record
-    scoring = [f"events={record['events']}", f"beta={standing.runs[0].config['beta']}", f"split={record['split']}"]
-    if record.get("part_of"):
-        return record["part_of"]["collection"], *record["part_of"]["variant"], *scoring
-    return record["origin"], *scoring
-
-
-def _result(versions: Sequence[Standing]) -> SeriesResult:
-    """Return a series by its ranking that was last asked for. Any other is of older files or settings."""
-    standing = versions[0]
-    if len(versions) > 1:
-        standing = max(versions, key=lambda each: max(last_request(run).time for run in each.runs))
+def _result(standing: Standing) -> SeriesResult:
     record = standing.record
     if record.get("part_of"):
         return SeriesResult(record["part_of"]["series"], record["part_of"]["group"], standing)

@@ -1,6 +1,7 @@
 """How two entries differ in event F, in a ranking or on a leaderboard."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
@@ -78,9 +79,14 @@ def every_pair(standing: Standing) -> list[Difference]:
 
 
 def on_leaderboard(board: Leaderboard, first: Contestant, second: Contestant) -> Difference:
-    """Return the difference between two entries' pooled event F, with the series as the unit."""
-    first_f, second_f = (float(event_f(each.counts.sum(axis=0), board.beta)) for each in (first, second))
+    """Return the difference between two entries' pooled event F, with the series as the unit.
+
+    An entry that lacks a series has no event F, and so there is no difference and no test.
+    """
+    first_f, second_f = (
+        math.nan if each.failed else float(event_f(each.counts.sum(axis=0), board.beta)) for each in (first, second)
+    )
     low, high = statistics.Resamples(board).interval(first, minus=second)
-    (test,) = statistics.pair_tests(board, [first, second])
+    p = math.nan if first.failed or second.failed else statistics.pair_tests(board, [first, second])[0].p
     events = sum(series.events for series in board.series)
-    return Difference(first.label, second.label, first_f, second_f, low, high, test.p, events)
+    return Difference(first.label, second.label, first_f, second_f, low, high, p, events)

@@ -45,6 +45,14 @@ class Entry:
         return "chance" if self.is_chance else "ok"
 
     @property
+    def seeds(self) -> set[int | None]:
+        return {run.record["seed"] for run in self.runs}
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(dict.fromkeys(warning for run in self.runs for warning in run.record.get("warnings", [])))
+
+    @property
     def look_ahead(self) -> LookAhead:
         return LookAhead.of_run(self.runs[0])
 
@@ -100,6 +108,11 @@ class Standing:
     @property
     def beta(self) -> float:
         return float(self.entries[0].runs[0].config["beta"])
+
+    @property
+    def is_causal(self) -> bool:
+        """False if its data was prepared as the official code does, which reads ahead."""
+        return bool(self.entries[0].runs[0].config["mission"].get("causal"))
 
     @property
     def has_events(self) -> bool:

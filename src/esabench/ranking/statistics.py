@@ -19,16 +19,16 @@ Interval = tuple[float, float] | tuple[None, None]
 
 
 def ranks_by_series(board: Leaderboard) -> np.ndarray:
-    """Return series x rivals, by the five-aspect ranking. Ties share their mean rank, and a failure comes last.
+    """Return series x rivals, by the five-aspect ranking. Ties share their mean rank.
 
-    A series without events has no ranking, and no row.
+    All that find nothing on a series tie for its last place. A series without events has no ranking, and no row.
     """
     rows, rivals = [], board.rivals
     for position, series in enumerate(board.series):
         if not series.events:
             continue
-        entries = [each.finished[position] for each in rivals]
-        results = {str(number): entry.metrics if entry else {} for number, entry in enumerate(entries)}
+        metrics = [entry.metrics for each in rivals if (entry := each.finished[position])]
+        results = {str(number): own if own["detected_events"] else {} for number, own in enumerate(metrics)}
         first_ranks = {int(place.name): place.rank for place in rank(results, series.standing.decimals)}
         tied = list(first_ranks.values())
         rows.append([first_ranks[number] + (tied.count(first_ranks[number]) - 1) / 2 for number in range(len(rivals))])
@@ -61,7 +61,7 @@ class Resamples:
 
     def interval(self, contestant: Contestant, minus: Contestant | None = None) -> Interval:
         """Return the interval of an entry's pooled event F, or of its lead over another's."""
-        if not self._is_defined:
+        if not self._is_defined or contestant.failed or (minus and minus.failed):
             return None, None
         draws = self._draws[contestant] - self._draws[minus] if minus else self._draws[contestant]
         low, high = np.quantile(draws, [0.5 - LEVEL / 2, 0.5 + LEVEL / 2])

@@ -12,6 +12,7 @@ from esabench.ranking import pairs, statistics
 from esabench.ranking.pairs import Difference
 from esabench.ranking.standings import Standing, in_reading_order, standings
 from esabench.report.sections import shown_leaderboards, shown_standings
+from esabench.report.tables.caveats import leaderboard_caveats, ranking_caveats
 from esabench.report.tables.pairs import difference_cells, interval_name
 from esabench.report.tables.sheet import Sheet, f_note, number
 from esabench.store.runs import stored_runs
@@ -27,6 +28,7 @@ class Comparison:
     beta: float
     level: float
     test: str
+    caveats: list[str]
     failed: tuple[int, int] = (0, 0)
     """On how many of a leaderboard's series each entry failed, or has not run."""
 
@@ -36,7 +38,8 @@ def compare(a: str, b: str, folder: Path | str = "results") -> pd.DataFrame:
 
     `a` and `b` are labels, as in `results()` and `leaderboard()`. `difference` is `first_event_f` minus
     `second_event_f`, `low` and `high` are the ends of its paired interval, and `p` is the two-sided p-value of the
-    `test`. `enough_events` is false where there are too few `events` to trust the interval.
+    `test`. `enough_events` is false where there are too few `events` to trust the interval. An entry that lacks a
+    series of a leaderboard has no event F there, and the row has no difference.
     """
     rows = []
     for each in comparisons(in_reading_order(standings(stored_runs(Path(folder).expanduser()))), a, b):
@@ -73,14 +76,16 @@ def comparisons(found: Sequence[Standing], a: str, b: str, with_series: bool = F
         if a in entries and b in entries and standing.has_events:
             (difference,) = pairs.in_ranking(standing, [entries[a], entries[b]])
             level = pairs.bootstrap_of(standing).level
-            made.append(Comparison(standing.title, difference, standing.beta, level, _BY_BLOCKS))
+            caveats = ranking_caveats(standing, [entries[a], entries[b]])
+            made.append(Comparison(standing.title, difference, standing.beta, level, _BY_BLOCKS, caveats))
     for board in shown_leaderboards(found):
         contestants = {_sorted(each.label): each for each in board.contestants}
         known += [each.label for each in board.contestants]
         if a in contestants and b in contestants and any(series.events for series in board.series):
             difference = pairs.on_leaderboard(board, contestants[a], contestants[b])
             failed = contestants[a].failed, contestants[b].failed
-            made.append(Comparison(board.title, difference, board.beta, statistics.LEVEL, _BY_SERIES, failed))
+            caveats = leaderboard_caveats(board, [contestants[a], contestants[b]])
+            made.append(Comparison(board.title, difference, board.beta, statistics.LEVEL, _BY_SERIES, caveats, failed))
     for label in given:
         if _sorted(label) not in map(_sorted, known):
             require_known("entry", label, known)
@@ -105,5 +110,5 @@ def two_entries_sheet(comparison: Comparison) -> Sheet:
         notes.append(f"The interval is not to be trusted on fewer than {FEWEST_EVENTS} events; this has {each.events}.")
     for label, failed in zip((each.first, each.second), comparison.failed):
         if failed:
-            notes.append(f"{label} failed, or has not run, on {failed} series, whose events count as missed.")
-    return Sheet(comparison.setting, header, [row], notes)
+            notes.append(f"{label} failed, or has not run, on {failed} series, so it has no event F to compare.")
+    return Sheet(comparison.setting, header, [row], [*notes, *comparison.caveats])

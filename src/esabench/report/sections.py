@@ -54,7 +54,7 @@ def shown_standings(standings: Sequence[Standing], with_series: bool) -> list[St
 
 
 def shown_leaderboards(standings: Sequence[Standing]) -> list[Leaderboard]:
-    """Return those of collections, and those that pool more than one ranking."""
+    """Return those of collections, and those that pool several of ESA-AD's missions."""
     return [board for board in leaderboards(standings) if board.is_collection or len(board.series) > 1]
 
 

@@ -8,8 +8,8 @@ from esabench.report.tables.sheet import COLUMN, UNDEFINED, Sheet, Valued, count
 
 LOOK_AHEAD_NOTE = (
     "Look-ahead is how far beyond an instant an entry reads to decide on it. Only those with none could raise their "
-    "alarms on time in operation. It is unknown where a plug-in does not set rows_read_ahead, or a run has no "
-    "record of it."
+    "alarms on time in operation. A probe measures it in every run. It is unknown where the probe could not tell, "
+    "or a run has no record of one."
 )
 
 

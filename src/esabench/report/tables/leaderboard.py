@@ -10,6 +10,7 @@ from esabench.ranking import statistics
 from esabench.ranking.leaderboard import Contestant, Leaderboard, count_f, event_f
 from esabench.ranking.statistics import PairTest, Resamples
 from esabench.report.tables.between_rows import look_ahead_text
+from esabench.report.tables.caveats import leaderboard_caveats, leaderboard_warnings
 from esabench.report.tables.pairs import left_out_note
 from esabench.report.tables.published_streams import CAVEATS, published_counts
 from esabench.report.tables.rankings import ASPECTS
@@ -40,44 +41,47 @@ COLUMNS = [
     "count_f",
 ]
 COLUMNS += ["mean_rank", "win_rate", "event_f_low", "event_f_high", *HIERARCHY[1:], "seconds", "peak_memory", "chance"]
-COLUMNS += ["look_ahead", "look_ahead_seconds"]
+COLUMNS += ["look_ahead", "look_ahead_seconds", "rank", "warnings"]
+_TYPES = {"rank": "Int64"} | dict.fromkeys(["count_f", "event_f_low", "event_f_high", *HIERARCHY], "float64")
 
 
 def leaderboard_frame(boards: Sequence[Leaderboard], by_group: bool = False) -> pd.DataFrame:
     """Return a row for each leaderboard and entry, best first; or for each group of series and entry."""
     if not by_group:
-        return pd.DataFrame([row for board in boards for row in _rows(board)], columns=COLUMNS)
+        return pd.DataFrame([row for board in boards for row in _rows(board)], columns=COLUMNS).astype(_TYPES)
     rows = []
     for board in boards:
         for group, own in (board.groups() or {board.series[0].group: board}).items():
             rows += [row | {"group": group} for row in _rows(own)]
-    return pd.DataFrame(rows, columns=[*COLUMNS, "group"])
+    return pd.DataFrame(rows, columns=[*COLUMNS, "group"]).astype(_TYPES)
 
 
 def _rows(board: Leaderboard) -> list[dict[str, object]]:
-    ranks, resamples, rows = statistics.mean_ranks(board), Resamples(board), []
+    mean_ranks, resamples, rows = statistics.mean_ranks(board), Resamples(board), []
     for each in board.contestants:
         totals = {name: each.total(name) for name in ("found", "missed", "false_alarms")}
         low, high = resamples.interval(each)
         row: dict[str, object] = {"collection": board.name, "detector": each.detector, "label": each.label}
         row |= {"series": len(board.series), "failed": each.failed, **totals, **each.aspects(board.beta)}
         row |= {"count_f": _count_f(each, board.beta), "event_f_low": low, "event_f_high": high}
-        if each in ranks:
-            row |= {"mean_rank": ranks[each], "win_rate": statistics.win_rate(ranks[each], len(ranks))}
+        if each in mean_ranks:
+            row |= {"mean_rank": mean_ranks[each], "win_rate": statistics.win_rate(mean_ranks[each], len(mean_ranks))}
+        row |= {"rank": board.ranks.get(each), "warnings": "\n".join(leaderboard_warnings([each])) or None}
         row |= {"look_ahead": str(each.look_ahead), "look_ahead_seconds": each.look_ahead.seconds}
         rows.append(row | {"seconds": each.seconds, "peak_memory": each.peak_memory, "chance": each.is_chance})
     return rows
 
 
-def _count_f(each: Contestant, beta: float) -> float:
+def _count_f(each: Contestant, beta: float) -> float | None:
+    if each.failed:
+        return None
     return count_f(each.total("found"), each.total("missed"), each.total("false_alarms"), beta)
 
 
 def leaderboard_sheet(board: Leaderboard) -> Sheet:
     """Return the one table that a run prints."""
     rows = []
-    frame = leaderboard_frame([board]).astype({"event_f": float})
-    for position, (each, row) in enumerate(zip(board.contestants, frame.itertuples()), 1):
+    for each, row in zip(board.contestants, leaderboard_frame([board]).itertuples()):
         ends = interval(None, None) if pd.isna(row.event_f_low) else interval(row.event_f_low, row.event_f_high)
         seeds = each.totals_by_seed
         found, missed, false_alarms = seeds[:, :3].T.tolist()
@@ -93,7 +97,8 @@ def leaderboard_sheet(board: Leaderboard) -> Sheet:
             str(row.failed),
             look_ahead_text(each.look_ahead),
         ]
-        rows.append(["" if row.chance else str(position), row.label, *cells, "chance" if row.chance else ""])
+        kind = "incomplete" if each.failed else ""
+        rows.append([str(board.ranks.get(each, "")), row.label, *cells, "chance" if row.chance else kind])
     published = published_counts(board)
     for method, counts in published.items():
         cells = [UNDEFINED, UNDEFINED, *map(count, counts), number(count_f(*counts, board.beta)), *[UNDEFINED] * 4]
@@ -104,7 +109,11 @@ def leaderboard_sheet(board: Leaderboard) -> Sheet:
         f"Event F is the F{board.beta:g} of the summed counts, corrected for the time in false alarm, and decides the "
         "order. Count F has no such correction. The interval is from resampling the series.",
         *_failures(board),
+        *leaderboard_caveats(board, board.contestants),
     ]
+    if not board.is_collection:
+        names = "; ".join(series.name for series in board.series)
+        notes.append(f"Each mission's test set counts once, by these rankings: {names}.")
     if published:
         notes.append(CAVEATS)
     header += ["mean rank", "win rate", "failed", "look-ahead", "kind"]
@@ -121,17 +130,24 @@ def _failures(board: Leaderboard) -> list[str]:
             if entry and not entry.ok
         }
         absent = [series.name for series, entry in zip(board.series, each.entries) if entry is None]
+        fewer_seeds = {
+            series.name: each.seeds - entry.seeds
+            for series, entry in zip(board.series, each.entries)
+            if entry and entry.seeds != each.seeds
+        }
         if errors:
             first = next(iter(errors))
-            notes.append(
-                f"{each.label} failed on {listing(errors, 8)}, whose events count as missed. {first}: {errors[first]}"
-            )
+            notes.append(f"{each.label} failed on {listing(errors, 8)}. {first}: {errors[first]}")
         if absent:
-            notes.append(
-                f"{each.label} has not run, as it is now, on {listing(absent, 8)}, whose events count as missed."
-            )
+            notes.append(f"{each.label} has not run, as it is now, on {listing(absent, 8)}.")
+        if fewer_seeds:
+            seeds = listing(sorted(set().union(*fewer_seeds.values()), key=str))
+            notes.append(f"{each.label} has not run with seed {seeds} on {listing(fewer_seeds, 8)}.")
     if notes:
-        notes.append("A series that counts as missed adds no false alarms, so compare such an entry with care.")
+        notes.append(
+            "An entry that lacks a series has no rank and no score, since it is spared that series' false alarms. "
+            "That series' events count as missed."
+        )
     return notes
 
 
@@ -164,10 +180,11 @@ def _groups_sheet(board: Leaderboard) -> Sheet | None:
     for group, own in board.groups().items():
         sheet = leaderboard_sheet(own)
         best |= {(len(rows) + row, column) for row, column in sheet.best}
-        rows += [[group, *row[1:]] for row in sheet.rows]
+        rows += [[group, *row[1:], row[0]] for row in sheet.rows]
     if not rows:
         return None
-    return Sheet("By group", ["group", *sheet.header[1:]], rows, [f_note(board.beta)], keys=2, best=frozenset(best))
+    header = ["group", *sheet.header[1:], "rank"]
+    return Sheet("By group", header, rows, [f_note(board.beta)], keys=2, best=frozenset(best))
 
 
 def _pairs_sheet(board: Leaderboard, tests: Sequence[PairTest]) -> Sheet | None:
@@ -194,11 +211,11 @@ def _series_sheet(board: Leaderboard) -> Sheet:
         cells: list[str] = []
         for each in board.contestants:
             entry, (found, _, false_alarms) = each.entries[position], each.counts[position, :3]
-            if entry and entry.ok:
+            if each.finished[position]:
                 values = {f"{COLUMN} found": float(found), f"{COLUMN} false alarms": float(false_alarms)}
                 cells.append(Valued(f"{count(found)} and {count(false_alarms)}", values))
             else:
-                cells.append(entry.status if entry else "not run")
+                cells.append(entry.status if entry and not entry.ok else "not run")
         rows.append([series.name, series.group, str(series.events), *cells])
     header = ["series", "group", "events", *(each.label for each in board.contestants)]
     return Sheet("By series", header, rows, ["A cell holds the events found and the false alarms."], keys=3)

@@ -9,6 +9,7 @@ from esabench.metrics.uncertainty import FEWEST_EVENTS, Bootstrap
 from esabench.ranking.pairs import bootstrap_of
 from esabench.ranking.standings import Entry, Standing
 from esabench.report.tables.between_rows import LOOK_AHEAD_NOTE, grid_matters, grid_note, look_ahead_cell
+from esabench.report.tables.caveats import ranking_caveats
 from esabench.report.tables.means import mean_count, mean_score
 from esabench.report.tables.sheet import (
     COLUMN,
@@ -49,7 +50,7 @@ def _notes_on_runs(standing: Standing) -> list[str]:
     if standing.behind:
         names = listing(dict.fromkeys(run.detector for run in standing.behind))
         notes.append(f"The code of {names} has changed since these runs; run them again to rank it as it is now.")
-    return notes
+    return notes + ranking_caveats(standing, standing.entries)
 
 
 def ranking_sheet(standing: Standing) -> Sheet:

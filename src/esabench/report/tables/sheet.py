@@ -78,7 +78,9 @@ def count(value: float | None) -> Valued:
 
 
 def signed(value: float | None) -> Valued:
-    return Valued(UNDEFINED if value is None else f"{value:+.3f}", {COLUMN: value})
+    if value is None or math.isnan(value):
+        return number(None)
+    return Valued(f"{value:+.3f}", {COLUMN: value})
 
 
 def deviation(seeds: Sequence[float]) -> Valued:
