@@ -12,7 +12,7 @@ from PIL import Image
 import esabench
 from esabench.cli import main
 from tests.helpers import EXAMPLES, ROOT, at, write_mission
-from tests.report.examples import HOSTILE, hostile, spikes, tables_of
+from tests.report.examples import HOSTILE, copies, hostile, spikes, tables_of
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
@@ -58,6 +58,7 @@ def report(tmp_path_factory):
         assert main(["benchmark", *keys, *network, "phases=all", "detectors=[hbos,next_row]", "chance=[random]"]) == 0
         for name in NAMES:
             esabench.run("global_std5", *keys, "phase=late", name=name)
+        assert main(["benchmark", *copies(2), "detectors=[global_std3,global_std5]", "chance=false"]) == 0
         shutil.rmtree("data")
         assert main(["report"]) == 0
         return Path("results/report.html").absolute()
@@ -94,8 +95,8 @@ def test_back_and_reload_keep_the_place(visit, report):
     page.go_back()
     page.go_back()
     wait_for(page, late)
-    page.select_option("#setting", "leaderboard-simulated")
-    wait_for(page, "leaderboard-simulated")
+    page.select_option("#setting", "leaderboard-folder")
+    wait_for(page, "leaderboard-folder")
 
 
 def test_a_link_names_its_place_or_is_told_that_it_is_gone(visit, report):

@@ -50,7 +50,7 @@ def test_no_report_overwrites_another(cli):
     LATEST.unlink()
     assert cli("report", "detector=global_std3").page == filtered and LATEST.read_bytes() == filtered.read_bytes()
     Path("mine.html").write_text("mine")
-    assert cli("report", "out=mine.html").refused("not a report") and Path("mine.html").read_text() == "mine"
+    assert cli("report", "out=mine.html").refused("overwrite=true") and Path("mine.html").read_text() == "mine"
     assert cli("report", "close_ups=some").refused("close_ups must be")
     assert cli("report", "figures=true", "close_ups=[e99]").refused("Did you mean 'e9'")
 

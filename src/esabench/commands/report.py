@@ -1,6 +1,7 @@
 """`esabench report`."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from esabench.commands.filters import FILTERS, in_plural
@@ -39,7 +40,9 @@ def main(configs: Configs, arguments: list[str]) -> None:
     if config["compare"] is not None:
         _compare(found, config)
     else:
-        show_and_write(found, _destination(config, results, kept, arguments), figures, bool(config["missions"]))
+        overwrite = setting(config, "overwrite", bool)
+        destination = replace(_destination(config, results, kept, arguments), overwrite=overwrite)
+        show_and_write(found, destination, figures, bool(config["missions"]))
 
 
 def _spelled_out(argument: str) -> str:

@@ -50,7 +50,7 @@ class Entry:
 
     @property
     def warnings(self) -> list[str]:
-        return list(dict.fromkeys(warning for run in self.runs for warning in run.record.get("warnings", [])))
+        return list(dict.fromkeys(warning for run in self.runs for warning in run.warnings))
 
     @property
     def look_ahead(self) -> LookAhead:

@@ -49,7 +49,7 @@ def variants(groups: Sequence[Sequence[Run]]) -> list[str]:
 
 
 def unusual_settings(run: Run) -> dict[str, Any]:
-    """Return the settings that decide a run's ranking, where they are not its mission's defaults."""
+    """Return the settings that decide a run's ranking, where they are not its mission's or the official rules."""
     usual = _defaults(str(run.config["mission"]["name"]))
     # As text, since YAML reads as a date what a config holds as a string.
     return {key: value for key, value in _deciding_settings(run).items() if str(value) != str(usual.get(key))}
@@ -61,6 +61,7 @@ def _defaults(mission: str) -> dict[str, Any]:
         return dict(flattened(yaml.load(file.read_bytes(), yaml.CSafeLoader), prefix))
 
     found = read(CONF / "data.yaml") | read(CONF / "evaluation.yaml") | {"metric": "[]"}
+    found |= {"mission.causal": False, "edge_events": "drop"}
     missions = options("mission", [CONF])
     return found | read(missions[mission], "mission.") if mission in missions else found
 

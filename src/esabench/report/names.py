@@ -23,6 +23,7 @@ _NOT_TELLING = (
     "dry_run",
     "figures",
     "keep_model",
+    "overwrite",
 )
 
 

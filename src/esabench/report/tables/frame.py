@@ -46,7 +46,7 @@ def _row(run: Run, label: str) -> dict[str, object]:
     row |= {"selection": str(run.record["events"]), "label": label, **run.metrics}
     look_ahead = LookAhead.of_run(run)
     row |= {"look_ahead": str(look_ahead), "look_ahead_seconds": look_ahead.seconds}
-    row["warnings"] = "\n".join(run.record.get("warnings", [])) or None
+    row["warnings"] = "\n".join(run.warnings) or None
     return row | {"error": run.record.get("error"), "folder": str(run.folder)}
 
 
