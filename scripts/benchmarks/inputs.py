@@ -16,6 +16,7 @@ LIGHTWEIGHT = [f"channel_{n}" for n in range(41, 47)]
 TARGETS = [f"channel_{n}" for n in [*range(12, 53), *range(57, 67), *range(70, 77)]]
 DECEMBER = ["mission.period=30s", "mission.test_start=2013-12-20"]
 STREAM = ["mission.period=60s", "mission.test_start=2018-01-01"]
+OFFICIAL = ["mission.causal=false", "edge_events=drop"]
 
 
 def custom_mission(folder: Path, keys: list[str]) -> list[str]:

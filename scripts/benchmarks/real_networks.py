@@ -12,7 +12,7 @@ from esabench.detectors.dc_vae import DcVae
 from esabench.detectors.nn.windows import Series
 from esabench.detectors.telemanom import Telemanom
 from esabench.thresholds import Dynamic, Fixed
-from scripts.benchmarks.inputs import DECEMBER, LIGHTWEIGHT, STREAM, custom_mission
+from scripts.benchmarks.inputs import DECEMBER, LIGHTWEIGHT, OFFICIAL, STREAM, custom_mission
 from scripts.benchmarks.timing import Options, print_header, print_row
 
 VARIANTS = {"plain": Dynamic(), "pruned": Dynamic(0.05 / 7, 0)}
@@ -26,7 +26,7 @@ def run(options: Options) -> None:
 
 def _december(options: Options) -> None:
     folder = options.need_real() / "mission1-december-2013"
-    train, test = esabench.load(*custom_mission(folder, DECEMBER), f"channels=[{','.join(LIGHTWEIGHT)}]")
+    train, test = esabench.load(*custom_mission(folder, DECEMBER), *OFFICIAL, f"channels=[{','.join(LIGHTWEIGHT)}]")
     budget = {"max_epochs": 10, "max_steps": 150, "device": options.device}
     lstm, vae = Telemanom(**budget), DcVae(**budget)
     lstm.fit(train), vae.fit(train)
@@ -50,7 +50,7 @@ def _streams(options: Options) -> None:
         for stream, _, *published in streams.itertuples(index=False):
             if done == 5 or not (root / stream).is_dir():
                 continue
-            train, test = esabench.load(*custom_mission(root / stream, STREAM))
+            train, test = esabench.load(*custom_mission(root / stream, STREAM), *OFFICIAL)
             if len(train) <= 1300 or not np.ptp(train.column(train.targets[0])[:-1]):
                 continue
             model, done = Telemanom(max_epochs=35, device=options.device), done + 1
