@@ -11,7 +11,7 @@ import pandas as pd
 from esabench.data.formats.calendars import DAY_FIRST, MONTH_FIRST
 from esabench.data.formats.numbers import COMMA, POINT
 from esabench.data.formats.reading import AS_IT_COMES, Reading
-from esabench.data.formats.times import DAY, UNITS, instant, iso, span
+from esabench.data.formats.times import DAY, UNITS, instant_like_files, iso, span
 from esabench.errors import EsabenchError, first_line, require, require_known
 from esabench.post.processing import PostProcessing
 
@@ -152,7 +152,8 @@ class Split:
 
     @classmethod
     def of(cls, config: Mapping[str, Any]) -> "Split":
-        test_start = training_end = instant(setting(config, "mission.test_start", str, int), "mission.test_start")
+        given = setting(config, "mission.test_start", str, int, float)
+        test_start = training_end = _mission_date(config, given, "mission.test_start")
         validation_start = _instant(config, "mission.validation_start")
         phase = setting(config, "phase", str, optional=True)
         if phase is not None:
@@ -160,7 +161,7 @@ class Split:
             require_known("phase", phase, phases)
             check_kind(f"mission.phases.{phase}", phases[phase], list)
             require(len(phases[phase]) == 2, f"mission.phases.{phase} must be [validation starts, training ends].")
-            validation, end = (instant(date, f"mission.phases.{phase}") for date in phases[phase])
+            validation, end = (_mission_date(config, date, f"mission.phases.{phase}") for date in phases[phase])
             training_end = min(end, test_start)
             validation_start = validation if validation_start is None else validation_start
         require(
@@ -187,8 +188,12 @@ def post_settings(config: Mapping[str, Any]) -> PostProcessing:
 
 
 def _instant(config: Mapping[str, Any], key: str) -> int | None:
-    value = setting(config, key, str, int, optional=True)
-    return None if value is None else instant(value, key)
+    value = setting(config, key, str, int, float, optional=True)
+    return None if value is None else _mission_date(config, value, key)
+
+
+def _mission_date(config: Mapping[str, Any], value: object, key: str) -> int:
+    return instant_like_files(value, key, reading_settings(config).time_format)
 
 
 def group_setting(config: Mapping[str, Any], key: str, kind: type[Group]) -> Group:

@@ -11,7 +11,7 @@ class Reading:
     """`point` or `comma`."""
     time_column: str | None = None
     time_format: str | None = None
-    """`day_first`, `month_first`, a unit of time since 1970 (`s`, `ms`, `us`, `ns`), or a pattern for strptime."""
+    """`day_first`, `month_first`, a unit of time since 1970 (`d` to `ns`), or a pattern for strptime."""
     label_column: str | None = None
     telemetry_file: str | None = None
 

@@ -57,6 +57,13 @@ class Table:
         part._decimal = self._decimal
         return part
 
+    def with_column(self, column: str, cells: pd.Series) -> "Table":
+        """Return a table of one column with other cells. It keeps a decimal comma that the whole file proves."""
+        part = Table(cells.to_frame(column), self.name, self._delimiter, self.reading)
+        if self._decimal == DecimalMark(numbers.COMMA):
+            part._decimal = self._decimal
+        return part
+
     def cells(self, column: str) -> pd.Series:
         """Return a column as it was read. It must be there exactly once."""
         matches = self._matches(column)
@@ -117,10 +124,13 @@ class Table:
         no = np.asarray(pc.is_in(text, pa.array(_NO, text.type)), bool)
         return yes, ~yes & ~no
 
-    def times(self, column: str) -> np.ndarray:
-        """Return a column as int64 nanoseconds, UTC."""
+    def times(self, column: str, stated_unit: str | None = None) -> np.ndarray:
+        """Return a column as int64 nanoseconds, UTC. `stated_unit` is the one that the file gives for counts."""
         return parse_times(
-            self.cells(column), lambda position, why: self.error(position, column, f"{why}."), self.reading.time_format
+            self.cells(column),
+            lambda position, why: self.error(position, column, f"{why}."),
+            self.reading.time_format,
+            stated_unit,
         )
 
     def numbers(self, column: str) -> np.ndarray:

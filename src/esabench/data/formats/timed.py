@@ -4,13 +4,14 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from esabench.data.formats.delimited import HeaderRule
 from esabench.data.formats.names import plain
 from esabench.data.formats.numbers import NUMBER
 from esabench.data.formats.reading import Reading
 from esabench.data.formats.tables import Table
-from esabench.data.formats.times import parse_times
+from esabench.data.formats.times import COUNT, DAY, parse_times
 from esabench.errors import EsabenchError, listing
 
 TIME_HEADERS = ("timestamp", "datetime", "time")
@@ -18,9 +19,23 @@ UNNAMED = ("", "unnamed:0")
 """The plain headers that pandas leaves on an index."""
 
 _ZONE_OR_UNIT = r"(?:utc|gmt|z|s|ms|us|ns)"
-_OTHER_TIME_HEADER = re.compile(
-    rf"(?:.*(?:time|timestamp)|date|epoch|unix|utc|gmt|scet|ert|obt|ts|t)(?:[(\[]{_ZONE_OR_UNIT}[)\]]|{_ZONE_OR_UNIT})?"
-)
+_SUFFIX = rf"(?:[(\[]{_ZONE_OR_UNIT}[)\]]|{_ZONE_OR_UNIT})?"
+_OTHER_TIME_HEADER = re.compile(rf"(?:.*(?:time|timestamp)|date|epoch|unix|utc|gmt|scet|ert|obt|ts|t){_SUFFIX}")
+_DURATION_OR_TIME = re.compile(rf"(?!.*(?:onboard|gps|unix|epoch|utc.*time|date)).+time{_SUFFIX}")
+"""A header like `uptime` or `Receive Time`, which does not say whether its counts are instants."""
+_HEADER_WITH_UNIT = re.compile(r"(?:.*time(?:stamp)?[(\[]?|(?:t|epoch|elapsed)[(\[])(?P<unit>[a-zμ]+?)[)\]]?")
+_UNIT_NAMES = {
+    "d": ("d", "day", "days"),
+    "h": ("h", "hr", "hrs", "hour", "hours"),
+    "min": ("min", "mins", "minute", "minutes"),
+    "s": ("s", "sec", "secs", "second", "seconds"),
+    "ms": ("ms", "msec", "millis", "milliseconds"),
+    "us": ("us", "μs", "microseconds"),
+    "ns": ("ns", "nanoseconds"),
+}
+_UNIT_BY_NAME = {name: unit for unit, names in _UNIT_NAMES.items() for name in names}
+_ANNOTATIONS = ("#group", "#datatype", "#default")
+"""InfluxDB begins the lines above each of its headers with these."""
 _CLOCK_ONLY = re.compile(r"\d\d?:\d\d")
 _ROWS_TO_JUDGE = 50
 
@@ -47,7 +62,15 @@ def _may_be_header(cells: list[str]) -> bool:
     if len(cells) < 2:
         return False
     names_all_but_the_index = plain(cells[0]) in UNNAMED and all(cell.strip() for cell in cells[1:])
-    return names_all_but_the_index or any(map(is_time_header, cells))
+    return names_all_but_the_index or any(is_time_header(cell) or _unit_in(cell) for cell in cells)
+
+
+def _unit_in(header: str) -> str | None:
+    """Return the unit that a header like `timestamp_(min)` or `time_s` names."""
+    match = _HEADER_WITH_UNIT.fullmatch(plain(header))
+    if match is None or header.strip().lower() in ("times", "timestamps"):
+        return None
+    return _UNIT_BY_NAME.get(match["unit"].removeprefix("in"))
 
 
 def is_time_header(header: str) -> bool:
@@ -63,10 +86,12 @@ def with_times(table: Table) -> TimedTable:
             f"{table.name} has no column of times among {listing(table.headers)}; "
             "name one 'timestamp', or set mission.time_column."
         )
+    table, unit = _without_further_headers(table, headers[0]), _unit_in(headers[0])
     if _starts_with_units(table, headers[0]):
+        unit = unit or _UNIT_BY_NAME.get(plain(table.cells(headers[0]).iloc[0]).strip("()[]"))
         table = table.rows(slice(1, None))
     if len(headers) == 1:
-        return TimedTable(table, table.times(headers[0]), headers)
+        return TimedTable(table, table.times(headers[0], unit), headers)
     date, clock = headers
     # A workbook's dates come with a midnight of their own.
     text = table.text(date).str.replace(r"[ T]00:00:00$", "", regex=True) + " " + table.text(clock)
@@ -75,6 +100,18 @@ def with_times(table: Table) -> TimedTable:
         return table.error(position, date, f"with {clock} '{table.text(clock).iloc[position]}' {why}.")
 
     return TimedTable(table, parse_times(text, refuse, table.reading.time_format), headers)
+
+
+def _without_further_headers(table: Table, time_header: str) -> Table:
+    """Return a table without the copies of its header, and their annotations, that divide an export into parts."""
+    if not pd.api.types.is_string_dtype(table.cells(time_header)):
+        return table
+    is_header = (table.text(time_header, optional=True) == str(table.cells(time_header).name).strip()).to_numpy()
+    if not is_header.any():
+        return table
+    differs = [[str(cell).strip() for cell in row] != table.headers for row in table.frame[is_header].to_numpy()]
+    table.rows(is_header).refuse(differs, time_header, "begins a table with other columns; save each as a file.")
+    return table.rows(~is_header & ~table.frame.iloc[:, 0].isin(_ANNOTATIONS).to_numpy())
 
 
 def time_headers(table: Table) -> list[str]:
@@ -91,13 +128,35 @@ def time_headers(table: Table) -> list[str]:
         return usual[:1]
     if table.headers and plain(table.headers[0]) in UNNAMED and table.headers.count(table.headers[0]) == 1:
         others.append(table.headers[0])
+    with_unit = [header for header in table.headers if _unit_in(header)]
+    others += [header for header in with_unit if header not in others and _unit_in(header) == table.reading.time_format]
     with_times = [header for header in others if holds_times(table, header)]
+    if len(with_times) > 1:
+        with_times = [header for header in with_times if not _may_be_durations(table, header)] or with_times
     if len(with_times) > 1:
         raise EsabenchError(
             f"{table.name} has times in several columns ({listing(map(repr, with_times))}); "
             "set mission.time_column to the one at which the samples were taken."
         )
-    return with_times or others[:1]
+    return with_times or sorted({*others, *with_unit}, key=table.headers.index)[:1]
+
+
+def is_counter(timed: TimedTable, header: str) -> bool:
+    """Return whether a column that `holds_times` only seems to, as milliseconds since a boot do by their size.
+
+    Real times lie within a day of their rows' own, and advance as those do.
+    """
+    if not _may_be_durations(timed.table, header):
+        return False
+    rows = slice(1 if len(timed.table) > 1 else 0, _ROWS_TO_JUDGE)
+    counts, times = timed.table.rows(rows).times(header), timed.times[rows]
+    lags = counts - times
+    return bool(np.median(np.abs(lags)) > DAY or np.ptp(counts) < np.ptp(times) / 2)
+
+
+def _may_be_durations(table: Table, header: str) -> bool:
+    is_count = all(re.fullmatch(COUNT, str(cell).strip()) for cell in table.cells(header).iloc[1:3])
+    return is_count and _DURATION_OR_TIME.fullmatch(plain(header)) is not None
 
 
 def _holds_clock_times(table: Table, header: str) -> bool:

@@ -13,7 +13,9 @@ from esabench.data.formats.calendars import EXAMPLE, Refuse, parse_dates
 from esabench.errors import EsabenchError
 
 DAY = 86_400 * 10**9
-UNITS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+_EPOCH_UNITS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+UNITS = {"d": DAY, "h": 3600 * 10**9, "min": 60 * 10**9, **_EPOCH_UNITS}
+COUNT = r"-?\d+(?:[.,]\d*)?(?:[eE]\+?\d+)?"
 
 _EARLIEST, _LATEST = pd.Timestamp("1900-01-01"), pd.Timestamp("2200-01-01")
 _NOT_A_TIME = f"is not a time between 1900 and 2200; {EXAMPLE}"
@@ -21,10 +23,13 @@ _EARLIEST_EPOCH = 10**17  # 1973. From there to 2200, a count's size shows its u
 _RUN_TOGETHER = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:[01]\d|2[0-3])(?:[0-5]\d)?"
 
 
-def parse_times(cells: pd.Series, refuse: Refuse, time_format: str | None = None) -> np.ndarray:
+def parse_times(
+    cells: pd.Series, refuse: Refuse, time_format: str | None = None, stated_unit: str | None = None
+) -> np.ndarray:
     """Return datetimes, text or counts since 1970 as instants; one without a zone is UTC.
 
     `refuse(position, why)` words the error. `time_format` settles the forms that it is about, and leaves others alone.
+    `stated_unit` is the unit of counts whose size shows none.
     """
     if not len(cells):
         return np.empty(0, np.int64)
@@ -38,11 +43,11 @@ def parse_times(cells: pd.Series, refuse: Refuse, time_format: str | None = None
     if instants is not None:
         return instants
     text = _stripped(cells)
-    is_count = text.str.fullmatch(r"-?\d+(?:[.,]\d*)?(?:[eE]\+?\d+)?")
+    is_count = text.str.fullmatch(COUNT)
     if is_count.mean() > 0.5:
         if not is_count.all():
             raise refuse(int(np.argmin(is_count)), "is not a number, as the other times are; correct it")
-        return _from_counts(text, refuse, time_format)
+        return _from_counts(text, refuse, time_format, stated_unit)
     return _checked(parse_dates(text, refuse, time_format), refuse)
 
 
@@ -72,30 +77,34 @@ def _from_iso(cells: pd.Series) -> np.ndarray | None:
     return None
 
 
-def _from_counts(text: pd.Series, refuse: Refuse, time_format: str | None) -> np.ndarray:
-    """Return counts of seconds, milliseconds, microseconds or nanoseconds since 1970 as instants."""
+def _from_counts(text: pd.Series, refuse: Refuse, time_format: str | None, stated_unit: str | None) -> np.ndarray:
+    """Return counts of one of the `UNITS` since 1970 as instants."""
     digits = pa.array(text.str.replace(",", ".", regex=False).array)
     counts = np.asarray(digits.cast(pa.float64()))
-    unit = UNITS[time_format] if time_format in UNITS else _unit_of(counts, text, refuse)
+    unit = UNITS[time_format] if time_format in UNITS else _unit_of(counts, text, refuse, stated_unit)
     is_inside = (counts >= _EARLIEST.value / unit) & (counts <= _LATEST.value / unit)
     if not is_inside.all():
         raise refuse(int(np.argmin(is_inside)), _NOT_A_TIME)
     with suppress(pa.ArrowInvalid):
         return np.asarray(digits.cast(pa.int64())) * unit
-    # Below a microsecond, float64 holds only noise, which would put samples just after their rows.
+    # Below a microsecond, float64 holds only noise, which would put samples just after their rows. Fractions of
+    # minutes, hours and days are rounded when they are written, too.
+    finest = 10**6 if unit > UNITS["s"] else 1000
     fraction, whole = np.modf(counts)
-    return whole.astype(np.int64) * unit + np.rint(fraction * unit / 1000).astype(np.int64) * 1000
+    return whole.astype(np.int64) * unit + np.rint(fraction * unit / finest).astype(np.int64) * finest
 
 
-def _unit_of(counts: np.ndarray, text: pd.Series, refuse: Refuse) -> int:
-    """Return the nanoseconds in the unit that puts the middle count between 1973 and 2200."""
-    key = "for a mission's files set mission.time_format to a unit since 1970 (s, ms, us, ns) or a pattern like %Y%m%d"
+def _unit_of(counts: np.ndarray, text: pd.Series, refuse: Refuse, stated_unit: str | None) -> int:
+    """Return the nanoseconds in the unit that puts the middle count between 1973 and 2200, or in the stated one."""
+    key = f"for a mission's files set mission.time_format to a unit ({', '.join(UNITS)}) or a pattern like %Y%m%d"
     if text.str.fullmatch(_RUN_TOGETHER).all():
         raise refuse(0, f"could be a date or a count since 1970; {EXAMPLE}, or {key}")
     middle = np.median(counts)
-    for unit in UNITS.values():
+    for unit in _EPOCH_UNITS.values():
         if _EARLIEST_EPOCH / unit <= middle <= _LATEST.value / unit:
             return unit
+    if stated_unit:
+        return UNITS[stated_unit]
     raise refuse(0, f"is not a time that shows its unit and origin; {EXAMPLE}, or {key}")
 
 
@@ -104,6 +113,14 @@ def instant(value: object, key: str) -> int:
     if isinstance(value, str):
         return _instant_of_text(value, key)
     return _instant(value, key)
+
+
+def instant_like_files(value: object, key: str, time_format: str | None) -> int:
+    """Return a setting as an instant. It is written in any usual way, or as `time_format` says of the files' times."""
+    if time_format not in UNITS or not re.fullmatch(COUNT, str(value)):
+        with suppress(EsabenchError):
+            return instant(value, key)
+    return _instant(value, key, time_format)
 
 
 def last_instant(value: object, key: str) -> int:
@@ -123,8 +140,11 @@ def _instant_of_text(text: str, key: str) -> int:
     return _instant(text, key)
 
 
-def _instant(value: object, key: str) -> int:
-    return int(parse_times(pd.Series([value]), lambda _, why: EsabenchError(f"{key}: '{value}' {why}."))[0])
+def _instant(value: object, key: str, time_format: str | None = None) -> int:
+    def refuse(_: int, why: str) -> EsabenchError:
+        return EsabenchError(f"{key}: '{value}' {why}.")
+
+    return int(parse_times(pd.Series([value]), refuse, time_format)[0])
 
 
 def span(value: object, key: str) -> int:

@@ -8,6 +8,7 @@ from esabench.data.formats.reading import AS_IT_COMES, Reading
 from esabench.data.mission.archive import open_source
 from esabench.data.mission.catalog import read_catalog, table_members
 from esabench.data.mission.samples import SampleReader
+from esabench.data.mission.single_file import SingleFile
 from esabench.files import digest
 
 SIMULATION_MARKER = "simulated.json"
@@ -44,4 +45,6 @@ class Mission:
         ways = {key: value for key, value in asdict(self._reading).items() if value and key != "telemetry_file"}
         if self.catalog.has_categories_in_labels:
             ways["categories"] = "labels"
+        if isinstance(self.source, SingleFile):
+            ways |= self.source.ways
         return digest(files, ways) if ways else digest(files)

@@ -11,6 +11,7 @@ from esabench.console import warn
 from esabench.data.formats.reading import AS_IT_COMES, Reading
 from esabench.data.formats.tables import Table, parse_table
 from esabench.data.formats.timed import TimedTable, header_rule, with_times
+from esabench.data.formats.units import Quantities, quantities
 from esabench.data.mission.archive import Source, unzip_only_member
 from esabench.data.mission.layout import find_layout
 from esabench.data.mission.pickles import BlockedGlobal, load_pickle
@@ -195,26 +196,50 @@ def _values(parts: list[Cells], categorical: bool) -> tuple[np.ndarray, np.ndarr
     # Strings in a pickle are states even if they look like numbers.
     if first.table.name.endswith(".zip") and infer_dtype(first.table.cells(_column(first))) in _TEXT_KINDS:
         return _states(parts)
-    parsed = [part.table.numbers_or_text(_column(part)) for part in parts]
-    values = _joined([numbers for numbers, _ in parsed])
-    if not any(is_text.any() for _, is_text in parsed):
+    if categorical:
+        parsed = [Quantities(*part.table.numbers_or_text(_column(part))) for part in parts]
+    else:
+        parsed = [quantities(part.table, _column(part)) for part in parts]
+    values = _joined([own.values for own in parsed])
+    if not any(own.is_text.any() for own in parsed):
+        _require_one_unit(parts, parsed)
         return values, ~((values <= _LARGEST) & (values >= -_LARGEST)), []
     if not categorical:
         has_numbers = not np.isnan(values).all()
-        for part, (_, is_text) in zip(parts, parsed):
-            _refuse_measurements(part, is_text, has_numbers)
+        for part, own in zip(parts, parsed):
+            _refuse_measurements(part, own.is_text, has_numbers)
     return _states(parts)
+
+
+def _require_one_unit(parts: list[Cells], parsed: list[Quantities]) -> None:
+    """Raise if a channel's cells differ in their units. None is scaled: `m` may be metres, minutes or a thousandth."""
+    first = next((unit for own in parsed if own.units is not None for unit in own.units if unit), None)
+    if first is None:
+        return
+    for part, own in zip(parts, parsed):
+        units = np.full(len(own.values), "", object) if own.units is None else own.units
+        is_bare_zero = (own.values == 0) & (units == "")
+        differs = (units != first) & ~np.isnan(own.values) & ~is_bare_zero
+        if differs.any():
+            other = units[differs][0]
+            what = f"is in {other}" if other else "has no unit"
+            part.table.refuse(
+                differs,
+                _column(part),
+                f"{what}, and other cells are in {first}; save the column in one unit (in Grafana, export it "
+                "without 'Formatted data'). If these are states, set Categorical to YES in a mission's channels.csv.",
+            )
 
 
 def _refuse_measurements(part: Cells, is_text: np.ndarray, has_numbers: bool) -> None:
     """Raise if the text is not that of states. Numbering it would silently replace the measurements."""
     table, column = part.table, _column(part)
-    fix = "or set Categorical to YES in channels.csv."
+    fix = "or, if these are states, set Categorical to YES in a mission's channels.csv."
     is_near_number = is_text & table.text(column, optional=True).str.contains(_STARTS_AS_NUMBER)
     table.refuse(
         is_near_number,
         column,
-        f"is not a plain number; save it without units, set mission.decimal=point or comma, {fix}",
+        f"is not a plain number; correct it, set mission.decimal=point or comma, {fix}",
     )
     if has_numbers:
         table.refuse(is_text, column, f"is text in a numeric channel; correct it, {fix}")

@@ -6,12 +6,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from esabench.console import note
 from esabench.data.formats.containers import table_suffix
 from esabench.data.formats.names import plain
 from esabench.data.formats.reading import Reading
-from esabench.data.formats.tables import Table, parse_table
-from esabench.data.formats.timed import UNNAMED, header_rule, holds_times, is_time_header, with_times
+from esabench.data.formats.tables import parse_table
+from esabench.data.formats.timed import UNNAMED, header_rule, holds_times, is_counter, is_time_header, with_times
+from esabench.data.formats.units import quantities
+from esabench.data.mission.label_columns import cut_at_gaps, is_named_as_labels, labelled_runs, repeats_labels
 from esabench.data.mission.sheets import Cells, Sheet
+from esabench.data.mission.tags import describes_query
 from esabench.errors import EsabenchError, listing, require
 from esabench.files import checksum
 from esabench.intervals import Intervals
@@ -22,7 +26,7 @@ _LABEL_PREFIX = "is_anomaly_"
 
 
 class SingleFile:
-    """Every column of numbers is a target, and each run of labelled rows is one anomaly.
+    """Every column of numbers is a target, and each run of labelled rows is one anomaly, up to a gap in the recording.
 
     A column `is_anomaly_NAME` labels the channel NAME alone, and so does a label in a table with a row for each sample.
     """
@@ -30,6 +34,8 @@ class SingleFile:
     def __init__(self, path: Path, reading: Reading) -> None:
         self.path, self._reading = path, reading
         self._stat = path.stat()
+        self.ways: dict[str, object] = {}
+        """What reading the channels and the labels has found beyond plain columns. It joins the fingerprint."""
         self.member = f"telemetry{table_suffix(path.name)}"
         self.sizes = {"channels.csv": 0, "labels.csv": 0, self.member: self._stat.st_size}
 
@@ -80,13 +86,46 @@ class SingleFile:
             )
         return found[0] if found else None
 
-    def _is_channel(self, name: str) -> bool:
+    def _is_channel_column(self, header: str) -> bool:
         """Return False for a column of labels, of row numbers or of other times."""
-        if self.sheet.is_long:
-            return True
-        if name == self._label_header or name.startswith(_LABEL_PREFIX) or plain(name) in (*LABEL_HEADERS, *UNNAMED):
+        timed = self.sheet.timed
+        if header == self._label_header or header.startswith(_LABEL_PREFIX):
             return False
-        return not (is_time_header(name) and holds_times(self.sheet.timed.table, name))
+        if plain(header) in (*LABEL_HEADERS, *UNNAMED):
+            return False
+        if describes_query(timed, header):
+            self.ways["query"] = "left out"
+            return False
+        if is_time_header(header) and holds_times(timed.table, header):
+            if not is_counter(timed, header):
+                return False
+            self.ways[f"counter {header}"] = True
+        return True
+
+    def _channel_names(self) -> list[str]:
+        sheet, table = self.sheet, self.sheet.timed.table
+        if sheet.naming_headers:
+            self.ways["named by"] = sheet.naming_headers
+        if sheet.is_long:
+            return sheet.names
+        columns = list(filter(self._is_channel_column, dict.fromkeys(map(sheet.column_of, sheet.names))))
+        is_labelled = np.zeros(len(table), bool)
+        for header in table.headers:
+            if header == self._label_header or (header.startswith(_LABEL_PREFIX) and self._label_header is None):
+                is_labelled |= table.flags_or_other(header)[0] & (self._reading.label_column != NO_LABELS)
+        further = [
+            header
+            for header in columns
+            if is_named_as_labels(table, header) or repeats_labels(table, header, is_labelled, sheet.timed.times)
+        ]
+        if further and len(further) < len(columns):
+            note(
+                f"{self.path}: left out, as further labels: {listing(further)}. "
+                "If that is telemetry, make a mission whose channels.csv lists it."
+            )
+            self.ways["further labels"] = further
+            columns = [header for header in columns if header not in further]
+        return [name for name in sheet.names if sheet.column_of(name) in columns]
 
     def _cells(self, name: str) -> Cells:
         cells = self.sheet.cells_of(name)
@@ -97,12 +136,14 @@ class SingleFile:
     def _is_target(self) -> dict[str, bool]:
         """By channel, whether it holds numbers. An empty column is no channel."""
         found = {}
-        for name in filter(self._is_channel, self.sheet.names):
+        for name in self._channel_names():
             cells = self._cells(name)
-            values, is_text = cells.table.numbers_or_text(str(cells.column))
-            has_numbers = not np.isnan(values).all()
-            if has_numbers or is_text.any():
+            own = quantities(cells.table, str(cells.column))
+            has_numbers = not np.isnan(own.values).all()
+            if has_numbers or own.is_text.any():
                 found[name] = has_numbers
+            if own.units is not None:
+                self.ways["units"] = "in cells"
         require(found, f"{self.path} has no samples; add a column for each channel.")
         return found
 
@@ -119,23 +160,26 @@ class SingleFile:
         return pd.DataFrame(named, columns=["ID", "Channel", "StartTime", "EndTime"])
 
     def _spans_by_target(self) -> dict[str, Intervals]:
-        table, header = self.sheet.timed.table, self._label_header
+        sheet, header = self.sheet, self._label_header
         targets = [name for name, is_target in self._is_target.items() if is_target]
         if self._reading.label_column == NO_LABELS:
             return {}
+        every_row = Cells(sheet.timed.table, sheet.timed.times, None)
         if header is None:
-            own = {name: _LABEL_PREFIX + name for name in targets if _LABEL_PREFIX + name in table}
-            return {name: _labelled(table, self.sheet.timed.times, column) for name, column in own.items()}
-        if self.sheet.is_long:
-            cells = {name: self._cells(name) for name in targets}
-            return {name: _labelled(own.table, own.times, header) for name, own in cells.items()}
-        return dict.fromkeys(targets, _labelled(table, self.sheet.timed.times, header))
+            table = sheet.timed.table
+            own = {name: _LABEL_PREFIX + (name if sheet.is_long else sheet.column_of(name)) for name in targets}
+            return {
+                name: self._spans(self._cells(name) if sheet.naming_headers else every_row, column)
+                for name, column in own.items()
+                if column in table
+            }
+        if sheet.is_long or sheet.naming_headers:
+            return {name: self._spans(self._cells(name), header) for name in targets}
+        return dict.fromkeys(targets, self._spans(every_row, header))
 
-
-def _labelled(table: Table, times: np.ndarray, header: str) -> Intervals:
-    """Return the spans of the runs of labelled rows, each to just after its last row."""
-    flags, is_other = table.flags_or_other(header)
-    table.refuse(is_other, header, "is not a label; write 1 or 0, or set mission.label_column to another column.")
-    order = np.argsort(times, kind="stable")
-    runs = Intervals.from_flags(flags[order])
-    return Intervals.of(times[order[runs.starts]], times[order[runs.ends - 1]] + 1)
+    def _spans(self, cells: Cells, label_header: str) -> Intervals:
+        runs = labelled_runs(cells.table, cells.times, label_header)
+        spans = cut_at_gaps(runs, cells.times)
+        if len(spans) > len(runs):
+            self.ways["events"] = "cut at gaps"
+        return spans
