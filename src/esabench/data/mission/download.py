@@ -59,7 +59,7 @@ def fetch(archive: str, version: int, folder: Path) -> Path:
                 return partial.replace(folder / archive)
             partial.unlink()
             if not is_last_try:
-                warn(f"{archive} arrived with a wrong md5; starting over.")
+                warn(f"{archive} arrived with a wrong md5; starting over.", of_run=False)
         raise EsabenchError(f"{archive} arrived twice with a wrong md5 ({md5}, not {wanted.md5}); {_advice(wanted)}")
 
 

@@ -167,12 +167,12 @@ class SampleReader:
             raise EsabenchError(f"{name} holds a {type(frame).__name__}; it must hold a DataFrame indexed by time.")
         try:
             frame = pd.DataFrame(frame)
-            times = frame.index if isinstance(frame.index, pd.DatetimeIndex) else pd.to_datetime(frame.index, utc=True)
             columns = {
-                "timestamp": times.array,
+                "timestamp": frame.index.array,
                 **{str(header): cells.array for header, cells in frame.items()},
             }
-            return Table(pd.DataFrame(columns, pd.RangeIndex(1, len(frame) + 1), copy=False), name)
+            rows = pd.DataFrame(columns, pd.RangeIndex(1, len(frame) + 1), copy=False)
+            return Table(rows, name, reading=Reading(time_format=self._reading.time_format))
         except MemoryError:
             raise
         except Exception as error:  # A damaged pickle can load as an object that fails at any use.
