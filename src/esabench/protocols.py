@@ -134,7 +134,7 @@ class HoldsOut(Protocol):
 
 @runtime_checkable
 class DeclaresLookAhead(Protocol):
-    """A model or threshold that says how many later rows it reads to decide on a row. 0 means that it is causal."""
+    """A model or threshold that says how many later rows it may read. A run shows that, unless it measures more."""
 
     @property
     def rows_read_ahead(self) -> int | None:
@@ -206,14 +206,9 @@ def held_out_share(threshold: object) -> float:
 
 
 def rows_read_ahead(component: object) -> int | None:
-    """Return what a model or threshold declares, or None. Our word for a built-in does not cover a user's subclass."""
+    """Return what a model or threshold declares, or None."""
     if not isinstance(component, DeclaresLookAhead) or component.rows_read_ahead is None:
         return None
-    owners = [kind for kind in type(component).__mro__ if "rows_read_ahead" in vars(kind)]
-    if owners and "rows_read_ahead" not in getattr(component, "__dict__", {}):
-        is_ours = [kind.__module__.startswith("esabench.") for kind in (owners[0], type(component))]
-        if is_ours == [True, False]:
-            return None
     rows = component.rows_read_ahead
     require(
         isinstance(rows, int | np.integer) and rows >= 0,

@@ -127,8 +127,8 @@ def test_each_entry_shows_its_look_ahead(cli):
     assert dict(shown) == {
         "hbos": "3 s",
         "windowed_iforest": "8 rows + 3 s",
-        "silent": "unknown + 3 s",
-        "heir": "unknown + 3 s",
+        "silent": "3 s",
+        "heir": "3 s",
     }
 
 

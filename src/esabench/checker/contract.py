@@ -1,7 +1,6 @@
 """What the pipeline relies on in any detector."""
 
 import copy
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +13,7 @@ from esabench.checker.probe import Finding, Probe
 from esabench.pipeline import calls
 from esabench.pipeline.detect import Detector
 from esabench.pipeline.saving import describe_failure
-from esabench.protocols import Storable, offers
+from esabench.protocols import Storable, offers, rows_read_ahead
 
 PASSES, FAILS = "passes", "FAILS"
 INPUTS = "inputs left unchanged"
@@ -82,10 +81,21 @@ def _constant(detector: Detector, probe: Probe) -> tuple[str, str]:
 def _look_ahead(detector: Detector, probe: Probe) -> tuple[str, str]:
     if probe.usual.differs(probe.respond(scene.test())).any():
         return "skipped", "its scores do not repeat"
-    measured, declared = probe.rows_read_ahead, detector.rows_read_ahead
+    measured, declared = probe.read_ahead.measured, _declared_rows(detector)
+    if measured is None:
+        return "skipped", "the probe could not tell"
     if declared is None:
-        return "skipped", "rankings show it as unknown until its model and its threshold both set rows_read_ahead"
-    by_post = math.ceil((detector.post.delay + detector.post.lead) / scene.PERIOD)
-    if measured > declared + by_post:
-        return FAILS, f"it declares {declared} rows and reads {measured - by_post}; correct it, or rows_read_ahead"
+        return "skipped", "it declares none, so rankings show what each run measures"
+    if measured > declared:
+        reads = "the whole test set" if measured >= scene.TEST_ROWS else measured
+        return FAILS, f"it declares {declared} rows and reads {reads}; correct it, or rows_read_ahead"
     return PASSES, f"{declared} rows"
+
+
+def _declared_rows(detector: Detector) -> int | None:
+    """Return what its model and its threshold declare together. None if one of them does not."""
+    by_models = [_declared_rows(member) for member in detector.members] or [rows_read_ahead(detector.model)]
+    by_threshold = rows_read_ahead(detector.threshold)
+    if by_threshold is None or None in by_models:
+        return None
+    return max(rows or 0 for rows in by_models) + by_threshold

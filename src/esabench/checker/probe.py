@@ -12,6 +12,7 @@ from esabench.data.alarms import Alarms
 from esabench.data.telemetry import Telemetry
 from esabench.pipeline.detect import Detector, fit, post_process, raise_alarms, score
 from esabench.pipeline.outputs import Detection
+from esabench.pipeline.probe import ReadAhead
 from esabench.store.stages import InMemory
 
 
@@ -41,9 +42,9 @@ class Response:
 class Fitted:
     """A copy of a detector, which takes the steps of a job with a store that keeps nothing on disk."""
 
-    def __init__(self, detector: Detector, train: Telemetry) -> None:
+    def __init__(self, detector: Detector, train: Telemetry, probes: bool = False) -> None:
         self._store = InMemory()
-        self.stages = fit(copy.deepcopy(detector), train, self._store)
+        self.stages = fit(copy.deepcopy(detector), train, self._store, probes=probes)
 
     def detect(self, test: Telemetry) -> Detection:
         scores = score(self.stages, test, self._store)
@@ -56,7 +57,7 @@ class Probe:
 
     def __init__(self, detector: Detector, training: Scene) -> None:
         self.train, self.test = training.telemetry(labelled=True), scene.test().telemetry(labelled=False)
-        self.fitted = Fitted(detector, self.train)
+        self._detector, self.fitted = detector, Fitted(detector, self.train)
         self.usual = self.respond(self.test)
 
     def respond(self, test: Scene | Telemetry) -> Response:
@@ -68,18 +69,10 @@ class Probe:
         return Response(np.array(detection.scores).reshape(len(data), -1), np.stack(flags, 1))
 
     @cached_property
-    def rows_read_ahead(self) -> int:
-        """The most rows by which a change in the test scene moves output that comes before it."""
-        ahead, channels = [0], list(range(len(scene.COLUMNS) - 1))
-        # The second scene has an alarm under way at each cut, which post-processing may yet take back.
-        busy = scene.test().with_rare_events([slice(cut - 1, cut + 59) for cut in scene.CUTS])
-        for before, usual in ((scene.test(), self.usual), (busy, self.respond(busy))):
-            for cut, size in zip(scene.CUTS, (30, -30, 30)):
-                changed = self.respond(before.shifted([slice(cut, None)], channels, size))
-                rows = np.flatnonzero(usual.differs(changed)[:cut])
-                if len(rows):
-                    ahead.append(cut - int(rows[0]))
-        return max(ahead)
+    def read_ahead(self) -> ReadAhead:
+        """The look-ahead of its model and its threshold, measured as in a run."""
+        test = scene.test().with_anomalies(scene.PLACES).telemetry(labelled=False)
+        return Fitted(self._detector, self.train, probes=True).detect(test).read_ahead
 
     def alarmed(self, response: Response, places: list[slice] = scene.PLACES) -> int:
         """Return in how many of the places it flags clearly more rows than it does on the nominal scene."""

@@ -58,14 +58,16 @@ class _Trials:
         self._sees = _most(probe.alarmed(self._anomalies))
 
     def online(self) -> Outcome:
-        ahead = self._probe.rows_read_ahead
-        if ahead > scene.CUTS[0] / 2:
-            return "no", f"a change moves output {ahead:,} rows before it: it reads the whole test set"
-        post = self._detector.post
-        declared = f"; post-processing declares a delay of {duration(post.delay / 1e9)}" if post.delay else ""
+        ahead, post = self._probe.read_ahead.rows, self._detector.post
+        if ahead is None:
+            return None, "the probe could not tell"
+        if ahead >= scene.TEST_ROWS:
+            return "no", "a change moves output long before it: it reads the whole test set"
+        delay = post.delay + post.lead
+        declared = f"; post-processing declares a delay of {duration(delay / 1e9)}" if delay else ""
         if ahead:
-            return "delayed", f"it looks {ahead} {'row' if ahead == 1 else 'rows'} ahead{declared}"
-        return "delayed" if post.delay else "yes", f"changing the future changes nothing before it{declared}"
+            return "delayed", f"it looks {ahead:,} {'row' if ahead == 1 else 'rows'} ahead{declared}"
+        return "delayed" if delay else "yes", f"changing the future changes no earlier score or flag{declared}"
 
     def relation(self) -> Outcome:
         values = self._test.values[:, 1].copy()

@@ -16,8 +16,6 @@ OTHER, TELECOMMAND = 6, 7
 TRAINING_ROWS, TEST_ROWS = 6000, 4800
 PLACES = [slice(start, start + 60) for start in (2500, 3300, 4100)]
 """Where test events lie: past the first window of any built-in detector."""
-CUTS = (2640, 3390, 4139)
-"""The rows from which the future is changed."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,22 +1,35 @@
 """Any pyod or scikit-learn outlier model."""
 
+import copy
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+import torch
+from scipy.stats import skew
 
 from esabench.data.standardize import Standardizer
 from esabench.data.telemetry import Telemetry
 from esabench.detectors.chunks import fill_in_chunks
 from esabench.errors import require
 
+_TRIAL_ROWS = 200
+
 
 class OutlierModel:
     """A row's features are the targets over the `window` rows that end on it, channel by channel.
 
-    An estimator wants its training rows in memory, so it gets a seeded sample of at most `max_train_rows`.
+    An estimator wants its training rows in memory, so it gets at most `max_train_rows`: a seeded sample or, if it
+    reads its rows as a time series, the latest. No score depends on how the test rows are cut into chunks.
     """
 
-    rows_read_ahead = 0
+    # A detector that was kept without these attributes scores as it did then.
+    _context = 0
+    """The rows on either side of a chunk that a time-series estimator is given with it."""
+    _tails: "_TrainingTails | None" = None
+    _needs_all_rows = False
 
     def __init__(
         self,
@@ -47,14 +60,39 @@ class OutlierModel:
         require(windows >= 2, f"{len(train)} training rows are too few for windows of {self.window}; train on more.")
         self._standardizer = Standardizer(binary=False).fit(train, train.targets) if self.standardize else None
         count = min(self.max_train_rows or windows, windows)
-        self._starts = np.sort(np.random.default_rng(self.seed).choice(windows, count, replace=False))
+        if _reads_a_series(self.estimator):
+            self._starts = np.arange(windows - count, windows)
+            self._context = 2 * getattr(self.estimator, "window_size", 0) + 16
+        else:
+            self._starts = np.sort(np.random.default_rng(self.seed).choice(windows, count, replace=False))
         features = self._features(train, self._starts)
-        state = np.random.get_state()
-        np.random.seed(self.seed)  # Some of pyod's models draw from the global generator.
-        try:
+        with _seeded(self.seed):
             self.estimator.fit(features)
-        finally:
-            np.random.set_state(state)
+        kind = _class_path(type(self.estimator))
+        if kind in ("pyod.models.copod.COPOD", "pyod.models.ecod.ECOD"):
+            self._tails = _TrainingTails(features, averages=kind.endswith("COPOD"))
+        self._needs_all_rows = self._depends_on_batch(features)
+
+    @property
+    def rows_read_ahead(self) -> int | None:
+        """pyod's TimeSeriesOD gives a window's score to all of its rows. Of other estimators, only the probe knows."""
+        is_windowed = _class_path(type(self.estimator)) == "pyod.models.ts_od.TimeSeriesOD"
+        return self.estimator.window_size - 1 if is_windowed else None
+
+    def _depends_on_batch(self, features: np.ndarray) -> bool:
+        """Return whether some rows get other scores among other rows, beyond the context that a chunk comes with."""
+        rows = np.resize(features, (_TRIAL_ROWS + 2 * self._context, features.shape[1]))
+        others = 3 * np.resize(features, (101, features.shape[1])) + 5
+        inner = slice(self._context, self._context + _TRIAL_ROWS)
+        twin = copy.copy(self)
+        try:
+            with _seeded(self.seed), warnings.catch_warnings(action="ignore"):
+                twin.estimator = copy.deepcopy(self.estimator)
+                alone = twin._score_features(rows)
+                among_others = twin._score_features(np.vstack([others, rows, others]))[len(others) :]
+        except Exception:  # It refuses so few rows, or such values. Giving it all test rows is never wrong.
+            return True
+        return not np.allclose(alone[inner], among_others[inner], 1e-4, 1e-4 * np.nanstd(alone), equal_nan=True)
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy needs no training rows."""
@@ -76,16 +114,27 @@ class OutlierModel:
         return scores
 
     def score(self, test: Telemetry) -> np.ndarray:
-        def chunk(rows: slice) -> np.ndarray:
-            return self._scores(test, np.arange(rows.start, rows.stop))
-
         scores = np.full(len(test), np.nan)
-        fill_in_chunks(scores[self.window - 1 :], chunk, len(test.targets) * self.window, "cpu")
+        by_window = scores[self.window - 1 :]
+
+        def chunk(rows: slice) -> np.ndarray:
+            first, stop = max(rows.start - self._context, 0), min(rows.stop + self._context, len(by_window))
+            return self._scores(test, np.arange(first, stop))[rows.start - first : rows.stop - first]
+
+        with _seeded(self.seed):
+            if self._needs_all_rows and len(by_window):
+                by_window[:] = chunk(slice(0, len(by_window)))
+            else:
+                fill_in_chunks(by_window, chunk, len(test.targets) * self.window * max(self._context // 2, 1), "cpu")
         return scores
 
     def _scores(self, data: Telemetry, starts: np.ndarray) -> np.ndarray:
         """Return the scores of the windows that begin at `starts`; higher is more anomalous."""
-        features = self._features(data, starts)
+        return self._score_features(self._features(data, starts))
+
+    def _score_features(self, features: np.ndarray) -> np.ndarray:
+        if self._tails:
+            return self._tails.scores(features)
         if self._is_pyod:
             return np.ravel(self.estimator.decision_function(features))
         # scikit-learn scores normal rows higher.
@@ -99,3 +148,52 @@ class OutlierModel:
         if self._standardizer:
             windows = self._standardizer.transform(windows)
         return windows.transpose(0, 2, 1).reshape(len(starts), -1)
+
+
+class _TrainingTails:
+    """COPOD's and ECOD's scores, with each row ranked among the training rows and itself alone.
+
+    pyod ranks it among the whole batch too, so that it reads later rows, and a long anomaly becomes the norm.
+    """
+
+    def __init__(self, features: np.ndarray, averages: bool) -> None:
+        self.ordered, self.averages = np.sort(features.T), averages
+        with warnings.catch_warnings(action="ignore"):  # A constant feature has no skew.
+            self.skew_signs = np.sign(np.nan_to_num(skew(features)))
+
+    def scores(self, features: np.ndarray) -> np.ndarray:
+        """Return the sum over the features of -log of a tail's probability.
+
+        ECOD takes the rarer tail, and COPOD the mean of both. Either takes the tail on the side of the feature's
+        skew instead if that is larger; with no skew, that is both tails together.
+        """
+        total, rows = np.zeros(len(features)), self.ordered.shape[1]
+        for values, ordered, sign in zip(features.T, self.ordered, self.skew_signs):
+            left = -np.log((np.searchsorted(ordered, values, "right") + 1) / (rows + 1))
+            right = -np.log((rows - np.searchsorted(ordered, values, "left") + 1) / (rows + 1))
+            by_skew = left * (sign <= 0) + right * (sign >= 0)
+            total += np.maximum(by_skew, (left + right) / 2 if self.averages else np.maximum(left, right))
+        return total
+
+
+def _class_path(kind: type) -> str:
+    return f"{kind.__module__}.{kind.__qualname__}"
+
+
+def _reads_a_series(estimator: object) -> bool:
+    """Return whether an estimator takes its rows to be consecutive in time."""
+    is_pyods = any(kind.__module__.startswith("pyod.models.ts_") for kind in type(estimator).__mro__)
+    return is_pyods or isinstance(getattr(estimator, "window_size", None), int)
+
+
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """Seed NumPy's and torch's global generators inside the block: some of pyod's models draw from them."""
+    numpy_state, torch_state = np.random.get_state(), torch.get_rng_state()
+    np.random.seed(seed)
+    torch.default_generator.manual_seed(seed)
+    try:
+        yield
+    finally:
+        np.random.set_state(numpy_state)
+        torch.set_rng_state(torch_state)

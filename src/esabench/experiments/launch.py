@@ -26,9 +26,9 @@ from esabench.pipeline.datasets import Datasets
 from esabench.pipeline.evaluate import truth_of
 from esabench.pipeline.job import Job
 from esabench.pipeline.resources.devices import require_device
-from esabench.pipeline.run_job import find_or_run, give_up
+from esabench.pipeline.run_job import find_or_run, give_up, hand_back
 from esabench.pipeline.saving import Failure
-from esabench.store.runs import Run, note_request, open_run
+from esabench.store.runs import Run, open_run
 
 _SUBMITIT = "hydra_plugins.hydra_submitit_launcher.submitit_launcher"
 _CLUSTERS = {f"{_SUBMITIT}.LocalLauncher": "local", f"{_SUBMITIT}.SlurmLauncher": "slurm"}
@@ -112,7 +112,7 @@ def launch(configs: Configs, planned: Sequence[Planned], check: bool = True, wor
     for each in {(each.job.dataset, str(each.job.evaluation.events)): each for each in missing}.values():
         truth_of(each.job.dataset, each.job.evaluation.events)  # It refuses a selection that the mission lacks.
 
-    runs = {each.job.folder: note_request(run, each.job.code) for each, run in finished.items() if run}
+    runs = {each.job.folder: hand_back(each.job, run) for each, run in finished.items() if run}
     if runs and not workers:
         note(f"{len(planned) - len(missing)} of {len(planned)} jobs are already finished.")
     # Jobs may be one and the same, as are all seeds of a detector that takes none.

@@ -17,10 +17,11 @@ from esabench.files import slug, write_json
 from esabench.locks import locked
 from esabench.metrics.ranking import HIERARCHY, rank
 from esabench.metrics.ratios import Metrics
+from esabench.pipeline.run_job import hand_back
 from esabench.ranking.standings import Entry
 from esabench.store.identity import study_key
 from esabench.store.records import read_sealed, sealed
-from esabench.store.runs import Run, note_request
+from esabench.store.runs import Run
 
 FORMAT = 1
 
@@ -103,7 +104,7 @@ class Study:
         runs = []
         for planned in plan(self._configs, lines, command=self._command):
             run = planned.job.finished()
-            runs += [note_request(run, planned.job.code)] if run else launch(self._configs, [planned], check=False)
+            runs += [hand_back(planned.job, run)] if run else launch(self._configs, [planned], check=False)
         entry = Entry("", list({run.folder: run for run in runs}.values()))  # A detector may take no seed.
         metrics = {name: entry.metrics[name] for name in _KEPT} if entry.ok else {}
         telling = next((run for run in runs if not run.ok), runs[0])

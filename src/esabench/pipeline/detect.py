@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from esabench.console import recording, warn_again
 from esabench.data.alarms import Alarms
 from esabench.data.telemetry import Telemetry
 from esabench.detectors.ensemble import Ensemble, Member
@@ -15,7 +16,9 @@ from esabench.errors import require
 from esabench.pipeline import calls
 from esabench.pipeline.off_grid import at_sample_times
 from esabench.pipeline.outputs import Detection, FitRecord, RaisedAlarms, Scores, ScoresOfOneFit
+from esabench.pipeline.probe import ReadAhead, probe_model, probe_threshold
 from esabench.pipeline.resources.meter import StageCost, measured
+from esabench.pipeline.snapshot import Snapshot
 from esabench.post.processing import PostProcessing
 from esabench.protocols import (
     Model,
@@ -25,7 +28,6 @@ from esabench.protocols import (
     Threshold,
     held_out_share,
     offers,
-    rows_read_ahead,
     scores_in_raw_units,
     scoring_settings,
     uses_training_scores,
@@ -47,15 +49,6 @@ class Detector:
         members: list[Member] = self.model.members if isinstance(self.model, Ensemble) else []
         return [Detector(each.name, each.model, each.threshold, PostProcessing(), self.device) for each in members]
 
-    @property
-    def rows_read_ahead(self) -> int | None:
-        """How many later rows its model and its threshold read to decide on a row. None if one does not say."""
-        by_models = [member.rows_read_ahead for member in self.members] or [rows_read_ahead(self.model)]
-        by_threshold = rows_read_ahead(self.threshold)
-        if by_threshold is None or None in by_models:
-            return None
-        return max(rows or 0 for rows in by_models) + by_threshold
-
 
 @dataclass(frozen=True, eq=False)
 class Fit:
@@ -66,24 +59,29 @@ class Fit:
 class FittedDetector:
     """A detector with its training rows. It is fitted, or loaded, only when a score is not in the store.
 
-    One that `is_wanted` for itself always is, and so is its threshold. Its scores are then those of that very fit.
+    With `is_wanted`, the model and the threshold are always fitted, and the scores are those of that very fit.
+    With `probes`, the look-ahead of each is measured, unless the store has it.
     """
 
-    def __init__(self, detector: Detector, train: Telemetry, store: StageStore, is_wanted: bool = False) -> None:
-        self.detector, self.train, self.store, self.is_wanted = detector, train, store, is_wanted
+    def __init__(
+        self, detector: Detector, train: Telemetry, store: StageStore, is_wanted: bool = False, probes: bool = False
+    ) -> None:
+        self.detector, self.train, self.store, self.is_wanted, self.probes = detector, train, store, is_wanted, probes
         self.members = [
-            FittedDetector(each, train, store.of_member(position), is_wanted)
+            FittedDetector(each, train, store.of_member(position), is_wanted, probes)
             for position, each in enumerate(detector.members)
         ]
+        self.fit_warnings: list[str] = []
         self.held_out_rows = round(held_out_share(detector.threshold) * len(train))
         """So many of the last training rows are the threshold's, and the model is not fitted on them."""
 
     @cached_property
     def fit(self) -> Fit:
-        if offers(self.detector.model, Storable):
-            fit = self.store.get(Stage("model", self._compute, self._save, self._load))
-        else:
-            fit = self._compute()
+        with recording() as self.fit_warnings:
+            if offers(self.detector.model, Storable):
+                fit = self.store.get(Stage("model", self._compute, self._save, self._load))
+            else:
+                fit = self._compute()
         self.store.drop_checkpoint()
         return fit
 
@@ -105,9 +103,11 @@ class FittedDetector:
         return Fit(calls.loaded(self.detector.model, folder / "model"), FitRecord.load(folder))
 
 
-def fit(detector: Detector, train: Telemetry, store: StageStore, is_wanted: bool = False) -> FittedDetector:
+def fit(
+    detector: Detector, train: Telemetry, store: StageStore, is_wanted: bool = False, probes: bool = False
+) -> FittedDetector:
     """Return the detector with its training rows. The work waits until a score is needed."""
-    return FittedDetector(detector, train, store, is_wanted)
+    return FittedDetector(detector, train, store, is_wanted, probes)
 
 
 def score(fitted: FittedDetector, test: Telemetry, store: StageStore) -> ScoresOfOneFit:
@@ -125,20 +125,42 @@ def score(fitted: FittedDetector, test: Telemetry, store: StageStore) -> ScoresO
 def _scores(fitted: FittedDetector, data: Telemetry, name: StageName, store: StageStore, of_fit: str | None) -> Scores:
     """Return the stored scores if they are of the given fit, or of any if that is None. Otherwise compute them."""
 
+    probes = fitted.probes and name == "scores"
+    unprobed: Scores | None = None
+
     def compute() -> Scores:
         if fitted.members:
             return _votes(fitted, data, name)
+        if unprobed:
+            return replace(unprobed, read_ahead=_probe_behind(unprobed, fitted, data))
         model, record = fitted.fit.model, fitted.fit.record
+        warn_again(fitted.fit_warnings)  # A job that finds these scores does not open the model's entry.
         has_seen_them = name == "training_scores" and not fitted.held_out_rows
+        before = Snapshot(model) if probes else None
         with measured() as cost:
             values = calls.scores_of(fitted.detector.name, model, data, training=has_seen_them)
-        return Scores(values, uuid.uuid4().hex, record, cost, scores_in_raw_units(model))
+        read_ahead = probe_model(model, before, data, values) if before else None
+        return Scores(values, uuid.uuid4().hex, record, cost, scores_in_raw_units(model), read_ahead)
 
     def load(folder: Path) -> Scores | None:
+        nonlocal unprobed
         stored = Scores.load(folder)
-        return stored if of_fit in (None, stored.fit.id) else None
+        if of_fit not in (None, stored.fit.id):
+            return None
+        if probes and stored.read_ahead is None:
+            unprobed = stored
+            return None
+        return stored
 
     return store.get(Stage(name, compute, Scores.save, load, is_mapped=True))
+
+
+def _probe_behind(stored: Scores, fitted: FittedDetector, test: Telemetry) -> ReadAhead:
+    """Return the look-ahead of the model behind scores that were stored without it. No network is trained for that."""
+    if stored.fit.history and not fitted.is_wanted and not fitted.store.has_model():
+        return ReadAhead.of(fitted.detector.model, None)
+    model = fitted.fit.model
+    return probe_model(model, Snapshot(model), test, stored.values)
 
 
 def _votes(ensemble: FittedDetector, test: Telemetry, name: StageName) -> Scores:
@@ -152,7 +174,11 @@ def _votes(ensemble: FittedDetector, test: Telemetry, name: StageName) -> Scores
     values = ensemble.detector.model.tally(each.alarms.to_flags(test.grid, test.targets) for each in detections)
     costs = [cost for each in detections for cost in each.costs.values()]
     total = StageCost(sum(cost.seconds for cost in costs), max(cost.peak_memory or 0 for cost in costs))
-    return Scores(values, uuid.uuid4().hex, ensemble.fit.record, total, in_raw_units=False)
+    record = ensemble.fit.record
+    if any(each.fit and each.fit.history and each.fit.device == "cpu" for each in detections):
+        record = replace(record, device="cpu")
+    read_ahead = ReadAhead.combined([each.read_ahead for each in detections], max) if ensemble.probes else None
+    return Scores(values, uuid.uuid4().hex, record, total, in_raw_units=False, read_ahead=read_ahead)
 
 
 def fit_threshold(fitted: FittedDetector, scores: ScoresOfOneFit) -> None:
@@ -169,6 +195,7 @@ def raise_alarms(fitted: FittedDetector, scores: ScoresOfOneFit, test: Telemetry
     def compute() -> RaisedAlarms:
         with measured() as cost:
             fit_threshold(fitted, scores)
+            before = Snapshot(detector.threshold) if fitted.probes else None
             flags = calls.flags_of(detector.name, detector.threshold, test, scores.test.values)
             alarms = Alarms.from_flags(flags, test.grid, test.targets)
             levels = calls.levels_of(detector.threshold, test)
@@ -176,16 +203,19 @@ def raise_alarms(fitted: FittedDetector, scores: ScoresOfOneFit, test: Telemetry
                 model = fitted.fit.model
                 assert offers(model, ScoresSamples)
                 alarms = at_sample_times(alarms, model, test, levels)
-        return RaisedAlarms(alarms, scores.ids, cost, levels)
+        read_ahead = probe_threshold(detector.threshold, before, test, scores.test.values, flags) if before else None
+        return RaisedAlarms(alarms, scores.ids, cost, levels, read_ahead)
 
     def load(folder: Path) -> RaisedAlarms | None:
         stored = RaisedAlarms.load(folder)
-        return stored if stored.score_ids == scores.ids and not fitted.is_wanted else None
+        lacks_probe = fitted.probes and stored.read_ahead is None
+        return stored if stored.score_ids == scores.ids and not (fitted.is_wanted or lacks_probe) else None
 
     raised = store.get(Stage("alarms", compute, RaisedAlarms.save, load))
     costs = {"fit": scores.test.fit.cost, "score": scores.test.cost, "threshold": raised.cost}
     if scores.training:
         costs["score_training"] = scores.training.cost
+    parts = [found or ReadAhead(None, None) for found in (scores.test.read_ahead, raised.read_ahead)]
     return Detection(
         raised.alarms,
         scores.test.values,
@@ -194,7 +224,7 @@ def raise_alarms(fitted: FittedDetector, scores: ScoresOfOneFit, test: Telemetry
         costs,
         scoring_settings(detector.model),
         raised.levels,
-        detector.rows_read_ahead,
+        ReadAhead.combined(parts, sum),
     )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from esabench.data.alarms import Alarms
 from esabench.files import read_json, write_json
 from esabench.pipeline.calls import History
+from esabench.pipeline.probe import ReadAhead
 from esabench.pipeline.resources.meter import StageCost
 
 _NOTES = "notes.json"
@@ -48,17 +49,19 @@ class Scores:
     """The fit that made them. A threshold uses only scores of one fit."""
     cost: StageCost
     in_raw_units: bool
+    read_ahead: ReadAhead | None = None
+    """The model's. None if it has not been probed."""
 
     def save(self, folder: Path) -> None:
         np.save(folder / "scores.npy", self.values)
         notes = {"id": self.id, "fit": self.fit.to_json(), "cost": asdict(self.cost), "in_raw_units": self.in_raw_units}
-        write_json(folder / _NOTES, notes)
+        write_json(folder / _NOTES, notes | _read_ahead_to_json(self.read_ahead))
 
     @classmethod
     def load(cls, folder: Path) -> "Scores":
         notes, values = read_json(folder / _NOTES), np.asarray(np.load(folder / "scores.npy", "r"))
         fit, cost = FitRecord.from_json(notes["fit"]), StageCost(**notes["cost"])
-        return cls(values, notes["id"], fit, cost, notes["in_raw_units"])
+        return cls(values, notes["id"], fit, cost, notes["in_raw_units"], _read_ahead_from_json(notes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,17 +82,27 @@ class RaisedAlarms:
     cost: StageCost
     levels: list[float]
     """The threshold's one level, or one for each target; none if it has no fixed level."""
+    read_ahead: ReadAhead | None = None
+    """The threshold's. None if it has not been probed."""
 
     def save(self, folder: Path) -> None:
         self.alarms.save(folder / "alarms.parquet")
-        write_json(folder / _NOTES, {"score_ids": self.score_ids, "cost": asdict(self.cost), "levels": self.levels})
+        notes = {"score_ids": self.score_ids, "cost": asdict(self.cost), "levels": self.levels}
+        write_json(folder / _NOTES, notes | _read_ahead_to_json(self.read_ahead))
 
     @classmethod
     def load(cls, folder: Path) -> "RaisedAlarms":
         notes = read_json(folder / _NOTES)
-        return cls(
-            Alarms.load(folder / "alarms.parquet"), notes["score_ids"], StageCost(**notes["cost"]), notes["levels"]
-        )
+        alarms, cost = Alarms.load(folder / "alarms.parquet"), StageCost(**notes["cost"])
+        return cls(alarms, notes["score_ids"], cost, notes["levels"], _read_ahead_from_json(notes))
+
+
+def _read_ahead_to_json(found: ReadAhead | None) -> dict[str, Any]:
+    return {"read_ahead": asdict(found)} if found else {}
+
+
+def _read_ahead_from_json(notes: dict[str, Any]) -> ReadAhead | None:
+    return ReadAhead(**notes["read_ahead"]) if "read_ahead" in notes else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +120,7 @@ class Detection:
     """The names of the model's settings that bear on scoring alone."""
     levels: list[float] = field(default_factory=list)
     """As in RaisedAlarms."""
-    rows_read_ahead: int | None = None
-    """How many later rows the model and the threshold read to decide on a row. None if either does not say."""
+    read_ahead: ReadAhead = ReadAhead(None, None)  # noqa: RUF009 (it is frozen)
+    """That of the model and the threshold together."""
     post_delay: int | None = None
     """How long post-processing may take to decide on an alarm, in nanoseconds. None without post-processing."""

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from esabench.config.components import show_logs_of
 from esabench.config.importing import LateCode, watching
-from esabench.console import note
+from esabench.console import note, recording, warn_again
 from esabench.errors import EsabenchError
 from esabench.locks import locked
 from esabench.pipeline.changes import why_again
@@ -14,30 +14,42 @@ from esabench.pipeline.evaluate import evaluate_detection
 from esabench.pipeline.job import Job
 from esabench.pipeline.provenance import Provenance
 from esabench.pipeline.resources import devices
+from esabench.pipeline.run_warnings import opening_data, warn_if_fitted_on_cpu
 from esabench.pipeline.saving import Failure, Origins, describe_failure, save_failure, save_run
 from esabench.store.runs import Run, note_request
 
 
-def run_job(job: Job, device: str, late: LateCode) -> Run:
-    """Compute a job's run. Each stage takes its output from the store if it is there."""
+def run_job(job: Job, device: str, late: LateCode, warnings: list[str]) -> Run:
+    """Compute a job's run. Each stage takes its output from the store if it is there. `warnings` grows meanwhile."""
     detector, metrics = job.detector_on(device), job.build_metrics()
     store, provenance = job.store_for(detector, late), Provenance.of(job)
 
-    train, test = job.dataset.load_telemetry()
-    fitted = fit(detector, train, store, is_wanted=job.keeps_model)
+    with opening_data(job):
+        train, test = job.dataset.load_telemetry()
+    fitted = fit(detector, train, store, is_wanted=job.keeps_model, probes=True)
     scores = score(fitted, test, store)
+    warn_if_fitted_on_cpu(job, scores.test.fit.device)
     detection = raise_alarms(fitted, scores, test, store)
     detection = post_process(fitted, detection, test)
     assessment = evaluate_detection(job.dataset, job.evaluation, detection, metrics)
-    return save_run(job, detection, assessment, late.files(), Origins(provenance, fitted, scores.test))
+    return save_run(job, detection, assessment, late.files(), Origins(provenance, fitted, scores.test), warnings)
+
+
+def hand_back(job: Job, run: Run) -> Run:
+    """Return a job's stored run, after printing its warnings and noting that it was asked for."""
+    warn_again(run.record.get("warnings", []))
+    warn_if_fitted_on_cpu(job, run.record.get("device"))
+    return note_request(run, job.code)
 
 
 def find_or_run(job: Job) -> Run:
     """Return the job's finished run, which is computed unless it is stored. A failure is stored, and then raised."""
-    with locked(job.folder):
+    with opening_data(job):
+        folder = job.folder
+    with locked(folder), recording() as warnings:
         run = job.finished()
         if run:
-            return note_request(run, job.code)
+            return hand_back(job, run)
         reason = why_again(job)
         if reason:
             note(f"  Computing {job.name} again: {reason}.")
@@ -45,12 +57,12 @@ def find_or_run(job: Job) -> Run:
         try:
             seats = job.dataset.store.root / "devices"
             with devices.claim(job.device, seats) as device, watching(job.own_files, job.executes_text) as late:
-                return run_job(job, device, late)
+                return run_job(job, device, late, warnings)
         except Exception as error:
             # With a full disk or unreadable telemetry, even the failure cannot be stored.
             with suppress(OSError, EsabenchError):
                 if not job.objects:
-                    save_failure(job, describe_failure(error), traceback.format_exc())
+                    save_failure(job, describe_failure(error), traceback.format_exc(), warnings)
             raise
 
 

@@ -1,7 +1,7 @@
 """Storing a job's run, finished or failed. The caller holds the lock of the job's folder."""
 
 import platform
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
 from importlib.metadata import version
@@ -50,7 +50,12 @@ class Origins:
 
 
 def save_run(
-    job: Job, detection: Detection, assessment: Assessment, late_code: Mapping[str, str], origins: Origins | None = None
+    job: Job,
+    detection: Detection,
+    assessment: Assessment,
+    late_code: Mapping[str, str],
+    origins: Origins | None = None,
+    warnings: Sequence[str] = (),
 ) -> Run:
     """Return the stored run. `late_code` holds the files that the job loaded beyond those in its key."""
     folder = job.folder
@@ -59,6 +64,7 @@ def save_run(
     elif late_code:
         folder = _beside(folder, identity.late_key(late_code)[:4])
     record = _record(job, "ok") | _how_it_came_about(job, detection, assessment) | {"late_code": dict(late_code)}
+    record["warnings"] = [*warnings, *_warn_if_always_on(job, record)]
     if origins:
         git = origins.provenance.git
         record |= {"git": asdict(git) if git else None, "scores": _where_scores_are(job, origins)}
@@ -80,9 +86,17 @@ def save_run(
     for run in runs_with_key(folder.parent, job.folder_name, job.key):
         if not run.ok:
             remove(run.folder)
-    if record.get("always_on") and not job.is_chance and not record["part_of"]:
-        warn(f"{job.name} flags every test row on {listing(record['always_on'])}; it is scored as it is.")
     return _reopen(folder)
+
+
+def _warn_if_always_on(job: Job, record: Record) -> list[str]:
+    """Return the warning, if there is one. It is not printed for each series of a collection."""
+    if not record.get("always_on") or job.is_chance:
+        return []
+    message = f"{job.name} flags every test row on {listing(record['always_on'])}; it is scored as it is."
+    if not record["part_of"]:
+        warn(message)
+    return [message]
 
 
 def _where_scores_are(job: Job, origins: Origins) -> Record:
@@ -95,13 +109,13 @@ def _where_scores_are(job: Job, origins: Origins) -> Record:
     return {"entry": name, "checksum": checksum}
 
 
-def save_failure(job: Job, failure: Failure, trace: str | None = None) -> Run:
+def save_failure(job: Job, failure: Failure, trace: str | None = None, warnings: Sequence[str] = ()) -> Run:
     """Return the stored run of a job that failed. A finished run of the same job stays."""
     folder = _beside(job.folder, "failed") if open_finished(job.folder) else job.folder
     with atomic(folder, locked=True) as temporary:
         temporary.mkdir()
         events = len(truth_of(job.dataset, job.evaluation.events))  # A leaderboard counts them as missed.
-        outcome = {"error": failure.message, "traceback": trace, "events_to_find": events}
+        outcome = {"error": failure.message, "traceback": trace, "events_to_find": events, "warnings": list(warnings)}
         seal(temporary, _portable(job), _record(job, failure.status) | outcome)
     return _reopen(folder)
 
@@ -168,7 +182,7 @@ def _how_it_came_about(job: Job, detection: Detection, assessment: Assessment) -
         record["device"] = detection.fit.device
         record["scoring"] = {name: model[name] for name in detection.scoring_settings if name in model}
         record["levels"], record["targets"] = detection.levels, job.dataset.targets
-        record["look_ahead"] = asdict(LookAhead.of(detection.rows_read_ahead, job.dataset.test_grid.period, job.post))
+        record["look_ahead"] = asdict(LookAhead.of(detection.read_ahead.rows, job.dataset.test_grid, job.post))
     if detection.post_delay is not None:
         record["post_delay_seconds"] = detection.post_delay / 1e9
     return record

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Generic, Literal, Protocol, TypeVar
 
 from esabench.config.importing import LateCode, is_unchanged
+from esabench.console import recording, warn_again
 from esabench.files import read_json, write_json
 from esabench.locks import locked
 from esabench.store.cache import Store
@@ -16,7 +17,7 @@ Output = TypeVar("Output")
 StageName = Literal["model", "scores", "training_scores", "alarms"]
 
 _FOLDERS = {"model": "models", "scores": "scores", "training_scores": "scores", "alarms": "alarms"}
-_LATE_CODE = "late_code.json"
+_LATE_CODE, _WARNINGS = "late_code.json", "warnings.json"
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,9 @@ class Stage(Generic[Output]):
 class StageStore(Protocol):
     def get(self, stage: Stage[Output]) -> Output:
         """Return a stage's output, which is computed unless it is kept."""
+
+    def has_model(self) -> bool:
+        """Return whether the fitted model is kept."""
 
     def one_worker(self) -> AbstractContextManager[None]:
         """Keep other processes from computing the same scores meanwhile."""
@@ -63,6 +67,9 @@ class InMemory:
             self._kept[stage.name] = stage.compute()
         output: Output = self._kept[stage.name]
         return output
+
+    def has_model(self) -> bool:
+        return "model" in self._kept
 
     def one_worker(self) -> AbstractContextManager[None]:
         return nullcontext()
@@ -108,19 +115,28 @@ class OnDisk:
         if not is_unchanged(late_files):
             return None
         self._late.inherit(late_files)
-        return stage.load(folder)
+        output = stage.load(folder)
+        if output is not None and (folder / _WARNINGS).exists():
+            warn_again(read_json(folder / _WARNINGS))
+        return output
 
     def _compute(self, stage: Stage[Output], folder: Path) -> Output:
-        output = stage.compute()
+        with recording() as warnings:
+            output = stage.compute()
 
         def build(temporary: Path) -> None:
             stage.save(output, temporary)
+            if warnings:
+                write_json(temporary / _WARNINGS, warnings)
             if self._late.files():
                 write_json(temporary / _LATE_CODE, self._late.files())
 
         self._cache.write(folder, build)
         mapped = stage.load(folder) if stage.is_mapped else None
         return output if mapped is None else mapped
+
+    def has_model(self) -> bool:
+        return any(self._cache.has("models", name) for name in (self._names.model, self._earlier_model_name) if name)
 
     def one_worker(self) -> AbstractContextManager[None]:
         return locked(self._cache.path("scores", f"{self._names.scores}-both"))
@@ -159,9 +175,9 @@ class OnDisk:
         """Return the latest of checkpoint, model and scores that is in the cache, or None."""
         if self._cache.has("scores", self._names.scores):
             return "scores"
-        names = [name for name in (self._names.model, self._earlier_model_name) if name]
-        if any(self._cache.has("models", name) for name in names):
+        if self.has_model():
             return "model"
+        names = [name for name in (self._names.model, self._earlier_model_name) if name]
         if not self._cache.forced_by and any(self._checkpoint_of(name).exists() for name in names):
             return "checkpoint"
         return None

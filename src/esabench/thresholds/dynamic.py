@@ -22,12 +22,18 @@ class Dynamic:
     """For any model that scores each channel by an error in that channel's raw units."""
 
     uses_training_scores = False
-    rows_read_ahead = _STRIDE
-    """A window decides its last rows together. Only the first window decides more, up to all of its 2,100."""
 
     def __init__(self, min_error: float = 0.0, warm_up: int = 250) -> None:
         require(min_error >= 0 and warm_up >= 0, "The dynamic threshold needs min_error and warm_up of 0 or more.")
         self.min_error, self.warm_up = min_error, warm_up
+
+    @property
+    def rows_read_ahead(self) -> int:
+        """The first window decides its rows together. Each later one decides only its last 70.
+
+        A short warm-up adds to that, since the 250th row's flag depends on whether the series has 2,500.
+        """
+        return max(_WINDOW, 2500 - 250 - self.warm_up, 2 * self.warm_up)
 
     def fit(self, train: Telemetry, training_scores: np.ndarray | None) -> None:
         """It adapts to the test errors alone."""
