@@ -197,7 +197,11 @@ def shown(run):
 def test_the_finding_is_cached_with_the_scores_and_reaches_an_ensemble():
     plug_in("secret", LOGS_ITS_FITS)
     keys = plain_mission()
-    for more in (["secret"], ["secret", "detector.threshold.level=9"], ["ensemble", "detector.model.members=[secret,hbos]"]):
+    for more in (
+        ["secret"],
+        ["secret", "detector.threshold.level=9"],
+        ["ensemble", "detector.model.members=[secret,hbos]"],
+    ):
         assert shown(esabench.run(*more, *keys, config_dir="plugs")) == "5 rows"
     assert Path("fits").read_text() == "x"
 

@@ -13,7 +13,7 @@ from esabench.config.composing import Config
 from esabench.console import warn
 from esabench.data.formats.times import iso
 from esabench.errors import EsabenchError, explanation, first_line, is_out_of_memory, listing
-from esabench.files import atomic, remove, write_json
+from esabench.files import write_json
 from esabench.pipeline.detect import FittedDetector
 from esabench.pipeline.evaluate import Assessment, truth_of
 from esabench.pipeline.job import Job
@@ -24,7 +24,7 @@ from esabench.pipeline.paper import departures
 from esabench.pipeline.provenance import Provenance
 from esabench.store import identity
 from esabench.store.records import Record
-from esabench.store.runs import MODEL, Run, now, open_finished, open_run, runs_with_key, seal
+from esabench.store.runs import MODEL, Run, delete_run, now, open_finished, open_run, replacing_run, runs_with_key, seal
 from esabench.store.stages import OnDisk
 
 
@@ -72,8 +72,7 @@ def save_run(
     if detection.fit and detection.fit.history:
         tables["history"] = pd.DataFrame(detection.fit.history)
 
-    with atomic(folder, locked=True) as temporary:
-        temporary.mkdir()
+    with replacing_run(folder) as temporary:
         detection.alarms.save(temporary / "alarms.parquet")
         write_json(temporary / "metrics.json", assessment.metrics)
         for name, table in tables.items():
@@ -85,7 +84,7 @@ def save_run(
         seal(temporary, _portable(job), record)
     for run in runs_with_key(folder.parent, job.folder_name, job.key):
         if not run.ok:
-            remove(run.folder)
+            delete_run(run.folder)
     return _reopen(folder)
 
 
@@ -112,8 +111,7 @@ def _where_scores_are(job: Job, origins: Origins) -> Record:
 def save_failure(job: Job, failure: Failure, trace: str | None = None, warnings: Sequence[str] = ()) -> Run:
     """Return the stored run of a job that failed. A finished run of the same job stays."""
     folder = _beside(job.folder, "failed") if open_finished(job.folder) else job.folder
-    with atomic(folder, locked=True) as temporary:
-        temporary.mkdir()
+    with replacing_run(folder) as temporary:
         events = len(truth_of(job.dataset, job.evaluation.events))  # A leaderboard counts them as missed.
         outcome = {"error": failure.message, "traceback": trace, "events_to_find": events, "warnings": list(warnings)}
         seal(temporary, _portable(job), _record(job, failure.status) | outcome)
