@@ -64,3 +64,7 @@ def test_scores_with_hardly_any_tail_get_a_level(odd):
     scores = np.zeros(1000)
     scores[500] = odd
     assert min(odd, 1e150) <= fitted(scores, per="1h").levels[0] < np.inf
+
+
+def test_scores_in_coarse_steps_may_go_one_step_higher():
+    assert fitted(np.random.default_rng(0).integers(0, 3, 360) * 1.0, per="1h").levels[0] > 3

@@ -26,8 +26,10 @@ def level_from_tail(scores: np.ndarray, alarms: float) -> float:
     from scipy.stats import genpareto
 
     foot = np.quantile(scores, 1 - tail_rows(len(scores)) / len(scores))
+    if foot == scores.max():  # Scores in coarse steps may go one step higher than they have so far.
+        foot = scores[scores < foot].max(initial=scores.min())
     runs = Intervals.from_flags(scores > foot)
-    if not len(runs):  # The scores are constant, or often at a ceiling.
+    if not len(runs):  # The scores are constant.
         return float(foot)
     peaks = np.maximum.reduceat(scores, runs.starts) - foot
     unit = np.median(peaks)
