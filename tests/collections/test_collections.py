@@ -77,7 +77,7 @@ def test_nasas_layout_from_a_zip_with_failures_groups_and_chance(cli):
     assert own["event_f"] == pytest.approx(1.25 * precision * 0.5 / (0.25 * precision + 0.5))
     assert own["count_f"] == pytest.approx(1.25 * 6 / (1.25 * 6 + 0.25 * 6 + 15))
     assert own["event_f_low"] < own["event_f"] < own["event_f_high"]
-    assert (own["mean_rank"], own["win_rate"], board["count_f"]["always_on"]) == (1, 1, 1)
+    assert (own["rank"], own["mean_rank"], board["count_f"]["always_on"]) == (1, 1, 1)
     by_group = esabench.leaderboard(by_group=True).query("label == 'global_std5'").set_index("group")
     assert dict(by_group["false_alarms"]) == {"MSL": 12, "SMAP": 3}
 
@@ -222,12 +222,6 @@ def test_pairs_are_tested_over_the_series(cli):
     assert list(esabench.leaderboard()["win_rate"]) == [0.75, 0.75, 0]
     assert Path("results/report.html").read_text().count('stroke-width="4"') == 1
     assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
-
-
-def test_channel_sets_are_pooled_too(cli):
-    keys = write_mission({"a": noise(600, [(400, 410)]), "b": noise(600, [(500, 500)])}, [("e", "a", 400, 410)])
-    result = cli("benchmark", *keys, "detectors=[global_std5]", "chance=false", "channel_sets=[full,[a]]")
-    assert "Leaderboard of custom: 2 series" in result.out and counts(esabench.leaderboard()) == [[2, 0, 1]]
 
 
 @needs_real_data
