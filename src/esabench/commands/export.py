@@ -4,7 +4,7 @@ from pathlib import Path
 
 from esabench.config.composing import Configs
 from esabench.config.overrides import key_of, partition
-from esabench.config.settings import Location, Resampling, path_setting, setting
+from esabench.config.settings import USUAL_STEP, Location, Resampling, path_setting, setting
 from esabench.data.formats.kaggle import write_submission
 from esabench.data.formats.official import write_preprocessed
 from esabench.data.formats.spreadsheet import to_csv
@@ -18,6 +18,8 @@ from esabench.ranking.standings import in_reading_order, standings
 from esabench.report.tables.official_results import official_results
 from esabench.store.owned import Output
 from esabench.store.runs import Run, open_finished, stored_runs
+from esabench.workbench.recall import dataset_of
+from esabench.workbench.settings import local_config
 
 _OWN_KEYS = ("format", "out", "run", "overwrite")
 _USUAL_NAMES = {"csv": "preprocessed", "kaggle": "submission.csv", "results": "results.csv"}
@@ -37,10 +39,10 @@ def main(configs: Configs, arguments: list[str]) -> None:
         _preprocessed(Dataset(configs.resolve("run", ["channels=full", *keys])), out, overwrite)
     elif kind == "kaggle" and config["run"]:
         run = _stored(path_setting(config, "run"))
-        _submission(run, Output(out, overwrite, [run.folder, Location.of(run.config).path]))
+        _submission(configs, run, Output(out, overwrite, [run.folder, Location.of(run.config).path]))
     elif kind == "kaggle":
         output = Output(out, overwrite, [Location.of(run_config).path])
-        _submission(run_one(configs, keys), output)
+        _submission(configs, run_one(configs, keys), output)
     else:
         require(all(key_of(text).startswith("paths.") for text in keys), "format=results takes only out= and paths.")
         runs = stored_runs(results)
@@ -65,9 +67,12 @@ def _stored(folder: Path) -> Run:
     raise EsabenchError(f"{folder} is not a finished run; give the folder that `esabench run` prints.")
 
 
-def _submission(run: Run, output: Output) -> None:
+def _submission(configs: Configs, run: Run, output: Output) -> None:
     start, end = (instant(text, "span") for text in run.record["span"])
-    grid = Grid.covering(start, end, Resampling.of(run.config).period)
+    period = Resampling.of(run.config).period
+    if period == USUAL_STEP:  # No key gave it, so the data did.
+        period = dataset_of(run, local_config(run, configs, [])).test_grid.period
+    grid = Grid.covering(start, end, period)
     flags = run.alarms().only(run.record["scored_channels"]).rows(grid).to_flags(grid.rows)
     with output.writing() as file:
         write_submission(file, grid.start, grid.period, flags)

@@ -2,7 +2,7 @@
 
 from esabench.config.composing import Configs
 from esabench.config.overrides import partition
-from esabench.config.settings import path_setting
+from esabench.config.settings import path_setting, setting
 from esabench.report.tables.sheet import Sheet
 from esabench.report.terminal import show
 from esabench.workbench.rerun import TOLERANCE, Difference, rerun
@@ -13,7 +13,8 @@ def main(configs: Configs, arguments: list[str]) -> int:
     arguments = [text for text in arguments if text != "mission=custom"]  # It is implied by a path to one file.
     config = configs.resolve("rerun", arguments)
     run = finished_run(path_setting(config, "run"))
-    result = rerun(run, local_config(run, configs, partition(arguments, ["run"])[1]))
+    local = local_config(run, configs, partition(arguments, ["run", "trust"])[1])
+    result = rerun(run, local, setting(config, "trust", bool))
     if result.numbers:
         show(_sheet("The numbers that differ", result.numbers))
     if result.circumstances:

@@ -6,6 +6,7 @@ from esabench.commands.output import show_run
 from esabench.config.composing import Config, Configs
 from esabench.config.overrides import key_of
 from esabench.config.settings import Location, path_setting, reading_settings, setting
+from esabench.console import recording
 from esabench.data.formats.outputs import Expected
 from esabench.data.formats.times import instant, span
 from esabench.errors import require
@@ -81,14 +82,15 @@ def _against_mission(configs: Configs, config: Config, alarms: Path, threshold: 
         require(not config[key], f"{key}= goes with labels=; a mission has its own test span and period.")
     run_keys = configs.resolve("run", [])
     detector = {"name": config["name"], "threshold": {"level": threshold}}
-    job = Job({key: config.get(key, run_keys[key]) for key in run_keys} | {"detector": detector})
-    data, grid = job.dataset, job.dataset.test_grid
-    expected = Expected(list(data.catalog.channels.index), data.targets, grid.start, grid.end, grid.period)
-    detection = Detection(*read_alarms(alarms, expected, data.scored, threshold))
-    assessment = evaluate_detection(data, job.evaluation, detection, job.build_metrics())
+    with recording() as warnings:
+        job = Job({key: config.get(key, run_keys[key]) for key in run_keys} | {"detector": detector})
+        data, grid = job.dataset, job.dataset.test_grid
+        expected = Expected(list(data.catalog.channels.index), data.targets, grid.start, grid.end, grid.period)
+        detection = Detection(*read_alarms(alarms, expected, data.scored, threshold))
+        assessment = evaluate_detection(data, job.evaluation, detection, job.build_metrics())
     if config["name"]:
         with locked(job.folder):
-            show_run(save_run(job, detection, assessment, late_code={}))
+            show_run(save_run(job, detection, assessment, late_code={}, warnings=warnings))
     else:
         show(metrics_sheet(marked(alarms.name, data.origin), assessment.metrics, assessment.own_names))
     return assessment.metrics

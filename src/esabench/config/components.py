@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeGuard
 
-from esabench.config.importing import import_current, noting_imports
+from esabench.config.importing import import_current, note_files_in
 from esabench.config.settings import check_kind
 from esabench.errors import EsabenchError, require, suggestion
 
@@ -50,7 +50,7 @@ def locate(target: str) -> Callable[..., Any]:
         if is_built_in(target):
             module = import_current(module_name)
         else:
-            with blamed_on(target), noting_imports():
+            with blamed_on(target):
                 module = import_current(module_name)
     except ModuleNotFoundError as error:
         if not f"{module_name}.".startswith(f"{error.name}."):
@@ -169,6 +169,8 @@ def _instantiate(key: str, config: object, seed: int | None, device: str) -> Any
         arguments.setdefault("seed", _SEED_IF_NEEDED)
 
     _refuse_unknown(key, target, arguments, parameters)
+    if not is_built_in(target):
+        note_files_in(dict(config))
     if config.get("_partial_"):
         return functools.partial(factory, *by_position, **arguments)
     for name, parameter in list(parameters.items())[len(by_position) :]:

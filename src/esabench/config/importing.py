@@ -5,6 +5,7 @@ A notebook or a worker outlives an edit. If it kept the older module, that modul
 
 import importlib
 import importlib.util
+import os
 import shutil
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from types import CodeType, ModuleType
 
+from esabench.config import data_files
 from esabench.config.libraries import is_installed
 from esabench.config.sources import PACKAGE, content_hash, reach_of
 
@@ -48,7 +50,8 @@ def import_current(name: str) -> ModuleType:
 
 
 def _import_and_note(name: str) -> ModuleType:
-    module = importlib.import_module(name)
+    with _noting_imports():
+        module = importlib.import_module(name)
     # Importing it may have extended sys.path, and so have brought more of its imports into view.
     for file in reach_of([name]).own.values():
         _imported.setdefault(file, content_hash(file))
@@ -109,7 +112,7 @@ def is_unchanged(files: Mapping[str, str]) -> bool:
 
 @dataclass
 class LateCode:
-    """The user's files that a job loads although no import statement names them.
+    """The user's files that a job loads although no import statement names them: code, and a plug-in's data.
 
     They cannot be in its keys, which are made before it runs. They are stored with its outputs instead, and an
     output counts only while they are unchanged.
@@ -119,13 +122,31 @@ class LateCode:
     """The files that the keys cover, with their hashes."""
     counts_reading: bool = False
     """Whether a Python file counts as soon as it is opened, since the plug-in may hand its text to `exec`."""
+    sees_loading: bool = True
+    """False if the job has no code of the user's, and so loads none of their files by itself."""
     _files: dict[str, str] = field(default_factory=dict)
     _executed: list[tuple[Path, float]] = field(default_factory=list)
+    _read: dict[Path, float | None] = field(default_factory=dict)
+    """When each data file had last been modified as it was first opened. None if it was missing."""
+    _named: dict[Path, float | None] = field(default_factory=dict)
+    """The same for the files that a setting or the source names. One that changes is the plug-in's own output."""
+    _written: set[Path] = field(default_factory=set)
+    _folder: Path = field(default_factory=Path.cwd)
     _began: float = field(default_factory=time.time)
 
     def note_execution(self, file: str) -> None:
         with suppress(OSError):  # Code from a string has no file.
             self._executed.append((Path(file).absolute(), Path(file).stat().st_mtime))
+
+    def note_reading(self, file: Path) -> None:
+        if file.absolute() not in self._read:
+            self._read[file.absolute()] = _modified(file)
+
+    def note_naming(self, file: Path) -> None:
+        self._named.setdefault(file.absolute(), _modified(file))
+
+    def note_writing(self, file: Path) -> None:
+        self._written.add(file.absolute())
 
     def inherit(self, files: Mapping[str, str]) -> None:
         """Add the files behind a cached output that the job uses."""
@@ -146,7 +167,29 @@ class LateCode:
             else:
                 self._files[str(file)] = _EDITED_MEANWHILE
         self._executed.clear()  # Hashing a file opens it, which adds it again.
-        return dict(self._files)
+        return self._files | self._data()
+
+    def _data(self) -> dict[str, str]:
+        """A file in the working directory goes by its relative path, so that a copy of a project follows its own."""
+        found = {}
+        named = {file: modified for file, modified in self._named.items() if _modified(file) == modified}
+        for file, modified in (named | self._read).items():
+            if file in self._written or file in self.known or file.is_relative_to(PACKAGE):
+                continue
+            is_new = modified is not None and modified > self._began
+            if is_new and (not file.exists() or file.is_relative_to(tempfile.gettempdir())):
+                continue  # A scratch file that a program or compiled code has written.
+            if data_files.may_be_data(file) and not is_installed(file):
+                name = str(file.relative_to(self._folder) if file.is_relative_to(self._folder) else file)
+                found[name] = content_hash(file) if _modified(file) == modified else _EDITED_MEANWHILE
+        return found
+
+
+def _modified(file: Path) -> float | None:
+    try:
+        return file.stat().st_mtime
+    except (OSError, ValueError):
+        return None
 
 
 _watching: LateCode | None = None
@@ -159,15 +202,21 @@ def watching(known: Mapping[Path, str], counts_reading: bool = False) -> Iterato
     """Yield the record of what a job loads, given the user's files that it is known to use.
 
     A module that is loaded already would not be seen to load. So if plug-ins have loaded any beyond those files,
-    all are forgotten first; unless the job before had the same code, and so has seen them.
+    all are forgotten first; unless the job before had the same code, and so has seen them. A module may also hold on
+    to data that it has read, so it is always imported anew after that.
     """
     global _previous
-    late = LateCode(known, counts_reading)
-    if not known:
-        yield late
+    late = LateCode(known, counts_reading, sees_loading=bool(known))
+    if not known:  # Only a setting can name a file then, as where a library's class takes its weights.
+        with _reporting_to(late):
+            yield late
         return
-    if _previous and _previous.known == known and is_unchanged(_previous.files()):
-        late.inherit(_previous.files())
+    for source in known:
+        for file in data_files.quoted_in(source):
+            late.note_naming(file)
+    earlier = _previous.files() if _previous and _previous.known == known else None
+    if earlier is not None and all(file.endswith(".py") for file in earlier) and is_unchanged(earlier):
+        late.inherit(earlier)
     elif counts_reading or _loaded_by_plug_ins - set(known):
         _forget(_loaded_by_plug_ins | set(known))
         _loaded_by_plug_ins.clear()
@@ -176,23 +225,32 @@ def watching(known: Mapping[Path, str], counts_reading: bool = False) -> Iterato
         yield late
 
 
+def note_files_in(settings: object) -> None:
+    """Count the files that a plug-in's settings name, since a library may read them without Python's knowledge."""
+    if _watching:
+        for file in data_files.named_by(settings):
+            _watching.note_naming(file)
+
+
 @contextmanager
-def noting_imports() -> Iterator[None]:
+def _noting_imports() -> Iterator[None]:
     """Take note of what a plug-in loads when it is imported before its job, as it is to check its settings."""
     if _watching:
         yield
-    else:
-        with _reporting_to(LateCode({})):
-            yield
+        return
+    with _reporting_to(LateCode({})) as late:
+        yield
+    if late.files():
+        _loaded_by_plug_ins.update(_imported)
 
 
 @contextmanager
-def _reporting_to(late: LateCode) -> Iterator[None]:
+def _reporting_to(late: LateCode) -> Iterator[LateCode]:
     global _watching
     _install_hook()
     outer, _watching = _watching, late
     try:
-        yield
+        yield late
     finally:
         _watching = outer
         _loaded_by_plug_ins.update(late.known, map(Path, late.files()))
@@ -202,14 +260,26 @@ _has_hook = False
 
 
 def _install_hook() -> None:
-    """Python reports each piece of code that it executes to audit hooks, by whatever means it was loaded."""
+    """Python reports to audit hooks each piece of code that it executes, and each file that it opens."""
     global _has_hook
 
     def hook(event: str, arguments: tuple[object, ...]) -> None:
-        if event == "exec" and _watching and isinstance(arguments[0], CodeType):
-            _watching.note_execution(arguments[0].co_filename)
-        elif event == "open" and _watching and _watching.counts_reading and str(arguments[0]).endswith(".py"):
-            _watching.note_execution(str(arguments[0]))
+        late = _watching
+        if late is None or event not in ("exec", "open", "os.rename", "sqlite3.connect"):
+            return
+        subject = arguments[1 if event == "os.rename" else 0]
+        if isinstance(subject, CodeType) and late.sees_loading:
+            late.note_execution(subject.co_filename)
+        if not isinstance(subject, str | bytes | os.PathLike):
+            return
+        file, flags = os.fsdecode(subject), arguments[2] if event == "open" else 0
+        if event == "os.rename" or (isinstance(flags, int) and flags & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC)):
+            late.note_writing(Path(file))
+        elif file.endswith(".py"):
+            if late.counts_reading:
+                late.note_execution(file)
+        elif late.sees_loading and data_files.is_called_by_plug_in(late.known):
+            late.note_reading(Path(file))
 
     if not _has_hook:
         sys.addaudithook(hook)

@@ -22,6 +22,7 @@ _COMPUTING = ("detectors", "thresholds", "post", "metrics")
 _FOLLOWED = (*_COMPUTING, "intervals", "data.standardize", "data.formats.official")
 _IMPORT_FUNCTIONS = ("import_module", "__import__")
 _LOADING_FUNCTIONS = (*_IMPORT_FUNCTIONS, "exec", "spec_from_file_location", "run_path", "run_module")
+_LARGE = 1 << 22  # Bytes.
 
 IMPORTED_BY_SHIPPED: set[Path] = set()
 """The user's files that an edited file of esabench imports."""
@@ -63,9 +64,19 @@ class _Imports:
 def content_hash(file: Path) -> str:
     """Return a short hash of a file, or `missing`. Line ends do not count, since git may change them."""
     try:
+        stat = file.stat()
+        if stat.st_size >= _LARGE:
+            return _hash_of_large(file.absolute(), (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
         return hashlib.sha256(file.read_bytes().replace(b"\r\n", b"\n")).hexdigest()[:16]
     except OSError:
         return "missing"
+
+
+@cache
+def _hash_of_large(file: Path, state: tuple[int, ...]) -> str:
+    """A process reads a large file once, for as long as its `state` stays the same."""
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()[:16]
 
 
 def reach_of(names: Iterable[str], folders: list[str] | None = None) -> Reach:

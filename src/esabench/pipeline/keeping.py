@@ -19,6 +19,7 @@ from esabench.pipeline.detect import FittedDetector
 from esabench.pipeline.job import Job
 from esabench.pipeline.off_grid import at_sample_times
 from esabench.pipeline.preparation import Preparation
+from esabench.pipeline.unjudged import warn_of_unjudged_rows
 from esabench.post.memory import RareEventMemory
 from esabench.post.processing import PostProcessing
 from esabench.protocols import Model, ScoresSamples, Storable, Threshold, offers
@@ -41,6 +42,7 @@ class KeptDetector:
     def alarms(self, data: Telemetry) -> Alarms:
         """Return the alarms on some telemetry, by the steps of a job that come after fitting."""
         scores = calls.scores_of(self.name, self.model, data)
+        warn_of_unjudged_rows(self.name, self.model, self.threshold, data, scores)
         alarms = Alarms.from_flags(calls.flags_of(self.name, self.threshold, data, scores), data.grid, data.targets)
         if offers(self.model, ScoresSamples):
             alarms = at_sample_times(alarms, self.model, data, calls.levels_of(self.threshold, data))

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from filelock import Timeout
 
+from esabench.config.data_files import note_cache
 from esabench.console import recording, warn, warn_again
 from esabench.files import PARTIAL, remove, size_of, write_json
 from esabench.locks import lock_for, locked
@@ -38,6 +39,7 @@ class Store:
 
     def __init__(self, data_folder: Path, forced_by: str | None = None) -> None:
         self.root, self.forced_by = data_folder / "cache", forced_by
+        note_cache(self.root)
 
     def path(self, stage: str, name: str) -> Path:
         return self.root / stage / name

@@ -58,15 +58,18 @@ def are_its_scores(run: Run, scores: np.ndarray) -> bool:
 
 def its_plug_ins(run: Run, trusted: bool) -> AbstractContextManager[None]:
     """Return a context in which a trusted run's copies stand in for the user's files, if those are gone or edited."""
-    source = run.folder / SOURCE
-    if not trusted:
-        return nullcontext()
-    for copy in source.rglob("*.py"):
+    return importing_first_from(run.folder / SOURCE) if trusted and differing_sources(run) else nullcontext()
+
+
+def differing_sources(run: Run) -> list[str]:
+    """Return the plug-ins' files in a run's folder of which the user has no equal copy that can be imported."""
+    source, differing = run.folder / SOURCE, []
+    for copy in sorted(source.rglob("*.py")):
         module = ".".join(copy.relative_to(source).with_suffix("").parts).removesuffix(".__init__")
         found = reach_of([module]).own.get(module)
         if module != "__main__" and (found is None or content_hash(found) != content_hash(copy)):
-            return importing_first_from(source)
-    return nullcontext()
+            differing.append(copy.relative_to(source).as_posix())
+    return differing
 
 
 def kept_detector(run: Run, device: str, trusted: bool) -> KeptDetector:
@@ -84,7 +87,9 @@ def kept_detector(run: Run, device: str, trusted: bool) -> KeptDetector:
         f"{listing(redefined)} has changed since the run {run.folder}; define it as it was, or add trust=true.",
     )
     ours = {f"esabench/{file}": shipped.state_of(file) for file in shipped.counted_files()}
-    changed = redefined + identity.differences(code, ours)
+    late = run.record["late_code"]
+    edited = [file for file in late if Path(file).is_file() and content_hash(Path(file)) != late[file]]
+    changed = redefined + identity.differences(code, ours) + edited
     if changed:
         warn(f"{listing(changed)} has changed since the run {run.folder}, so its alarms may differ.")
     return kept

@@ -1,6 +1,7 @@
 """Computing a run again from its folder alone, and saying what differs."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,7 +10,6 @@ from typing import Any
 
 from esabench.config.components import build, parameters_of
 from esabench.config.composing import Config
-from esabench.config.importing import importing_first_from
 from esabench.config.objects import SEED_NAMES, describe
 from esabench.config.settings import Location
 from esabench.errors import listing, require
@@ -19,8 +19,8 @@ from esabench.pipeline.missions import obtain
 from esabench.pipeline.run_job import find_or_run
 from esabench.store.identity import differences
 from esabench.store.runs import SOURCE, Run
-from esabench.workbench.recall import same_alarms
-from esabench.workbench.settings import require_its_data
+from esabench.workbench.recall import differing_sources, its_plug_ins, same_alarms
+from esabench.workbench.settings import locate_if_trusted, require_importable, require_its_data
 
 TOLERANCE = 1e-6
 RERUNS = "reruns"  # Inside the results, but apart from the runs that are ranked.
@@ -44,20 +44,25 @@ class Rerun:
     """In data, code, versions and device."""
 
 
-def rerun(run: Run, config: Config) -> Rerun:
-    """Compute a run again with its own copy of the plug-ins. No cache is read, and none is changed."""
+def rerun(run: Run, config: Config, trusted: bool = False) -> Rerun:
+    """Compute a run again. No cache is read, and none is changed.
+
+    Unless it is `trusted`, only harmless classes run, and those plug-ins of the user's that equal the run's copies.
+    """
     require(
         "model" in config["detector"],
         f"The run {run.folder} holds alarms that were made elsewhere; it has no detector.",
     )
     require_its_data(config)
+    if not trusted:
+        _require_no_trust_needed(run, config)
     location, mission = Location.of(config), config["mission"]
     if location.archive:
         mission = mission | {"path": str(obtain(location))}
     location.data_folder.mkdir(parents=True, exist_ok=True)
     with (
         TemporaryDirectory(prefix=".rerun-", dir=location.data_folder) as cache,
-        importing_first_from(run.folder / SOURCE),
+        its_plug_ins(run, trusted),
     ):
         results = Path(config["paths"]["results"], RERUNS, datetime.now(UTC).strftime("%Y%m%d-%H%M%S-%f"))
         detector = config["detector"] | {role: _config_of(role, config["detector"][role], run) for role in ROLES}
@@ -76,6 +81,31 @@ def rerun(run: Run, config: Config) -> Rerun:
             0, Difference("alarms' times", f"{len(run.alarms()):,} alarms", f"{len(again.alarms()):,} alarms")
         )
     return Rerun(again, len(shared), numbers, _circumstances(run, again, job.takes_the_default_share))
+
+
+def _require_no_trust_needed(run: Run, config: Config) -> None:
+    require_importable(run, config, trusted=False)
+    for target in _classes_of_objects(config["detector"]):
+        if _lies_in_a_module(target):
+            locate_if_trusted(run, target, trusted=False)
+    differing = differing_sources(run)
+    require(
+        not differing,
+        f"The run {run.folder} has its own {listing(differing)}; name the folder of an equal copy with --config-dir, "
+        "or add trust=true if you trust that run's code.",
+    )
+
+
+def _classes_of_objects(settings: Any) -> Iterator[str]:
+    if isinstance(settings, dict) and "object" in settings and "_target_" not in settings:
+        yield str(settings["object"])
+    if isinstance(settings, dict | list):
+        for each in settings.values() if isinstance(settings, dict) else settings:
+            yield from _classes_of_objects(each)
+
+
+def _lies_in_a_module(target: str) -> bool:
+    return not target.startswith("__main__.") and "<" not in target
 
 
 def _config_of(role: str, settings: Any, run: Run) -> Any:
@@ -105,7 +135,7 @@ def _buildable(settings: Any, run: Run) -> Any:
     if "object" in built and "_target_" not in built:
         target = str(built.pop("object"))
         require(
-            not target.startswith("__main__.") and "<" not in target,
+            _lies_in_a_module(target),
             f"The run {run.folder} was of {target}, which lies in no module; to rerun one, put its class in a file.",
         )
         taken = parameters_of({"_target_": target})  # It may be described by all of its attributes.
@@ -125,7 +155,8 @@ def _differ(then: Metrics, now: Metrics, name: str) -> bool:
 def _circumstances(run: Run, again: Run, takes_the_default_share: bool) -> list[Difference]:
     def of(each: Run) -> dict[str, str]:
         record = each.record
-        found = record.get("code", {}) | record.get("metric_code", {}) | record["versions"]
+        found = record.get("code", {}) | record.get("metric_code", {}) | record.get("late_code", {})
+        found |= record["versions"]
         return dict(found | {"the data": record["fingerprint"], "device": record.get("device", "")})
 
     then, now = of(run), of(again)

@@ -57,12 +57,14 @@ class Run(runs.Run):
 
     def __repr__(self) -> str:
         found = f"{self.metrics['detected_events']} of {self.metrics['events']} events found"
-        return f"Run({self._title}: {found}, {self.metrics['false_alarms']} false alarms; {self.folder})"
+        summary = f"Run({self._title}: {found}, {self.metrics['false_alarms']} false alarms; {self.folder})"
+        return "\n".join([summary, *(f"warning: {warning}" for warning in self.warnings)])
 
     def _repr_html_(self) -> str:
         cells = {name: self.metrics[name] for name in _SUMMARY} | {"look_ahead": str(LookAhead.of_run(self))}
         table = pd.DataFrame([cells]).to_html(index=False, float_format="{:.3f}".format)
-        return f"<p><b>{escape(self._title)}</b></p>{table}<p><code>{escape(str(self.folder))}</code></p>"
+        warnings = "".join(f"<p>Warning: {escape(warning)}</p>" for warning in self.warnings)
+        return f"<p><b>{escape(self._title)}</b></p>{table}{warnings}<p><code>{escape(str(self.folder))}</code></p>"
 
     @property
     def _title(self) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 from esabench.config import components
 from esabench.config.composing import Config, Configs
 from esabench.config.overrides import key_of
+from esabench.console import warn
 from esabench.errors import EsabenchError, require, require_known
 from esabench.store.runs import RECORD, Run, open_run
 from esabench.store.trust import Trust
@@ -23,6 +24,8 @@ def finished_run(folder: Path) -> Run:
     if run is None:
         raise EsabenchError(f"The run {folder} is damaged; copy it again, or run its job again.")
     require(run.ok, f"The run {folder} ended as {run.record['status']}, and has no result: {run.record.get('error')}")
+    for warning in run.warnings:
+        warn(f"The run {folder.name}: {warning}", of_run=False)
     return run
 
 
@@ -52,9 +55,13 @@ def is_of_an_object(config: Config) -> bool:
 
 def require_importable(run: Run, config: Config, trusted: bool) -> None:
     """Refuse a config that would run anything but harmless classes and the user's own, unchanged ones."""
+    for part in components.components_in([config["detector"], config["metrics"]]):
+        locate_if_trusted(run, str(part["_target_"]), trusted)
+
+
+def locate_if_trusted(run: Run, target: str, trusted: bool) -> None:
+    """Import the module of a class that a run names, or refuse it."""
     # esabench 0.1 recorded no code. Its key tells later whether a plug-in is the same.
     code = run.record["code"] | run.record["metric_code"] if "code" in run.record else None
-    trust = Trust(run.folder, code, trusted)
-    for part in components.components_in([config["detector"], config["metrics"]]):
-        module, _, name = str(part["_target_"]).rpartition(".")
-        trust.locate(module, name)
+    module, _, name = target.rpartition(".")
+    Trust(run.folder, code, trusted).locate(module, name)
