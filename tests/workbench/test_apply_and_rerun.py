@@ -48,18 +48,38 @@ def moved(run):
 
 
 def applies_alike(run, **options):
-    expected = alarms_frame(run.alarms()) if len(run.alarms()) else None
-    opened = esabench.open_run(moved(run), **options)
-    found = opened.apply("later.csv")
-    assert found.empty if expected is None else found.to_numpy().tolist() == expected.to_numpy().tolist()
-    return len(found)
+    """Check that a moved run gives its own alarms, of which there are some, on its test rows."""
+    assert len(run.alarms())
+    expected = alarms_frame(run.alarms())
+    found = esabench.open_run(moved(run), **options).apply("later.csv")
+    assert found.to_numpy().tolist() == expected.to_numpy().tolist()
+    return True
 
 
 @pytest.mark.parametrize(
-    "name", sorted(set(options("detector", [CONF])) - {"timeeval", "dc_vae_esa_std5", "telemanom_esa_pruned"})
+    "name",
+    sorted(
+        set(options("detector", [CONF]))
+        - {"timeeval", "missing_samples", "dc_vae_esa_std5", "telemanom_esa", "telemanom_esa_pruned"}
+    ),
 )
 def test_every_built_in_gives_the_runs_alarms_on_the_same_rows(later, name):
-    assert applies_alike(esabench.run(name, *KEYS, *NETWORKS)) or name in ("missing_samples", "telemanom_esa")
+    assert applies_alike(esabench.run(name, *KEYS, *NETWORKS))
+
+
+def test_missing_samples_gives_the_runs_alarm_on_the_same_silence(later):
+    for file in ("all.csv", "later.csv"):
+        rows = pd.read_csv(file, parse_dates=["timestamp"])
+        rows[~rows["timestamp"].between(at(3000), at(3030))].to_csv(file, index=False)
+    assert applies_alike(esabench.run("missing_samples", *KEYS))
+
+
+def test_telemanom_gives_the_runs_alarms_on_the_same_rows(later):
+    """Its threshold judges no fewer than 2,100 rows at once, so the test set is longer here."""
+    rows = pd.read_csv("all.csv", parse_dates=["timestamp"])
+    rows[1000:].drop(columns="anomaly").to_csv("later.csv", index=False)
+    small = ["detector.model.units=4", "detector.model.window=20", f"mission.test_start={at(1000)}"]
+    assert applies_alike(esabench.run("telemanom_esa", *KEYS, *NETWORKS, *small))
 
 
 @pytest.mark.parametrize(
