@@ -30,6 +30,8 @@ OFFICIAL_RULES = ["mission.causal=false", "edge_events=drop"]
 CORRECTED = {
     # With no training label, a share of 0 silently kept a detector from alarming.
     "unlabelled_share POSITIONAL_OR_KEYWORD 0.0": "unlabelled_share POSITIONAL_OR_KEYWORD 0.001",
+    # Outside ESA-AD, an alarm on an event that crosses an end of the span counted as false.
+    "edge_events KEYWORD_ONLY 'drop'": "edge_events KEYWORD_ONLY None",
 }
 
 
