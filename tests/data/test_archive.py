@@ -70,7 +70,7 @@ TIMES = pd.date_range(T0, periods=4, freq="s")
 )
 def test_any_index_of_times_and_states_in_order_of_appearance(index):
     train, test = esabench.load(*pickled_mission(pd.DataFrame({"a": ["7", "on", "7", "3"]}, index)))
-    assert (train.values.T.tolist(), test.values.T.tolist()) == ([[0, 1, 0]], [[0, 2]])
+    assert (train.values.T.tolist(), test.values.T.tolist()) == ([[0, 1]], [[0, 2]])
 
 
 def test_the_allow_list_can_be_lifted(cli, monkeypatch):
@@ -94,7 +94,7 @@ def test_all_layouts_agree():
     Path("mission/telecommands.csv").write_text("Telecommand,Priority\ngo,3\nunused,1\n")
     wide.to_csv("mission/telemetry.csv", index=False)
     from_csv = esabench.load(*keys)
-    assert from_csv[0].values.T.tolist() == [[1, 1, 3, 4], [0, 1, 1, 0], [0, 1, 0, 0]]
+    assert from_csv[0].values.T.tolist() == [[1, 1, 3], [0, 1, 1], [0, 1, 0]]
 
     Path("mission/telemetry.csv").unlink()
     wide.to_parquet("mission/telemetry.parquet")

@@ -243,3 +243,13 @@ def test_a_quote_that_is_not_closed_swallows_no_rows(row):
     lines[row] = lines[row].replace("on", '"on')
     with pytest.raises(EsabenchError, match=f"row {row + 1}: a quote is not closed"):
         opened("\n".join(lines))
+
+
+@pytest.mark.parametrize(
+    ("table", "name"),
+    [(PLAIN.assign(changepoint=flags(20, 40)), "changepoint"), (series(), "temp"), (influx(series()), "_value")],
+    ids=["further labels", "a parameter without its tags", "the column of values"],
+)
+def test_a_kept_detector_finds_a_channel_that_the_file_does_not_offer(table, name):
+    assert name not in channels(opened(table, label_column="none"))
+    assert len(SampleReader(open_source(FILE), frozenset(), False).channel(name).times) == ROWS
