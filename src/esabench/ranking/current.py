@@ -42,8 +42,7 @@ def settings_of(run: Run) -> dict[str, Any]:
 def _read_settings(run: Run) -> dict[str, Any]:
     config = {key: value for key, value in run.config.items() if key not in _NOT_SETTINGS and key != "part_of"}
     settings = {key: value for key, value in flattened(config) if key not in _NOT_SETTINGS_EITHER and value != {}}
-    if run.config.get("edge_events") == "clip":  # The default counts as absent, as it is in older runs.
-        settings["edge_events"] = "clip"
+    settings["edge_events"] = run.config.get("edge_events") or "drop"  # Runs of esabench 0.1 have no such key.
     return settings | {"silenced": bool(run.record.get("silenced"))}
 
 

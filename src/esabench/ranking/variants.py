@@ -70,6 +70,7 @@ def _deciding_settings(run: Run) -> dict[str, Any]:
     deciding = (*_DECIDING, "mission.validation_start") if run.record["split"] == "validation" else _DECIDING
     settings = {key: value for key, value in flattened(run.config) if key.startswith(deciding) and value != {}}
     own_metrics = run.config["metrics"].get("own") or {}
+    settings["mission.causal"] = bool(settings.get("mission.causal"))
     settings["edge_events"] = run.config.get("edge_events") or "drop"
     return settings | {"metric": f"[{','.join(own_metrics)}]"}
 
