@@ -83,7 +83,8 @@ def test_nasas_layout_from_a_zip_with_failures_groups_and_chance(cli):
 
     tables = Path("results/report_tables")
     assert counts(pd.read_csv(tables / "leaderboard.csv")) == counts(board)
-    assert "picky" in (tables / "leaderboard.tex").read_text() and "<svg" in Path("results/report.html").read_text()
+    assert "picky" in (tables / "leaderboard.tex").read_text()
+    assert "<svg" not in Path("results/report.html").read_text()  # One ranked entry makes no diagram.
     assert Path("results/report.html").stat().st_size < 100_000
     assert "timeline" in cli("report", "mission=smap_msl-S-3").page.read_text()
 

@@ -98,3 +98,12 @@ def test_kaggles_files_open_as_a_mission(cli):
     assert cli("export", *keys, "format=kaggle").code == 0
     submission = pd.read_csv("results/submission.csv")
     assert submission.to_dict("list") == frame[2000:][["id", "is_anomaly"]].to_dict("list")
+
+
+def test_a_submission_takes_its_period_from_the_data(cli):
+    for step in ("30s", "1min"):
+        times = pd.date_range("2024-01-01", periods=400, freq=step, name="timestamp")
+        pd.DataFrame({"volt": waves(400)[:, 0], "anomaly": 0}, times).to_csv(f"{step}.csv")
+    keys = ["export", "format=kaggle", "mission.test_start=2024-01-01T01:00"]
+    assert cli(*keys, "mission.path=30s.csv").code == 0 and len(pd.read_csv("results/submission.csv")) == 280
+    assert cli(*keys, "mission.path=1min.csv").refused("this run has 60 s")

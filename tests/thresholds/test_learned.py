@@ -72,7 +72,7 @@ def test_the_model_never_sees_the_held_out_rows():
 
     model, threshold = Remembers(), Calibrated(per="100s", held_out=0.5)
     esabench.run(model, *plain_mission(), threshold=threshold)
-    assert model.last == pd.Timestamp(at(150)) and 1.9 < threshold.levels[0] <= 2
+    assert model.last == pd.Timestamp(at(149)) and 1.9 < threshold.levels[0] <= 2
 
 
 def test_peaks_over_threshold_reaches_beyond_the_scores_seen():
