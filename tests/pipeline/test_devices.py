@@ -1,6 +1,7 @@
 """Choosing a device, on machines with good, old and broken cards."""
 
 import os
+import re
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -37,12 +38,9 @@ def install(monkeypatch):
 @pytest.mark.parametrize(
     ("card", "build", "advice"),
     [
-        ("GTX 1080, 580.65, 6.1", "13.0", "pip install torch==2.7.1"),
-        ("V100, 535.10, 7.0", "13.0", "pip install torch==2.7.1"),
-        ("RTX 3090, 550.54, 8.6", "13.0", "pip install torch==2.9.1"),
-        ("RTX 3090, 470.1", "13.0", "update the driver to 525"),
-        ("RTX 3090, 580.65, 8.6", None, "--force-reinstall torch==2.13.0"),
-        ("RTX 5090, 570.1, 12.0", "12.6", "--force-reinstall torch==2.9.1"),
+        ("GTX 1080, 580.65, 6.1", "13.0", "TORCH_BUILD=cu126 scripts/setup"),
+        ("RTX 3090, 470.1", "13.0", "update the driver to 525 or newer, and install the build for CUDA 12.6"),
+        ("RTX 3090, 580.65, 8.6", None, "TORCH_BUILD=default scripts/setup"),
         ("K80, 470.1, 3.7", "13.0", "set device=cpu"),
     ],
 )
@@ -52,6 +50,36 @@ def test_a_card_that_torch_cannot_use_gets_one_line(cli, install, card, build, a
     (line,) = cli("run", *keys).err.splitlines()
     assert line.startswith("warning: Running on the CPU") and card.partition(",")[0] in line and advice in line
     assert cli("run", *keys, "device=cuda").refused(advice)
+
+
+@pytest.mark.parametrize(
+    ("capability", "driver", "installed", "new_driver", "new_build"),
+    [
+        (5.0, "580.1", "13.0", None, "cu126"),
+        (7.0, "535.1", "13.0", None, "cu126"),
+        (7.0, "535.1", "12.8", None, "cu126"),
+        (7.0, "535.1", "12.6", None, None),
+        (7.5, "580.1", "13.0", None, None),
+        (8.6, "550.1", "13.0", None, "cu126"),
+        (8.6, "550.1", None, None, "cu126"),
+        (8.6, "550.1", "12.8", None, None),
+        (8.6, "470.1", "12.6", "525", None),
+        (9.0, "580.1", "12.6", None, None),
+        (12.0, "570.1", "13.0", "580", None),
+        (12.0, "570.1", "12.6", "580", "default"),
+        (10.0, "580.1", "12.6", None, "default"),
+    ],
+)
+def test_the_advice_is_a_build_that_serves_the_card(capability, driver, installed, new_driver, new_build):
+    advice = cards.remedy(cards.Card("card", driver, capability), installed) or ""
+    assert re.findall(r"driver to (\d+)", advice) == ([new_driver] if new_driver else [])
+    assert re.findall(r"TORCH_BUILD=(\w+)", advice) == ([new_build] if new_build else [])
+
+
+def test_the_advised_torch_is_the_locked_one():
+    root = Path(__file__).parents[2]
+    assert f"torch=={cards.LOCKED_TORCH}" in (root / "requirements.lock").read_text().splitlines()
+    assert set(re.findall(r"torch==([\d.]+)", (root / "docs/gpu.md").read_text())) == {cards.LOCKED_TORCH}
 
 
 def test_who_asks_for_the_cpu_is_not_warned(cli, install, monkeypatch):
@@ -79,7 +107,7 @@ def test_auto_tries_a_card_before_it_trusts_it(install, monkeypatch, capfd):
         with pretend_cuda(count=count), pytest.MonkeyPatch.context() as patch:
             patch.setattr(torch.cuda, "get_device_capability", lambda _: (6, 1))
             with devices.claim("auto", Path("seats")) as device:
-                assert device == wanted and "pip install torch==2.7.1" in capfd.readouterr().err
+                assert device == wanted and "TORCH_BUILD=cu126" in capfd.readouterr().err
             assert not devices.free_memory()
 
 
@@ -154,7 +182,7 @@ def test_the_doctor_names_all_that_is_wrong(cli, install, monkeypatch):
     Path("data/ESA-Mission2.zip").write_text("cut off")
     result = cli("doctor", "missions=[mission1,mission2]", "detectors=[hbos]", "chance=false")
     assert result.code == 1 and "see device=auto, mission2, disk, memory." in result.out
-    assert "torch==2.7.1" in rows_of(result)["device=auto"]
+    assert "TORCH_BUILD=cu126" in rows_of(result)["device=auto"]
 
 
 def test_the_doctor_knows_what_is_finished(cli):

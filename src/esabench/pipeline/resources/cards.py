@@ -6,10 +6,19 @@ import subprocess
 from dataclasses import dataclass
 from functools import cache
 
-# The least driver and compute capability for torch's builds, by their major version of CUDA.
-_NEEDS = {13: (580, 7.5), 12: (525, 5.0)}
-# Releases whose default build is for CUDA 12. The first serves capabilities 5.0 to 9.0, and the second 7.0 and up.
-_TORCH_FOR_OLD_CARDS, _TORCH_FOR_OLD_DRIVERS = "2.7.1", "2.9.1"
+LOCKED_TORCH = "2.13.0"
+# Its default build is for CUDA 13, and its only other build for older cards and drivers is for CUDA 12.6.
+_LEAST_DRIVER = {"13": 580, "12.6": 525}
+_LEAST_CAPABILITY = {"13": 7.5, "12.6": 5.0}
+_BLACKWELL = 10.0  # CUDA 12.6 has no kernels from this capability on.
+# Installed over another build, pip would leave the libraries of two CUDA versions in the same folders.
+_INSTALL = {
+    "13": f"`TORCH_BUILD=default scripts/setup` or, in a new environment, `pip install torch=={LOCKED_TORCH}`",
+    "12.6": (
+        "`TORCH_BUILD=cu126 scripts/setup` or, in a new environment, "
+        f"`pip install torch=={LOCKED_TORCH}+cu126 --extra-index-url https://download.pytorch.org/whl/cu126`"
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -50,20 +59,24 @@ def cards_are_hidden() -> bool:
 
 def remedy(card: Card, torch_cuda: str | None) -> str | None:
     """Return what to install for a card that a torch built for this CUDA cannot use. None if that should work."""
-    driver = int(card.driver.partition(".")[0])
-    if card.capability is not None and card.capability < _NEEDS[12][1]:
+    driver, capability = int(card.driver.partition(".")[0]), card.capability or _LEAST_CAPABILITY["13"]
+    if capability < _LEAST_CAPABILITY["12.6"]:
         return "no torch that esabench supports can use it; set device=cpu"
-    if driver < _NEEDS[12][0]:
-        return f"update the driver to {_NEEDS[12][0]} or newer, and run: pip install torch=={_TORCH_FOR_OLD_CARDS}"
+    suits_default = capability >= _LEAST_CAPABILITY["13"] and driver >= _LEAST_DRIVER["13"]
+    build = "13" if suits_default or capability >= _BLACKWELL else "12.6"
 
-    capability = card.capability or _NEEDS[13][1]
-    is_old_card, is_old_driver = capability < _NEEDS[13][1], driver < _NEEDS[13][0]
-    is_for_cuda_12 = torch_cuda is not None and torch_cuda.startswith("12.")
-    if is_old_card and torch_cuda not in ("12.4", "12.6"):
-        return f"install a build for older cards: pip install torch=={_TORCH_FOR_OLD_CARDS}"
-    if is_old_driver and not is_for_cuda_12:
-        return f"install a build for CUDA 12: pip install torch=={_TORCH_FOR_OLD_DRIVERS}, or update the driver to 580"
-    if torch_cuda is None or (torch_cuda in ("12.4", "12.6") and capability >= 10):
-        newest = _TORCH_FOR_OLD_DRIVERS if is_old_driver else "2.13.0"
-        return f"install a build that has its kernels: pip install --force-reinstall torch=={newest}"
-    return None
+    steps = []
+    if driver < _LEAST_DRIVER[build]:
+        steps.append(f"update the driver to {_LEAST_DRIVER[build]} or newer")
+    if not _serves(torch_cuda, capability, max(driver, _LEAST_DRIVER[build])):
+        steps.append(f"install the build for CUDA {build}: {_INSTALL[build]}")
+    return ", and ".join(steps) or None
+
+
+def _serves(torch_cuda: str | None, capability: float, driver: int) -> bool:
+    """Return whether a torch built for this CUDA has kernels for a card, and runs on its driver."""
+    if torch_cuda is None:
+        return False
+    if torch_cuda == "12.6":
+        return capability < _BLACKWELL
+    return capability >= _LEAST_CAPABILITY["13"] and (torch_cuda.startswith("12.") or driver >= _LEAST_DRIVER["13"])
