@@ -4,6 +4,7 @@ Hydra's own launcher gives up on all jobs when the scheduler ends one. Here each
 """
 
 import os
+import re
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
@@ -23,10 +24,17 @@ from esabench.pipeline.job import Job
 from esabench.pipeline.run_job import give_up
 from esabench.pipeline.saving import Failure
 from esabench.processes import kill_descendants
+from esabench.store.runs import open_run
 
 _VISIBLE_GPUS = "CUDA_VISIBLE_DEVICES"
 _SECONDS_BETWEEN_QUESTIONS = 10  # To Slurm, which many users share.
-_ENDED = ("BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED")
+_SECONDS_FOR_FILES = 75  # By default NFS may hide another machine's new file for 60 s.
+_SECONDS_UNLISTED = 300
+_UNLISTED = "UNLISTED"
+_ENDED = {
+    *("BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED"),
+    *("NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"),
+}
 _TIME_LIMIT = Failure("timeout", "Stopped at the launcher's time limit; raise hydra.launcher.timeout_min.")
 
 
@@ -94,31 +102,85 @@ def _executor(cluster: str, settings: Mapping[str, Any]) -> submitit.AutoExecuto
 
 def _wait(cluster: str, waiting: dict[submitit.Job, Job]) -> dict[Job, Path]:
     """Return the folder of each job's run. A job is removed from `waiting` as it ends."""
-    count, asked, folders = len(waiting), time.monotonic(), {}
+    count, folders = len(waiting), {}
+    scheduler = _Local() if cluster == "local" else _Slurm()
     while waiting:
         time.sleep(0.2)
-        states = {}
-        if cluster == "local":
-            states = {handle.job_id: "FAILED" for handle in waiting if handle.done()}
-        elif time.monotonic() - asked > _SECONDS_BETWEEN_QUESTIONS:
-            states, asked = _ended_in_slurm([handle.job_id for handle in waiting]), time.monotonic()
+        overdue = scheduler.overdue(list(waiting))
         for handle in list(waiting):
-            if handle.paths.result_pickle.exists() or handle.job_id in states:
+            if _has_arrived(handle) or handle.job_id in overdue:
+                state = overdue.get(handle.job_id)
+                if state == _UNLISTED:  # If it still exists, it must not run after it was reported as failed.
+                    handle.cancel(check=False)
                 job = waiting.pop(handle)
-                folders[job] = _folder_of(handle, job, states.get(handle.job_id))
+                folders[job] = _folder_of(handle, job, state)
                 note(f"[{count - len(waiting)}/{count}] {job.name} on {job.place} has ended.")
     return folders
 
 
-def _ended_in_slurm(numbers: Sequence[str]) -> dict[str, str]:
-    """Return the state of each job that has ended. Unlike sacct, squeue works on a cluster without accounting."""
-    command = ["squeue", "--noheader", "--array", "--states=all", f"--user={os.getuid()}", "--format=%i %T"]
-    answer = subprocess.run(command, capture_output=True, text=True)
-    if answer.returncode != 0:  # The controller is busy; it is asked again.
+def _has_arrived(handle: submitit.Job) -> bool:
+    """Return whether this machine sees a job's result, and the run that the result names."""
+    if not handle.paths.result_pickle.exists():
+        return False
+    outcome, content = pickle_load(handle.paths.result_pickle)
+    return outcome != "success" or open_run(Path(content)) is not None
+
+
+class _Local:
+    def overdue(self, handles: Sequence[submitit.Job]) -> dict[str, str]:
+        """Return the state of each job that has ended. Its files are on this machine, so none comes late."""
+        return {handle.job_id: "FAILED" for handle in handles if handle.done()}
+
+
+class _Slurm:
+    def __init__(self) -> None:
+        self._asked = time.monotonic()
+        self._last_seen: dict[str, tuple[str, float]] = {}
+        """For each job, its state and the time since which it has had it."""
+
+    def overdue(self, handles: Sequence[submitit.Job]) -> dict[str, str]:
+        """Return the state of each job that has been gone for so long that no result can still be on its way."""
+        now = time.monotonic()
+        if now - self._asked < _SECONDS_BETWEEN_QUESTIONS:
+            return {}
+        self._asked = now
+        overdue = {}
+        for number, state in _states_in_slurm([handle.job_id for handle in handles]).items():
+            earlier, since = self._last_seen.get(number, (state, now))
+            if state == _UNLISTED and earlier in _ENDED:  # Slurm has forgotten how it ended.
+                state = earlier
+            if state != earlier:
+                since = now
+            self._last_seen[number] = state, since
+            has_ended = state in _ENDED and now - since >= _SECONDS_FOR_FILES
+            if has_ended or (state == _UNLISTED and now - since >= _SECONDS_UNLISTED):
+                overdue[number] = state
+        return overdue
+
+
+def _states_in_slurm(numbers: Sequence[str]) -> dict[str, str]:
+    """Return each job's state, or nothing if the controller is too busy to answer.
+
+    squeue works on every cluster, but soon forgets a job that has ended. sacct remembers, where there is accounting.
+    """
+    states = _ask("squeue", "--all", "--array", "--states=all", f"--user={os.getuid()}", "--format=%i|%T")
+    if states is None:
         return {}
-    listed = dict(line.split() for line in answer.stdout.splitlines())
-    states = {number: listed.get(number, "COMPLETED") for number in numbers}
-    return {number: state for number, state in states.items() if state in (*_ENDED, "TIMEOUT")}
+    unlisted = ",".join(number for number in numbers if number not in states)
+    if unlisted:
+        states |= _ask("sacct", "--allocations", "--parsable2", f"--jobs={unlisted}", "--format=JobID,State") or {}
+    return {number: states.get(number, _UNLISTED) for number in numbers}
+
+
+def _ask(program: str, *options: str) -> dict[str, str] | None:
+    """Return the states that a Slurm program lists by job, or None if it fails."""
+    # A user's own defaults, such as SQUEUE_PARTITION, would hide jobs.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("SQUEUE_")}
+    try:
+        answer = subprocess.run([program, "--noheader", *options], capture_output=True, text=True, env=environment)
+    except FileNotFoundError:
+        return {}
+    return dict(re.findall(r"^(\S+)\|(\w+)", answer.stdout, re.MULTILINE)) if answer.returncode == 0 else None
 
 
 def _folder_of(handle: submitit.Job, job: Job, state: str | None) -> Path:
@@ -133,7 +195,9 @@ def _folder_of(handle: submitit.Job, job: Job, state: str | None) -> Path:
         failure = _TIME_LIMIT
     elif state == "OUT_OF_MEMORY":
         failure = Failure("out_of_memory", "Slurm ended it for lack of memory; raise hydra.launcher.mem_gb.")
+    elif state == _UNLISTED and not trace:
+        failure = Failure("failed", f"Slurm no longer lists it, and it left no result; see {handle.paths.stderr}.")
     else:
-        cause = trace.splitlines()[-1] if trace else f"It ended as {state}"
+        cause = trace.splitlines()[-1] if trace else f"It ended as {state} and left no result"
         failure = Failure("failed", f"{cause}; see {handle.paths.stderr}.")
     return give_up(job, failure, trace).folder
