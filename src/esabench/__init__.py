@@ -1,6 +1,7 @@
 """esabench: a fast harness for ESA-ADB, the benchmark for anomaly detection in satellite telemetry."""
 
 import importlib
+import os
 import sys
 import time
 from typing import TYPE_CHECKING, Any
@@ -44,6 +45,8 @@ __all__ = [
 ]
 
 sys.meta_path.append(MovedModules())
+# cuBLAS repeats its results only in a fixed workspace, and torch reads this once, at a process's first product.
+os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
 IMPORTED_AT = time.time()
 """A file of esabench that changes after this is not the code that this process runs."""
 

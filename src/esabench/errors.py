@@ -4,6 +4,20 @@ import difflib
 import errno
 from collections.abc import Collection, Iterable
 
+# torch's errors are known by their words, so that it need not be imported.
+# It tries each of cuDNN's ways to convolve, passes over those that lack memory, and says this if none is left.
+_NO_CONVOLUTION = ("unable to find an engine", "Unable to find a valid cuDNN algorithm")
+_GPU_FULL = (
+    "CUDA out of memory",
+    "CUDA error: out of memory",
+    "CUDA driver error: out of memory",
+    "CUDA_ERROR_OUT_OF_MEMORY",
+    "_ALLOC_FAILED",  # cuBLAS, cuSOLVER, cuFFT and cuDNN 8.
+    "_DEVICE_ALLOCATION_FAILED",  # cuDNN 9.
+    *_NO_CONVOLUTION,
+)
+_HOST_FULL = ("can't allocate memory", "_HOST_ALLOCATION_FAILED")
+
 
 class EsabenchError(ValueError):
     """Bad input or settings. The message is one line: what, where, and how to fix it."""
@@ -42,14 +56,23 @@ def first_line(error: BaseException) -> str:
     return (str(error).strip().splitlines() or [type(error).__name__])[0][:300]
 
 
+def _says(error: BaseException, phrases: Iterable[str]) -> bool:
+    return any(phrase in str(error) for phrase in phrases)
+
+
 def is_gpu_full(error: BaseException) -> bool:
-    # torch's errors are known by their words, so that it need not be imported.
-    words = ("CUDA out of memory", "CUDA error: out of memory", "_STATUS_ALLOC_FAILED")
-    return isinstance(error, RuntimeError) and any(word in str(error) for word in words)
+    return isinstance(error, RuntimeError) and _says(error, _GPU_FULL)
+
+
+def other_cause(error: BaseException) -> str:
+    """Return a sentence to add to the advice for a full GPU, if a broken installation raises the same error."""
+    if _says(error, _NO_CONVOLUTION):
+        return " If it has room, cuDNN cannot run on it; install torch again in a new environment."
+    return ""
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    if isinstance(error, MemoryError) or is_gpu_full(error) or "can't allocate memory" in str(error):
+    if isinstance(error, MemoryError) or is_gpu_full(error) or _says(error, _HOST_FULL):
         return True
     return isinstance(error, OSError) and error.errno == errno.ENOMEM
 
@@ -59,7 +82,8 @@ def explanation(error: BaseException) -> str | None:
     if isinstance(error, EsabenchError | BatchTooLargeError):
         return str(error)
     if is_gpu_full(error):
-        return "The GPU is full; see what else holds it with nvidia-smi, use fewer channels=, or set device=cpu."
+        advice = "see what else holds it with nvidia-smi, use fewer channels=, or set device=cpu"
+        return f"The GPU is full; {advice}.{other_cause(error)}"
     if is_out_of_memory(error):
         return f"Out of memory ({first_line(error)}); use fewer channels, a shorter phase or a longer period."
     if not isinstance(error, OSError) or hasattr(error, "__notes__"):

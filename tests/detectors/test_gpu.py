@@ -1,6 +1,7 @@
 """CUDA against the CPU: on a pretend device always, and on a real one where there is one."""
 
 import gc
+import os
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -15,12 +16,14 @@ from esabench.conf_files import CONF, options
 from esabench.detectors import global_std
 from esabench.detectors.dc_vae import DcVae
 from esabench.detectors.global_std import GlobalStd
+from esabench.detectors.gpu_memory import in_pieces
 from esabench.detectors.hbos import Hbos
 from esabench.detectors.iforest import IsolationForest
 from esabench.detectors.knn import Knn
 from esabench.detectors.nn.steps import Step
 from esabench.detectors.pcc import Pcc
 from esabench.detectors.telemanom import Telemanom
+from esabench.errors import BatchTooLargeError, explanation
 from tests.helpers import EXAMPLES, stored, telemetry, waves, write_mission
 from tests.pretend.cuda import pretend_cuda
 
@@ -226,14 +229,41 @@ def test_a_job_leaves_the_cards_memory_free():
         gc.enable()
 
 
-def test_torchs_newer_precision_settings_are_put_aside_and_given_back():
-    code = """
-import torch
-from esabench.detectors.nn.repeatable import _deterministic_kernels, full_precision
-matmul, conv = torch.backends.cuda.matmul, torch.backends.cudnn.conv
-matmul.fp32_precision, conv.fp32_precision = "tf32", "ieee"
-with full_precision(), _deterministic_kernels():
-    assert matmul.fp32_precision == torch.backends.cudnn.rnn.fp32_precision == "ieee"
-assert matmul.fp32_precision == "tf32"
-"""
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+@pytest.mark.parametrize(
+    ("words", "may_be_broken"),
+    [
+        ("cuDNN error: CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED", False),
+        ("cuDNN error: CUDNN_STATUS_ALLOC_FAILED", False),
+        ("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`", False),
+        ("cuFFT error: CUFFT_ALLOC_FAILED", False),
+        ("CUDA driver error: out of memory", False),
+        ("GET was unable to find an engine to execute this computation", True),
+        ("FIND was unable to find an engine to execute this computation after trying 5 plans.", True),
+    ],
+)
+def test_each_librarys_words_for_a_full_card_are_known(words, may_be_broken):
+    def fits_two(piece):
+        if piece.stop - piece.start > 2:
+            raise RuntimeError(words)
+
+    def never_fits(_):
+        raise RuntimeError(words)
+
+    assert [piece for piece, _ in in_pieces(4, 4, fits_two)] == [slice(0, 2), slice(2, 4)]
+    with pytest.raises(BatchTooLargeError, match="batch_size") as in_training:
+        losses(Linear(penalty=never_fits))
+    for line in (str(in_training.value), explanation(RuntimeError(words))):
+        assert "GPU is full" in line and ("cuDNN cannot run" in line) == may_be_broken
+
+
+def test_cudnns_other_errors_are_not_a_full_card():
+    on_the_host = RuntimeError("cuDNN error: CUDNN_STATUS_INTERNAL_ERROR_HOST_ALLOCATION_FAILED")
+    assert explanation(on_the_host).startswith("Out of memory")
+    assert explanation(RuntimeError("cuDNN error: CUDNN_STATUS_INTERNAL_ERROR")) is None
+
+
+@pytest.mark.parametrize(("own", "wanted"), [({}, ":4096:8"), ({"CUBLAS_WORKSPACE_CONFIG": ":16:8"}, ":16:8")])
+def test_cublas_gets_its_workspace_before_torch_is_imported(own, wanted):
+    code = "import esabench, os, sys; print('torch' in sys.modules, os.environ['CUBLAS_WORKSPACE_CONFIG'])"
+    environment = {name: value for name, value in os.environ.items() if name != "CUBLAS_WORKSPACE_CONFIG"} | own
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True) == f"False {wanted}\n"

@@ -163,6 +163,9 @@ def pretend_cuda(memory=8 * 10**9, count=1):
     fork_rng = torch.random.fork_rng
     with ExitStack() as stack:
         stack.enter_context(patch.multiple(torch.cuda, **functions))
+        # Optimizers ask for the current stream here, which a CUDA build of torch would get from the driver.
+        stream = SimpleNamespace(is_capturing=lambda: False)
+        stack.enter_context(patch.object(torch.accelerator, "current_stream", lambda device=None: stream))
         stack.enter_context(patch.object(torch.random, "fork_rng", lambda _: fork_rng([])))
         stack.enter_context(patch.dict("esabench.pipeline.resources.devices._faults", clear=True))
         yield stack.enter_context(mode)

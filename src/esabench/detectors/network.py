@@ -15,7 +15,7 @@ from esabench.data.telemetry import Telemetry
 from esabench.detectors.nn.repeatable import repeatable
 from esabench.detectors.nn.training import Schedule, Training
 from esabench.detectors.nn.windows import Fragments, Series, fits_on_device, window_starts
-from esabench.errors import BatchTooLargeError, is_gpu_full, require, require_format
+from esabench.errors import BatchTooLargeError, is_gpu_full, other_cause, require, require_format
 
 FORMAT = 1
 
@@ -95,7 +95,7 @@ class Network(Schedule):
                 raise
             raise BatchTooLargeError(
                 f"The GPU is full with batches of {self.batch_size}; see what else holds it with nvidia-smi, or lower "
-                "detector.model.batch_size (in a benchmark, overrides.NAME.model.batch_size)."
+                f"detector.model.batch_size (in a benchmark, overrides.NAME.model.batch_size).{other_cause(error)}"
             ) from error
 
     def _train(self, series: Series, training_starts: np.ndarray, validation_starts: np.ndarray) -> None:

@@ -1,6 +1,5 @@
 """Making torch give one result for one seed."""
 
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -12,7 +11,7 @@ import torch
 def repeatable(device: str, seed: int) -> Iterator[None]:
     """Compute on a device from a seed, and leave the caller's random state and settings as they were."""
     if device == "cpu":
-        with torch.random.fork_rng([]):
+        with torch.random.fork_rng([]), full_precision():
             torch.default_generator.manual_seed(seed)
             yield
         return
@@ -31,27 +30,40 @@ def reseed(device: str, seed: int) -> None:
 
 @contextmanager
 def full_precision() -> Iterator[None]:
-    """Keep matrix products in float32, even if other code in this process has allowed fewer bits."""
-    matmul = torch.backends.cuda.matmul
-    try:
-        before = torch.get_float32_matmul_precision()
-    except RuntimeError:  # torch has two ways to set this, and refuses the older once the newer has been used.
-        with _set(matmul, "fp32_precision", "ieee"):
-            yield
-        return
-    if before != "highest":
+    """Keep products, convolutions and recurrent layers in float32, even if other code has allowed fewer bits.
+
+    TF32 keeps ten bits, which would set a GPU's alarms apart from a CPU's. torch has an older and a newer way to set
+    the precision. Kernels follow the newer, and whatever reads the older raises an error while the two disagree.
+    So both are set.
+    """
+    backends: Any = torch.backends
+    cudnn, mkldnn = backends.cudnn, backends.mkldnn
+    operations = [backends.cuda.matmul, cudnn.conv, cudnn.rnn, mkldnn.matmul, mkldnn.conv, mkldnn.rnn]
+    with ExitStack() as settings:
+        for operation in operations:
+            settings.callback(_restore_precision, operation, operation.fp32_precision)
+            operation.fp32_precision = "ieee"
+        settings.callback(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision())
         torch.set_float32_matmul_precision("highest")
-    try:
+        try:
+            cudnn.allow_tf32  # noqa: B018
+        except RuntimeError:  # It disagrees with "ieee", so it is on.
+            settings.callback(setattr, cudnn, "allow_tf32", True)
+            cudnn.allow_tf32 = False
+            cudnn.conv.fp32_precision = cudnn.rnn.fp32_precision = "ieee"  # The line above has reset them.
         yield
-    finally:
-        if before != "highest":
-            torch.set_float32_matmul_precision(before)
+
+
+def _restore_precision(operation: Any, precision: str) -> None:
+    """Let an operation follow `torch.backends.fp32_precision` again, unless it had a precision of its own."""
+    operation.fp32_precision = "none"
+    if operation.fp32_precision != precision:
+        operation.fp32_precision = precision
 
 
 @contextmanager
 def _deterministic_kernels() -> Iterator[None]:
     """An operation that has no deterministic kernel still runs, with torch's warning."""
-    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS repeats itself only in a fixed workspace.
     was_on = torch.are_deterministic_algorithms_enabled()
     warned_only = torch.is_deterministic_algorithms_warn_only_enabled()
     cudnn: Any = torch.backends.cudnn
@@ -60,12 +72,6 @@ def _deterministic_kernels() -> Iterator[None]:
         torch.use_deterministic_algorithms(True, warn_only=warned_only or not was_on)
         settings.enter_context(_set(cudnn, "deterministic", True))
         settings.enter_context(_set(cudnn, "benchmark", False))
-        # TF32 keeps ten bits, which would set a GPU's alarms apart from a CPU's.
-        try:
-            settings.enter_context(_set(cudnn, "allow_tf32", False))
-        except RuntimeError:  # As in full_precision.
-            settings.enter_context(_set(cudnn.conv, "fp32_precision", "ieee"))
-            settings.enter_context(_set(cudnn.rnn, "fp32_precision", "ieee"))
         yield
 
 
