@@ -176,7 +176,7 @@ class Training:
                     raise zipfile.BadZipFile
             weights, moments, best, history = torch.load(checkpoint, "cpu", weights_only=True)
         except (zipfile.BadZipFile, pickle.UnpicklingError, RuntimeError, ValueError, OSError, EOFError):
-            warn(f"{checkpoint} is damaged; training starts over.")
+            warn(f"{checkpoint} is damaged; training starts over.", of_run=False)
             return False
         self._network.load_state_dict(weights)
         self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": moments})
