@@ -11,6 +11,7 @@ RATIOS = ["resampling", "aspects", "sample_metrics", "classical", "networks"]
 STUDIES = [
     "coverage",
     "checks",
+    "probe",
     "memory",
     "wide_csv",
     "raw_rules",
