@@ -60,7 +60,7 @@ def test_a_run_is_a_readable_folder_that_score_agrees_with(cli):
     folder = Path(result.out.split("Run: ")[1].strip())
     assert folder.parent == Path("results/mission/all/full").absolute() and folder.name[:-7] == "global_std5"
     record, metrics = stored(file="run.json")[0], stored()[0]
-    assert (record["format"], record["status"], record["device"]) == (1, "ok", "cpu")
+    assert (record["format"], record["status"], record["device"]) == (2, "ok", "cpu")
     assert set(record["stages"]) == {"resample", "fit", "score", "threshold", "evaluate"}
     assert pd.read_parquet(folder / "events.parquet")["detected"].mean() == metrics["event_recall"]
 

@@ -167,7 +167,7 @@ def test_clearing_the_cache_keeps_runs_archives_and_work_in_progress(cli):
 def test_a_newer_format_is_refused_and_kept(cli, pattern):
     cli("run", *mini(), *NETWORK)
     (file,) = Path().glob(pattern)
-    file.write_text(newer := json.dumps(json.loads(file.read_text()) | {"format": 2}))
+    file.write_text(newer := json.dumps(json.loads(file.read_text()) | {"format": 99}))
     if "models" in pattern:
         shutil.rmtree("results"), shutil.rmtree("data/cache/scores")
-    assert cli("run", *mini(), *NETWORK).refused(str(file), "format 2", "upgrade") and file.read_text() == newer
+    assert cli("run", *mini(), *NETWORK).refused(str(file), "format 99", "upgrade") and file.read_text() == newer

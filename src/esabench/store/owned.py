@@ -130,11 +130,11 @@ class SealedFolder:
             yield temporary
             if not self.path.exists():
                 remove(self._pending)
-                temporary.rename(self.path)
+                temporary.replace(self.path)
                 return
             with lock_for(self._pending):
                 self._move_in()
-                temporary.rename(self._pending)
+                temporary.replace(self._pending)
                 self._move_in()
         finally:
             remove(temporary)
