@@ -19,7 +19,7 @@ mission:
   trust_pickles: false    # true: load pickles without the allow-list
   label_column: null      # of a single file, or none; null: is_anomaly, anomaly or label
   time_column: null       # null: the one with a usual header
-  time_format: null       # day_first, month_first, a unit since 1970 (s, ms, us, ns), or a pattern like %Y%m%d
+  time_format: null       # day_first, month_first, a unit since 1970 (d, h, min, s, ms, us, ns), or a pattern like %Y%m%d
   decimal: null           # point or comma; null: as the file shows
   telemetry_file: null    # the one to read, where a folder has several
   lightweight: null       # the channels of the lightweight set

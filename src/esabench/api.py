@@ -107,7 +107,8 @@ def results(folder: Path | str = "results", *, superseded: bool = False) -> pd.D
 def leaderboard(folder: Path | str = "results", *, by_group: bool = False) -> pd.DataFrame:
     """Return a row for each collection and entry, best first, with its counts and aspects pooled over the series.
 
-    Runs that belong to no collection are pooled by their origin, such as `esa-ad`. With `by_group`, each group of
+    An entry that lacks a series follows the others, with no `rank` and no score. ESA-AD's missions are pooled as
+    `esa-ad`, each test set once; any other mission is a leaderboard of its own. With `by_group`, each group of
     series, such as SMAP and MSL, has rows of its own.
     """
     from esabench.ranking.leaderboard import leaderboards
@@ -167,7 +168,7 @@ def _settings(
 
 
 def score(
-    alarms: pd.DataFrame | Path | str,
+    alarms: pd.DataFrame | pd.Series | Path | str,
     labels: Path | str,
     start: object,
     end: object,

@@ -53,9 +53,6 @@ def has_plain_fingerprint(mission):
         ("changepoint", flags(20, 25, 40, 45)),
         ("Change Point", flags(3)),
         ("anomaly_type", np.where(PLAIN["anomaly"], "drift", "")),
-        ("fault_class", 2 * flags(*range(20, 25)) + 3 * flags(*range(40, 45))),
-        ("onset", flags(20, 40)),
-        ("healthy", PLAIN["anomaly"] == 0),
     ],
 )
 def test_further_labels_are_no_channel(header, cells, capfd):
@@ -63,10 +60,27 @@ def test_further_labels_are_no_channel(header, cells, capfd):
     assert header in capfd.readouterr().err
 
 
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("fault_class", 2 * flags(*range(20, 25)) + 3 * flags(*range(40, 45))),
+        ("onset", flags(20, 40)),
+        ("healthy", PLAIN["anomaly"] == 0),
+    ],
+)
+def test_the_user_decides_on_a_column_that_only_marks_the_events(header, cells):
+    opened(PLAIN.assign(**{header: cells}))
+    keys = [f"mission.path={FILE}", f"mission.test_start={TIMES[30].isoformat()}"]
+    with pytest.raises(EsabenchError, match=f"{header} marks the labelled events.*channels="):
+        esabench.load(*keys)
+    assert esabench.load(*keys, f"channels=[volt,{header}]")[0].columns == ["volt", header]
+
+
 def test_telemetry_that_resembles_labels_stays():
     more = {"heater": flags(5, 20, 21, 40), "true_anomaly": VOLT + 90, "errors": 7 * PLAIN["anomaly"], "off": 0}
     mission = opened(PLAIN.assign(**more))
     assert mission.catalog.targets == ["volt", *more] and has_plain_fingerprint(mission)
+    assert mission.source.channels_like_labels == []
 
 
 @pytest.mark.parametrize("form", ["wide", "own column", "long"])

@@ -13,9 +13,10 @@ from esabench.console import warn
 from esabench.data.formats.times import iso
 from esabench.data.mission.releases import has_published_bulk
 from esabench.data.mission.samples import SampleReader, Samples
+from esabench.data.mission.single_file import SingleFile
 from esabench.data.resample import Grid, label_codes, samples_over
 from esabench.data.telemetry import Telemetry
-from esabench.errors import EsabenchError, require, require_known, suggestion
+from esabench.errors import EsabenchError, listing, require, require_known, suggestion
 from esabench.pipeline.corrections import Corrections, corrections_for
 from esabench.pipeline.grids import Grids
 from esabench.pipeline.missions import Missions
@@ -51,6 +52,13 @@ class Dataset:
             self.targets,
             "None of these channels is a target; choose one whose Target is YES in channels.csv.",
         )
+        if chosen == "full" and isinstance(self.mission.source, SingleFile):
+            alike = self.mission.source.channels_like_labels
+            require(
+                not alike,
+                f"{self.mission.source.path}: {listing(alike)} marks the labelled events and nothing else, as labels "
+                "do. Name the columns that are telemetry, as in channels=[a,b].",
+            )
         self.telecommands = self._telecommands() if chosen == "full" else []
         self.scored = self.targets
         if config.get("score_channels") not in (None, "full"):

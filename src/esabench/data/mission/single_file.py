@@ -109,15 +109,7 @@ class SingleFile:
         if sheet.is_long:
             return sheet.names
         columns = list(filter(self._is_channel_column, dict.fromkeys(map(sheet.column_of, sheet.names))))
-        is_labelled = np.zeros(len(table), bool)
-        for header in table.headers:
-            if header == self._label_header or (header.startswith(_LABEL_PREFIX) and self._label_header is None):
-                is_labelled |= table.flags_or_other(header)[0] & (self._reading.label_column != NO_LABELS)
-        further = [
-            header
-            for header in columns
-            if is_named_as_labels(table, header) or repeats_labels(table, header, is_labelled, sheet.timed.times)
-        ]
+        further = [header for header in columns if is_named_as_labels(table, header)]
         if further and len(further) < len(columns):
             note(
                 f"{self.path}: left out, as further labels: {listing(further)}. "
@@ -126,6 +118,20 @@ class SingleFile:
             self.ways["further labels"] = further
             columns = [header for header in columns if header not in further]
         return [name for name in sheet.names if sheet.column_of(name) in columns]
+
+    @cached_property
+    def channels_like_labels(self) -> list[str]:
+        """The channels that mark the labelled events and nothing else. Each may be telemetry, or further labels."""
+        sheet, table = self.sheet, self.sheet.timed.table
+        if sheet.is_long or self._reading.label_column == NO_LABELS:
+            return []
+        is_labelled = np.zeros(len(table), bool)
+        for header in table.headers:
+            if header == self._label_header or (header.startswith(_LABEL_PREFIX) and self._label_header is None):
+                is_labelled |= table.flags_or_other(header)[0]
+        columns = {sheet.column_of(name) for name in self._is_target}
+        alike = {column for column in columns if repeats_labels(table, column, is_labelled, sheet.timed.times)}
+        return [name for name in self._is_target if sheet.column_of(name) in alike]
 
     def _cells(self, name: str) -> Cells:
         cells = self.sheet.cells_of(name)
