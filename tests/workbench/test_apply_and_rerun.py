@@ -134,7 +134,7 @@ def test_what_cannot_be_applied_gets_one_line_and_loses_nothing(later, cli):
     later.drop(columns="b").assign(mode=None).to_csv("less.csv", index=False)
     assert cli("apply", run, "data=less.csv").refused("no samples of b, mode")
     assert cli("apply", run, "data=later.csv", "out=later.csv").refused("lies in data=")
-    assert cli("apply", run, "data=later.csv", "out=all.csv").refused("is not a table of alarms")
+    assert cli("apply", run, "data=later.csv", "out=all.csv").refused("overwrite=true")
     assert cli("apply", run, "data=absent.csv").refused("does not exist")
     assert cli("apply", "run=results", "data=later.csv").refused("not a run's folder")
     assert not Path("alarms.csv").exists() and len(pd.read_csv("later.csv")) == 1200
@@ -212,12 +212,12 @@ def test_a_rerun_elsewhere_uses_the_stored_source_and_says_what_differs(cli, mon
     shutil.copytree(run.folder, "elsewhere/run")
     shutil.move("mission", "elsewhere/telemetry")
     monkeypatch.chdir(tmp_path / "elsewhere")
-    assert cli("rerun", "run=run").refused("mission.path=")
-    result = cli("rerun", "run=run", "mission.path=telemetry")
+    assert cli("rerun", "trust=true", "run=run").refused("mission.path=")
+    result = cli("rerun", "trust=true", "run=run", "mission.path=telemetry")
     assert result.code == 0 and "The numbers agree" in result.out and esabench.results().empty
 
     Path("telemetry/labels.csv").write_text(f"ID,Channel,StartTime,EndTime\ne2,a,{at(500)},{at(510)}\n")
-    result = cli("rerun", "run=run", "mission.path=telemetry")
+    result = cli("rerun", "trust=true", "run=run", "mission.path=telemetry")
     assert result.code == 1 and all(word in result.out for word in ("event_f", "the data", "do not agree"))
     assert esabench.run("again", *plain_mission(), config_dir=tmp_path / "plugs").metrics["alarms"] == 0
 
@@ -225,7 +225,7 @@ def test_a_rerun_elsewhere_uses_the_stored_source_and_says_what_differs(cli, mon
 def test_a_rerun_computes_and_never_reads_the_cache(cli):
     scoring("mine", "np.random.default_rng().uniform(size=len(test))")
     run = esabench.run("mine", *plain_mission(), config_dir="plugs")
-    result = cli("rerun", f"run={run.folder}")
+    result = cli("rerun", "trust=true", f"run={run.folder}")
     assert (
         result.code == 1
         and "alarms' times" in result.out
@@ -243,8 +243,8 @@ def test_an_object_from_a_module_and_a_single_file_are_rerun(later, cli):
 
 def test_a_rerun_of_a_rerun_is_computed_too(cli):
     scoring("mine", "np.random.default_rng().uniform(size=len(test))")
-    first = cli("rerun", f"run={esabench.run('mine', *plain_mission(), config_dir='plugs').folder}")
-    assert cli("rerun", f"run={first.out.split('Run: ')[1].splitlines()[0]}").code == 1
+    first = cli("rerun", "trust=true", f"run={esabench.run('mine', *plain_mission(), config_dir='plugs').folder}")
+    assert cli("rerun", "trust=true", f"run={first.out.split('Run: ')[1].splitlines()[0]}").code == 1
 
 
 def test_an_object_is_rerun_with_its_seed_or_refused(cli, monkeypatch):
