@@ -154,7 +154,7 @@ def jobs_on(
 
 def _is_about_the_data(text: str) -> bool:
     """Return whether an override changes the series' rows, or how they are scored."""
-    if text == override("channels", "full"):
+    if text == override("channels", "full") or key_of(text) == "mission.causal":  # Typed or not, these mean the same.
         return False
     return key_of(text).startswith(_DATA_KEYS)
 
