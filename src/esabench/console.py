@@ -1,8 +1,10 @@
 """Notes, warnings and progress. All go to standard error, which leaves standard output to results."""
 
+import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -13,7 +15,16 @@ _SECONDS_BETWEEN_LOG_LINES = 20
 _console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 _warned: set[str] = set()
 _shows_notes = True
-_recordings: list[list[str]] = []
+
+
+@dataclass(frozen=True, eq=False)
+class _Recording:
+    is_exclusive: bool
+    thread: threading.Thread = field(default_factory=threading.current_thread)
+    warnings: list[str] = field(default_factory=list)
+
+
+_recordings: list[_Recording] = []
 
 
 def note(message: str) -> None:
@@ -28,12 +39,20 @@ def warn(message: str, *, of_run: bool = True) -> None:
     a damaged file that is built again.
     """
     if of_run:
-        for warnings in _recordings:
-            if message not in warnings:
-                warnings.append(message)
+        _record(message)
     if message not in _warned and not _console.quiet:
         _warned.add(message)
         _console.print(f"warning: {message}", style="yellow")
+
+
+def _record(message: str) -> None:
+    """The main thread's recordings hear its helpers too. A helper's hears only that helper, such as one channel's."""
+    for each in _recordings[::-1]:
+        if each.thread in (threading.current_thread(), threading.main_thread()):
+            if message not in each.warnings:
+                each.warnings.append(message)
+            if each.is_exclusive:
+                return
 
 
 def warn_again(messages: Iterable[str]) -> None:
@@ -45,13 +64,12 @@ def warn_again(messages: Iterable[str]) -> None:
 @contextmanager
 def recording(*, exclusive: bool = False) -> Iterator[list[str]]:
     """Yield a list that collects the block's warnings, printed or not. With `exclusive`, no outer block gets them."""
-    global _recordings
-    warnings: list[str] = []
-    before, _recordings = _recordings, [warnings] if exclusive else [*_recordings, warnings]
+    own = _Recording(exclusive)
+    _recordings.append(own)
     try:
-        yield warnings
+        yield own.warnings
     finally:
-        _recordings = before
+        _recordings.remove(own)
 
 
 @contextmanager

@@ -1,3 +1,5 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -78,3 +80,17 @@ def test_cuda_says_when_it_hands_back_a_network_that_was_trained_on_a_cpu(cli):
         assert "on a CPU" in printed_afresh(cli, *network, "device=cuda")
         assert "on a CPU" in printed_afresh(cli, *network, "device=cuda", "detector.threshold.level=4")
         assert "on a CPU" not in printed_afresh(cli, "run", "detector=global_std5", *keys, "device=cuda")
+
+
+def test_threads_that_build_entries_side_by_side_keep_their_warnings_apart():
+    both = threading.Barrier(2, timeout=30)
+
+    def build(name):
+        with console.recording() as own:
+            both.wait()
+            console.warn(name)
+            both.wait()
+        return own
+
+    with console.recording() as every, ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(build, "ab")) == [["a"], ["b"]] and sorted(every) == ["a", "b"]
