@@ -19,7 +19,7 @@ MOST_DIFFERING_ROWS = 2
 def test_grids(name):
     from esabench.config.composing import Configs
     from esabench.config.overrides import as_typed
-    from esabench.pipeline.dataset import Dataset
+    from esabench.dataset.dataset import Dataset
 
     data = Dataset(Configs().resolve("run", [*map(as_typed, mini(name))]))
     for part, ours in (("train", data.train), ("test", data.test)):

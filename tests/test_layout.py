@@ -15,13 +15,15 @@ from tests.helpers import ROOT
 SOURCE = ROOT / "src" / "esabench"
 # A part imports from the layers above it here, and from none beside it.
 LAYERS = [
-    {"errors", "files", "console", "threads", "conf_files", "intervals", "processes", "moved"},
+    {"errors", "files", "console", "threads", "conf_files", "intervals", "processes", "meter"},
     {"locks"},
     {"data"},
     {"detectors", "thresholds", "metrics", "post"},
     {"protocols"},
+    {"identity"},
     {"config"},
     {"store"},
+    {"dataset"},
     {"pipeline"},
     {"ranking"},
     {"experiments"},

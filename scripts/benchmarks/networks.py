@@ -10,7 +10,7 @@ import torch
 from esabench import Network, Telemetry
 from esabench.detectors.dc_vae import DcVae
 from esabench.detectors.nn.training import Training
-from esabench.detectors.nn.windows import Series
+from esabench.detectors.nn.windows import WindowSource
 from esabench.detectors.telemanom import Telemanom
 from esabench.thresholds import dynamic_threshold
 from scripts.benchmarks.inputs import LIGHTWEIGHT, rows, telemetry
@@ -51,7 +51,7 @@ def _ready(model: Model, data: Telemetry) -> Model:
 
 @torch.no_grad()
 def _window_by_window(model: DcVae, data: Telemetry) -> None:
-    series = Series(data, model.standardizer, model.device)
+    series = WindowSource(data, model.standardizer, model.device)
     for batch in series.batches(np.arange(len(data) - 255), 256, 32 if model.device == "cpu" else 4096):
         x = batch.transpose(1, 2)
         m, q, *_ = model.module(x, torch.randn(len(x), 2, 256, device=model.device))
@@ -60,7 +60,7 @@ def _window_by_window(model: DcVae, data: Telemetry) -> None:
 
 def _steps(model: Network, data: Telemetry, count: int) -> list[float]:
     """Seconds a step: ours, gathering its batches, and forward, backward and update on a fixed batch."""
-    series, length, size = Series(data, model.standardizer, model.device), model.training_window, model.batch_size
+    series, length, size = WindowSource(data, model.standardizer, model.device), model.training_window, model.batch_size
     starts = np.random.default_rng(0).integers(len(data) - length, size=count * size)
     training = Training(model.module, model.loss, series, length, model)
     training.prepare(starts[:size])

@@ -9,7 +9,7 @@ import torch
 import esabench
 from esabench.data.alarms import Alarms
 from esabench.detectors.dc_vae import DcVae
-from esabench.detectors.nn.windows import Series
+from esabench.detectors.nn.windows import WindowSource
 from esabench.detectors.telemanom import Telemanom
 from esabench.thresholds import Dynamic, Fixed
 from scripts.benchmarks.inputs import DECEMBER, LIGHTWEIGHT, OFFICIAL, STREAM, custom_mission
@@ -68,7 +68,7 @@ def _both_modes(model: Telemanom, test: esabench.Telemetry) -> tuple[dict[str, n
     for model.mode in ("windowed", "streaming"):
         model.module.eval()
         with torch.no_grad():
-            forecasts.append(model.forecast(Series(test, model.standardizer, model.device)))
+            forecasts.append(model.forecast(WindowSource(test, model.standardizer, model.device)))
         errors = np.abs(forecasts[-1] - test.block(test.targets).T)
         flags.append({name: threshold.flags(errors, test) for name, threshold in VARIANTS.items()})
     gap = np.abs(forecasts[0] - forecasts[1])[model.window :] / model.standardizer.scale[model.targets.tolist()]

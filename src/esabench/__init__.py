@@ -2,11 +2,8 @@
 
 import importlib
 import os
-import sys
 import time
 from typing import TYPE_CHECKING, Any
-
-from esabench.moved import MovedModules
 
 if TYPE_CHECKING:
     from esabench import thresholds
@@ -44,7 +41,6 @@ __all__ = [
     "thresholds",
 ]
 
-sys.meta_path.append(MovedModules())
 # cuBLAS repeats its results only in a fixed workspace, and torch reads this once, at a process's first product.
 os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
 IMPORTED_AT = time.time()

@@ -15,7 +15,7 @@ from esabench.errors import require
 from esabench.intervals import Intervals
 from esabench.metrics.sample_based import SampleSettings, evaluate_samples
 from esabench.metrics.truth import Selection
-from esabench.pipeline.scoring import score_against_tables
+from esabench.pipeline.imported_alarms import score_against_tables
 from esabench.protocols import Model, Threshold
 from esabench.thresholds import Contamination
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 def load(*overrides: str, config_dir: Path | str | None = None) -> tuple[Telemetry, Telemetry]:
     """Return the training and the test telemetry for the command line's keys: `load("mission=mission1")`."""
-    from esabench.pipeline.dataset import Dataset
+    from esabench.dataset.dataset import Dataset
 
     configs, keys = _settings(overrides, config_dir)
     return Dataset(configs.resolve("run", keys)).load_telemetry()
@@ -56,7 +56,7 @@ def run(
     fitted = FittedObject(objects["model"]) if "model" in objects else None
     stored = find_or_run(Job(configs.resolve("run", keys), objects=objects)) if objects else run_one(configs, keys)
     local = local_config(stored, configs, [text for text in keys if key_of(text) in LOCAL_KEYS])
-    return Run(stored.folder, stored.record, local, _is_trusted=True, _object=fitted)
+    return Run(stored.folder, stored.record.to_json(), local, _is_trusted=True, _object=fitted)
 
 
 def open_run(folder: Path | str, *overrides: str, config_dir: Path | str | None = None, trust: bool = False) -> "Run":
@@ -72,7 +72,7 @@ def open_run(folder: Path | str, *overrides: str, config_dir: Path | str | None 
 
     stored = finished_run(Path(folder).expanduser().absolute())
     local = local_config(stored, Configs([config_dir] if config_dir else []), [as_typed(text) for text in overrides])
-    return Run(stored.folder, stored.record, local, trust)
+    return Run(stored.folder, stored.record.to_json(), local, trust)
 
 
 def check(

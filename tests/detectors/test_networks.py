@@ -7,7 +7,7 @@ import torch
 from esabench.config.composing import Configs
 from esabench.detectors.dc_vae import DcVae
 from esabench.detectors.global_std import GlobalStd
-from esabench.detectors.nn.windows import Series
+from esabench.detectors.nn.windows import WindowSource
 from esabench.detectors.telemanom import Forecaster, Telemanom
 from esabench.thresholds import Dynamic, Fixed
 from tests.helpers import CONFORMANCE, telemetry, waves
@@ -120,7 +120,9 @@ def test_a_series_that_does_not_fit_is_streamed_to_the_same_scores(monkeypatch, 
     data = telemetry(waves(700))
     resident = untrained(model, waves(700)).score(data)
     starts = np.array([5, 0, 680])
-    batches = [torch.cat([*Series(data, model.standardizer, "cpu", r).batches(starts, 20, 2)]) for r in (True, False)]
+    batches = [
+        torch.cat([*WindowSource(data, model.standardizer, "cpu", r).batches(starts, 20, 2)]) for r in (True, False)
+    ]
     assert batches[0].shape == (3, 20, 3) and torch.equal(*batches)
     monkeypatch.setattr("esabench.detectors.nn.windows._MOST_BYTES_ON_CPU", 0)
     np.testing.assert_array_equal(model.score(data), resident)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import esabench
-from tests.helpers import SHARED, T0, at, needs_real_data, plain_mission, plug_in, scoring, write_tables
+from tests.helpers import OFFICIAL, SHARED, T0, at, needs_real_data, plain_mission, plug_in, scoring, write_tables
 
 LABELS = [("between", "a", 101, 104), ("long", "a", 195, 225), ("on", "b", 300, 300), ("last", "a", 996, 998)]
 
@@ -71,7 +71,7 @@ def spike():
     frame.loc[1503, "a"] = 50
     write_tables("m", [("e", "a", 1503, 1503)], ["a"])
     frame.assign(timestamp=T0 + pd.to_timedelta(frame.index, unit="s")).to_csv("m/telemetry.csv", index=False)
-    return ["mission=custom", "mission.path=m", "mission.period=10s", f"mission.test_start={at(1000)}"]
+    return ["mission=custom", "mission.path=m", "mission.period=10s", f"mission.test_start={at(1000)}", *OFFICIAL]
 
 
 class OnSamples:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import esabench
-from esabench.pipeline.look_ahead import LookAhead
+from esabench.store.look_ahead import LookAhead
 
 ROWS, FIRST_TEST_ROW = 900, 500
 ENTRIES = [
@@ -48,7 +48,7 @@ def earlier_scores(seed, entry):
         run = esabench.run(*entry, *keys, "mission.monotonic=[count]")
         scores.append(run.scores())
     assert not scores[0].equals(scores[1]) or entry == ["missing_samples"]
-    return LookAhead.of_run(run).seconds, *(each[each.index < table.index[cut]] for each in scores)
+    return LookAhead(**run.record["look_ahead"]).seconds, *(each[each.index < table.index[cut]] for each in scores)
 
 
 @pytest.mark.parametrize("seed", range(2))

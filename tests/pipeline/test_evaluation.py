@@ -7,8 +7,8 @@ import pytest
 import esabench
 from esabench.config.composing import Configs
 from esabench.config.overrides import as_typed
+from esabench.dataset.dataset import Dataset
 from esabench.metrics.uncertainty import Bootstrap
-from esabench.pipeline.dataset import Dataset
 from esabench.pipeline.grid_truth import row_scores
 from esabench.store.runs import all_runs
 from scripts.benchmarks.coverage import coverage

@@ -12,10 +12,11 @@ from esabench import Telemetry
 from esabench.data.mission.samples import Samples
 from esabench.data.resample import Grid
 from esabench.pipeline.detect import Detector, fit, raise_alarms, score
-from esabench.pipeline.look_ahead import LookAhead
 from esabench.post.processing import PostProcessing
-from esabench.store.records import checksums, read_sealed, sealed
-from esabench.store.runs import Run
+from esabench.store.look_ahead import LookAhead
+from esabench.store.migrate import upgrade_record
+from esabench.store.record import RunRecord
+from esabench.store.sealing import checksums, read_sealed, sealed
 from esabench.store.stages import InMemory
 from esabench.thresholds import Dynamic, Fixed
 from tests.helpers import SECOND, entries, plain_mission, plug_in, telemetry, waves
@@ -191,7 +192,7 @@ STORES_ITSELF = """    def save(self, folder): (folder / "weights").touch()
 
 
 def shown(run):
-    return str(LookAhead.of_run(run))
+    return str(LookAhead(**run.record["look_ahead"]))
 
 
 def test_the_finding_is_cached_with_the_scores_and_reaches_an_ensemble():
@@ -248,4 +249,5 @@ def test_a_run_that_was_stored_without_a_probe_shows_only_a_built_ins_word(keys,
     plug_in("secret", LOGS_ITS_FITS)
     run = esabench.run(*keys, *plain_mission(), config_dir="plugs")
     claim = {"rows": declared, "period_seconds": 1.0, "post_seconds": 0.0, "lead_seconds": 0.0}
-    assert shown(Run(run.folder, run.record | {"look_ahead": claim})) == text
+    upgraded = upgrade_record(run.record | {"format": 1, "look_ahead": claim}, run.folder)
+    assert str(RunRecord.from_json(upgraded).look_ahead) == text

@@ -55,7 +55,7 @@ def test_every_job_on_a_dataset_gets_its_warnings_and_no_other_job_does():
     labels = Path("mission/labels.csv")
     labels.write_text(labels.read_text() + labels.read_text().splitlines()[-1] + "\n")
     for planned in plan(Configs(), [[*keys, f"detector={name}"] for name in ("global_std3", "global_std5")]):
-        assert ["repeated" in text for text in find_or_run(planned.job).record["warnings"]] == [True]
+        assert ["repeated" in text for text in find_or_run(planned.job).warnings] == [True]
     assert esabench.run("global_std5", *plain_mission()).record["warnings"] == []
 
 

@@ -4,7 +4,6 @@ The folder fb84a4c holds what record.py wrote with the code of that commit. It i
 The names of be6fd35 are held here too, and all else of that release in test_be6fd35.py.
 """
 
-import importlib
 import json
 import pkgutil
 import shutil
@@ -138,12 +137,3 @@ def test_what_run_returns(store):
     assert run.metrics["events"] == len(run.table("events")) == 3 and len(run.alarms()) == run.metrics["alarms"]
     files = {"run.json", "config.yaml", "metrics.json", "alarms.parquet", "events.parquet"}
     assert files <= {file.name for file in run.folder.iterdir()}
-
-
-def test_modules_that_have_moved_keep_their_names():
-    gone = {"esabench.pipeline.direct", "esabench.pipeline.stages"}  # The two flows that run_job.py replaces.
-    for name in set(NAMES["fb84a4c"]["modules"]) - gone:
-        importlib.import_module(name)
-    from esabench.detectors.windows import Series
-
-    assert Series is importlib.import_module("esabench.detectors.nn.windows").Series

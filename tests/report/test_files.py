@@ -126,7 +126,9 @@ def test_a_ranking_without_events_or_without_results_gets_the_figures_that_apply
 
 def test_a_missions_own_settings_add_nothing_to_its_name():
     for mission in ("demo", "mission1", "mission2"):
-        run = SimpleNamespace(config=Configs().resolve("run", [f"mission={mission}"]), record={"split": "test"})
+        run = SimpleNamespace(
+            config=Configs().resolve("run", [f"mission={mission}"]), record=SimpleNamespace(split="test")
+        )
         assert unusual_settings(run) == {}
         run.config["beta"] = 1
         assert unusual_settings(run) == {"beta": 1}

@@ -9,8 +9,8 @@ import pytest
 
 import esabench
 from esabench.files import write_json
-from esabench.store.records import read_sealed, sealed
 from esabench.store.runs import FORMAT
+from esabench.store.sealing import read_sealed, sealed
 from tests.helpers import at, plug_in
 from tests.report.examples import spikes
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import esabench
-from esabench.config import sources
+from esabench.identity import sources
 from tests.helpers import plain_mission, plug_in
 
 SOURCE = """

@@ -12,9 +12,8 @@ import numpy as np
 import pytest
 
 import esabench
-from esabench.config import libraries
-from esabench.config.sources import PACKAGE
-from esabench.store import shipped
+from esabench.identity import libraries, shipped
+from esabench.identity.sources import PACKAGE
 from esabench.thresholds import Fixed
 from tests.helpers import ROOT, command, entries, plain_mission, plug_in, ranked
 

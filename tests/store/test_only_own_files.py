@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import fields
 from itertools import count
 from pathlib import Path
 
@@ -10,7 +11,8 @@ import pytest
 import esabench
 from esabench.store import runs
 from esabench.store.cache import STAGES
-from esabench.store.records import checksums, sealed
+from esabench.store.record import RunRecord
+from esabench.store.sealing import checksums, sealed
 from tests.helpers import entries, plain_mission
 
 
@@ -107,7 +109,8 @@ def write_run(folder, version):
     with runs.replacing_run(folder) as temporary:
         (temporary / "metrics.json").write_text(json.dumps({"version": version}))
         put(temporary, f"model/only_in_{version}")
-        runs.seal(temporary, {"version": version}, {"status": "ok", "version": version})
+        required = {each.name: None for each in fields(RunRecord) if each.default is each.default_factory}
+        runs.seal(temporary, {"version": version}, RunRecord(**required | {"status": "ok", "seed": version}))
 
 
 def test_a_kill_at_any_step_of_a_replacement_leaves_one_whole_run_and_the_users_files():
@@ -132,14 +135,14 @@ def test_a_kill_at_any_step_of_a_replacement_leaves_one_whole_run_and_the_users_
         was_killed = os.waitpid(child, 0)[1]
         assert are_kept(mine)
         (run,) = runs.all_runs(results)
-        assert run.record["version"] == run.metrics["version"] == run.config["version"]
-        seen.add(run.record["version"])
+        assert run.record.seed == run.metrics["version"] == run.config["version"]
+        seen.add(run.record.seed)
         write_run(folder, 3)
         own = {"run.json", "config.yaml", "metrics.json", "model/only_in_3"}
         assert set(checksums(folder)) == own | {"notes.txt", "model/mine.pt"}
         if not was_killed:
             break
-    assert seen == {1, 2} and step > 5 and run.record["version"] == 2
+    assert seen == {1, 2} and step > 5 and run.record.seed == 2
 
 
 def test_a_listing_has_the_old_or_the_new_run_while_another_process_replaces_it():
@@ -154,5 +157,5 @@ def test_a_listing_has_the_old_or_the_new_run_while_another_process_replaces_it(
             os._exit(0)
     while not os.waitpid(child, os.WNOHANG)[0]:
         (run,) = runs.all_runs(Path("results"))
-        assert run.record["version"] == run.metrics["version"] == run.config["version"]
+        assert run.record.seed == run.metrics["version"] == run.config["version"]
     assert runs.open_run(folder).metrics == {"version": 100}

@@ -12,6 +12,7 @@ import pytest
 import esabench
 from esabench.conf_files import CONF, options
 from esabench.files import read_json
+from esabench.store.record import RunRecord
 from esabench.store.runs import seal
 from esabench.thresholds import Fixed
 from esabench.workbench.run import alarms_frame
@@ -104,7 +105,7 @@ def test_thresholds_post_processing_and_parts_are_kept_too(later, keys):
 
 def test_new_telemetry_is_prepared_as_the_runs_was(later):
     from esabench.data.formats.reading import AS_IT_COMES
-    from esabench.workbench.recall import kept_detector
+    from esabench.workbench.recompute import kept_detector
 
     run = esabench.run("global_std3", *KEYS, "mission.monotonic=[b]")
     prepared = kept_detector(run, "cpu", False).preparation.read(Path("later.csv"), AS_IT_COMES)
@@ -177,7 +178,7 @@ def test_a_folder_cannot_name_code_of_its_choice(later, cli, name):
     (run.folder / "model/detector.json").write_text(json.dumps(description))
     config = run.config
     (run.folder / "run.json").unlink()
-    seal(run.folder, config, run.record)
+    seal(run.folder, config, RunRecord.from_json(run.record))
     assert cli("apply", f"run={run.folder}", "data=later.csv").refused("could run any code")
 
 
@@ -213,11 +214,11 @@ def test_a_rerun_elsewhere_uses_the_stored_source_and_says_what_differs(cli, mon
     shutil.move("mission", "elsewhere/telemetry")
     monkeypatch.chdir(tmp_path / "elsewhere")
     assert cli("rerun", "trust=true", "run=run").refused("mission.path=")
-    result = cli("rerun", "trust=true", "run=run", "mission.path=telemetry")
+    result = cli("rerun", "trust=true", "run=run", "mission.path=telemetry", "trust=true")
     assert result.code == 0 and "The numbers agree" in result.out and esabench.results().empty
 
     Path("telemetry/labels.csv").write_text(f"ID,Channel,StartTime,EndTime\ne2,a,{at(500)},{at(510)}\n")
-    result = cli("rerun", "trust=true", "run=run", "mission.path=telemetry")
+    result = cli("rerun", "trust=true", "run=run", "mission.path=telemetry", "trust=true")
     assert result.code == 1 and all(word in result.out for word in ("event_f", "the data", "do not agree"))
     assert esabench.run("again", *plain_mission(), config_dir=tmp_path / "plugs").metrics["alarms"] == 0
 
@@ -272,7 +273,7 @@ def test_ordinary_attributes_come_back_as_they_were():
     import torch
     from sklearn.ensemble import HistGradientBoostingRegressor
 
-    from esabench.store.states import StateReader, StateWriter
+    from esabench.store.object_codec import StateReader, StateWriter
     from esabench.store.trust import Trust
 
     def through_a_file(value):

@@ -8,6 +8,7 @@ import pytest
 
 import esabench
 from esabench.store import runs
+from esabench.store.record import RunRecord
 from tests.helpers import plain_mission, plug_in
 
 THEIRS = """
@@ -22,7 +23,7 @@ def resealed(run, config=None, **fields):
     """Return a copy of a run, as someone else might have made it."""
     folder = shutil.copytree(run.folder, Path("results/a/b/c/theirs"))
     (folder / "run.json").unlink()
-    runs.seal(folder, config or run.config, {k: v for k, v in run.record.items() if k != "format"} | fields)
+    runs.seal(folder, config or run.config, RunRecord.from_json(run.record | fields))
     return folder
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from esabench.checker import scene
 from esabench.checker.probe import Finding, Probe
-from esabench.pipeline import calls
+from esabench.pipeline import plug_in_calls
 from esabench.pipeline.detect import Detector
 from esabench.pipeline.saving import describe_failure
 from esabench.protocols import Storable, offers, rows_read_ahead
@@ -59,9 +59,11 @@ def _storing(detector: Detector, probe: Probe) -> tuple[str, str]:
     if not offers(original.model, Storable):
         return "skipped", "it has no save and load, so only its scores are cached"
     with TemporaryDirectory() as folder:
-        calls.save(original.model, Path(folder, "model"))
+        plug_in_calls.save(original.model, Path(folder, "model"))
         try:
-            stages.fit = replace(original, model=calls.loaded(copy.deepcopy(detector.model), Path(folder, "model")))
+            stages.fit = replace(
+                original, model=plug_in_calls.loaded(copy.deepcopy(detector.model), Path(folder, "model"))
+            )
             differs = probe.usual.differs(probe.respond(scene.test())).any()
         finally:
             stages.fit = original

@@ -12,10 +12,10 @@ from esabench.checker import agreement
 from esabench.checker.pace import forecasts
 from esabench.console import duration, note, quiet, size
 from esabench.data.mission.releases import release
+from esabench.dataset.missions import on_disk
 from esabench.errors import EsabenchError, listing
-from esabench.experiments.forecast import disk_needed, free_disk, memory_needed, state_of
+from esabench.experiments.cost_estimate import disk_needed, free_disk, memory_needed, state_of
 from esabench.pipeline.job import Job
-from esabench.pipeline.missions import on_disk
 from esabench.pipeline.resources import devices
 from esabench.pipeline.resources.cards import installed_cards
 from esabench.pipeline.saving import describe_failure

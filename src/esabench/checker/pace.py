@@ -14,12 +14,12 @@ from esabench.detectors.knn import Knn
 from esabench.detectors.network import Network
 from esabench.detectors.nn.repeatable import repeatable
 from esabench.detectors.nn.training import Training, validation_count
-from esabench.detectors.nn.windows import Series
+from esabench.detectors.nn.windows import WindowSource
 from esabench.errors import EsabenchError
-from esabench.experiments.forecast import JobSize, job_size, model_of, rough_cost
+from esabench.experiments.cost_estimate import JobSize, job_size, model_of, rough_cost
 from esabench.files import digest
-from esabench.pipeline.calls import scores_of
 from esabench.pipeline.job import Job
+from esabench.pipeline.plug_in_calls import scores_of
 from esabench.protocols import Model, uses_training_scores
 
 _ENOUGH_SECONDS = 0.08  # For one timing.
@@ -27,18 +27,18 @@ _FEWEST_ROWS, _MOST_VALUES = 2000, 4_000_000
 
 
 @dataclass(frozen=True)
-class Forecast:
+class TimeEstimate:
     """Seconds. The two differ only where early stopping decides how long a network trains."""
 
     least: float
     most: float
 
 
-def forecasts(jobs: Sequence[Job], device: str, deadline: float) -> dict[Job, Forecast | None]:
+def forecasts(jobs: Sequence[Job], device: str, deadline: float) -> dict[Job, TimeEstimate | None]:
     """Return a forecast for one job of each model. It is None if the detector could not be timed by `deadline`."""
     first_of_model = {model_of(job): job for job in reversed(jobs)}
-    paces: dict[str, Callable[[JobSize], Forecast] | None] = {}
-    found: dict[Job, Forecast | None] = {}
+    paces: dict[str, Callable[[JobSize], TimeEstimate] | None] = {}
+    found: dict[Job, TimeEstimate | None] = {}
     for job in sorted(first_of_model.values(), key=rough_cost, reverse=True):
         size = job_size(job)
         kind = digest(job.detector["model"], size.targets, size.columns)
@@ -78,7 +78,7 @@ def _largest_timing(work: Callable[[Telemetry], object], size: JobSize, rows: in
         before, rows = seconds, 4 * rows
 
 
-def _pace(job: Job, size: JobSize, device: str) -> Callable[[JobSize], Forecast] | None:
+def _pace(job: Job, size: JobSize, device: str) -> Callable[[JobSize], TimeEstimate] | None:
     if size.targets == 0:
         return None
     model = job.build("model", device)
@@ -90,7 +90,7 @@ def _pace(job: Job, size: JobSize, device: str) -> Callable[[JobSize], Forecast]
         return None
 
 
-def _plain_pace(model: Model, scores_training: bool, size: JobSize) -> Callable[[JobSize], Forecast]:
+def _plain_pace(model: Model, scores_training: bool, size: JobSize) -> Callable[[JobSize], TimeEstimate]:
     def work(data: Telemetry) -> None:
         if scores_training:
             scores_of("", model, data, training=True)
@@ -103,19 +103,19 @@ def _plain_pace(model: Model, scores_training: bool, size: JobSize) -> Callable[
     seconds, rows = _largest_timing(fit_and_work, size, _FEWEST_ROWS)
     power = model.growth if isinstance(model, Knn) else 1.0
 
-    def pace(real: JobSize) -> Forecast:
+    def pace(real: JobSize) -> TimeEstimate:
         projected = seconds * max((real.training_rows + real.test_rows) / 2 / rows, 1) ** power
-        return Forecast(projected, projected)
+        return TimeEstimate(projected, projected)
 
     return pace
 
 
-def _network_pace(model: Network, size: JobSize) -> Callable[[JobSize], Forecast]:
+def _network_pace(model: Network, size: JobSize) -> Callable[[JobSize], TimeEstimate]:
     length = model.training_window
     data = made_up(4 * length + model.batch_size, size.targets, size.columns)
     model.initialize(data)
     with repeatable(model.device, model.seed):
-        series, starts = Series(data, model.standardizer, model.device), np.arange(model.batch_size)
+        series, starts = WindowSource(data, model.standardizer, model.device), np.arange(model.batch_size)
         training = Training(model.module, model.loss, series, length, model)
         training.prepare(starts)
         (batch,) = series.batches(starts, length, len(starts))
@@ -135,11 +135,11 @@ def _network_pace(model: Network, size: JobSize) -> Callable[[JobSize], Forecast
     seconds, rows = _largest_timing(model.score, size, length + 64)
     a_row = seconds / (rows - model.window)
 
-    def pace(real: JobSize) -> Forecast:
+    def pace(real: JobSize) -> TimeEstimate:
         steps = min(model.max_steps, real.training_rows // model.batch_size)
         an_epoch = steps * a_step + validation_count(real.validation_rows, model.max_steps) * a_validation_window
         scoring = real.test_rows * a_row
         fewest_epochs = min(model.patience + 1, model.max_epochs)
-        return Forecast(fewest_epochs * an_epoch + scoring, model.max_epochs * an_epoch + scoring)
+        return TimeEstimate(fewest_epochs * an_epoch + scoring, model.max_epochs * an_epoch + scoring)
 
     return pace

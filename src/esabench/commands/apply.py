@@ -22,7 +22,7 @@ def main(configs: Configs, arguments: list[str]) -> None:
     local = local_config(stored, configs, [text for text in arguments if key_of(text) == "device"])
     given = {key: value for key, value in config["mission"].items() if value is not None}
     local["mission"] |= {"telemetry_file": None} | given
-    alarms = Run(folder, stored.record, local, setting(config, "trust", bool)).apply(data)
+    alarms = Run(stored.folder, stored.record.to_json(), local, setting(config, "trust", bool)).apply(data)
     if out.suffix == ".csv":
         output.write_text(to_csv(alarms))
     else:

@@ -7,7 +7,7 @@ from esabench.config.composing import Configs
 from esabench.config.settings import setting
 from esabench.console import size
 from esabench.experiments.benchmark import Benchmark
-from esabench.experiments.forecast import disk_needed, free_disk, rough_cost, state_of
+from esabench.experiments.cost_estimate import disk_needed, free_disk, rough_cost, state_of
 from esabench.experiments.launch import check_jobs, launch
 from esabench.pipeline.job import Job
 from esabench.ranking.standings import standings

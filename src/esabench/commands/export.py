@@ -10,15 +10,15 @@ from esabench.data.formats.official import write_preprocessed
 from esabench.data.formats.spreadsheet import to_csv
 from esabench.data.formats.times import instant
 from esabench.data.resample import Grid
+from esabench.dataset.dataset import Dataset
 from esabench.errors import EsabenchError, require, require_known
 from esabench.experiments.launch import run_one
 from esabench.files import slug
-from esabench.pipeline.dataset import Dataset
 from esabench.ranking.standings import in_reading_order, standings
 from esabench.report.tables.official_results import official_results
 from esabench.store.owned import Output
-from esabench.store.runs import Run, open_finished, stored_runs
-from esabench.workbench.recall import dataset_of
+from esabench.store.runs import StoredRun, open_finished, stored_runs
+from esabench.workbench.recompute import dataset_of
 from esabench.workbench.settings import local_config
 
 _OWN_KEYS = ("format", "out", "run", "overwrite")
@@ -60,19 +60,19 @@ def _preprocessed(data: Dataset, folder: Path, overwrite: bool) -> None:
         write_preprocessed(test_file, data.test, data.test_codes)
 
 
-def _stored(folder: Path) -> Run:
+def _stored(folder: Path) -> StoredRun:
     run = open_finished(folder)
     if run:
         return run
     raise EsabenchError(f"{folder} is not a finished run; give the folder that `esabench run` prints.")
 
 
-def _submission(configs: Configs, run: Run, output: Output) -> None:
-    start, end = (instant(text, "span") for text in run.record["span"])
+def _submission(configs: Configs, run: StoredRun, output: Output) -> None:
+    start, end = (instant(text, "span") for text in run.record.span)
     period = Resampling.of(run.config).period
     if period == USUAL_STEP:  # No key gave it, so the data did.
         period = dataset_of(run, local_config(run, configs, [])).test_grid.period
     grid = Grid.covering(start, end, period)
-    flags = run.alarms().only(run.record["scored_channels"]).rows(grid).to_flags(grid.rows)
+    flags = run.alarms().only(run.record.scored_channels).rows(grid).to_flags(grid.rows)
     with output.writing() as file:
         write_submission(file, grid.start, grid.period, flags)

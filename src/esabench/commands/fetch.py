@@ -2,8 +2,8 @@
 
 from esabench.config.composing import Configs
 from esabench.config.settings import Location
+from esabench.dataset.missions import obtain
 from esabench.errors import require
-from esabench.pipeline.missions import obtain
 
 
 def main(configs: Configs, arguments: list[str]) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from esabench.console import duration
-from esabench.pipeline.look_ahead import LookAhead
 from esabench.ranking.standings import Standing, standings
 from esabench.report.figures.settings import FigureSettings
 from esabench.report.sections import shown_leaderboards, shown_standings
@@ -18,16 +17,16 @@ from esabench.report.tables.rankings import ranking_sheet, uncertainty_sheet
 from esabench.report.tables.single import metrics_sheet
 from esabench.report.terminal import show
 from esabench.report.writer import Destination, write_report
-from esabench.store.runs import Run
+from esabench.store.runs import StoredRun
 
 
-def show_run(run: Run) -> None:
+def show_run(run: StoredRun) -> None:
     (standing,) = standings([run])
-    sheet = metrics_sheet(f"{run.detector} on {standing.title}", run.metrics, run.record.get("own_metrics", []))
+    sheet = metrics_sheet(f"{run.detector} on {standing.title}", run.metrics, run.record.own_metrics)
     show(replace(sheet, notes=[*sheet.notes, *ranking_caveats(standing, standing.entries)]))
-    if "look_ahead" in run.record:
-        print(f"Look-ahead: {LookAhead.of_run(run)}.")
-    delay = run.record.get("post_delay_seconds")
+    if run.record.device:
+        print(f"Look-ahead: {run.record.look_ahead}.")
+    delay = run.record.post_delay_seconds
     if delay:
         print(f"Post-processing decides on an alarm up to {duration(delay)} after the time at which it is stamped.")
     comparison = comparison_sheet(standing)
@@ -52,7 +51,7 @@ def show_and_write(
         if comparison:
             show(in_short(comparison))
         phases = phase_sheet(standing, found)
-        if phases and phases.header[-1] == standing.record["phase"]:
+        if phases and phases.header[-1] == standing.record.phase:
             show(phases)
     for board in shown_leaderboards(found):
         show(leaderboard_sheet(board))
@@ -60,5 +59,5 @@ def show_and_write(
     print(f"\nReport: {destination.page}")
 
 
-def exit_code(runs: Sequence[Run]) -> int:
-    return 0 if all(run.ok or run.record["chance"] for run in runs) else 1
+def exit_code(runs: Sequence[StoredRun]) -> int:
+    return 0 if all(run.ok or run.record.chance for run in runs) else 1

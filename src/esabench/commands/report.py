@@ -33,8 +33,8 @@ def main(configs: Configs, arguments: list[str]) -> None:
         if wanted:
             names = [wanted] if isinstance(wanted, str) else wanted
             for name in names:
-                require_known(key, name, {run.record[key] for run in runs})
-            runs = [run for run in runs if run.record[key] in names]
+                require_known(key, name, {getattr(run.record, key) for run in runs})
+            runs = [run for run in runs if getattr(run.record, key) in names]
             kept += names
     found = in_reading_order(standings(runs, setting(config, "tie_decimals", int, least=0)))
     if config["compare"] is not None:

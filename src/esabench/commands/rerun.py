@@ -5,7 +5,7 @@ from esabench.config.overrides import partition
 from esabench.config.settings import path_setting, setting
 from esabench.report.tables.sheet import Sheet
 from esabench.report.terminal import show
-from esabench.workbench.rerun import TOLERANCE, Difference, rerun
+from esabench.workbench.rerun import TOLERANCE, Discrepancy, rerun
 from esabench.workbench.settings import finished_run, local_config
 
 
@@ -29,7 +29,7 @@ def main(configs: Configs, arguments: list[str]) -> int:
     return 0
 
 
-def _sheet(title: str, found: list[Difference]) -> Sheet:
+def _sheet(title: str, found: list[Discrepancy]) -> Sheet:
     def cell(value: object) -> str:
         return f"{value:.7g}" if isinstance(value, float) else str(value)
 

@@ -14,7 +14,7 @@ from esabench.ranking.current import split_superseded
 from esabench.ranking.standings import standings
 from esabench.report.tables.sheet import Sheet, number
 from esabench.report.terminal import show
-from esabench.store.runs import Run, delete_run, last_request, stored_runs
+from esabench.store.runs import StoredRun, delete_run, last_request, stored_runs
 
 _FILTERS = FILTERS | {"seed": "seeds", "status": "status"}
 
@@ -46,19 +46,19 @@ def main(configs: Configs, arguments: list[str]) -> int:
     return 0
 
 
-def _chosen(everything: list[Run], config: Config) -> list[Run]:
+def _chosen(everything: list[StoredRun], config: Config) -> list[StoredRun]:
     chosen = everything
     for key, name in _FILTERS.items():
         wanted = setting(config, name, str, int, list, optional=True)
         if wanted is None:
             continue
-        known, matching = {str(run.record[key]) for run in everything}, set()
+        known, matching = {str(getattr(run.record, key)) for run in everything}, set()
         for pattern in map(str, wanted if isinstance(wanted, list) else [wanted]):
             own = {value for value in known if value == pattern or fnmatchcase(value, pattern)}
             if not own and (key != "status" or pattern not in ("ok", "failed", "timeout", "out_of_memory")):
                 raise EsabenchError(f"No run has the {key} '{pattern}'. {suggestion(pattern, known)}")
             matching |= own
-        chosen = [run for run in chosen if str(run.record[key]) in matching]
+        chosen = [run for run in chosen if str(getattr(run.record, key)) in matching]
     only_superseded = setting(config, "superseded", bool, optional=True)
     if only_superseded is not None:
         superseded = set(split_superseded(everything)[1])
@@ -69,14 +69,14 @@ def _chosen(everything: list[Run], config: Config) -> list[Run]:
     return chosen
 
 
-def _sheet(chosen: Sequence[Run], everything: Sequence[Run]) -> Sheet:
+def _sheet(chosen: Sequence[StoredRun], everything: Sequence[StoredRun]) -> Sheet:
     labels = {run: entry.label for each in standings(everything) for entry in each.entries for run in entry.runs}
     rows, total = [], 0
     for run in chosen:
-        own_size = sum(length for length, _ in run.record["files"].values())
+        own_size = sum(length for length, _ in run.record.files.values())
         total += own_size
-        state = [run.record["status"]]
-        if run.record["split"] == "validation":
+        state = [run.record.status]
+        if run.record.split == "validation":
             state.append("validation")
         if run not in labels:
             state.append("superseded")
@@ -84,7 +84,7 @@ def _sheet(chosen: Sequence[Run], everything: Sequence[Run]) -> Sheet:
             state.append("model kept")
         if run.warnings:
             state.append("warning")
-        seed = "" if run.record["seed"] is None else str(run.record["seed"])
+        seed = "" if run.record.seed is None else str(run.record.seed)
         asked = last_request(run).time[:16].replace("T", " ")
         score = number(run.metrics.get("event_f"))
         rows.append(

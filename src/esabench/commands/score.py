@@ -14,10 +14,10 @@ from esabench.files import write_json
 from esabench.locks import locked
 from esabench.metrics.ratios import Metrics
 from esabench.pipeline.evaluate import EvaluationSettings, evaluate_detection
+from esabench.pipeline.imported_alarms import read_alarms, score_against_tables
 from esabench.pipeline.job import Job
 from esabench.pipeline.outputs import Detection
 from esabench.pipeline.saving import save_run
-from esabench.pipeline.scoring import read_alarms, score_against_tables
 from esabench.ranking.standings import marked
 from esabench.report.tables.single import metrics_sheet
 from esabench.report.terminal import show

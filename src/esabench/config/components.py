@@ -12,9 +12,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeGuard
 
-from esabench.config.importing import import_current, note_files_in
 from esabench.config.settings import check_kind
 from esabench.errors import EsabenchError, require, suggestion
+from esabench.identity.importing import import_current, note_files_in
 
 METHODS = {
     "model": ("fit", "score"),

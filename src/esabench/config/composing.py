@@ -20,8 +20,8 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from esabench.conf_files import CONF, options
+from esabench.config.fast_overrides import Shortcut
 from esabench.config.overrides import expand_sweeps, flattened, key_of, override, parsed_override, partition
-from esabench.config.shortcut import Shortcut
 from esabench.errors import EsabenchError, first_line, require, suggestion
 
 Config = dict[str, Any]

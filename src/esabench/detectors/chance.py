@@ -6,7 +6,7 @@ from esabench.data.telemetry import Telemetry
 from esabench.detectors.chunks import fill_in_chunks
 from esabench.detectors.dc_vae import DcVae
 from esabench.detectors.global_std import GlobalStd
-from esabench.detectors.nn.windows import Series
+from esabench.detectors.nn.windows import WindowSource
 
 
 class Random:
@@ -40,7 +40,7 @@ class Untrained(DcVae):
     def fit(self, train: Telemetry) -> None:
         self.initialize(train)
 
-    def predict(self, series: Series, data: Telemetry) -> np.ndarray:
+    def predict(self, series: WindowSource, data: Telemetry) -> np.ndarray:
         """Rows that are too few for one window are scored all the same, each from those before it."""
         if len(series) >= self.window:
             return super().predict(series, data)

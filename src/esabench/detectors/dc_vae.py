@@ -13,7 +13,7 @@ from esabench.data.telemetry import Telemetry
 from esabench.detectors.chunks import kind_of
 from esabench.detectors.gpu_memory import in_pieces, size_that_fits
 from esabench.detectors.network import Network, initialize_like_keras
-from esabench.detectors.nn.windows import Series
+from esabench.detectors.nn.windows import WindowSource
 from esabench.errors import require
 
 _ENCODER, _DECODER = (1, 2, 4, 8, 16, 16), (64, 32, 16, 8, 4, 1)  # Dilations: five blocks, then the two heads.
@@ -108,7 +108,7 @@ class DcVae(Network):
         divergence = -0.5 * (1 + log_variance - mean.square() - log_variance.exp())
         return misfit.mean() + divergence.mean() + self.weight_penalty * self.module.penalty()
 
-    def predict(self, series: Series, data: Telemetry) -> np.ndarray:
+    def predict(self, series: WindowSource, data: Telemetry) -> np.ndarray:
         scores = np.full((len(series), len(self.targets)), np.nan, np.float32, order="F")
         first = self.window - 1
 
@@ -123,7 +123,7 @@ class DcVae(Network):
                 task.advance(part.stop - part.start)
         return scores
 
-    def scores_of_rows(self, series: Series, rows: slice) -> np.ndarray:
+    def scores_of_rows(self, series: WindowSource, rows: slice) -> np.ndarray:
         """Return rows x targets from one pass. The first `CONTEXT` of them see zeros in place of earlier rows."""
         x = series.rows(rows).T[None]
         m, q, *_ = self.module(x, self.noise(rows))

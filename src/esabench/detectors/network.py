@@ -14,7 +14,7 @@ from esabench.data.standardize import Standardizer
 from esabench.data.telemetry import Telemetry
 from esabench.detectors.nn.repeatable import repeatable
 from esabench.detectors.nn.training import Schedule, Training
-from esabench.detectors.nn.windows import Fragments, Series, fits_on_device, window_starts
+from esabench.detectors.nn.windows import Fragments, WindowSource, fits_on_device, window_starts
 from esabench.errors import BatchTooLargeError, is_gpu_full, other_cause, require, require_format
 
 FORMAT = 1
@@ -55,7 +55,7 @@ class Network(Schedule):
         """Return the mean loss of a batch: windows x `training_window` x inputs."""
         raise NotImplementedError
 
-    def predict(self, series: Series, data: Telemetry) -> np.ndarray:
+    def predict(self, series: WindowSource, data: Telemetry) -> np.ndarray:
         """Return the scores of `data`, whose inputs `series` holds."""
         raise NotImplementedError
 
@@ -98,7 +98,7 @@ class Network(Schedule):
                 f"detector.model.batch_size (in a benchmark, overrides.NAME.model.batch_size).{other_cause(error)}"
             ) from error
 
-    def _train(self, series: Series, training_starts: np.ndarray, validation_starts: np.ndarray) -> None:
+    def _train(self, series: WindowSource, training_starts: np.ndarray, validation_starts: np.ndarray) -> None:
         untrained = copy.deepcopy(self.module.state_dict())
         training = Training(self.module, self.loss, series, self.training_window, self)
         try:
@@ -117,18 +117,18 @@ class Network(Schedule):
         with torch.no_grad():
             return self._on_series(test, lambda series: self.predict(series, test))
 
-    def _on_series(self, data: Telemetry, work: Callable[[Series], Result]) -> Result:
+    def _on_series(self, data: Telemetry, work: Callable[[WindowSource], Result]) -> Result:
         """Return what `work` makes of the data. If the GPU fills up, try again with the data kept off it."""
         if fits_on_device(data, self.standardizer, self.device):
             try:
                 with repeatable(self.device, self.seed):
-                    return work(Series(data, self.standardizer, self.device, resident=True))
+                    return work(WindowSource(data, self.standardizer, self.device, resident=True))
             except RuntimeError as error:
                 if not is_gpu_full(error):
                     raise
             note("  The GPU is full; trying again with the telemetry kept off it.")
         with repeatable(self.device, self.seed):
-            return work(Series(data, self.standardizer, self.device, resident=False))
+            return work(WindowSource(data, self.standardizer, self.device, resident=False))
 
     def save(self, folder: Path) -> None:
         """Write the weights and the standardization as network.pt."""

@@ -14,7 +14,7 @@ from esabench.data.telemetry import Telemetry
 from esabench.detectors.chunks import kind_of
 from esabench.detectors.gpu_memory import in_pieces, size_that_fits
 from esabench.detectors.network import Network, initialize_like_keras
-from esabench.detectors.nn.windows import Series
+from esabench.detectors.nn.windows import WindowSource
 from esabench.errors import require, require_known
 
 # It is the same on every device, because a streamed forecast depends on where its chunk begins.
@@ -88,13 +88,13 @@ class Telemanom(Network):
         future = batch[:, self.window :].index_select(2, self.targets)
         return nn.functional.mse_loss(self.module(batch[:, : self.window]), future)
 
-    def predict(self, series: Series, data: Telemetry) -> np.ndarray:
+    def predict(self, series: WindowSource, data: Telemetry) -> np.ndarray:
         errors = self.forecast(series)
         for column, name in zip(errors.T, data.targets):
             np.abs(column - data.column(name), out=column)
         return errors
 
-    def forecast(self, series: Series) -> np.ndarray:
+    def forecast(self, series: WindowSource) -> np.ndarray:
         """Return the forecasts as rows x targets, in raw units; NaN if the series is no longer than a window."""
         result = np.full((len(series), len(self.targets)), np.nan, np.float32, order="F")
         rows = len(series) - self.window
@@ -115,11 +115,11 @@ class Telemanom(Network):
         result[: self.window] = result[self.window]
         return result
 
-    def _rows_at_once(self, series: Series) -> int:
+    def _rows_at_once(self, series: WindowSource) -> int:
         bytes_a_row = 4 * (8 * self.units + 2 * series.width)  # Four gates, and the layers' outputs with their copies.
         return size_that_fits(_ROWS_AT_ONCE[kind_of(self.device)], bytes_a_row, self.device)
 
-    def _windowed(self, series: Series) -> Iterator[torch.Tensor]:
+    def _windowed(self, series: WindowSource) -> Iterator[torch.Tensor]:
         """Yield the standardized forecasts, some rows at a time."""
 
         def forecast(part: slice) -> torch.Tensor:
@@ -130,7 +130,7 @@ class Telemanom(Network):
         for _, forecasts in in_pieces(len(series) - self.window, size, forecast):
             yield forecasts
 
-    def _streamed(self, series: Series) -> Iterator[torch.Tensor]:
+    def _streamed(self, series: WindowSource) -> Iterator[torch.Tensor]:
         """Yield the standardized forecasts, some chunks at a time. The chunks run side by side, as a batch."""
         count, warm_up = len(series) - self.window, self.window - 1
         chunk = min(_ROWS_IN_A_CHUNK, count)

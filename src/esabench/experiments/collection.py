@@ -11,13 +11,13 @@ from esabench.config.composing import Config, Configs
 from esabench.config.overrides import expand_sweeps, flattened, key_of, override
 from esabench.config.settings import Location, path_setting, setting
 from esabench.data.collections.series import Files, Series, StoredMission
-from esabench.data.collections.writer import Description, describe_mission, write_series
+from esabench.data.collections.writer import SeriesSummary, describe_mission, write_series
 from esabench.errors import EsabenchError, first_line, require, suggestion
 from esabench.experiments.launch import Planned, Planner
 from esabench.files import read_json, slug, write_json
+from esabench.identity import keys
 from esabench.locks import locked
 from esabench.protocols import Reader
-from esabench.store import identity
 from esabench.store.cache import Store
 from esabench.threads import thread_count
 
@@ -26,12 +26,12 @@ _DATA_KEYS = ("mission.", "channels", "score_channels", "edge_events", "metric",
 
 
 @dataclass(frozen=True)
-class Member:
+class CollectedSeries:
     """One series, ready to run."""
 
     name: str
     path: Path
-    description: Description
+    description: SeriesSummary
 
     def settings(self, collection: str, variant: list[str]) -> dict[str, object]:
         """Return the keys of `run` that make it a job's mission."""
@@ -71,10 +71,10 @@ class Collection:
         self._cache = Store(self._location.data_folder)
         self._files.reading = self._location.reading
 
-    def members(self) -> list[Member]:
+    def members(self) -> list[CollectedSeries]:
         """Return the chosen series. Each is read only if the files, or the reader, have changed since it last was."""
-        reader = identity.of_config(self._config["collection"]["reader"], None)
-        stamp = identity.collection_key(reader, [self._files.stamp(), self._location.reading])
+        reader = keys.of_config(self._config["collection"]["reader"], None)
+        stamp = keys.collection_key(reader, [self._files.stamp(), self._location.reading])
         return [self._member(name, stamp) for name in self._chosen_names()]
 
     def _chosen_names(self) -> list[str]:
@@ -93,11 +93,9 @@ class Collection:
         require(chosen, "collection.series is empty; name some series, or leave it out.")
         return [name for name in names if name in chosen]
 
-    def _member(self, name: str, stamp: str) -> Member:
+    def _member(self, name: str, stamp: str) -> CollectedSeries:
         """A series keeps its place in the cache when its files change, so that its newer runs supersede the older."""
-        folder = self._cache.path(
-            "series", f"{slug(name)}-{identity.series_key(str(self._files.path), self.name, name)}"
-        )
+        folder = self._cache.path("series", f"{slug(name)}-{keys.series_key(str(self._files.path), self.name, name)}")
 
         def build(temporary: Path) -> None:
             series = self._read(name)
@@ -110,8 +108,8 @@ class Collection:
         with locked(folder):
             if not self._cache.is_usable(folder) or read_json(folder / "series.json")["stamp"] != stamp:
                 self._cache.write(folder, build)
-            description = Description(**read_json(folder / "series.json")["description"])
-        return Member(name, Path(description.path or folder / "mission"), description)
+            description = SeriesSummary(**read_json(folder / "series.json")["description"])
+        return CollectedSeries(name, Path(description.path or folder / "mission"), description)
 
     def _read(self, name: str) -> Series | StoredMission:
         target = components.class_name(self._reader)
@@ -130,7 +128,7 @@ class Collection:
 
 
 def jobs_on(
-    planner: Planner, collection: Collection, members: Sequence[Member], templates: Sequence[list[str]]
+    planner: Planner, collection: Collection, members: Sequence[CollectedSeries], templates: Sequence[list[str]]
 ) -> list[Planned]:
     """Return each template's job on each series. A key that the user has set counts before the series' own."""
     jobs = []

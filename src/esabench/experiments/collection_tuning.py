@@ -10,15 +10,15 @@ from esabench.config.overrides import override
 from esabench.config.settings import setting
 from esabench.console import note
 from esabench.errors import listing, require
-from esabench.experiments.collection import Collection, Member, jobs_on
+from esabench.experiments.collection import CollectedSeries, Collection, jobs_on
 from esabench.experiments.launch import Planned, Planner, check_jobs, launch
 from esabench.experiments.search import Values
 from esabench.experiments.tuning import Study, Trial
 from esabench.files import digest, slug
+from esabench.identity.keys import study_key
 from esabench.ranking.leaderboard import leaderboards
 from esabench.ranking.standings import standings
-from esabench.store.identity import study_key
-from esabench.store.runs import Run
+from esabench.store.runs import StoredRun
 
 _TRIAL_RUNS = "studies/runs"  # Inside the results, but apart from the runs that are ranked.
 
@@ -40,7 +40,7 @@ class CollectionStudy(Study):
             self.job.results / "studies" / f"{slug(self._collection.name)}-{slug(self.job.name)}-{key[:10]}.json"
         )
 
-    def _jobs(self, values: Values, members: list[Member], *more: str) -> list[Planned]:
+    def _jobs(self, values: Values, members: list[CollectedSeries], *more: str) -> list[Planned]:
         templates = [["mission=custom", *line, *more] for line in self._for_each_seed(values)]
         return jobs_on(self._planner, self._collection, members, templates)
 
@@ -50,8 +50,8 @@ class CollectionStudy(Study):
         runs = launch(self._configs, planned, check=False, workers=self._collection.workers)
         failed = [run.record for run in runs if not run.ok]
         if failed:  # A score on the other series would flatter it, and draw the search towards it.
-            names = listing(dict.fromkeys(record["part_of"]["series"] for record in failed), 8)
-            return Trial(values, failed[0]["status"], f"It failed on {names}: {failed[0]['error']}", {}, _TRIAL_RUNS)
+            names = listing(dict.fromkeys(record.part_of.series for record in failed if record.part_of), 8)
+            return Trial(values, failed[0].status, f"It failed on {names}: {failed[0].error}", {}, _TRIAL_RUNS)
         (board,) = leaderboards(standings(runs))
         (pooled,) = board.contestants
         require(any(series.events for series in board.series), "The series to tune on hold no event; lower held_out.")
@@ -62,7 +62,7 @@ class CollectionStudy(Study):
         """Trials that failed on no series come first. A stored study may hold scores of those that failed on some."""
         return sorted(super().order(trials), key=lambda number: trials[number].metrics.get("failed", np.inf))
 
-    def test_held_out(self, winner: Trial) -> list[Run]:
+    def test_held_out(self, winner: Trial) -> list[StoredRun]:
         """Return the winner's runs on the series that no trial has seen. They form a leaderboard of their own."""
         require(winner.status == "ok", f"No trial finished; the first said: {winner.error}")
         held_out = copy.copy(self._collection)
@@ -72,7 +72,9 @@ class CollectionStudy(Study):
         return launch(self._configs, planned, workers=self._collection.workers)
 
 
-def split_series(members: list[Member], held_out: float, seed: int) -> tuple[list[Member], list[Member]]:
+def split_series(
+    members: list[CollectedSeries], held_out: float, seed: int
+) -> tuple[list[CollectedSeries], list[CollectedSeries]]:
     """Return the series to tune on and those to hold out, drawn at random and evenly from each group."""
     require(len(members) > 1, "tune holds out whole series, so it needs a collection of at least two.")
     shuffled = [members[position] for position in np.random.default_rng(seed).permutation(len(members))]

@@ -18,17 +18,17 @@ from esabench.conf_files import CONF, options
 from esabench.config.composing import Config, Configs, make_importable
 from esabench.config.overrides import key_of
 from esabench.console import duration, note
+from esabench.dataset.datasets import Datasets
 from esabench.errors import EsabenchError, first_line, require
 from esabench.experiments import worker
-from esabench.experiments.forecast import model_of, rough_cost
+from esabench.experiments.cost_estimate import model_of, rough_cost
 from esabench.experiments.pool import run_in_pool
-from esabench.pipeline.datasets import Datasets
 from esabench.pipeline.evaluate import truth_of
 from esabench.pipeline.job import Job
 from esabench.pipeline.resources.devices import require_device
 from esabench.pipeline.run_job import find_or_run, give_up, hand_back
 from esabench.pipeline.saving import Failure
-from esabench.store.runs import Run, open_run
+from esabench.store.runs import StoredRun, open_run
 
 _SUBMITIT = "hydra_plugins.hydra_submitit_launcher.submitit_launcher"
 _CLUSTERS = {f"{_SUBMITIT}.LocalLauncher": "local", f"{_SUBMITIT}.SlurmLauncher": "slurm"}
@@ -87,7 +87,7 @@ def _complete_configs() -> set[str]:
     return set(options("detector", [CONF])) - {"timeeval"}
 
 
-def run_one(configs: Configs, overrides: Sequence[str], other_keys: Iterable[str] = ()) -> Run:
+def run_one(configs: Configs, overrides: Sequence[str], other_keys: Iterable[str] = ()) -> StoredRun:
     """Return a finished run, or raise its error. It runs in this process, unless a time limit or a launcher is set."""
     (planned,) = plan(configs, [overrides], other_keys)
     check_jobs([planned])
@@ -95,11 +95,13 @@ def run_one(configs: Configs, overrides: Sequence[str], other_keys: Iterable[str
         (run,) = launch(configs, [planned])
     else:
         run = find_or_run(planned.job)
-    require(run.ok, run.record.get("error", ""))
+    require(run.ok, run.record.error or "")
     return run
 
 
-def launch(configs: Configs, planned: Sequence[Planned], check: bool = True, workers: int | None = None) -> list[Run]:
+def launch(
+    configs: Configs, planned: Sequence[Planned], check: bool = True, workers: int | None = None
+) -> list[StoredRun]:
     """Return each job's run, finished or failed. Only what is missing is computed.
 
     With `check`, settings that a detector refuses stop all jobs before any starts; else they fail that one.
@@ -152,7 +154,7 @@ class Work:
         note(title)
         run = worker.workers(1)[0].run(job, self.import_paths)
         if not run.ok:
-            note(f"{title}: {run.record['status']} after {duration(time.monotonic() - began)}: {run.record['error']}")
+            note(f"{title}: {run.record.status} after {duration(time.monotonic() - began)}: {run.record.error}")
         return run.folder
 
 

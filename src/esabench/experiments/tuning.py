@@ -14,14 +14,14 @@ from esabench.experiments.launch import check_jobs, launch, plan, run_one
 from esabench.experiments.search import Space, Values
 from esabench.experiments.validation import check_validation
 from esabench.files import slug, write_json
+from esabench.identity.keys import study_key
 from esabench.locks import locked
 from esabench.metrics.ranking import HIERARCHY, rank
 from esabench.metrics.ratios import Metrics
 from esabench.pipeline.run_job import hand_back
 from esabench.ranking.standings import Entry
-from esabench.store.identity import study_key
-from esabench.store.records import read_sealed, sealed
-from esabench.store.runs import Run
+from esabench.store.runs import StoredRun
+from esabench.store.sealing import read_sealed, sealed
 
 FORMAT = 1
 
@@ -109,7 +109,7 @@ class Study:
         metrics = {name: entry.metrics[name] for name in _KEPT} if entry.ok else {}
         telling = next((run for run in runs if not run.ok), runs[0])
         folder = runs[0].folder.relative_to(self.job.results).as_posix()
-        return Trial(values, telling.record["status"], telling.record.get("error"), metrics, folder)
+        return Trial(values, telling.record.status, telling.record.error, metrics, folder)
 
     def _for_each_seed(self, values: Values) -> list[list[str]]:
         """Return the overrides of each of a trial's jobs."""
@@ -120,7 +120,7 @@ class Study:
         results = {str(number): trial.metrics for number, trial in enumerate(trials)}
         return [int(place.name) for place in rank(results, setting(self.job.config, "tie_decimals", int, least=0))]
 
-    def test(self, winner: Trial) -> list[Run]:
+    def test(self, winner: Trial) -> list[StoredRun]:
         """Return the runs of a trial's settings on the test set, one for each seed."""
         require(winner.status == "ok", f"No trial finished; the first said: {winner.error}")
         return [run_one(self._configs, line) for line in self._for_each_seed(winner.values)]

@@ -7,9 +7,9 @@ import numpy as np
 
 from esabench.console import warn
 from esabench.data.formats.times import DAY, iso
+from esabench.dataset.dataset import Dataset
 from esabench.errors import require
 from esabench.metrics.truth import Selection, Truth
-from esabench.pipeline.dataset import Dataset
 
 _ENOUGH = 10
 

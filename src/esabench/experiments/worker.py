@@ -19,17 +19,17 @@ from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 
 from esabench.config.composing import Config, make_importable
-from esabench.config.importing import plain_path
 from esabench.console import duration, note, only_warnings
+from esabench.dataset.datasets import Datasets
 from esabench.errors import EsabenchError, explanation
-from esabench.pipeline.datasets import Datasets
+from esabench.identity.importing import plain_path
+from esabench.identity.shipped import OutdatedProcessError
 from esabench.pipeline.job import Job
 from esabench.pipeline.resources import devices
 from esabench.pipeline.run_job import find_or_run, give_up
 from esabench.pipeline.saving import Failure, describe_failure
 from esabench.processes import kill_descendants, on_signal
-from esabench.store.runs import Run, now, open_run, runs_with_key
-from esabench.store.shipped import OutdatedProcessError
+from esabench.store.runs import StoredRun, now, open_run, runs_with_key
 from esabench.threads import thread_count
 
 _PROGRAM = f"import json, sys; sys.path[:] = json.loads(sys.argv[1]); from {__name__} import serve; serve()"
@@ -115,7 +115,7 @@ class Worker:
         self.is_dismissed = False
         """Set from another thread, before `stop`, so that the killed job is not stored as a failure."""
 
-    def run(self, job: Job, import_paths: list[Path], is_quiet: bool = False) -> Run:
+    def run(self, job: Job, import_paths: list[Path], is_quiet: bool = False) -> StoredRun:
         """Return the job's run, whatever became of it."""
         if self.is_dismissed:
             raise KeyboardInterrupt
@@ -213,6 +213,6 @@ def _failed_run(job: Job, began: str) -> Path | None:
     """Return the folder in which the job has just stored its failure, if it got that far."""
     with suppress(Exception):  # What kept it from storing one is raised here again.
         runs = runs_with_key(job.folder.parent, job.folder_name, job.key)
-        if runs and runs[0].record["finished"] >= began:
+        if runs and runs[0].record.finished >= began:
             return runs[0].folder
     return None

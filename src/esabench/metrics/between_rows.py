@@ -8,7 +8,7 @@ from esabench.data.resample import Grid
 from esabench.intervals import Intervals
 from esabench.metrics.event_wise import Outcome, event_wise, match
 from esabench.metrics.ratios import Metrics
-from esabench.metrics.truth import Rows, Truth
+from esabench.metrics.truth import LabelRows, Truth
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ def grid_effects(truth: Truth, alarms: Intervals, outcome: Outcome, period: int,
     return GridEffects(metrics, is_between_rows, is_missed_by_grid, is_false_by_grid)
 
 
-def _flagging(labels: Rows, grid: Grid) -> Intervals:
+def _flagging(labels: LabelRows, grid: Grid) -> Intervals:
     """Return the alarms of a detector that flags the grid rows in each label row, or the next one if there are none."""
     first, last = grid.row_from(labels.start), grid.row_until(labels.end)
     return Intervals.of(grid.times(first), grid.times(np.maximum(first, last) + 1))

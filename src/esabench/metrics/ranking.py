@@ -10,14 +10,14 @@ OFFICIAL_HIERARCHY = (*HIERARCHY[:-1], "affiliation_f_official")
 
 
 @dataclass(frozen=True)
-class Place:
+class Rank:
     name: str
     rank: int
     decided_by: str | None
     """The aspect that sets it above the next place (for the last, below the one before); None on a full tie."""
 
 
-def rank(results: Mapping[str, Metrics], decimals: int = 3, hierarchy: Sequence[str] = HIERARCHY) -> list[Place]:
+def rank(results: Mapping[str, Metrics], decimals: int = 3, hierarchy: Sequence[str] = HIERARCHY) -> list[Rank]:
     """Return the places, best first. Values tie if they print alike at `decimals`; undefined loses to any number."""
     keys = {name: _sort_key(metrics, decimals, hierarchy) for name, metrics in results.items()}
     order = sorted(keys, key=lambda name: keys[name], reverse=True)
@@ -28,7 +28,7 @@ def rank(results: Mapping[str, Metrics], decimals: int = 3, hierarchy: Sequence[
         rival = ranked[position - 1] if is_last else ranked[position + 1]
         differing = [aspect for aspect, own, other in zip(hierarchy, key, rival) if own != other]
         decided_by = differing[0] if differing else None
-        places.append(Place(name, ranked.index(key) + 1, decided_by))
+        places.append(Rank(name, ranked.index(key) + 1, decided_by))
     return places
 
 

@@ -24,7 +24,7 @@ _LONGEST_SPAN = 140 * 365 * DAY  # Affiliation counts half nanoseconds in int64.
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class LabelRows:
     """Closed intervals, each of one event. Events and channels are positions in the Truth's lists."""
 
     event: np.ndarray
@@ -32,10 +32,10 @@ class Rows:
     end: np.ndarray
     channel: np.ndarray
 
-    def __getitem__(self, index: np.ndarray) -> "Rows":
-        return Rows(self.event[index], self.start[index], self.end[index], self.channel[index])
+    def __getitem__(self, index: np.ndarray) -> "LabelRows":
+        return LabelRows(self.event[index], self.start[index], self.end[index], self.channel[index])
 
-    def merged(self) -> "Rows":
+    def merged(self) -> "LabelRows":
         """Return each event's rows merged into fragments, across channels. A fragment's channel is -1."""
         starts = self.start[np.lexsort((self.start, self.event))]
         by_end = np.lexsort((self.end, self.event))
@@ -43,7 +43,7 @@ class Rows:
         breaks = np.ones(len(starts) + 1, bool)
         breaks[1:-1] = (starts[1:] > ends[:-1]) | (events[1:] != events[:-1])
         first = breaks[:-1]
-        return Rows(events[first], starts[first], ends[breaks[1:]], np.full(first.sum(), -1))
+        return LabelRows(events[first], starts[first], ends[breaks[1:]], np.full(first.sum(), -1))
 
 
 def selected_events(events: pd.DataFrame, selection: Selection) -> np.ndarray:
@@ -112,7 +112,7 @@ class Truth:
         """The selected events that have a row here."""
 
         number = np.where(counted, np.cumsum(counted) - 1, -1)
-        self.all_rows = Rows(number[event], starts[kept], ends[kept], channel[kept])
+        self.all_rows = LabelRows(number[event], starts[kept], ends[kept], channel[kept])
         """Unselected events' rows have event -1."""
         self.rows = self.all_rows[self.all_rows.event >= 0]
         self.label_rows = np.flatnonzero(kept)[self.all_rows.event >= 0]
@@ -132,11 +132,11 @@ class Truth:
         changed.labelled = Intervals.of(changed.all_rows.start, changed.all_rows.end)
         return changed
 
-    def any_by_event(self, rows: Rows, mask: np.ndarray) -> np.ndarray:
+    def any_by_event(self, rows: LabelRows, mask: np.ndarray) -> np.ndarray:
         """Return, for each event, whether `mask` holds on any of its rows."""
         return np.bincount(rows.event[mask], minlength=len(self)) > 0
 
-    def earliest_by_event(self, rows: Rows, instants: np.ndarray) -> np.ndarray:
+    def earliest_by_event(self, rows: LabelRows, instants: np.ndarray) -> np.ndarray:
         """Return, for each event, the least of its rows' `instants`; the largest int64 if it has no row."""
         earliest = np.full(len(self), np.iinfo(np.int64).max)
         np.minimum.at(earliest, rows.event, instants)

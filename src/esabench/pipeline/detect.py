@@ -13,11 +13,11 @@ from esabench.data.alarms import Alarms
 from esabench.data.telemetry import Telemetry
 from esabench.detectors.ensemble import Ensemble, Member
 from esabench.errors import require
-from esabench.pipeline import calls
+from esabench.meter import StageCost, measured
+from esabench.pipeline import plug_in_calls
 from esabench.pipeline.off_grid import at_sample_times
 from esabench.pipeline.outputs import Detection, FitRecord, RaisedAlarms, Scores, ScoresOfOneFit
 from esabench.pipeline.probe import ReadAhead, probe_model, probe_threshold
-from esabench.pipeline.resources.meter import StageCost, measured
 from esabench.pipeline.snapshot import Snapshot
 from esabench.post.processing import PostProcessing
 from esabench.protocols import (
@@ -89,18 +89,18 @@ class FittedDetector:
         checkpoint = self.store.checkpoint() if offers(self.detector.model, Resumable) else None
         train = self.train[: -self.held_out_rows] if self.held_out_rows else self.train
         with measured() as cost:
-            history = calls.fit(self.detector.model, train, checkpoint)
+            history = plug_in_calls.fit(self.detector.model, train, checkpoint)
         return Fit(self.detector.model, FitRecord(uuid.uuid4().hex, self.detector.device, cost, history))
 
     def _save(self, fit: Fit, folder: Path) -> None:
         assert offers(fit.model, Storable)
         fit.record.save(folder)
-        calls.save(fit.model, folder / "model")
+        plug_in_calls.save(fit.model, folder / "model")
 
     def _load(self, folder: Path) -> Fit | None:
         if not any((folder / "model").glob("*")):  # Its `save` is for something else, or it learns nothing.
             return None
-        return Fit(calls.loaded(self.detector.model, folder / "model"), FitRecord.load(folder))
+        return Fit(plug_in_calls.loaded(self.detector.model, folder / "model"), FitRecord.load(folder))
 
 
 def fit(
@@ -138,7 +138,7 @@ def _scores(fitted: FittedDetector, data: Telemetry, name: StageName, store: Sta
         has_seen_them = name == "training_scores" and not fitted.held_out_rows
         before = Snapshot(model) if probes else None
         with measured() as cost:
-            values = calls.scores_of(fitted.detector.name, model, data, training=has_seen_them)
+            values = plug_in_calls.scores_of(fitted.detector.name, model, data, training=has_seen_them)
         read_ahead = probe_model(model, before, data, values) if before else None
         return Scores(values, uuid.uuid4().hex, record, cost, scores_in_raw_units(model), read_ahead)
 
@@ -185,7 +185,9 @@ def fit_threshold(fitted: FittedDetector, scores: ScoresOfOneFit) -> None:
     """Fit the threshold on the training rows' scores, or on those of the held-out rows alone."""
     rows = slice(-fitted.held_out_rows, None)
     train = fitted.train[rows] if fitted.held_out_rows else fitted.train
-    calls.fit_threshold(fitted.detector.threshold, train, scores.training.values[rows] if scores.training else None)
+    plug_in_calls.fit_threshold(
+        fitted.detector.threshold, train, scores.training.values[rows] if scores.training else None
+    )
 
 
 def raise_alarms(fitted: FittedDetector, scores: ScoresOfOneFit, test: Telemetry, store: StageStore) -> Detection:
@@ -196,9 +198,9 @@ def raise_alarms(fitted: FittedDetector, scores: ScoresOfOneFit, test: Telemetry
         with measured() as cost:
             fit_threshold(fitted, scores)
             before = Snapshot(detector.threshold) if fitted.probes else None
-            flags = calls.flags_of(detector.name, detector.threshold, test, scores.test.values)
+            flags = plug_in_calls.flags_of(detector.name, detector.threshold, test, scores.test.values)
             alarms = Alarms.from_flags(flags, test.grid, test.targets)
-            levels = calls.levels_of(detector.threshold, test)
+            levels = plug_in_calls.levels_of(detector.threshold, test)
             if len(alarms) and offers(detector.model, ScoresSamples):
                 model = fitted.fit.model
                 assert offers(model, ScoresSamples)

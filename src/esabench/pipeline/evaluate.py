@@ -9,8 +9,11 @@ import pandas as pd
 
 from esabench.config.settings import group_setting, setting
 from esabench.data.alarms import Alarms
+from esabench.dataset.dataset import Dataset
+from esabench.dataset.official_rules import default_edge_rule
 from esabench.errors import require, require_known
 from esabench.intervals import Intervals
+from esabench.meter import StageCost, measured
 from esabench.metrics.aspects import Evaluation, evaluate
 from esabench.metrics.between_rows import GridEffects, grid_effects
 from esabench.metrics.breakdowns import by_channel, event_kinds, recall_by_kind
@@ -18,13 +21,10 @@ from esabench.metrics.ratios import Metrics
 from esabench.metrics.sample_based import SampleSettings, evaluate_samples
 from esabench.metrics.truth import DROP, EDGE_RULES, Selection, Truth
 from esabench.metrics.uncertainty import Bootstrap
-from esabench.pipeline.dataset import Dataset
 from esabench.pipeline.grid_truth import grid_truth, row_scores
-from esabench.pipeline.official_rules import default_edge_rule
+from esabench.pipeline.imported_alarms import warn_of_rows_left_out
 from esabench.pipeline.outputs import Detection
 from esabench.pipeline.own_metrics import evaluate_own
-from esabench.pipeline.resources.meter import StageCost, measured
-from esabench.pipeline.scoring import warn_of_rows_left_out
 from esabench.pipeline.views import Views
 from esabench.protocols import Evidence, Metric
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from esabench.data.standardize import Standardizer
+from esabench.dataset.dataset import Dataset
 from esabench.intervals import Intervals
 from esabench.metrics.truth import Selection, selected_events
-from esabench.pipeline.dataset import Dataset
 
 
 def grid_truth(dataset: Dataset, events: Selection) -> tuple[np.ndarray, np.ndarray]:

@@ -10,7 +10,6 @@ from typing import Any
 
 from esabench.config import components
 from esabench.config.composing import ENSEMBLE, Config
-from esabench.config.importing import LateCode, is_unchanged
 from esabench.config.settings import (
     Location,
     Resampling,
@@ -22,18 +21,20 @@ from esabench.config.settings import (
     setting,
     timeout_setting,
 )
+from esabench.dataset.dataset import Dataset
+from esabench.dataset.datasets import Datasets
+from esabench.dataset.missions import needs_download
+from esabench.dataset.official_rules import with_default_rules
 from esabench.errors import require_known
 from esabench.files import digest, slug
-from esabench.pipeline.dataset import Dataset
-from esabench.pipeline.datasets import Datasets
+from esabench.identity import keys, shipped
+from esabench.identity.importing import LateCode, is_unchanged
+from esabench.identity.keys import Code, Identity
 from esabench.pipeline.detect import Detector
 from esabench.pipeline.evaluate import EvaluationSettings
-from esabench.pipeline.missions import needs_download
-from esabench.pipeline.official_rules import with_default_rules
 from esabench.protocols import Metric, held_out_share, scoring_settings
-from esabench.store import earlier_keys, identity, shipped
-from esabench.store.identity import Code, Identity
-from esabench.store.runs import Run, folder_for, runs_with_key
+from esabench.store import earlier_keys
+from esabench.store.runs import StoredRun, folder_for, runs_with_key
 from esabench.store.stages import InMemory, OnDisk, StageStore
 
 ROLES = ("model", "threshold")
@@ -130,15 +131,15 @@ class Job:
         """The identities of its model and its threshold."""
         shipped.require_loaded_as_on_disk()
         return {
-            role: identity.of_object(self.objects[role])
+            role: keys.of_object(self.objects[role])
             if role in self.objects
-            else identity.of_config(self.detector.get(role), self.seed)
+            else keys.of_config(self.detector.get(role), self.seed)
             for role in ROLES
         }
 
     @cached_property
     def _metrics(self) -> dict[str, Identity]:
-        return {name: identity.of_config(config, None) for name, config in self.metric_configs.items()}
+        return {name: keys.of_config(config, None) for name, config in self.metric_configs.items()}
 
     @property
     def _plug_ins(self) -> list[Identity]:
@@ -183,13 +184,13 @@ class Job:
     @cached_property
     def code(self) -> Code:
         """All that its alarms depend on, from the grid on."""
-        code = self.parts["model"].code | self.parts["threshold"].code | identity.stage_code(shipped.ALARMS)
-        return code | identity.stage_code(shipped.POST) if self.post.is_active else code
+        code = self.parts["model"].code | self.parts["threshold"].code | keys.stage_code(shipped.ALARMS)
+        return code | keys.stage_code(shipped.POST) if self.post.is_active else code
 
     @cached_property
     def metric_code(self) -> Code:
         """All that makes its test rows and judges its alarms."""
-        code = identity.stage_code(shipped.DATA) | identity.stage_code(shipped.METRICS)
+        code = keys.stage_code(shipped.DATA) | keys.stage_code(shipped.METRICS)
         for metric in self._metrics.values():
             code |= metric.code
         return code
@@ -210,7 +211,7 @@ class Job:
         if self.post.lead:
             settings.append({"lead": self.post.lead})
         parts = [*self.parts.values(), *self._metrics.values()]
-        return identity.run_key(self.dataset.key, parts, settings, self.code | self.metric_code)
+        return keys.run_key(self.dataset.key, parts, settings, self.code | self.metric_code)
 
     @cached_property
     def earlier_key(self) -> str | None:
@@ -238,8 +239,8 @@ class Job:
     def comparable_key(self) -> str:
         data, scoring = self.dataset, replace(self.evaluation, silence_always_on=False)
         # What the causal rules learn from the training rows differs between phases, and leaves the test set the same.
-        fingerprint = identity.causal(data.mission.fingerprint) if data.resampling.causal else data.fingerprint
-        return identity.comparable_key(
+        fingerprint = keys.causal(data.mission.fingerprint) if data.resampling.causal else data.fingerprint
+        return keys.comparable_key(
             fingerprint, data.resampling, data.test_grid, data.scored, scoring, self._metrics, self._further_rules
         )
 
@@ -254,12 +255,12 @@ class Job:
         members = []
         for position, member in enumerate(detector.members):
             own = config["model"]["members"][position]
-            own_parts = {role: identity.of_config(own[role], self.seed) for role in ROLES}
+            own_parts = {role: keys.of_config(own[role], self.seed) for role in ROLES}
             members.append(self._cache_of(member, own, own_parts, late))
-        data = identity.without_held_out(self.dataset.key, held_out_share(detector.threshold))
+        data = keys.without_held_out(self.dataset.key, held_out_share(detector.threshold))
         model, scoring = parts["model"], scoring_settings(detector.model)
         titles = type(detector.model).__name__, type(detector.threshold).__name__
-        names = identity.stage_names(data, model, parts["threshold"], scoring, titles)
+        names = keys.stage_names(data, model, parts["threshold"], scoring, titles)
         return OnDisk(
             self.dataset.store, names, earlier_keys.model_name(data, model, scoring, titles[0]), late, members
         )
@@ -291,17 +292,17 @@ class Job:
         parent = self.results.joinpath(*(slug(name) for name in astuple(self.place)))
         return folder_for(parent, self.folder_name, self.key)
 
-    def finished(self) -> Run | None:
+    def finished(self) -> StoredRun | None:
         """Return its stored run, if there is one that belongs to the code and the data as they are now."""
         if not self.is_built_from_config or needs_download(self.location):
             return None
         for run in runs_with_key(self.folder.parent, self.folder_name, self.key):
-            counts = self.forced_by in (None, run.record["forced_by"]) and (run.keeps_model or not self._asks_to_keep)
-            if run.ok and counts and is_unchanged(run.record["late_code"]):
+            counts = self.forced_by in (None, run.record.forced_by) and (run.keeps_model or not self._asks_to_keep)
+            if run.ok and counts and is_unchanged(run.record.late_code):
                 return run
         if self.earlier_key and not self.forced_by and not self._asks_to_keep:
             for run in runs_with_key(self.folder.parent, self.folder_name, self.earlier_key):
-                if run.ok and earlier_keys.has_same_libraries(run.record["versions"], self.code):
+                if run.ok and earlier_keys.has_same_libraries(run.record.versions, self.code):
                     return run
         return None
 

@@ -2,8 +2,8 @@
 
 from esabench.config.composing import Config, Configs
 from esabench.config.overrides import flattened, override
+from esabench.dataset.official_rules import with_default_rules
 from esabench.pipeline.job import Job
-from esabench.pipeline.official_rules import with_default_rules
 
 _MISSIONS = ("mission1", "mission2")
 _DATA_KEYS = ("period", "start", "end", "test_start", "validation_start", "monotonic", "causal", "telecommands")

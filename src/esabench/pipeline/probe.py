@@ -14,7 +14,7 @@ from esabench.config.components import class_name
 from esabench.console import quiet, recording, warn
 from esabench.data.telemetry import Telemetry
 from esabench.errors import first_line
-from esabench.pipeline import calls
+from esabench.pipeline import plug_in_calls
 from esabench.pipeline.changed_future import Change, ChangingTelemetry, limits_of, width_of
 from esabench.pipeline.snapshot import Snapshot, is_built_in
 from esabench.protocols import Model, Threshold, rows_read_ahead
@@ -64,7 +64,7 @@ def probe_model(model: Model, before: Snapshot[Model], test: Telemetry, scores: 
 
         def respond(change: Change | None) -> np.ndarray:
             with before.restored() as copy:
-                return calls.scores_of(class_name(model), copy, data.with_change(change))
+                return plug_in_calls.scores_of(class_name(model), copy, data.with_change(change))
 
         return respond
 
@@ -86,7 +86,7 @@ def probe_threshold(
         def respond(change: Change | None) -> np.ndarray:
             changed = change.applied(given[:rows], limits) if change else given[:rows].copy()
             with before.restored() as copy:
-                return calls.flags_of(class_name(threshold), copy, data.with_change(change), changed)
+                return plug_in_calls.flags_of(class_name(threshold), copy, data.with_change(change), changed)
 
         return respond
 

@@ -8,16 +8,10 @@ from importlib.metadata import distributions
 from pathlib import Path
 
 from esabench.pipeline.job import Job
+from esabench.store.record import Commit
 from esabench.store.runs import SOURCE
 
 _PACKAGES = "requirements.txt"
-
-
-@dataclass(frozen=True)
-class Commit:
-    commit: str
-    dirty: bool
-    """Whether the plug-ins' files, or with no plug-in any tracked file, differ from that commit."""
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import traceback
 from contextlib import suppress
 
 from esabench.config.components import show_logs_of
-from esabench.config.importing import LateCode, watching
 from esabench.console import note, recording, warn_again
 from esabench.errors import EsabenchError
+from esabench.identity.importing import LateCode, watching
 from esabench.locks import locked
 from esabench.pipeline.changes import why_again
 from esabench.pipeline.detect import fit, post_process, raise_alarms, score
@@ -16,10 +16,10 @@ from esabench.pipeline.provenance import Provenance
 from esabench.pipeline.resources import devices
 from esabench.pipeline.run_warnings import opening_data, warn_if_fitted_on_cpu
 from esabench.pipeline.saving import Failure, Origins, describe_failure, save_failure, save_run
-from esabench.store.runs import Run, note_request
+from esabench.store.runs import StoredRun, note_request
 
 
-def run_job(job: Job, device: str, late: LateCode, warnings: list[str]) -> Run:
+def run_job(job: Job, device: str, late: LateCode, warnings: list[str]) -> StoredRun:
     """Compute a job's run. Each stage takes its output from the store if it is there. `warnings` grows meanwhile."""
     detector, metrics = job.detector_on(device), job.build_metrics()
     store, provenance = job.store_for(detector, late), Provenance.of(job)
@@ -35,14 +35,14 @@ def run_job(job: Job, device: str, late: LateCode, warnings: list[str]) -> Run:
     return save_run(job, detection, assessment, late.files(), Origins(provenance, fitted, scores.test), warnings)
 
 
-def hand_back(job: Job, run: Run) -> Run:
+def hand_back(job: Job, run: StoredRun) -> StoredRun:
     """Return a job's stored run, after printing its warnings and noting that it was asked for."""
-    warn_again(run.record.get("warnings", []))
-    warn_if_fitted_on_cpu(job, run.record.get("device"))
+    warn_again(run.record.warnings)
+    warn_if_fitted_on_cpu(job, run.record.device)
     return note_request(run, job.code)
 
 
-def find_or_run(job: Job) -> Run:
+def find_or_run(job: Job) -> StoredRun:
     """Return the job's finished run, which is computed unless it is stored. A failure is stored, and then raised."""
     with opening_data(job):
         folder = job.folder
@@ -66,7 +66,7 @@ def find_or_run(job: Job) -> Run:
             raise
 
 
-def give_up(job: Job, failure: Failure, trace: str | None = None) -> Run:
+def give_up(job: Job, failure: Failure, trace: str | None = None) -> StoredRun:
     """Return the run of a job whose process has ended without a word. It is a failed one, unless it had finished."""
     with locked(job.folder):
         return job.finished() or save_failure(job, failure, trace)

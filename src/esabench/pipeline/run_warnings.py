@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from weakref import WeakKeyDictionary
 
 from esabench.console import recording, warn, warn_again
-from esabench.pipeline.dataset import Dataset
+from esabench.dataset.dataset import Dataset
 from esabench.pipeline.job import Job
 
 _of_datasets: WeakKeyDictionary[Dataset, dict[str, None]] = WeakKeyDictionary()

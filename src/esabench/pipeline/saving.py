@@ -2,7 +2,7 @@
 
 import platform
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -14,17 +14,27 @@ from esabench.console import warn
 from esabench.data.formats.times import iso
 from esabench.errors import EsabenchError, explanation, first_line, is_out_of_memory, listing
 from esabench.files import write_json
+from esabench.identity import keys
 from esabench.pipeline.detect import FittedDetector
 from esabench.pipeline.evaluate import Assessment, truth_of
 from esabench.pipeline.job import Job
-from esabench.pipeline.keeping import keep
-from esabench.pipeline.look_ahead import LookAhead
+from esabench.pipeline.kept_detector import keep
 from esabench.pipeline.outputs import Detection, Scores
 from esabench.pipeline.paper import departures
 from esabench.pipeline.provenance import Provenance
-from esabench.store import identity
-from esabench.store.records import Record
-from esabench.store.runs import MODEL, Run, delete_run, now, open_finished, open_run, replacing_run, runs_with_key, seal
+from esabench.store.look_ahead import LookAhead
+from esabench.store.record import CachedScores, PartOf, RunRecord
+from esabench.store.runs import (
+    MODEL,
+    StoredRun,
+    delete_run,
+    now,
+    open_finished,
+    open_run,
+    replacing_run,
+    runs_with_key,
+    seal,
+)
 from esabench.store.stages import OnDisk
 
 
@@ -56,18 +66,17 @@ def save_run(
     late_code: Mapping[str, str],
     origins: Origins | None = None,
     warnings: Sequence[str] = (),
-) -> Run:
+) -> StoredRun:
     """Return the stored run. `late_code` holds the files that the job loaded beyond those in its key."""
     folder = job.folder
     if not job.is_built_from_config:
-        folder = _beside(folder, identity.output_key(detection.alarms, detection.scores)[:4])
+        folder = _beside(folder, keys.output_key(detection.alarms, detection.scores)[:4])
     elif late_code:
-        folder = _beside(folder, identity.late_key(late_code)[:4])
-    record = _record(job, "ok") | _how_it_came_about(job, detection, assessment) | {"late_code": dict(late_code)}
-    record["warnings"] = [*warnings, *_warn_if_always_on(job, record)]
+        folder = _beside(folder, keys.late_key(late_code)[:4])
+    record = _finished_record(job, detection, assessment)
+    record = replace(record, late_code=dict(late_code), warnings=[*warnings, *_warn_if_always_on(job, record)])
     if origins:
-        git = origins.provenance.git
-        record |= {"git": asdict(git) if git else None, "scores": _where_scores_are(job, origins)}
+        record = replace(record, git=origins.provenance.git, scores=_where_scores_are(job, origins))
     tables = dict(assessment.tables)
     if detection.fit and detection.fit.history:
         tables["history"] = pd.DataFrame(detection.fit.history)
@@ -88,33 +97,33 @@ def save_run(
     return _reopen(folder)
 
 
-def _warn_if_always_on(job: Job, record: Record) -> list[str]:
+def _warn_if_always_on(job: Job, record: RunRecord) -> list[str]:
     """Return the warning, if there is one. It is not printed for each series of a collection."""
-    if not record.get("always_on") or job.is_chance:
+    if not record.always_on or job.is_chance:
         return []
-    message = f"{job.name} flags every test row on {listing(record['always_on'])}; it is scored as it is."
-    if not record["part_of"]:
+    message = f"{job.name} flags every test row on {listing(record.always_on)}; it is scored as it is."
+    if not record.part_of:
         warn(message)
     return [message]
 
 
-def _where_scores_are(job: Job, origins: Origins) -> Record:
+def _where_scores_are(job: Job, origins: Origins) -> CachedScores:
     """Return the scores' cache entry and checksum. An object's scores are put there now, and no job ever uses them."""
-    checksum, store = identity.scores_checksum(origins.scores.values), origins.fitted.store
+    checksum, store = keys.scores_checksum(origins.scores.values), origins.fitted.store
     if isinstance(store, OnDisk):
-        return {"entry": store.scores_entry, "checksum": checksum}
+        return CachedScores(store.scores_entry, checksum)
     name = f"{job.folder_name}-{job.key}-{checksum}"
     job.dataset.store.get("scores", name, origins.scores.save, read=lambda folder: None)
-    return {"entry": name, "checksum": checksum}
+    return CachedScores(name, checksum)
 
 
-def save_failure(job: Job, failure: Failure, trace: str | None = None, warnings: Sequence[str] = ()) -> Run:
+def save_failure(job: Job, failure: Failure, trace: str | None = None, warnings: Sequence[str] = ()) -> StoredRun:
     """Return the stored run of a job that failed. A finished run of the same job stays."""
     folder = _beside(job.folder, "failed") if open_finished(job.folder) else job.folder
     with replacing_run(folder) as temporary:
         events = len(truth_of(job.dataset, job.evaluation.events))  # A leaderboard counts them as missed.
-        outcome = {"error": failure.message, "traceback": trace, "events_to_find": events, "warnings": list(warnings)}
-        seal(temporary, _portable(job), _record(job, failure.status) | outcome)
+        record = replace(_record(job, failure.status), error=failure.message, traceback=trace)
+        seal(temporary, _portable(job), replace(record, events_to_find=events, warnings=list(warnings)))
     return _reopen(folder)
 
 
@@ -122,7 +131,7 @@ def _beside(folder: Path, ending: str) -> Path:
     return folder.with_name(f"{folder.name}-{ending}")
 
 
-def _reopen(folder: Path) -> Run:
+def _reopen(folder: Path) -> StoredRun:
     run = open_run(folder)
     if run is None:
         raise EsabenchError(f"{folder} cannot be read back; check the disk.")
@@ -137,53 +146,55 @@ def _portable(job: Job) -> Config:
     return config | {"mission": mission, "paths": paths, "detector": job.detector}
 
 
-def _record(job: Job, status: str) -> Record:
+def _record(job: Job, status: str) -> RunRecord:
     data, grid = job.dataset, job.dataset.test_grid
-    return {
-        "status": status,
-        "key": job.key,
-        "detector": job.name,
-        "chance": job.is_chance,
+    return RunRecord(
+        status=status,
+        key=job.key,
+        detector=job.name,
+        chance=job.is_chance,
         **asdict(job.place),
-        "split": job.config["split"],
-        "events": job.evaluation.events,
-        "seed": job.seed_in_effect,
-        "origin": data.origin,
-        "departures": departures(job) if data.origin == "esa-ad" else None,
-        "fingerprint": data.mission.fingerprint,
-        "span": [iso(grid.start), iso(grid.end)],
-        "scored_channels": data.scored,
-        "comparable": job.comparable_key,
-        "finished": now(),
-        "forced_by": job.forced_by,
-        "part_of": job.config.get("part_of"),
-        "versions": _versions(),
-        "code": job.code,
-        "metric_code": job.metric_code,
-    }
+        split=job.config["split"],
+        events=job.evaluation.events,
+        seed=job.seed_in_effect,
+        origin=data.origin,
+        departures=departures(job) if data.origin == "esa-ad" else None,
+        fingerprint=data.mission.fingerprint,
+        span=[iso(grid.start), iso(grid.end)],
+        scored_channels=data.scored,
+        comparable=job.comparable_key,
+        finished=now(),
+        forced_by=job.forced_by,
+        part_of=PartOf(**job.config["part_of"]) if job.config.get("part_of") else None,
+        versions=_versions(),
+        code=job.code,
+        metric_code=job.metric_code,
+    )
 
 
-def _how_it_came_about(job: Job, detection: Detection, assessment: Assessment) -> Record:
-    costs = job.dataset.costs | detection.costs | {"evaluate": assessment.cost}
-    flooded = [name or "all channels" for name in assessment.always_on]
-    record: Record = {
-        "stages": {stage: asdict(cost) for stage, cost in costs.items()},
-        "silenced" if job.evaluation.silence_always_on else "always_on": flooded,
-        "own_metrics": assessment.own_names,
-        **{
-            name: float(assessment.tables["blocks"][name].sum())
-            for name in ("nominal_seconds", "alarmed_nominal_seconds")
-        },
-    }
-    if detection.fit:
-        model = job.detector["model"]
-        record["device"] = detection.fit.device
-        record["scoring"] = {name: model[name] for name in detection.scoring_settings if name in model}
-        record["levels"], record["targets"] = detection.levels, job.dataset.targets
-        record["look_ahead"] = asdict(LookAhead.of(detection.read_ahead.rows, job.dataset.test_grid, job.post))
-    if detection.post_delay is not None:
-        record["post_delay_seconds"] = detection.post_delay / 1e9
-    return record
+def _finished_record(job: Job, detection: Detection, assessment: Assessment) -> RunRecord:
+    flooded, blocks = [name or "all channels" for name in assessment.always_on], assessment.tables["blocks"]
+    record = replace(
+        _record(job, "ok"),
+        stages=job.dataset.costs | detection.costs | {"evaluate": assessment.cost},
+        silenced=flooded if job.evaluation.silence_always_on else [],
+        always_on=[] if job.evaluation.silence_always_on else flooded,
+        own_metrics=assessment.own_names,
+        nominal_seconds=float(blocks["nominal_seconds"].sum()),
+        alarmed_nominal_seconds=float(blocks["alarmed_nominal_seconds"].sum()),
+        post_delay_seconds=None if detection.post_delay is None else detection.post_delay / 1e9,
+    )
+    if not detection.fit:
+        return record
+    model = job.detector["model"]
+    return replace(
+        record,
+        device=detection.fit.device,
+        scoring={name: model[name] for name in detection.scoring_settings if name in model},
+        levels=detection.levels,
+        targets=job.dataset.targets,
+        look_ahead=LookAhead.of(detection.read_ahead.rows, job.dataset.test_grid, job.post),
+    )
 
 
 @cache

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from esabench.dataset.dataset import Dataset
+from esabench.dataset.suspect_channels import Causes
 from esabench.intervals import Intervals
 from esabench.metrics.aspects import Evaluation
 from esabench.metrics.between_rows import GridEffects
 from esabench.metrics.truth import Truth
-from esabench.pipeline.causes import Causes
-from esabench.pipeline.dataset import Dataset
 from esabench.pipeline.outputs import Detection
 
 _BUCKETS, _TIMELINE_BUCKETS = 160, 600

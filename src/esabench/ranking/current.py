@@ -8,10 +8,8 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from esabench.config.overrides import flattened
-from esabench.store.identity import Code, differences
-from esabench.store.runs import Request, Run, last_request
-
-PLACE = ("mission", "phase", "channels")
+from esabench.identity.keys import Code, differences
+from esabench.store.runs import Request, StoredRun, last_request
 
 # These say where and how a job ran, or reach the detector's own settings, or are kept apart.
 _NOT_SETTINGS = (
@@ -29,29 +27,29 @@ _NOT_SETTINGS = (
 _NOT_SETTINGS_EITHER = ("silence_always_on", "mission.path", "mission.trust_pickles", "detector.output")
 
 
-_settings: WeakKeyDictionary[Run, dict[str, Any]] = WeakKeyDictionary()
+_settings: WeakKeyDictionary[StoredRun, dict[str, Any]] = WeakKeyDictionary()
 
 
-def settings_of(run: Run) -> dict[str, Any]:
+def settings_of(run: StoredRun) -> dict[str, Any]:
     """Return what can tell two runs of a detector apart, under the keys that a user would type."""
     if run not in _settings:
         _settings[run] = _read_settings(run)
     return _settings[run]
 
 
-def _read_settings(run: Run) -> dict[str, Any]:
+def _read_settings(run: StoredRun) -> dict[str, Any]:
     config = {key: value for key, value in run.config.items() if key not in _NOT_SETTINGS and key != "part_of"}
     settings = {key: value for key, value in flattened(config) if key not in _NOT_SETTINGS_EITHER and value != {}}
     settings["edge_events"] = run.config.get("edge_events") or "drop"  # Runs of esabench 0.1 have no such key.
-    return settings | {"silenced": bool(run.record.get("silenced"))}
+    return settings | {"silenced": bool(run.record.silenced)}
 
 
-def entry_key(run: Run) -> str:
+def entry_key(run: StoredRun) -> str:
     """Return a text that is equal for the runs of one entry."""
     # An unset key counts as absent, as it is in runs from before it was added. For a detector, None is a value.
     settings = settings_of(run)
     settings = {key: value for key, value in settings.items() if value is not None or key.startswith("detector.")}
-    return json.dumps([[run.record[key] for key in PLACE], settings], sort_keys=True, default=str)
+    return json.dumps([run.record.place, settings], sort_keys=True, default=str)
 
 
 @dataclass
@@ -66,10 +64,10 @@ class _Current:
     ranking: dict[tuple[str, str | None], str] = field(default_factory=dict)
     """By entry and the mission's path."""
 
-    def accept(self, run: Run, request: Request) -> bool:
+    def accept(self, run: StoredRun, request: Request) -> bool:
         """Return whether a run agrees with all that were asked for after it, and take note of it if so."""
-        ranking, entry, seed = run.record["comparable"], entry_key(run), run.record["seed"]
-        code = self.code[(*(run.record[key] for key in PLACE), ranking, run.detector)]
+        ranking, entry, seed = run.record.comparable, entry_key(run), run.record.seed
+        code = self.code[(*run.record.place, ranking, run.detector)]
         on_these_files = entry, run.config["mission"]["path"]
         if (ranking, entry, seed) in self.seeds:
             return False
@@ -86,7 +84,7 @@ class _Current:
         return True
 
 
-def split_superseded(runs: Iterable[Run]) -> tuple[list[Run], list[Run]]:
+def split_superseded(runs: Iterable[StoredRun]) -> tuple[list[StoredRun], list[StoredRun]]:
     """Return the current runs and the superseded ones, each in the order given.
 
     Within a ranking, all runs of one detector are of one version of its code: the one that was last asked for.
@@ -100,7 +98,7 @@ def split_superseded(runs: Iterable[Run]) -> tuple[list[Run], list[Run]]:
     return [run for run in distinct if run in current], [run for run in distinct if run not in current]
 
 
-def behind_elsewhere(runs: Iterable[Run]) -> set[Run]:
+def behind_elsewhere(runs: Iterable[StoredRun]) -> set[StoredRun]:
     """Return the current runs whose detector has since been run with other code, on other data."""
     requests = {run: last_request(run) for run in runs}
     newest: dict[str, Code] = defaultdict(dict)

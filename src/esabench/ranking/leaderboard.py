@@ -14,12 +14,12 @@ import numpy as np
 from esabench.metrics.event_wise import corrected_precision
 from esabench.metrics.ranking import HIERARCHY, rank
 from esabench.metrics.ratios import f_score, ratio
-from esabench.pipeline.look_ahead import LookAhead
-from esabench.ranking.current import PLACE, settings_of
+from esabench.ranking.current import settings_of
 from esabench.ranking.labels import label_among
 from esabench.ranking.pooling import pools
 from esabench.ranking.standings import Entry, Standing, marked
-from esabench.store.runs import Run
+from esabench.store.look_ahead import LookAhead
+from esabench.store.runs import StoredRun
 
 COUNTS = ("found", "missed", "false_alarms", "alarmed_nominal_seconds", "nominal_seconds")
 
@@ -44,7 +44,7 @@ class SeriesResult:
 
     @cached_property
     def events(self) -> int:
-        known = [run.metrics.get("events", run.record.get("events_to_find")) for run in self.standing.runs]
+        known = [run.metrics.get("events", run.record.events_to_find) for run in self.standing.runs]
         return next((int(count) for count in known if count is not None), 0)
 
 
@@ -95,7 +95,7 @@ class Contestant:
         events = sum(series.events for series in self.series)
         rows = []
         for seed in self.seeds:
-            runs = [run for entry in finished for run in entry.runs if run.record["seed"] == seed]
+            runs = [run for entry in finished for run in entry.runs if run.record.seed == seed]
             found, false_alarms = (
                 sum(run.metrics[name] for run in runs) for name in ("detected_events", "false_alarms")
             )
@@ -138,8 +138,8 @@ class Contestant:
     def seconds(self) -> float:
         """The detector's own time, summed over series."""
         own_stages = ("fit", "score_training", "score", "threshold", "post")
-        costs = [entry.runs[0].record["stages"] for entry in self.finished if entry]
-        return sum(stages[name]["seconds"] for stages in costs for name in own_stages if name in stages)
+        costs = [entry.runs[0].record.stages for entry in self.finished if entry]
+        return sum(stages[name].seconds for stages in costs for name in own_stages if name in stages)
 
     @property
     def look_ahead(self) -> LookAhead:
@@ -149,12 +149,12 @@ class Contestant:
 
     @property
     def peak_memory(self) -> int:
-        costs = [cost for entry in self.finished if entry for cost in entry.runs[0].record["stages"].values()]
-        return max((cost["peak_memory"] or 0 for cost in costs), default=0)
+        costs = [cost for entry in self.finished if entry for cost in entry.runs[0].record.stages.values()]
+        return max((cost.peak_memory or 0 for cost in costs), default=0)
 
 
-def _seconds(run: Run, name: str) -> float:
-    return float(run.record[name] if name in run.record else run.table("blocks")[name].sum())
+def _seconds(run: StoredRun, name: str) -> float:
+    return float(getattr(run.record, name))
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,7 +164,7 @@ class Leaderboard:
     unordered: list[Contestant]
 
     @property
-    def _first_run(self) -> Run:
+    def _first_run(self) -> StoredRun:
         return self.series[0].standing.runs[0]
 
     @property
@@ -173,12 +173,12 @@ class Leaderboard:
 
     @property
     def is_collection(self) -> bool:
-        return bool(self._first_run.record.get("part_of"))
+        return bool(self._first_run.record.part_of)
 
     @property
     def title(self) -> str:
         events = sum(series.events for series in self.series)
-        origins = {series.standing.record["origin"] for series in self.series}
+        origins = {series.standing.record.origin for series in self.series}
         title = f"Leaderboard of {self.name}: {len(self.series):,} series, {events:,} events"
         return marked(title, "simulated" if "simulated" in origins else "")
 
@@ -235,9 +235,9 @@ def leaderboards(standings: Sequence[Standing]) -> list[Leaderboard]:
 
 def _result(standing: Standing) -> SeriesResult:
     record = standing.record
-    if record.get("part_of"):
-        return SeriesResult(record["part_of"]["series"], record["part_of"]["group"], standing)
-    return SeriesResult(" / ".join(record[key] for key in PLACE), record["mission"], standing)
+    if record.part_of:
+        return SeriesResult(record.part_of.series, record.part_of.group, standing)
+    return SeriesResult(" / ".join(record.place), record.mission, standing)
 
 
 def _contestants(series: list[SeriesResult]) -> list[Contestant]:
@@ -245,14 +245,14 @@ def _contestants(series: list[SeriesResult]) -> list[Contestant]:
 
     ESA's missions set some of a network's sizes. So outside collections, a detector with one entry in each is one too.
     """
-    is_collection = bool(series[0].standing.record.get("part_of"))
+    is_collection = bool(series[0].standing.record.part_of)
     with_variants = set()
     for each in series:
         counts = Counter(entry.runs[0].detector for entry in each.standing.entries)
         with_variants |= {name for name, count in counts.items() if count > 1}
 
     entries: dict[tuple[str, str], list[Entry | None]] = defaultdict(lambda: [None] * len(series))
-    examples: dict[tuple[str, str], Run] = {}
+    examples: dict[tuple[str, str], StoredRun] = {}
     for position, each in enumerate(series):
         for entry in each.standing.entries:
             run = entry.runs[0]
@@ -266,11 +266,11 @@ def _contestants(series: list[SeriesResult]) -> list[Contestant]:
     for (detector, settings), run in examples.items():
         others = [json.loads(text) for name, text in examples if name == detector]
         label = label_among(detector, json.loads(settings), others)
-        contestants.append(Contestant(label, detector, bool(run.record["chance"]), series, entries[detector, settings]))
+        contestants.append(Contestant(label, detector, bool(run.record.chance), series, entries[detector, settings]))
     return contestants
 
 
-def _own_settings(run: Run, label: str) -> dict[str, object]:
+def _own_settings(run: StoredRun, label: str) -> dict[str, object]:
     """Return the detector's settings, and any others that set this entry apart within its series."""
     settings = settings_of(run)
     return {

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from esabench.ranking.current import PLACE
 from esabench.ranking.standings import Standing, in_reading_order
 from esabench.store.runs import last_request
 
@@ -26,25 +25,25 @@ def _board_of(standing: Standing) -> tuple[str, ...]:
     """Return a leaderboard's name, and then the settings that all of its series must share."""
     record, config = standing.record, standing.runs[0].config
     rules = {
-        "events": record["events"],
+        "events": record.events,
         "beta": config["beta"],
-        "split": record["split"],
+        "split": record.split,
         "mission.causal": standing.is_causal,
         "edge_events": config.get("edge_events") or "drop",
     }
     shared = [f"{key}={value}" for key, value in rules.items()]
-    if record.get("part_of"):
-        typed = [text for text in record["part_of"]["variant"] if text.partition("=")[0] not in rules]
-        return record["part_of"]["collection"], *typed, f"phase={record['phase']}", *shared
-    if config["mission"]["archive"] and record["origin"] != "custom":  # ESA-AD, or the simulated stand-ins for it.
-        return record["origin"], *shared
-    return record["mission"], f"mission.path={config['mission']['path']}", *shared
+    if record.part_of:
+        typed = [text for text in record.part_of.variant if text.partition("=")[0] not in rules]
+        return record.part_of.collection, *typed, f"phase={record.phase}", *shared
+    if config["mission"]["archive"] and record.origin != "custom":  # ESA-AD, or the simulated stand-ins for it.
+        return record.origin, *shared
+    return record.mission, f"mission.path={config['mission']['path']}", *shared
 
 
 def _test_set_of(standing: Standing) -> str:
     """Return a text that is equal for those rankings of a leaderboard that are scored on one mission's events."""
-    if standing.record.get("part_of"):
-        return str(standing.record["part_of"]["series"])
+    if standing.record.part_of:
+        return str(standing.record.part_of.series)
     return str(standing.runs[0].config["mission"]["archive"])
 
 
@@ -60,5 +59,5 @@ def _one_of(rankings: Sequence[Standing]) -> Standing:
 def _last_asked_for(rankings: Sequence[Standing]) -> list[Standing]:
     """Return one ranking for each phase and channel set. Any other is of older files or settings."""
     oldest_first = sorted(rankings, key=lambda each: max(last_request(run).time for run in each.runs))
-    by_place = {tuple(each.record[key] for key in PLACE): each for each in oldest_first}
+    by_place = {each.record.place: each for each in oldest_first}
     return [by_place[place] for place in sorted(by_place)]

@@ -10,12 +10,13 @@ from typing import Any
 
 import pandas as pd
 
-from esabench.metrics.ranking import HIERARCHY, Place, rank
-from esabench.pipeline.look_ahead import LookAhead
-from esabench.ranking.current import PLACE, behind_elsewhere, entry_key, settings_of, split_superseded
+from esabench.metrics.ranking import HIERARCHY, Rank, rank
+from esabench.ranking.current import behind_elsewhere, entry_key, settings_of, split_superseded
 from esabench.ranking.labels import label_among
 from esabench.ranking.variants import variants
-from esabench.store.runs import Run
+from esabench.store.look_ahead import LookAhead
+from esabench.store.record import RunRecord
+from esabench.store.runs import StoredRun
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ class Entry:
     """One detector with one set of settings: a run for each seed."""
 
     label: str
-    runs: list[Run]
+    runs: list[StoredRun]
 
     @property
     def ok(self) -> bool:
@@ -35,18 +36,18 @@ class Entry:
 
     @property
     def is_chance(self) -> bool:
-        return bool(self.runs[0].record["chance"])
+        return bool(self.runs[0].record.chance)
 
     @property
     def status(self) -> str:
         for run in self.runs:
             if not run.ok:
-                return str(run.record["status"])
+                return str(run.record.status)
         return "chance" if self.is_chance else "ok"
 
     @property
     def seeds(self) -> set[int | None]:
-        return {run.record["seed"] for run in self.runs}
+        return {run.record.seed for run in self.runs}
 
     @property
     def warnings(self) -> list[str]:
@@ -54,7 +55,7 @@ class Entry:
 
     @property
     def look_ahead(self) -> LookAhead:
-        return LookAhead.of_run(self.runs[0])
+        return self.runs[0].record.look_ahead
 
     @cached_property
     def blocks(self) -> list[pd.DataFrame]:
@@ -82,27 +83,27 @@ class Standing:
     decimals: int = 3
     variant: str = ""
     """Tells it from others of its title, which differ in their data, grid or scoring."""
-    superseded: list[Run] = field(default_factory=list)
+    superseded: list[StoredRun] = field(default_factory=list)
     """The runs of older code that would otherwise be here."""
-    behind: list[Run] = field(default_factory=list)
+    behind: list[StoredRun] = field(default_factory=list)
     """Those of its runs whose detector has since been run with other code, on other data."""
 
     @property
-    def record(self) -> dict[str, Any]:
+    def record(self) -> RunRecord:
         return self.entries[0].runs[0].record
 
     @property
     def title(self) -> str:
         record = self.record
-        parts = [record["mission"], record["phase"], record["channels"], f"events: {record['events']}"]
-        if record["split"] == "validation":
+        parts = [record.mission, record.phase, record.channels, f"events: {record.events}"]
+        if record.split == "validation":
             parts.append("validation split")
         if self.variant:
             parts.append(self.variant)
-        return marked(" / ".join(parts), record["origin"])
+        return marked(" / ".join(parts), record.origin)
 
     @property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[StoredRun]:
         return [run for entry in self.entries for run in entry.runs]
 
     @property
@@ -119,7 +120,7 @@ class Standing:
         return any(entry.metrics.get("events") for entry in self.entries)
 
     @cached_property
-    def ranking(self) -> list[tuple[Place, Entry]]:
+    def ranking(self) -> list[tuple[Rank, Entry]]:
         """Chance baselines and failed entries are not ranked, and without events none is."""
         ranked = {entry.label: entry for entry in self.entries if entry.ok and self.has_events and not entry.is_chance}
         places = rank({label: entry.metrics for label, entry in ranked.items()}, self.decimals, HIERARCHY)
@@ -143,7 +144,7 @@ class Standing:
     def is_test_sweep(self) -> bool:
         """Whether one detector's settings compete on the test split."""
         names = [entry.detector for entry in self.entries]
-        return self.record["split"] == "test" and len(set(names)) < len(names)
+        return self.record.split == "test" and len(set(names)) < len(names)
 
     def no_better_than_chance(self, entry: Entry, metric: str) -> bool:
         """Return whether some chance baseline does as well. A perfect score is exempt, since none could be better."""
@@ -158,12 +159,12 @@ def marked(title: str, origin: str) -> str:
     return f"{title} (simulated data)" if origin == "simulated" else title
 
 
-def standings(runs: Iterable[Run], decimals: int = 3) -> list[Standing]:
+def standings(runs: Iterable[StoredRun], decimals: int = 3) -> list[Standing]:
     """Return a ranking for each group of current runs that may be compared."""
     current, superseded = split_superseded(runs)
     behind = behind_elsewhere(current)
-    groups: dict[tuple[str, ...], list[Run]] = defaultdict(list)
-    left_out: dict[tuple[str, ...], list[Run]] = defaultdict(list)
+    groups: dict[tuple[str, ...], list[StoredRun]] = defaultdict(list)
+    left_out: dict[tuple[str, ...], list[StoredRun]] = defaultdict(list)
     for run in current:
         groups[_group_of(run)].append(run)
     for run in superseded:
@@ -181,16 +182,16 @@ def standings(runs: Iterable[Run], decimals: int = 3) -> list[Standing]:
     return found
 
 
-def _group_of(run: Run) -> tuple[str, ...]:
-    return tuple(run.record[key] for key in (*PLACE, "comparable"))
+def _group_of(run: StoredRun) -> tuple[str, ...]:
+    return (*run.record.place, run.record.comparable)
 
 
 def in_reading_order(found: Iterable[Standing]) -> list[Standing]:
     """Return the standings with the test split first; within a mission, the longest phase and the lightweight set."""
-    longest_first = sorted(found, key=lambda standing: natural(standing.record["phase"]), reverse=True)
+    longest_first = sorted(found, key=lambda standing: natural(standing.record.phase), reverse=True)
     return sorted(
         longest_first,
-        key=lambda s: (s.record["split"], natural(s.record["mission"]), s.record["channels"] != "lightweight"),
+        key=lambda s: (s.record.split, natural(s.record.mission), s.record.channels != "lightweight"),
     )
 
 
@@ -199,9 +200,9 @@ def natural(name: str) -> list[str | int]:
     return [int(part) if position % 2 else part for position, part in enumerate(re.split(r"(\d+)", name))]
 
 
-def _entries(runs: Sequence[Run]) -> list[Entry]:
+def _entries(runs: Sequence[StoredRun]) -> list[Entry]:
     """Return the runs by entry. A detector that ran with several settings is labelled by those that differ."""
-    by_entry: dict[str, list[Run]] = defaultdict(list)
+    by_entry: dict[str, list[StoredRun]] = defaultdict(list)
     for run in runs:
         by_entry[entry_key(run)].append(run)
     settings_by_detector = defaultdict(list)

@@ -10,7 +10,7 @@ import yaml
 
 from esabench.conf_files import CONF, options
 from esabench.config.overrides import flattened
-from esabench.store.runs import Run, last_request
+from esabench.store.runs import StoredRun, last_request
 
 # The settings that decide what the test rows are, and how alarms on them are judged.
 _DECIDING = (
@@ -31,7 +31,7 @@ _DECIDING = (
 )
 
 
-def variants(groups: Sequence[Sequence[Run]]) -> list[str]:
+def variants(groups: Sequence[Sequence[StoredRun]]) -> list[str]:
     """Return, for each group of runs, the settings in which it differs from the others, or else what does."""
     newest = [max(group, key=lambda run: last_request(run).time) for group in groups]
     settings = [_deciding_settings(run) for run in newest]
@@ -48,7 +48,7 @@ def variants(groups: Sequence[Sequence[Run]]) -> list[str]:
     return found
 
 
-def unusual_settings(run: Run) -> dict[str, Any]:
+def unusual_settings(run: StoredRun) -> dict[str, Any]:
     """Return the settings that decide a run's ranking, where they are not its mission's or the official rules."""
     usual = _defaults(str(run.config["mission"]["name"]))
     # As text, since YAML reads as a date what a config holds as a string.
@@ -66,8 +66,8 @@ def _defaults(mission: str) -> dict[str, Any]:
     return found | read(missions[mission], "mission.") if mission in missions else found
 
 
-def _deciding_settings(run: Run) -> dict[str, Any]:
-    deciding = (*_DECIDING, "mission.validation_start") if run.record["split"] == "validation" else _DECIDING
+def _deciding_settings(run: StoredRun) -> dict[str, Any]:
+    deciding = (*_DECIDING, "mission.validation_start") if run.record.split == "validation" else _DECIDING
     settings = {key: value for key, value in flattened(run.config) if key.startswith(deciding) and value != {}}
     own_metrics = run.config["metrics"].get("own") or {}
     settings["mission.causal"] = bool(settings.get("mission.causal"))
@@ -82,12 +82,12 @@ def _is_shown(key: str, settings: dict[str, Any]) -> bool:
     return True
 
 
-def _beyond_settings(run: Run, twins: Sequence[Run]) -> str:
+def _beyond_settings(run: StoredRun, twins: Sequence[StoredRun]) -> str:
     path = run.config["mission"]["path"]
     same_path = [other for other in twins if other.config["mission"]["path"] == path]
     words = [f"mission.path={path}"] if len(same_path) < len(twins) else []
     if len(same_path) > 1:
-        what = "data" if len({other.record["fingerprint"] for other in same_path}) > 1 else "metric code"
+        what = "data" if len({other.record.fingerprint for other in same_path}) > 1 else "metric code"
         if run is max(same_path, key=lambda other: last_request(other).time):
             words.append(f"latest {what}")
         else:

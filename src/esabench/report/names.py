@@ -45,11 +45,11 @@ def setting_name(standing: Standing) -> str:
     Settings that are not the mission's defaults, such as the test date of your own data, add six digits.
     """
     record = standing.record
-    words = [record["mission"], record["phase"], record["channels"]]
-    if record["events"] != "all":
-        words.append(str(record["events"]))
-    if record["split"] != "test":
-        words.append(record["split"])
+    words = [record.mission, record.phase, record.channels]
+    if record.events != "all":
+        words.append(str(record.events))
+    if record.split != "test":
+        words.append(record.split)
     unusual = unusual_settings(standing.runs[0])
     if unusual:
         words.append(digest(unusual)[:6])
@@ -58,9 +58,7 @@ def setting_name(standing: Standing) -> str:
 
 def benchmark_name(found: Sequence[Standing], arguments: Sequence[str], config_folders: Sequence[Path]) -> str:
     """Return a name such as mission1-hbos-pcc-3fa2c1. Its digits tell one command from another."""
-    places = {
-        (standing.record.get("part_of") or {}).get("collection", standing.record["mission"]) for standing in found
-    }
+    places = {each.record.part_of.collection if each.record.part_of else each.record.mission for each in found}
     detectors = {entry.detector for standing in found for entry in standing.entries if not entry.is_chance}
     readable = _readable(f"{_named(places, 'missions')}-{_named(detectors, 'detectors')}")
     key = digest(_telling(arguments), [os.path.relpath(folder) for folder in config_folders])

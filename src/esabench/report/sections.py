@@ -50,7 +50,7 @@ class BoardSection(Section):
 
 def shown_standings(standings: Sequence[Standing], with_series: bool) -> list[Standing]:
     """A collection appears as its leaderboard. Its series have rankings of their own only `with_series`."""
-    return [standing for standing in standings if with_series or not standing.record.get("part_of")]
+    return [standing for standing in standings if with_series or not standing.record.part_of]
 
 
 def shown_leaderboards(standings: Sequence[Standing]) -> list[Leaderboard]:

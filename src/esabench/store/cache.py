@@ -7,12 +7,12 @@ from typing import TypeVar
 
 from filelock import Timeout
 
-from esabench.config.data_files import note_cache
 from esabench.console import recording, warn, warn_again
 from esabench.files import PARTIAL, remove, size_of, write_json
+from esabench.identity.data_files import note_cache
 from esabench.locks import lock_for, locked
 from esabench.store.owned import PENDING, SealedFolder
-from esabench.store.records import checksums, is_intact, read_sealed, sealed
+from esabench.store.sealing import checksums, is_intact, read_sealed, sealed
 
 Result = TypeVar("Result")
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from esabench.config import components
 from esabench.files import checksum, digest, slug
-from esabench.store import shipped
-from esabench.store.identity import Code, Identity, reach_of_part
+from esabench.identity import shipped
+from esabench.identity.keys import Code, Identity, reach_of_part
 
 _STAGE_VERSIONS = {"fit": 1, "score": 1, "threshold": 1, "post": 1, "evaluate": 1}
 

@@ -19,7 +19,7 @@ from esabench.console import warn
 from esabench.errors import require
 from esabench.files import PARTIAL, read_json, remove, write_json
 from esabench.locks import lock_for
-from esabench.store.records import is_intact
+from esabench.store.sealing import is_intact
 
 LIST = ".esabench.json"
 PENDING = ".pending"

@@ -12,16 +12,18 @@ from typing import Any
 
 import pandas as pd
 import yaml
+from pyarrow import ArrowInvalid
 
 from esabench.console import warn
 from esabench.data.alarms import Alarms
 from esabench.errors import require
 from esabench.files import read_json, write_json
-from esabench.store.identity import Code
+from esabench.identity.keys import Code
+from esabench.store.migrate import upgrade_record
 from esabench.store.owned import SealedFolder
-from esabench.store.records import Record, checksums, is_intact, read_sealed, sealed
+from esabench.store.record import FORMAT, RunRecord
+from esabench.store.sealing import Record, checksums, is_intact, read_sealed, sealed
 
-FORMAT = 2
 RECORD = "run.json"
 SOURCE, MODEL = "source", "model"  # The folders of a run's plug-ins, and of its kept detector.
 _ASKED = "asked.json"  # The one file of a run that changes, and so is outside its checksums.
@@ -40,35 +42,35 @@ class Request:
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class StoredRun:
     folder: Path
-    record: Record
+    record: RunRecord
     """The content of run.json."""
 
     @property
     def ok(self) -> bool:
         """Whether it finished."""
-        return bool(self.record["status"] == "ok")
+        return self.record.status == "ok"
 
     @property
     def detector(self) -> str:
         """The detector's name."""
-        return str(self.record["detector"])
+        return self.record.detector
 
     @property
     def keeps_model(self) -> bool:
         """Whether it holds its fitted detector."""
-        return any(name.startswith(f"{MODEL}/") for name in self.record["files"])
+        return any(name.startswith(f"{MODEL}/") for name in self.record.files)
 
     @property
     def warnings(self) -> list[str]:
         """What a reader of its numbers should know."""
-        return list(self.record.get("warnings", []))
+        return list(self.record.warnings)
 
     @cached_property
     def _contents(self) -> dict[str, bytes]:
         """Its metrics and its config. `open_run` reads them with the record, so that all are of one version."""
-        return {name: (self.folder / name).read_bytes() for name in _READ_AT_ONCE if name in self.record["files"]}
+        return {name: (self.folder / name).read_bytes() for name in _READ_AT_ONCE if name in self.record.files}
 
     @cached_property
     def metrics(self) -> dict[str, Any]:
@@ -90,18 +92,18 @@ class Run:
         return pd.read_parquet(self.folder / f"{name}.parquet", filters=filters or None)
 
 
-def last_request(run: Run) -> Request:
+def last_request(run: StoredRun) -> Request:
     asked = read_sealed(run.folder / _ASKED, _ASKED_FORMAT) or {}
-    code = run.record.get("code", asked.get("code"))
+    code = run.record.code or asked.get("code")
     if code is not None:
-        code = code | run.record.get("late_code", {})
-    return Request(str(asked.get("time", run.record["finished"])), code)
+        code = code | run.record.late_code
+    return Request(str(asked.get("time", run.record.finished)), code)
 
 
-def note_request(run: Run, code: Code) -> Run:
+def note_request(run: StoredRun, code: Code) -> StoredRun:
     """Record that a stored run has been asked for again, which makes it its entry's current one, and return it."""
     asked: Record = {"time": now()}
-    if "code" not in run.record:
+    if run.record.code is None:
         asked["code"] = code
     with suppress(PermissionError):  # Someone else's results may still be read.
         write_json(run.folder / _ASKED, sealed(asked, _ASKED_FORMAT))
@@ -112,11 +114,11 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
-def seal(folder: Path, config: dict[str, Any], record: Record) -> None:
+def seal(folder: Path, config: dict[str, Any], record: RunRecord) -> None:
     """Complete a run's folder with its config and its record, which vouches for itself and every other file."""
     text = yaml.dump(config, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)
     (folder / "config.yaml").write_text(text, "utf-8")
-    write_json(folder / RECORD, sealed(record | {"files": checksums(folder)}, FORMAT))
+    write_json(folder / RECORD, sealed(record.to_json() | {"files": checksums(folder)}, FORMAT))
 
 
 def replacing_run(folder: Path) -> AbstractContextManager[Path]:
@@ -133,7 +135,7 @@ def _sealed_folder(folder: Path) -> SealedFolder:
     return SealedFolder(folder, RECORD, [_ASKED], keeps_edited=True)
 
 
-def open_run(folder: Path) -> Run | None:
+def open_run(folder: Path) -> StoredRun | None:
     """Return the run in a folder, or None if there is none, or a damaged one."""
     if not folder.exists():
         return None
@@ -146,49 +148,55 @@ def open_run(folder: Path) -> Run | None:
     return run
 
 
-def _read_whole(folder: Path) -> Run | None:
-    record = read_sealed(folder / RECORD, FORMAT)
-    if record is None:
-        return None
-    run, files = Run(folder, record), record["files"]
+def _read_unchecked(folder: Path) -> StoredRun | None:
+    stored = read_sealed(folder / RECORD, FORMAT)
+    return StoredRun(folder, RunRecord.from_json(upgrade_record(stored, folder))) if stored else None
+
+
+def _read_whole(folder: Path) -> StoredRun | None:
     try:
+        run = _read_unchecked(folder)
+        if run is None:
+            return None
+        files = run.record.files
         read = {name: [len(content), zlib.crc32(content)] for name, content in run._contents.items()}
-    except (FileNotFoundError, IsADirectoryError):
+    except (OSError, ArrowInvalid, yaml.YAMLError):
         return None
     others = {name: sums for name, sums in files.items() if name not in read}
     return run if all(files[name] == sums for name, sums in read.items()) and is_intact(folder, others) else None
 
 
-def open_finished(folder: Path) -> Run | None:
+def open_finished(folder: Path) -> StoredRun | None:
     run = open_run(folder)
     return run if run and run.ok else None
 
 
-def all_runs(results: Path) -> list[Run]:
+def all_runs(results: Path) -> list[StoredRun]:
     folders = [record.parent for record in sorted(results.glob(f"*/*/*/[!.]*/{RECORD}"))]
     return [run for run in map(open_run, folders) if run]
 
 
-def stored_runs(results: Path) -> list[Run]:
+def stored_runs(results: Path) -> list[StoredRun]:
     runs = all_runs(results)
     require(runs, f"{results} holds no run; make some with `esabench benchmark`, or set paths.results.")
     return runs
 
 
-def runs_with_key(parent: Path, name: str, key: str) -> list[Run]:
+def runs_with_key(parent: Path, name: str, key: str) -> list[StoredRun]:
     """Return the runs of one job, the last one asked for first. It has several if its key leaves something out."""
     runs = [open_run(folder) for folder in parent.glob(f"{glob.escape(name)}-{key[:6]}*")]
-    own = [run for run in runs if run and run.record["key"] == key]
+    own = [run for run in runs if run and run.record.key == key]
     return sorted(own, key=lambda run: last_request(run).time, reverse=True)
 
 
-def latest_run_of(parent: Path, name: str, detector: str) -> Run | None:
+def latest_run_of(parent: Path, name: str, detector: str) -> StoredRun | None:
     """Return the detector's run in this place that was last asked for, without checking its files."""
     runs = []
     for folder in parent.glob(f"{glob.escape(name)}-*"):
-        record = read_sealed(folder / RECORD, FORMAT)
-        if record and record["detector"] == detector:
-            runs.append(Run(folder, record))
+        with suppress(OSError, ArrowInvalid, yaml.YAMLError):
+            run = _read_unchecked(folder)
+            if run and run.detector == detector:
+                runs.append(run)
     return max(runs, key=lambda run: last_request(run).time, default=None)
 
 

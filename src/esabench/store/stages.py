@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, Literal, Protocol, TypeVar
 
-from esabench.config.importing import LateCode, is_unchanged
 from esabench.console import recording, warn_again
 from esabench.files import read_json, write_json
+from esabench.identity.importing import LateCode, is_unchanged
+from esabench.identity.keys import StageNames
 from esabench.locks import locked
 from esabench.store.cache import Store
-from esabench.store.identity import StageNames
 
 Output = TypeVar("Output")
 StageName = Literal["model", "scores", "training_scores", "alarms"]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from esabench.config.importing import import_current
-from esabench.config.sources import reach_of
 from esabench.errors import EsabenchError, listing, require
-from esabench.store.identity import Code, own_code
+from esabench.identity.importing import import_current
+from esabench.identity.keys import Code, own_code
+from esabench.identity.sources import reach_of
 
 # Their classes compute, and neither run programs nor touch files.
 _HARMLESS = (

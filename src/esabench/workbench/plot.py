@@ -17,10 +17,10 @@ from matplotlib.patches import Patch
 
 from esabench.data.alarms import Alarms
 from esabench.data.resample import Grid
+from esabench.dataset.dataset import Dataset
+from esabench.dataset.suspect_channels import Causes
 from esabench.errors import require_known
 from esabench.intervals import Intervals
-from esabench.pipeline.causes import Causes
-from esabench.pipeline.dataset import Dataset
 
 _INK, _ALARM = "#16324f", "#d9730d"
 _LABELS = {1: ("anomaly", "#d1343a"), 2: ("rare event", "#2a78c2"), 3: ("gap", "#9aa5b1"), 4: ("invalid", "#9aa5b1")}
@@ -30,7 +30,7 @@ _TYPE = 8  # Points.
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class PlottedRun:
     title: str
     dataset: Dataset
     alarms: Alarms
@@ -52,7 +52,7 @@ class _ShownFigure(Figure):
         return image.getvalue()
 
 
-def draw(scene: Scene, start: int, end: int, channels: Sequence[str] | None, width: float) -> Figure:
+def draw(scene: PlottedRun, start: int, end: int, channels: Sequence[str] | None, width: float) -> Figure:
     whole = scene.dataset.test
     shown = whole[pd.Timestamp(start - whole.grid.period + 1) : pd.Timestamp(end)]
     first = whole.grid.row_from(shown.grid.start)
@@ -81,7 +81,7 @@ def draw(scene: Scene, start: int, end: int, channels: Sequence[str] | None, wid
     return figure
 
 
-def _telling_channels(scene: Scene, labels: pd.DataFrame, start: int, end: int) -> list[str]:
+def _telling_channels(scene: PlottedRun, labels: pd.DataFrame, start: int, end: int) -> list[str]:
     """Return a few of the channels that are labelled or alarmed in the span, or else of all; those at fault first."""
     scored, causes = scene.dataset.scored, Causes(scene.dataset.test, scene.alarms, None)
     involved = {*labels["channel"], *causes.alarmed(scored, start, end)}
@@ -125,7 +125,7 @@ def _bars(panel: Axes, alarms: Intervals, start: int, end: int, height: float) -
     panel.broken_barh(spans, (0, height), transform=panel.get_xaxis_transform(), color=_ALARM, linewidth=1.2)
 
 
-def _draw_scores(panel: Axes, scene: Scene, grid: Grid, scores: np.ndarray, names: list[str]) -> dict[str, Artist]:
+def _draw_scores(panel: Axes, scene: PlottedRun, grid: Grid, scores: np.ndarray, names: list[str]) -> dict[str, Artist]:
     """Draw the shown targets' scores, or the one score of each row, and the levels. Return their legend."""
     legend: dict[str, Artist] = {}
     targets, levels = scene.dataset.targets, scene.levels

@@ -10,16 +10,16 @@ from typing import Any
 
 from esabench.config.components import build, parameters_of
 from esabench.config.composing import Config
-from esabench.config.objects import SEED_NAMES, describe
 from esabench.config.settings import Location
+from esabench.dataset.missions import obtain
 from esabench.errors import listing, require
+from esabench.identity.keys import differences
+from esabench.identity.objects import SEED_NAMES, describe
 from esabench.metrics.ratios import Metrics
 from esabench.pipeline.job import ROLES, Job
-from esabench.pipeline.missions import obtain
 from esabench.pipeline.run_job import find_or_run
-from esabench.store.identity import differences
-from esabench.store.runs import SOURCE, Run
-from esabench.workbench.recall import differing_sources, its_plug_ins, same_alarms
+from esabench.store.runs import SOURCE, StoredRun
+from esabench.workbench.recompute import differing_sources, its_plug_ins, same_alarms
 from esabench.workbench.settings import locate_if_trusted, require_importable, require_its_data
 
 TOLERANCE = 1e-6
@@ -27,7 +27,7 @@ RERUNS = "reruns"  # Inside the results, but apart from the runs that are ranked
 
 
 @dataclass(frozen=True)
-class Difference:
+class Discrepancy:
     what: str
     then: object
     now: object
@@ -35,16 +35,16 @@ class Difference:
 
 @dataclass(frozen=True, eq=False)
 class Rerun:
-    run: Run
+    run: StoredRun
     """The new one."""
     compared: int
     """How many metrics both have."""
-    numbers: list[Difference]
-    circumstances: list[Difference]
+    numbers: list[Discrepancy]
+    circumstances: list[Discrepancy]
     """In data, code, versions and device."""
 
 
-def rerun(run: Run, config: Config, trusted: bool = False) -> Rerun:
+def rerun(run: StoredRun, config: Config, trusted: bool = False) -> Rerun:
     """Compute a run again. No cache is read, and none is changed.
 
     Unless it is `trusted`, only harmless classes run, and those plug-ins of the user's that equal the run's copies.
@@ -72,18 +72,18 @@ def rerun(run: Run, config: Config, trusted: bool = False) -> Rerun:
 
     shared = [name for name in run.metrics if name in again.metrics]
     numbers = [
-        Difference(name, run.metrics[name], again.metrics[name])
+        Discrepancy(name, run.metrics[name], again.metrics[name])
         for name in shared
         if _differ(run.metrics, again.metrics, name)
     ]
     if not same_alarms(run.alarms(), again.alarms()):
         numbers.insert(
-            0, Difference("alarms' times", f"{len(run.alarms()):,} alarms", f"{len(again.alarms()):,} alarms")
+            0, Discrepancy("alarms' times", f"{len(run.alarms()):,} alarms", f"{len(again.alarms()):,} alarms")
         )
     return Rerun(again, len(shared), numbers, _circumstances(run, again, job.takes_the_default_share))
 
 
-def _require_no_trust_needed(run: Run, config: Config) -> None:
+def _require_no_trust_needed(run: StoredRun, config: Config) -> None:
     require_importable(run, config, trusted=False)
     for target in _classes_of_objects(config["detector"]):
         if _lies_in_a_module(target):
@@ -108,7 +108,7 @@ def _lies_in_a_module(target: str) -> bool:
     return not target.startswith("__main__.") and "<" not in target
 
 
-def _config_of(role: str, settings: Any, run: Run) -> Any:
+def _config_of(role: str, settings: Any, run: StoredRun) -> Any:
     """Return the config of a model or threshold. One that was an object must come out as that object was."""
     config = _buildable(settings, run)
     if "_target_" not in settings:
@@ -122,7 +122,7 @@ def _config_of(role: str, settings: Any, run: Run) -> Any:
     return config
 
 
-def _buildable(settings: Any, run: Run) -> Any:
+def _buildable(settings: Any, run: StoredRun) -> Any:
     """Return a component's settings with each object as a `_target_`, and each program as the run's copy of it."""
     if isinstance(settings, list):
         return [_buildable(item, run) for item in settings]
@@ -139,8 +139,8 @@ def _buildable(settings: Any, run: Run) -> Any:
             f"The run {run.folder} was of {target}, which lies in no module; to rerun one, put its class in a file.",
         )
         taken = parameters_of({"_target_": target})  # It may be described by all of its attributes.
-        if run.record["seed"] is not None:  # A run keeps the seed apart from the settings.
-            built = dict.fromkeys(SEED_NAMES, run.record["seed"]) | built
+        if run.record.seed is not None:  # A run keeps the seed apart from the settings.
+            built = dict.fromkeys(SEED_NAMES, run.record.seed) | built
         return {"_target_": target} | {key: value for key, value in built.items() if key in taken and key != "device"}
     return built
 
@@ -152,17 +152,17 @@ def _differ(then: Metrics, now: Metrics, name: str) -> bool:
     return not math.isclose(one, other, rel_tol=TOLERANCE, abs_tol=TOLERANCE)
 
 
-def _circumstances(run: Run, again: Run, takes_the_default_share: bool) -> list[Difference]:
-    def of(each: Run) -> dict[str, str]:
+def _circumstances(run: StoredRun, again: StoredRun, takes_the_default_share: bool) -> list[Discrepancy]:
+    def of(each: StoredRun) -> dict[str, str]:
         record = each.record
-        found = record.get("code", {}) | record.get("metric_code", {}) | record.get("late_code", {})
-        found |= record["versions"]
-        return dict(found | {"the data": record["fingerprint"], "device": record.get("device", "")})
+        found = (record.code or {}) | record.metric_code | record.late_code
+        found |= record.versions
+        return dict(found | {"the data": record.fingerprint, "device": record.device or ""})
 
     then, now = of(run), of(again)
-    found = [Difference(name, then[name], now[name]) for name in differences(then, now)]
-    if "code" not in run.record:
-        found.append(Difference("the code", "not recorded by esabench 0.1", "as it is installed"))
-    if "code" not in run.record and takes_the_default_share:
-        found.append(Difference("the contamination without training labels", 0, "its default"))
+    found = [Discrepancy(name, then[name], now[name]) for name in differences(then, now)]
+    if run.record.code is None:
+        found.append(Discrepancy("the code", "not recorded by esabench 0.1", "as it is installed"))
+    if run.record.code is None and takes_the_default_share:
+        found.append(Discrepancy("the contamination without training labels", 0, "its default"))
     return found

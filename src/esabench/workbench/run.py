@@ -18,15 +18,15 @@ from esabench.console import warn
 from esabench.data.alarms import Alarms
 from esabench.data.formats.times import instant, last_instant
 from esabench.data.telemetry import Telemetry
+from esabench.dataset.dataset import Dataset
 from esabench.errors import EsabenchError, require, require_known
 from esabench.metrics.ranking import HIERARCHY
-from esabench.pipeline import calls
-from esabench.pipeline.dataset import Dataset
-from esabench.pipeline.look_ahead import LookAhead
+from esabench.pipeline import plug_in_calls
 from esabench.pipeline.resources import devices
 from esabench.ranking.standings import standings
-from esabench.store import runs
-from esabench.workbench import recall
+from esabench.store.record import RunRecord
+from esabench.store.runs import StoredRun
+from esabench.workbench import recompute
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -47,13 +47,58 @@ class FittedObject:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Run(runs.Run):
+class Run:
     """A finished run: its `metrics`, `config`, `record` and `folder`, and the methods below."""
 
+    folder: Path
+    record: dict[str, Any]
+    """The content of run.json."""
     _local: Config = field(default_factory=dict)
     """Its config, with this machine's paths and device."""
     _is_trusted: bool = False
     _object: "FittedObject | None" = None
+
+    @cached_property
+    def _stored(self) -> StoredRun:
+        return StoredRun(self.folder, RunRecord.from_json(self.record))
+
+    @property
+    def ok(self) -> bool:
+        """Whether it finished."""
+        return self._stored.ok
+
+    @property
+    def detector(self) -> str:
+        """The detector's name."""
+        return self._stored.detector
+
+    @property
+    def keeps_model(self) -> bool:
+        """Whether it holds its fitted detector."""
+        return self._stored.keeps_model
+
+    @property
+    def warnings(self) -> list[str]:
+        """What a reader of its numbers should know."""
+        return self._stored.warnings
+
+    @property
+    def metrics(self) -> dict[str, Any]:
+        """Each metric by its name."""
+        return self._stored.metrics
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """Every setting, as in config.yaml."""
+        return self._stored.config
+
+    def alarms(self) -> Alarms:
+        """Return its alarms as intervals by channel. `table("alarms")` has them as a DataFrame."""
+        return self._stored.alarms()
+
+    def table(self, name: str, **equal: str) -> pd.DataFrame:
+        """Return one of its Parquet tables, or the rows of it in which some columns have the given values."""
+        return self._stored.table(name, **equal)
 
     def __repr__(self) -> str:
         found = f"{self.metrics['detected_events']} of {self.metrics['events']} events found"
@@ -61,19 +106,19 @@ class Run(runs.Run):
         return "\n".join([summary, *(f"warning: {warning}" for warning in self.warnings)])
 
     def _repr_html_(self) -> str:
-        cells = {name: self.metrics[name] for name in _SUMMARY} | {"look_ahead": str(LookAhead.of_run(self))}
+        cells = {name: self.metrics[name] for name in _SUMMARY} | {"look_ahead": str(self._stored.record.look_ahead)}
         table = pd.DataFrame([cells]).to_html(index=False, float_format="{:.3f}".format)
         warnings = "".join(f"<p>Warning: {escape(warning)}</p>" for warning in self.warnings)
         return f"<p><b>{escape(self._title)}</b></p>{table}{warnings}<p><code>{escape(str(self.folder))}</code></p>"
 
     @property
     def _title(self) -> str:
-        (standing,) = standings([self])
+        (standing,) = standings([self._stored])
         return f"{standing.entries[0].label} on {standing.title}"
 
     @cached_property
     def _dataset(self) -> Dataset:
-        return recall.dataset_of(self, self._local)
+        return recompute.dataset_of(self._stored, self._local)
 
     def events(self) -> pd.DataFrame:
         """Return a row for each selected event: its name, kinds and span, and whether and when it was found."""
@@ -89,23 +134,23 @@ class Run(runs.Run):
         They come from the cache. If it no longer has them, they are computed again and checked against the run.
         """
         values = self._scores
-        start, end = (pd.Timestamp(time).as_unit("ns").value for time in self.record["span"])
+        start, end = (pd.Timestamp(time).as_unit("ns").value for time in self._stored.record.span)
         times = start + np.arange(len(values)) * ((end - start) // max(len(values) - 1, 1))
-        names = ["score"] if values.ndim == 1 else self.record.get("targets") or self._dataset.targets
+        names = ["score"] if values.ndim == 1 else self._stored.record.targets or self._dataset.targets
         index = pd.DatetimeIndex(times.view("datetime64[ns]"), name="time")
         return pd.DataFrame(values.reshape(len(values), -1), index, names, copy=True)
 
     @cached_property
     def _scores(self) -> np.ndarray:
-        values = recall.cached_scores(self, self._local)
+        values = recompute.cached_scores(self._stored, self._local)
         if values is not None:
             return values
         if not self.keeps_model:
-            with recall.its_plug_ins(self, self._is_trusted):
-                return recall.recomputed(self, self._local, False, self._is_trusted).scores
-        with recall.its_plug_ins(self, self._is_trusted):
-            values = calls.scores_of(self.detector, self.model(), self.telemetry())
-        if not recall.are_its_scores(self, values):
+            with recompute.its_plug_ins(self._stored, self._is_trusted):
+                return recompute.recomputed(self._stored, self._local, False, self._is_trusted).scores
+        with recompute.its_plug_ins(self._stored, self._is_trusted):
+            values = plug_in_calls.scores_of(self.detector, self.model(), self.telemetry())
+        if not recompute.are_its_scores(self._stored, values):
             warn(
                 f"The kept model of {self.folder} does not give exactly the run's scores here; these are its new ones."
             )
@@ -115,15 +160,15 @@ class Run(runs.Run):
         """Return the fitted model: the kept one, the object that was passed to `run`, or one that is made again."""
         if self.keeps_model:
             with devices.claim(self._local["device"]) as device:
-                return recall.kept_detector(self, device, self._is_trusted).model
+                return recompute.kept_detector(self._stored, device, self._is_trusted).model
         if self._object is not None:
             require(
                 not self._object.was_fitted_again,
                 "A later run has fitted this run's object again; pass each run its own object, or keep_model=true.",
             )
             return self._object.model
-        with recall.its_plug_ins(self, self._is_trusted):
-            return recall.recomputed(self, self._local, True, self._is_trusted).model
+        with recompute.its_plug_ins(self._stored, self._is_trusted):
+            return recompute.recomputed(self._stored, self._local, True, self._is_trusted).model
 
     def apply(self, data: Path | str | pd.DataFrame) -> pd.DataFrame:
         """Return the kept detector's alarms on a file, a mission's folder or a table, as `channel`, `start`, `end`."""
@@ -136,8 +181,8 @@ class Run(runs.Run):
             isinstance(data, Path | str), f"apply takes a path or a DataFrame of samples, not a {type(data).__name__}."
         )
         reading = replace(reading_settings(self._local), label_column=None)
-        with devices.claim(self._local["device"]) as device, recall.its_plug_ins(self, self._is_trusted):
-            kept = recall.kept_detector(self, device, self._is_trusted)
+        with devices.claim(self._local["device"]) as device, recompute.its_plug_ins(self._stored, self._is_trusted):
+            kept = recompute.kept_detector(self._stored, device, self._is_trusted)
             telemetry = kept.preparation.read(Path(data).expanduser(), reading, self._local["mission"]["trust_pickles"])
             return alarms_frame(kept.alarms(telemetry))
 
@@ -156,7 +201,7 @@ class Run(runs.Run):
         `channels` defaults to up to four that are labelled or alarmed there. `width` is in inches: 7 for two
         columns of a journal, and 3.4 for one.
         """
-        from esabench.workbench.plot import Scene, draw
+        from esabench.workbench.plot import PlottedRun, draw
 
         grid = self.telemetry().grid
         first, last = grid.start, grid.end
@@ -176,7 +221,7 @@ class Run(runs.Run):
         except EsabenchError as error:
             warn(f"The figure has no scores. {error}")
             scores = None
-        scene = Scene(self._title, self._dataset, self.alarms(), scores, self.record.get("levels", []))
+        scene = PlottedRun(self._title, self._dataset, self._stored.alarms(), scores, self._stored.record.levels)
         return draw(scene, first, last, [channels] if isinstance(channels, str) else channels, width)
 
 

@@ -8,14 +8,14 @@ from esabench.config.composing import Config, Configs
 from esabench.config.overrides import key_of
 from esabench.console import warn
 from esabench.errors import EsabenchError, require, require_known
-from esabench.store.runs import RECORD, Run, open_run
+from esabench.store.runs import RECORD, StoredRun, open_run
 from esabench.store.trust import Trust
 
 LOCAL_KEYS = ("mission.path", "mission.trust_pickles", "paths.data", "paths.results", "device")
 """What may differ from one machine to the next, and leaves the result as it is."""
 
 
-def finished_run(folder: Path) -> Run:
+def finished_run(folder: Path) -> StoredRun:
     require(
         (folder / RECORD).is_file(),
         f"{folder} is not a run's folder, since it has no {RECORD}; `esabench runs` lists them.",
@@ -23,13 +23,13 @@ def finished_run(folder: Path) -> Run:
     run = open_run(folder)
     if run is None:
         raise EsabenchError(f"The run {folder} is damaged; copy it again, or run its job again.")
-    require(run.ok, f"The run {folder} ended as {run.record['status']}, and has no result: {run.record.get('error')}")
+    require(run.ok, f"The run {folder} ended as {run.record.status}, and has no result: {run.record.error}")
     for warning in run.warnings:
         warn(f"The run {folder.name}: {warning}", of_run=False)
     return run
 
 
-def local_config(run: Run, configs: Configs, overrides: Sequence[str]) -> Config:
+def local_config(run: StoredRun, configs: Configs, overrides: Sequence[str]) -> Config:
     """Return the run's config, with the LOCAL_KEYS that are given. A data folder that is not here gives way to ours."""
     for text in overrides:
         require_known("key for a stored run", key_of(text), LOCAL_KEYS)
@@ -53,15 +53,15 @@ def is_of_an_object(config: Config) -> bool:
     return any("object" in config["detector"].get(role, {}) for role in ("model", "threshold"))
 
 
-def require_importable(run: Run, config: Config, trusted: bool) -> None:
+def require_importable(run: StoredRun, config: Config, trusted: bool) -> None:
     """Refuse a config that would run anything but harmless classes and the user's own, unchanged ones."""
     for part in components.components_in([config["detector"], config["metrics"]]):
         locate_if_trusted(run, str(part["_target_"]), trusted)
 
 
-def locate_if_trusted(run: Run, target: str, trusted: bool) -> None:
+def locate_if_trusted(run: StoredRun, target: str, trusted: bool) -> None:
     """Import the module of a class that a run names, or refuse it."""
     # esabench 0.1 recorded no code. Its key tells later whether a plug-in is the same.
-    code = run.record["code"] | run.record["metric_code"] if "code" in run.record else None
+    code = run.record.code | run.record.metric_code if run.record.code is not None else None
     module, _, name = target.rpartition(".")
     Trust(run.folder, code, trusted).locate(module, name)

@@ -18,7 +18,7 @@ _MADE_UP_TEST_START, _MADE_UP_PERIOD = pd.Timestamp("2018-01-01").value, 60 * 10
 
 
 @dataclass(frozen=True)
-class Description:
+class SeriesSummary:
     """What a series needs to be a mission, beside its files."""
 
     test_start: str
@@ -27,7 +27,7 @@ class Description:
     """Where it is, if it was a mission already."""
 
 
-def write_series(series: Series, name: str, folder: Path) -> Description:
+def write_series(series: Series, name: str, folder: Path) -> SeriesSummary:
     rows = len(series.values)
     require(
         0 < series.training_rows < rows,
@@ -62,7 +62,7 @@ def write_series(series: Series, name: str, folder: Path) -> Description:
     )
     pd.DataFrame(labels, columns=["ID", "Channel", "StartTime", "EndTime"]).to_csv(folder / "labels.csv", index=False)
     test_start = iso(times[series.training_rows])
-    return Description(test_start, str(series.group))
+    return SeriesSummary(test_start, str(series.group))
 
 
 def _channel_name(column: object) -> str:
@@ -70,7 +70,7 @@ def _channel_name(column: object) -> str:
     return f"{column} (column)" if plain(column) == "timestamp" else str(column)
 
 
-def describe_mission(stored: StoredMission, name: str, reading: Reading) -> Description:
+def describe_mission(stored: StoredMission, name: str, reading: Reading) -> SeriesSummary:
     """Return the start of the test set, by the samples of the mission's first target."""
     mission = Mission(stored.path, reading=reading)
     require(mission.catalog.targets, f"{stored.path} has no target; set one's Target to YES in channels.csv.")
@@ -78,4 +78,4 @@ def describe_mission(stored: StoredMission, name: str, reading: Reading) -> Desc
     require(
         len(times) > 1, f"The series '{name}' has fewer than two samples; leave it out with collection.series=[...]."
     )
-    return Description(iso(times[int(stored.training_share * len(times))]), stored.group, path=str(stored.path))
+    return SeriesSummary(iso(times[int(stored.training_share * len(times))]), stored.group, path=str(stored.path))

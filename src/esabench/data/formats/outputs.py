@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,7 @@ _INTERVAL_HEADERS = ("start", "end", "StartTime", "EndTime")
 _ABOUT_AN_INTERVAL = (*_INTERVAL_HEADERS, "channel", "id", "duration", *UNNAMED)
 _LABEL_PREFIX = re.compile(r"^is[\s_-]*anomaly[\s_-]?\s*", re.IGNORECASE)
 
-Source = pd.DataFrame | pd.Series | Path | str
+Source: TypeAlias = pd.DataFrame | pd.Series | Path | str
 
 
 @dataclass(frozen=True)
@@ -47,14 +48,14 @@ class Expected:
 
 
 @dataclass(frozen=True, eq=False)
-class Output:
+class ImportedOutput:
     name: str
     alarms: Alarms
     scores: dict[str | None, np.ndarray]
     """By channel, where a threshold made the alarms."""
 
 
-def read_output(source: Source, expected: Expected, threshold: float | None = None) -> Output:
+def read_output(source: Source, expected: Expected, threshold: float | None = None) -> ImportedOutput:
     """Return the alarms in an output of any known layout, and its scores if `threshold` made the alarms."""
     if isinstance(source, pd.Series):
         require(isinstance(source.index, pd.DatetimeIndex), "A Series of flags or scores needs the times as its index.")
@@ -67,7 +68,7 @@ def read_output(source: Source, expected: Expected, threshold: float | None = No
     if any(header in table for header in _INTERVAL_HEADERS) or "channel" in table:
         table = _raised(table, threshold)
         may_name_channels = path is None or names_channels(path)
-        return Output(table.name, Alarms.from_table(table, expected.channels, may_name_channels), {})
+        return ImportedOutput(table.name, Alarms.from_table(table, expected.channels, may_name_channels), {})
     grid, columns = _by_row(table, expected, threshold is not None)
     return _from_values(table.name, grid, columns, threshold)
 
@@ -102,14 +103,16 @@ def _read_official(path: Path, expected: Expected) -> tuple[Grid, dict[str | Non
     return grid, dict(zip(expected.targets, values.T))
 
 
-def _from_values(name: str, grid: Grid, columns: dict[str | None, np.ndarray], threshold: float | None) -> Output:
+def _from_values(
+    name: str, grid: Grid, columns: dict[str | None, np.ndarray], threshold: float | None
+) -> ImportedOutput:
     """Return the output that a value for each row makes. Without a threshold, the values must be 0, 1 or empty."""
     if threshold is None:
         for values in columns.values():
             _require_flags(name, grid, values)
     level = np.float64(threshold or 0)
     by_channel = {key: Alarms.from_flags(values > level, grid, []).union for key, values in columns.items()}
-    return Output(name, Alarms(by_channel), {} if threshold is None else columns)
+    return ImportedOutput(name, Alarms(by_channel), {} if threshold is None else columns)
 
 
 def _require_flags(name: str, grid: Grid, values: np.ndarray) -> None:

@@ -28,7 +28,7 @@ _ANCHOR = "channels.csv"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, RuntimeError, OverflowError)
 
 
-class Folder:
+class MissionFolder:
     """The files beside and below a `channels.csv`.
 
     Members are looked up in a listing, so no name from a table ever becomes a path.
@@ -89,7 +89,7 @@ class Archive:
         return [self.sizes[member], self._members[member].CRC]
 
 
-Source = Folder | Archive | KaggleFolder | SingleFile
+Source = MissionFolder | Archive | KaggleFolder | SingleFile
 
 
 def open_source(path: Path, reading: Reading = AS_IT_COMES) -> Source:
@@ -100,7 +100,7 @@ def open_source(path: Path, reading: Reading = AS_IT_COMES) -> Source:
         return SingleFile(path, reading)
     if (path / TRAIN).is_file() and not (path / _ANCHOR).exists():
         return KaggleFolder(path)
-    return Folder(path) if path.is_dir() else Archive(path)
+    return MissionFolder(path) if path.is_dir() else Archive(path)
 
 
 def unzip_only_member(content: bytes, name: str) -> bytes:

@@ -16,7 +16,7 @@ from esabench.data.mission.archive import Source, unzip_only_member
 from esabench.data.mission.layout import find_layout
 from esabench.data.mission.pickles import BlockedGlobal, load_pickle
 from esabench.data.mission.releases import is_published
-from esabench.data.mission.sheets import Cells, Sheet
+from esabench.data.mission.sheets import Cells, SampleTable
 from esabench.data.mission.single_file import SingleFile
 from esabench.errors import EsabenchError, first_line, listing, suggestion
 
@@ -57,7 +57,7 @@ class SampleReader:
         self._source, self._categorical, self._trusted = source, categorical, trust_pickles
         self._reading, self._listed = reading, listed
         self._layout = find_layout(source, reading.telemetry_file)
-        self._sheets: list[Sheet] | None = None
+        self._sheets: list[SampleTable] | None = None
         self._lock = threading.Lock()
 
     def members(self) -> list[str]:
@@ -131,14 +131,14 @@ class SampleReader:
             raise EsabenchError(f"{sheets[0].timed.table.name} has no {what} '{name}'. {suggestion(name, found)}")
         return parts
 
-    def _shared_sheets(self) -> list[Sheet]:
+    def _shared_sheets(self) -> list[SampleTable]:
         """Return the files that hold many channels. They are read once."""
         with self._lock:
             if self._sheets is None:
                 if isinstance(self._source, SingleFile):
                     self._sheets = [self._source.sheet]
                 else:
-                    self._sheets = [Sheet(self._read(member), self._listed) for member in self._layout.shared]
+                    self._sheets = [SampleTable(self._read(member), self._listed) for member in self._layout.shared]
                 twice = [name for name in self._sheets[0].names if self.has_own_file(name)]
                 if twice:
                     warn(

@@ -43,7 +43,7 @@ class _Place:
     rows: np.ndarray
 
 
-class Sheet:
+class SampleTable:
     """One file of many channels. `listed` are the names that the mission's tables know.
 
     Where tags divide a parameter or a column into series, each is a channel with a name like `temp.sensor1`.

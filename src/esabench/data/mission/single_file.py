@@ -14,7 +14,7 @@ from esabench.data.formats.tables import parse_table
 from esabench.data.formats.timed import UNNAMED, header_rule, holds_times, is_counter, is_time_header, with_times
 from esabench.data.formats.units import quantities
 from esabench.data.mission.label_columns import cut_at_gaps, is_named_as_labels, labelled_runs, repeats_labels
-from esabench.data.mission.sheets import Cells, Sheet
+from esabench.data.mission.sheets import Cells, SampleTable
 from esabench.data.mission.tags import describes_query
 from esabench.errors import EsabenchError, listing, require
 from esabench.files import checksum
@@ -64,10 +64,10 @@ class SingleFile:
         return found
 
     @cached_property
-    def sheet(self) -> Sheet:
+    def sheet(self) -> SampleTable:
         """The file, which is parsed once for its channels, its labels and its samples."""
         rule = header_rule(self._reading)
-        return Sheet(with_times(parse_table(self.read(self.member), str(self.path), rule, self._reading)))
+        return SampleTable(with_times(parse_table(self.read(self.member), str(self.path), rule, self._reading)))
 
     @cached_property
     def _label_header(self) -> str | None:

@@ -17,7 +17,7 @@ from esabench.console import note, progress, warn
 from esabench.detectors.chunks import kind_of
 from esabench.detectors.nn.repeatable import reseed
 from esabench.detectors.nn.steps import Loss, Step
-from esabench.detectors.nn.windows import Series
+from esabench.detectors.nn.windows import WindowSource
 from esabench.errors import require
 from esabench.files import atomic
 
@@ -67,7 +67,9 @@ def validation_count(windows: int, max_steps: int) -> int:
 class Training:
     """Every epoch is seeded anew, so a resumed run needs only the weights, the optimizer's state and the losses."""
 
-    def __init__(self, network: torch.nn.Module, loss: Loss, series: Series, length: int, schedule: Schedule) -> None:
+    def __init__(
+        self, network: torch.nn.Module, loss: Loss, series: WindowSource, length: int, schedule: Schedule
+    ) -> None:
         self._network = network
         self._loss = loss
         self._series = series

@@ -42,7 +42,7 @@ def window_starts(fragments: Intervals, length: int) -> np.ndarray:
     return Intervals(roomy.starts, roomy.ends - length + 1).positions()
 
 
-class Series:
+class WindowSource:
     """Standardized inputs as float32, rows x columns.
 
     They live on the device, where batches are gathered by index. If they do not fit, each batch is

@@ -21,7 +21,7 @@ class Plot:
 
 
 def ranking_plots(section: RankingSection, settings: FigureSettings) -> list[Plot]:
-    overview, is_simulated = section.overview, section.standing.record["origin"] == "simulated"
+    overview, is_simulated = section.overview, section.standing.record.origin == "simulated"
     if not overview["detectors"]:
         return []
     plots = []
@@ -53,7 +53,7 @@ def ranking_plots(section: RankingSection, settings: FigureSettings) -> list[Plo
 def board_plots(section: BoardSection) -> list[Plot]:
     if not section.diagram:
         return []
-    is_simulated = any(series.standing.record["origin"] == "simulated" for series in section.board.series)
+    is_simulated = any(series.standing.record.origin == "simulated" for series in section.board.series)
     return [Plot("critical_difference", "critical_difference", section.diagram, is_simulated)]
 
 

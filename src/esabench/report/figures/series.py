@@ -60,7 +60,7 @@ def _training(entries: Sequence[Entry]) -> list[Figures]:
     sharing: dict[str, Figures] = {}
     for entry in entries:
         run = entry.runs[0]
-        history = run.table("history") if "history.parquet" in run.record["files"] else pd.DataFrame()
+        history = run.table("history") if "history.parquet" in run.record.files else pd.DataFrame()
         losses = {name: _rounded(history[name]) for name in ("loss", "validation_loss") if name in history}
         if losses.get("loss"):
             sharing.setdefault(repr(losses), {**losses, "labels": []})["labels"].append(entry.label)

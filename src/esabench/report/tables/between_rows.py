@@ -1,10 +1,10 @@
 """What the grid hides, and how far each entry looks ahead, as tables and notes."""
 
 from esabench.metrics.ratios import Metrics
-from esabench.pipeline.look_ahead import LookAhead
 from esabench.ranking.standings import Entry, Standing
 from esabench.report.tables.means import mean_count, mean_score
 from esabench.report.tables.sheet import COLUMN, UNDEFINED, Sheet, Valued, count, f_note, number, with_best
+from esabench.store.look_ahead import LookAhead
 
 LOOK_AHEAD_NOTE = (
     "Look-ahead is how far beyond an instant an entry reads to decide on it. Only those with none could raise their "

@@ -61,18 +61,18 @@ def _within_one_event(metric: str, metrics: Metrics) -> list[float]:
 
 
 def _departures(entry: Entry) -> list[str]:
-    keys = [key for run in entry.runs for key in run.record["departures"]]
-    keys += ["seed" for run in entry.runs if run.record["seed"] is not None and run.detector not in NETWORKS]
-    keys += ["silence_always_on" for run in entry.runs if run.record.get("always_on")]
+    keys = [key for run in entry.runs for key in run.record.departures or []]
+    keys += ["seed" for run in entry.runs if run.record.seed is not None and run.detector not in NETWORKS]
+    keys += ["silence_always_on" for run in entry.runs if run.record.always_on]
     return list(dict.fromkeys(keys))
 
 
 def comparison_sheet(standing: Standing) -> Sheet | None:
     """Return our figures beside the published ones, or None unless the data is ESA-AD itself."""
     record = standing.record
-    if record["origin"] != "esa-ad" or record["split"] != "test" or not standing.ranking:
+    if record.origin != "esa-ad" or record.split != "test" or not standing.ranking:
         return None
-    setting = published().get((record["mission"], record["phase"], record["channels"], str(record["events"])), {})
+    setting = published().get((record.mission, record.phase, record.channels, str(record.events)), {})
     notes = [f_note(0.5), EVIDENCE_NOTE, "Affiliation is the official code's. docs/fidelity.md explains the verdicts."]
     rows = []
     for _, entry in standing.ranking:

@@ -60,7 +60,7 @@ def operations_sheet(standing: Standing) -> Sheet:
             entry.label,
             mean_count(entry, "false_alarms_per_30_days"),
             delay(entry.metrics["median_delay_seconds"]),
-            delay(entry.runs[0].record.get("post_delay_seconds")),
+            delay(entry.runs[0].record.post_delay_seconds),
         ]
         for entry in standing.finished
     ]
@@ -71,14 +71,14 @@ def operations_sheet(standing: Standing) -> Sheet:
 
 def cost_sheet(standing: Standing) -> Sheet:
     records = {entry.label: entry.runs[0].record for entry in standing.finished}
-    stages = [stage for stage in _STAGES if any(stage in record["stages"] for record in records.values())]
+    stages = [stage for stage in _STAGES if any(stage in record.stages for record in records.values())]
     rows = []
     for label, record in records.items():
-        own = record["stages"]
-        peak = max(stage["peak_memory"] or 0 for stage in own.values())
-        seconds = [number(float(own[stage]["seconds"]), 1) if stage in own else UNDEFINED for stage in stages]
+        own = record.stages
+        peak = max(stage.peak_memory or 0 for stage in own.values())
+        seconds = [number(own[stage].seconds, 1) if stage in own else UNDEFINED for stage in stages]
         gigabytes = number(peak / 1e9, 2) if peak else UNDEFINED
-        rows.append([label, record.get("device", UNDEFINED), *seconds, gigabytes])
+        rows.append([label, record.device or UNDEFINED, *seconds, gigabytes])
     header = ["detector", "device", *(f"{stage.replace('_', ' ')} (s)" for stage in stages), "peak memory (GB)"]
     notes = ["A stage that detectors share shows the time that it took once. Memory is the process's anonymous memory."]
     return with_best(Sheet("Time and memory", header, rows, notes, len(standing.ranking)), lowest=header[2:])

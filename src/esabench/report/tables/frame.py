@@ -5,10 +5,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from esabench.pipeline.look_ahead import LookAhead
 from esabench.ranking.current import settings_of
 from esabench.ranking.standings import Standing
-from esabench.store.runs import Run
+from esabench.store.runs import StoredRun
 
 _PLACE = ("mission", "phase", "channels", "split", "origin")
 _FIRST = [*_PLACE, "selection", "detector", "label", "seed", "chance", "status", "rank", "decided_by"]
@@ -17,7 +16,7 @@ _NOT_SHOWN = ("phase", "channels", "split", "events", "silenced", "detector.name
 _NOT_SHOWN_BELOW = ("mission.presets", "mission.phases")
 
 
-def results_frame(standings: Sequence[Standing], superseded: Sequence[Run] | None = None) -> pd.DataFrame:
+def results_frame(standings: Sequence[Standing], superseded: Sequence[StoredRun] | None = None) -> pd.DataFrame:
     """Return a row for each run. `rank` is that of its entry's mean over seeds.
 
     If `superseded` runs are given, they follow the others, and a column of that name marks them.
@@ -41,16 +40,16 @@ def results_frame(standings: Sequence[Standing], superseded: Sequence[Run] | Non
     return frame.astype({"rank": "Int64", "seed": "Int64"})
 
 
-def _row(run: Run, label: str) -> dict[str, object]:
-    row = {key: run.record[key] for key in (*_PLACE, "detector", "seed", "chance", "status")}
-    row |= {"selection": str(run.record["events"]), "label": label, **run.metrics}
-    look_ahead = LookAhead.of_run(run)
+def _row(run: StoredRun, label: str) -> dict[str, object]:
+    row = {key: getattr(run.record, key) for key in (*_PLACE, "detector", "seed", "chance", "status")}
+    row |= {"selection": str(run.record.events), "label": label, **run.metrics}
+    look_ahead = run.record.look_ahead
     row |= {"look_ahead": str(look_ahead), "look_ahead_seconds": look_ahead.seconds}
     row["warnings"] = "\n".join(run.warnings) or None
-    return row | {"error": run.record.get("error"), "folder": str(run.folder)}
+    return row | {"error": run.record.error, "folder": str(run.folder)}
 
 
-def _varying_settings(runs: Sequence[Run]) -> dict[str, dict[str, object]]:
+def _varying_settings(runs: Sequence[StoredRun]) -> dict[str, dict[str, object]]:
     """Return, by each run's folder, the settings that vary among the runs; a detector's own, among that detector's."""
     by_detector = defaultdict(list)
     for run in runs:
@@ -64,7 +63,7 @@ def _varying_settings(runs: Sequence[Run]) -> dict[str, dict[str, object]]:
     }
 
 
-def _keys_that_vary(runs: Sequence[Run]) -> set[str]:
+def _keys_that_vary(runs: Sequence[StoredRun]) -> set[str]:
     every = [settings_of(run) for run in runs]
     return {key for key in set().union(*every) if any(own.get(key) != every[0].get(key) for own in every)}
 

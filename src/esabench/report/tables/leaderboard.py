@@ -125,7 +125,7 @@ def _failures(board: Leaderboard) -> list[str]:
     notes = []
     for each in board.contestants:
         errors = {
-            series.name: next(run.record["error"] for run in entry.runs if not run.ok)
+            series.name: next(run.record.error for run in entry.runs if not run.ok)
             for series, entry in zip(board.series, each.entries)
             if entry and not entry.ok
         }

@@ -31,8 +31,8 @@ def official_results(standings: Sequence[Standing]) -> pd.DataFrame:
     for entry in (entry for standing in standings for entry in standing.entries):
         for run in entry.runs:
             record = run.record
-            row = {"algorithm": entry.label, "collection": record["mission"], "dataset": record["phase"]}
-            row |= {key: record[key] for key in ("channels", "split", "origin", "seed", "status")}
+            row = {"algorithm": entry.label, "collection": record.mission, "dataset": record.phase}
+            row |= {key: getattr(record, key) for key in ("channels", "split", "origin", "seed", "status")}
             for metrics in run.table("selections").to_dict("records") if run.ok else []:
                 words = {"events": _SELECTIONS[metrics["selection"]], "beta": metrics["beta"]}
                 row |= {column.format(**words): metrics[name] for column, name in _COLUMNS.items()}

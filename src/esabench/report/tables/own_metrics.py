@@ -10,7 +10,7 @@ def own_metrics_sheet(standing: Standing) -> Sheet | None:
 
     Nothing is marked as best, since a metric does not say whether higher is better.
     """
-    names = list(dict.fromkeys(name for run in standing.runs for name in run.record.get("own_metrics", [])))
+    names = list(dict.fromkeys(name for run in standing.runs for name in run.record.own_metrics))
     if not names:
         return None
     rows = [[entry.label, *(mean_score(entry, name) for name in names)] for entry in standing.finished]

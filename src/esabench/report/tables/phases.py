@@ -13,11 +13,15 @@ from esabench.report.tables.sheet import UNDEFINED, Sheet, f_note, with_best
 def phase_sheet(standing: Standing, everything: Sequence[Standing]) -> Sheet | None:
     """Return a row for each detector, over the phases with this standing's test set; None if there is no other."""
     shared = ("mission", "channels", "comparable")
-    phases = [other for other in everything if all(other.record[key] == standing.record[key] for key in shared)]
+    phases = [
+        other
+        for other in everything
+        if all(getattr(other.record, key) == getattr(standing.record, key) for key in shared)
+    ]
     if len(phases) < 2:
         return None
-    phases.sort(key=lambda phase: natural(phase.record["phase"]))
-    names = [phase.record["phase"] for phase in phases]
+    phases.sort(key=lambda phase: natural(phase.record.phase))
+    names = [phase.record.phase for phase in phases]
 
     rows, notes = [], [f_note(standing.beta)]
     for detector in dict.fromkeys(entry.detector for phase in reversed(phases) for _, entry in phase.ranking):

@@ -42,7 +42,7 @@ def scored(standing: Standing, entry: Entry, metric: str) -> str:
 
 
 def _notes_on_runs(standing: Standing) -> list[str]:
-    notes = [f"{entry.label}: {run.record['error']}" for entry in standing.entries for run in entry.runs if not run.ok]
+    notes = [f"{entry.label}: {run.record.error}" for entry in standing.entries for run in entry.runs if not run.ok]
     if standing.superseded:
         counts = Counter(run.detector for run in standing.superseded)
         runs = listing(f"{number} of {name}" for name, number in counts.items())

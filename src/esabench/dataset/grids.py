@@ -13,12 +13,12 @@ from esabench.console import progress, warn
 from esabench.data.mission.mission import Mission
 from esabench.data.mission.samples import Samples
 from esabench.data.resample import Grid, impulses, label_codes, resample, samples_in
+from esabench.dataset.corrections import Corrections
+from esabench.dataset.survey import Surveyor, map_channels
 from esabench.errors import require
 from esabench.files import read_json, write_json
-from esabench.pipeline.corrections import Corrections
-from esabench.pipeline.survey import Surveyor, map_channels
+from esabench.identity.keys import column_name, corrected
 from esabench.store.cache import Store
-from esabench.store.identity import column_name, corrected
 
 BYTES_PER_ROW = 5
 

@@ -16,15 +16,15 @@ from esabench.data.mission.samples import SampleReader, Samples
 from esabench.data.mission.single_file import SingleFile
 from esabench.data.resample import Grid, label_codes, samples_over
 from esabench.data.telemetry import Telemetry
+from esabench.dataset.corrections import Corrections, corrections_for
+from esabench.dataset.grids import Grids
+from esabench.dataset.missions import Missions
+from esabench.dataset.official_rules import is_papers_data, with_default_rules
+from esabench.dataset.survey import Surveyor
 from esabench.errors import EsabenchError, listing, require, require_known, suggestion
-from esabench.pipeline.corrections import Corrections, corrections_for
-from esabench.pipeline.grids import Grids
-from esabench.pipeline.missions import Missions
-from esabench.pipeline.official_rules import is_papers_data, with_default_rules
-from esabench.pipeline.resources.meter import StageCost, measured
-from esabench.pipeline.survey import Surveyor
+from esabench.identity.keys import corrected, data_key
+from esabench.meter import StageCost, measured
 from esabench.store.cache import Store
-from esabench.store.identity import corrected, data_key
 
 
 class Dataset:

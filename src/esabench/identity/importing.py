@@ -16,9 +16,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from types import CodeType, ModuleType
 
-from esabench.config import data_files
-from esabench.config.libraries import is_installed
-from esabench.config.sources import PACKAGE, content_hash, reach_of
+from esabench.identity import data_files
+from esabench.identity.libraries import is_installed
+from esabench.identity.sources import PACKAGE, content_hash, reach_of
 
 _EDITED_MEANWHILE = "edited while the job ran"
 

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from esabench.config.importing import LateCode
 from esabench.config.settings import Location, Resampling, Split
 from esabench.data.mission.releases import release
 from esabench.data.resample import Grid
-from esabench.pipeline.grids import BYTES_PER_ROW
+from esabench.dataset.grids import BYTES_PER_ROW
+from esabench.dataset.missions import needs_download
+from esabench.identity.importing import LateCode
 from esabench.pipeline.job import Job
-from esabench.pipeline.missions import needs_download
 from esabench.protocols import uses_training_scores
 from esabench.store.runs import open_run
 from esabench.threads import MOST_READERS, thread_count
@@ -57,7 +57,7 @@ def state_of(job: Job) -> str:
         cached = "nothing" if job.dataset.grids.missing() else "grid"
     run = open_run(job.folder)
     if run and not run.ok:
-        return f"{cached} cached; last time: {run.record['status']}"
+        return f"{cached} cached; last time: {run.record.status}"
     return f"{cached} cached"
 
 

@@ -12,8 +12,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
 import esabench
-from esabench.config.libraries import is_standard, versions_of
-from esabench.moved import MOVED
+from esabench.identity.libraries import is_standard, versions_of
 
 PACKAGE = Path(esabench.__file__).parent
 
@@ -156,7 +155,7 @@ def _shipped_module(name: str) -> tuple[str, Path | None]:
     if parts and parts[0] in esabench.HOMES:
         parts = esabench.HOMES[parts[0]].split(".")
     while parts:
-        module = MOVED.get(".".join(parts), ".".join(parts))
+        module = ".".join(parts)
         path = PACKAGE.joinpath(*module.split("."))
         for file in (path.with_suffix(".py"), path / "__init__.py"):
             if file.is_file():

@@ -7,8 +7,8 @@ from esabench.data.counters import Counter, forward_steps
 from esabench.data.formats.times import DAY, iso
 from esabench.data.mission.findings import YEAR
 from esabench.data.mission.samples import Samples
+from esabench.dataset.survey import Survey
 from esabench.errors import require
-from esabench.pipeline.survey import Survey
 
 
 @dataclass(frozen=True)

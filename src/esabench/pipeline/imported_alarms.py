@@ -14,12 +14,12 @@ from esabench.data.formats.times import iso
 from esabench.data.mission.archive import open_source
 from esabench.data.mission.catalog import read_catalog
 from esabench.data.mission.mission import SIMULATION_MARKER
+from esabench.dataset.official_rules import are_papers_tables, default_edge_rule
 from esabench.errors import listing, require
 from esabench.metrics.aspects import evaluate
 from esabench.metrics.between_rows import grid_effects
 from esabench.metrics.ratios import Metrics
 from esabench.metrics.truth import Selection, Truth
-from esabench.pipeline.official_rules import are_papers_tables, default_edge_rule
 
 
 def score_against_tables(

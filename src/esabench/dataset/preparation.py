@@ -14,10 +14,10 @@ from esabench.data.mission.archive import open_source
 from esabench.data.mission.samples import SampleReader, Samples
 from esabench.data.resample import Grid, impulses, resample, samples_over
 from esabench.data.telemetry import Telemetry
+from esabench.dataset.corrections import Corrections, corrections_for
+from esabench.dataset.dataset import Dataset
+from esabench.dataset.survey import Survey, causal_survey_of
 from esabench.errors import listing, require
-from esabench.pipeline.corrections import Corrections, corrections_for
-from esabench.pipeline.dataset import Dataset
-from esabench.pipeline.survey import Survey, causal_survey_of
 
 _ROWS_THAT_TELL = 1000
 

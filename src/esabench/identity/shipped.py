@@ -10,9 +10,9 @@ from functools import cache
 from pathlib import Path
 
 import esabench
-from esabench.config.sources import IMPORTED_BY_SHIPPED, PACKAGE, content_hash
 from esabench.errors import EsabenchError
 from esabench.files import read_json
+from esabench.identity.sources import IMPORTED_BY_SHIPPED, PACKAGE, content_hash
 
 LIST = Path(__file__).with_name("shipped.json")
 FIRST_REVISION = "revision 1"
@@ -41,12 +41,12 @@ DATA = (
     "data/formats/timed.py",
     "data/formats/times.py",
     "data/formats/units.py",
-    "pipeline/corrections.py",
-    "pipeline/survey.py",
-    "pipeline/grids.py",
-    "pipeline/dataset.py",
+    "dataset/corrections.py",
+    "dataset/survey.py",
+    "dataset/grids.py",
+    "dataset/dataset.py",
 )
-ALARMS = ("intervals.py", "data/alarms.py", "pipeline/calls.py", "pipeline/off_grid.py", "pipeline/detect.py")
+ALARMS = ("intervals.py", "data/alarms.py", "pipeline/plug_in_calls.py", "pipeline/off_grid.py", "pipeline/detect.py")
 POST = ("post/",)
 METRICS = ("metrics/", "intervals.py", "pipeline/evaluate.py", "pipeline/grid_truth.py")
 _DETECTORS = ("detectors/", "thresholds/", "data/standardize.py", "data/formats/official.py")

@@ -18,9 +18,9 @@ import numpy as np
 import pandas as pd
 
 from esabench.config.components import class_name
-from esabench.config.libraries import is_installed
-from esabench.config.sources import PACKAGE
 from esabench.console import warn
+from esabench.identity.libraries import is_installed
+from esabench.identity.sources import PACKAGE
 
 _DEEPEST = 8
 SEED_NAMES = ("seed", "random_state")

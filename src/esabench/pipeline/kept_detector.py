@@ -7,23 +7,24 @@ from typing import Any
 
 import numpy as np
 
-from esabench.config import components, objects
+from esabench.config import components
 from esabench.data.alarms import Alarms
 from esabench.data.counters import Counter
 from esabench.data.telemetry import Telemetry
+from esabench.dataset.preparation import Preparation
 from esabench.detectors.ensemble import Ensemble, Member
 from esabench.errors import require_format
 from esabench.files import read_json, write_json
-from esabench.pipeline import calls
+from esabench.identity import objects
+from esabench.pipeline import plug_in_calls
 from esabench.pipeline.detect import FittedDetector
 from esabench.pipeline.job import Job
 from esabench.pipeline.off_grid import at_sample_times
-from esabench.pipeline.preparation import Preparation
 from esabench.pipeline.unjudged import warn_of_unjudged_rows
 from esabench.post.memory import RareEventMemory
 from esabench.post.processing import PostProcessing
 from esabench.protocols import Model, ScoresSamples, Storable, Threshold, offers
-from esabench.store.states import StateReader, StateWriter
+from esabench.store.object_codec import StateReader, StateWriter
 from esabench.store.trust import Trust
 
 FORMAT = 2
@@ -41,11 +42,13 @@ class KeptDetector:
 
     def alarms(self, data: Telemetry) -> Alarms:
         """Return the alarms on some telemetry, by the steps of a job that come after fitting."""
-        scores = calls.scores_of(self.name, self.model, data)
+        scores = plug_in_calls.scores_of(self.name, self.model, data)
         warn_of_unjudged_rows(self.name, self.model, self.threshold, data, scores)
-        alarms = Alarms.from_flags(calls.flags_of(self.name, self.threshold, data, scores), data.grid, data.targets)
+        alarms = Alarms.from_flags(
+            plug_in_calls.flags_of(self.name, self.threshold, data, scores), data.grid, data.targets
+        )
         if offers(self.model, ScoresSamples):
-            alarms = at_sample_times(alarms, self.model, data, calls.levels_of(self.threshold, data))
+            alarms = at_sample_times(alarms, self.model, data, plug_in_calls.levels_of(self.threshold, data))
         return self.post.apply_with(self.memory, alarms, data)
 
 
@@ -82,7 +85,7 @@ def _saved_by_itself(model: Model, config: object, folder: Path, states: StateWr
     if not offers(model, Storable):
         return None
     own = folder / f"saved_{len(list(folder.iterdir()))}"
-    calls.save(model, own)
+    plug_in_calls.save(model, own)
     if not any(own.iterdir()):
         own.rmdir()
         return None
@@ -134,4 +137,4 @@ class _Opener:
             if "device" in arguments:
                 arguments["device"] = self.device
             blank = self.states.read(description["class"])(**arguments)
-        return calls.loaded(blank, self.folder / Path(description["folder"]).name)
+        return plug_in_calls.loaded(blank, self.folder / Path(description["folder"]).name)

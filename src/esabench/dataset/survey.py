@@ -16,11 +16,11 @@ from esabench.data.mission import findings
 from esabench.data.mission.findings import Jump
 from esabench.data.mission.mission import Mission
 from esabench.data.mission.samples import Samples
+from esabench.dataset.official_rules import is_papers_data
 from esabench.errors import EsabenchError, require
 from esabench.files import read_json, write_json
-from esabench.pipeline.official_rules import is_papers_data
+from esabench.identity.keys import survey_key
 from esabench.store.cache import Store
-from esabench.store.identity import survey_key
 from esabench.threads import MOST_READERS, thread_map
 
 Result = TypeVar("Result")

@@ -7,44 +7,44 @@ from pathlib import Path
 import numpy as np
 
 from esabench.config.composing import Config
-from esabench.config.importing import importing_first_from, is_unchanged, watching
-from esabench.config.objects import describe
-from esabench.config.sources import content_hash, reach_of
 from esabench.console import note, warn
 from esabench.data.alarms import Alarms
+from esabench.dataset.dataset import Dataset
 from esabench.errors import listing, require
+from esabench.identity import keys, shipped
+from esabench.identity.importing import importing_first_from, is_unchanged, watching
+from esabench.identity.objects import describe
+from esabench.identity.sources import content_hash, reach_of
 from esabench.locks import locked
-from esabench.pipeline.dataset import Dataset
 from esabench.pipeline.detect import fit, post_process, raise_alarms, score
 from esabench.pipeline.job import Job
-from esabench.pipeline.keeping import KeptDetector, open_kept
+from esabench.pipeline.kept_detector import KeptDetector, open_kept
 from esabench.pipeline.outputs import Scores
 from esabench.pipeline.resources import devices
 from esabench.protocols import Model
-from esabench.store import identity, shipped
 from esabench.store.cache import Store
-from esabench.store.runs import MODEL, SOURCE, Run
+from esabench.store.runs import MODEL, SOURCE, StoredRun
 from esabench.store.trust import Trust
 from esabench.workbench.settings import is_of_an_object, require_importable, require_its_data
 
 
-def dataset_of(run: Run, config: Config) -> Dataset:
+def dataset_of(run: StoredRun, config: Config) -> Dataset:
     require_its_data(config)
     dataset = Dataset(config)
     require(
-        dataset.mission.fingerprint == run.record["fingerprint"],
+        dataset.mission.fingerprint == run.record.fingerprint,
         f"{dataset.mission.source.path} has changed since the run {run.folder}; run the detector again, "
         "or open the run with mission.path= set to the files as they were.",
     )
     return dataset
 
 
-def cached_scores(run: Run, config: Config) -> np.ndarray | None:
+def cached_scores(run: StoredRun, config: Config) -> np.ndarray | None:
     """Return the run's very scores if the cache still has them."""
-    if "scores" not in run.record:
+    if run.record.scores is None:
         return None
     cache = Store(Path(config["paths"]["data"]))
-    folder = cache.path("scores", Path(run.record["scores"]["entry"]).name)
+    folder = cache.path("scores", Path(run.record.scores.entry).name)
     if not folder.exists():
         return None
     with locked(folder):
@@ -52,16 +52,16 @@ def cached_scores(run: Run, config: Config) -> np.ndarray | None:
     return values if values is not None and are_its_scores(run, values) else None
 
 
-def are_its_scores(run: Run, scores: np.ndarray) -> bool:
-    return bool(identity.scores_checksum(scores) == run.record.get("scores", {}).get("checksum"))
+def are_its_scores(run: StoredRun, scores: np.ndarray) -> bool:
+    return run.record.scores is not None and keys.scores_checksum(scores) == run.record.scores.checksum
 
 
-def its_plug_ins(run: Run, trusted: bool) -> AbstractContextManager[None]:
+def its_plug_ins(run: StoredRun, trusted: bool) -> AbstractContextManager[None]:
     """Return a context in which a trusted run's copies stand in for the user's files, if those are gone or edited."""
     return importing_first_from(run.folder / SOURCE) if trusted and differing_sources(run) else nullcontext()
 
 
-def differing_sources(run: Run) -> list[str]:
+def differing_sources(run: StoredRun) -> list[str]:
     """Return the plug-ins' files in a run's folder of which the user has no equal copy that can be imported."""
     source, differing = run.folder / SOURCE, []
     for copy in sorted(source.rglob("*.py")):
@@ -72,24 +72,24 @@ def differing_sources(run: Run) -> list[str]:
     return differing
 
 
-def kept_detector(run: Run, device: str, trusted: bool) -> KeptDetector:
+def kept_detector(run: StoredRun, device: str, trusted: bool) -> KeptDetector:
     require(
         run.keeps_model,
         f"The run {run.folder} did not keep its detector; run it again with keep_model=true, which reuses the cache.",
     )
-    code = run.record["code"]
+    code = run.record.code or {}
     with its_plug_ins(run, trusted):
         kept = open_kept(run.folder / MODEL, Trust(run.folder, code, trusted), device)
     in_memory = describe(kept.model).in_memory | describe(kept.threshold).in_memory
-    redefined = identity.differences(code, in_memory)
+    redefined = keys.differences(code, in_memory)
     require(
         trusted or not redefined,
         f"{listing(redefined)} has changed since the run {run.folder}; define it as it was, or add trust=true.",
     )
     ours = {f"esabench/{file}": shipped.state_of(file) for file in shipped.counted_files()}
-    late = run.record["late_code"]
+    late = run.record.late_code
     edited = [file for file in late if Path(file).is_file() and content_hash(Path(file)) != late[file]]
-    changed = redefined + identity.differences(code, ours) + edited
+    changed = redefined + keys.differences(code, ours) + edited
     if changed:
         warn(f"{listing(changed)} has changed since the run {run.folder}, so its alarms may differ.")
     return kept
@@ -101,7 +101,7 @@ class Recomputed:
     model: Model | None
 
 
-def recomputed(run: Run, config: Config, with_model: bool, trusted: bool) -> Recomputed:
+def recomputed(run: StoredRun, config: Config, with_model: bool, trusted: bool) -> Recomputed:
     """Take the run's steps again, from the cache as far as it goes. Refuse if anything has changed meanwhile."""
     what = "model" if with_model else "scores"
     require(
@@ -114,9 +114,9 @@ def recomputed(run: Run, config: Config, with_model: bool, trusted: bool) -> Rec
     require_importable(run, config, trusted)
     dataset_of(run, config)
     job = Job(config)
-    changed = identity.differences(run.record.get("code", {}), job.code) or ["its code"]
+    changed = keys.differences(run.record.code or {}, job.code) or ["its code"]
     require(
-        run.record["key"] in (job.key, job.earlier_key) and is_unchanged(run.record.get("late_code", {})),
+        run.record.key in (job.key, job.earlier_key) and is_unchanged(run.record.late_code),
         f"{listing(changed)} has changed since the run {run.folder}, which has not kept its {what}; "
         "run the detector again, or use `esabench rerun`.",
     )
@@ -131,7 +131,7 @@ def recomputed(run: Run, config: Config, with_model: bool, trusted: bool) -> Rec
         same_alarms(alarms, run.alarms()),
         f"{job.name} does not repeat the alarms of the run {run.folder}; run it again with force=true keep_model=true.",
     )
-    if "scores" in run.record and not are_its_scores(run, scores.test.values):
+    if run.record.scores is not None and not are_its_scores(run, scores.test.values):
         warn(f"{job.name} gives the run's alarms again, but not exactly its scores.")
     return Recomputed(scores.test.values, fitted.fit.model if with_model else None)
 

@@ -3,8 +3,8 @@
 import json
 
 from esabench.config.composing import Config
-from esabench.pipeline.dataset import Dataset
-from esabench.pipeline.missions import Missions
+from esabench.dataset.dataset import Dataset
+from esabench.dataset.missions import Missions
 
 # Keys that only a detector, or the evaluation of its alarms, reads.
 _NOT_OF_THE_DATA = (

@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 from types import FrameType
 
-from esabench.config.libraries import is_standard
-from esabench.config.sources import PACKAGE
+from esabench.identity.libraries import is_standard
+from esabench.identity.sources import PACKAGE
 
 # Libraries read these formats in compiled code, which Python does not see. So a quoted name counts as a read.
 _QUOTED_FILE = re.compile(

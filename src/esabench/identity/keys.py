@@ -16,14 +16,14 @@ from typing import Any
 import numpy as np
 
 from esabench.config import components
-from esabench.config.objects import describe
 from esabench.config.settings import Resampling, Split
-from esabench.config.sources import PACKAGE, Reach, content_hash, reach_of
 from esabench.data.alarms import Alarms
 from esabench.data.resample import Grid
 from esabench.errors import EsabenchError
 from esabench.files import digest, slug
-from esabench.store import shipped
+from esabench.identity import shipped
+from esabench.identity.objects import describe
+from esabench.identity.sources import PACKAGE, Reach, content_hash, reach_of
 
 Code = dict[str, str]
 """The state of each piece of code by its name: a hash for `mine.py`, a version for `numpy`, and a revision for
