@@ -13,6 +13,7 @@ from esabench import protocols, thresholds
 from esabench.cli import COMMANDS
 from esabench.conf_files import CONF, options
 from esabench.config.components import parameters_of_class
+from scripts.generated.docstrings import as_line, as_markdown
 
 _OPENING = """# Reference
 
@@ -150,15 +151,15 @@ def _named(name: str, thing: Callable[..., object], with_members: bool = True) -
     is_made_by_users = not getattr(thing, "_is_protocol", False) and thing not in (esabench.EsabenchError, esabench.Run)
     if is_made_by_users:
         yield from [f"`{name.rpartition('.')[2]}{_signature(thing)}`", ""]
-    yield from [inspect.getdoc(thing) or "", ""]
+    yield from as_markdown(thing)
     if not isinstance(thing, type) or not with_members:
         return
     lines = []
     for member_name, member in members_of(thing).items():
         arguments = "" if _is_property(member) else _signature(member)
-        lines.append(f"- `{member_name}{arguments}` {' '.join((inspect.getdoc(member) or '').split())}".rstrip())
+        lines.append(f"- `{member_name}{arguments}` {as_line(member)}".rstrip())
     if lines:
-        yield from [*lines, ""]
+        yield from ["Members:", "", *lines, ""]
 
 
 def _python() -> Iterator[str]:
