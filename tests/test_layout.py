@@ -22,6 +22,8 @@ LAYERS = [
     {"protocols"},
     {"identity"},
     {"config"},
+    {"plug_in_calls"},
+    {"probe"},
     {"store"},
     {"dataset"},
     {"pipeline"},

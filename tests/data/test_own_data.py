@@ -13,7 +13,7 @@ from esabench.data.mission.findings import offset_of, round_step
 from esabench.data.mission.mission import Mission
 from esabench.detectors.timeeval import TimeEval
 from esabench.pipeline.job import Job
-from esabench.pipeline.plug_in_calls import scores_of
+from esabench.plug_in_calls import scores_of
 from tests.helpers import OFFICIAL, SECOND, T0, at, telemetry, write_mission, write_tables
 
 NOISE = np.random.default_rng(0).uniform(-1, 1, (2, 600))

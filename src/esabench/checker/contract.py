@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from esabench import plug_in_calls
 from esabench.checker import scene
 from esabench.checker.probe import Finding, Probe
-from esabench.pipeline import plug_in_calls
 from esabench.pipeline.detect import Detector
 from esabench.pipeline.saving import describe_failure
 from esabench.protocols import Storable, offers, rows_read_ahead

@@ -19,7 +19,7 @@ from esabench.errors import EsabenchError
 from esabench.experiments.cost_estimate import JobSize, job_size, model_of, rough_cost
 from esabench.files import digest
 from esabench.pipeline.job import Job
-from esabench.pipeline.plug_in_calls import scores_of
+from esabench.plug_in_calls import scores_of
 from esabench.protocols import Model, uses_training_scores
 
 _ENOUGH_SECONDS = 0.08  # For one timing.

@@ -12,7 +12,7 @@ from esabench.data.alarms import Alarms
 from esabench.data.telemetry import Telemetry
 from esabench.pipeline.detect import Detector, fit, post_process, raise_alarms, score
 from esabench.pipeline.outputs import Detection
-from esabench.pipeline.probe import ReadAhead
+from esabench.probe.measure import ReadAhead
 from esabench.store.stages import InMemory
 
 

@@ -46,7 +46,7 @@ DATA = (
     "dataset/grids.py",
     "dataset/dataset.py",
 )
-ALARMS = ("intervals.py", "data/alarms.py", "pipeline/plug_in_calls.py", "pipeline/off_grid.py", "pipeline/detect.py")
+ALARMS = ("intervals.py", "data/alarms.py", "plug_in_calls.py", "pipeline/off_grid.py", "pipeline/detect.py")
 POST = ("post/",)
 METRICS = ("metrics/", "intervals.py", "pipeline/evaluate.py", "pipeline/grid_truth.py")
 _DETECTORS = ("detectors/", "thresholds/", "data/standardize.py", "data/formats/official.py")

@@ -8,18 +8,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from esabench import plug_in_calls
 from esabench.console import recording, warn_again
 from esabench.data.alarms import Alarms
 from esabench.data.telemetry import Telemetry
 from esabench.detectors.ensemble import Ensemble, Member
 from esabench.errors import require
 from esabench.meter import StageCost, measured
-from esabench.pipeline import plug_in_calls
 from esabench.pipeline.off_grid import at_sample_times
 from esabench.pipeline.outputs import Detection, FitRecord, RaisedAlarms, Scores, ScoresOfOneFit
-from esabench.pipeline.probe import ReadAhead, probe_model, probe_threshold
-from esabench.pipeline.snapshot import Snapshot
 from esabench.post.processing import PostProcessing
+from esabench.probe.measure import ReadAhead, probe_model, probe_threshold
+from esabench.probe.snapshot import Snapshot
 from esabench.protocols import (
     Model,
     Resumable,

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from esabench import plug_in_calls
 from esabench.config import components
 from esabench.data.alarms import Alarms
 from esabench.data.counters import Counter
@@ -16,7 +17,6 @@ from esabench.detectors.ensemble import Ensemble, Member
 from esabench.errors import require_format
 from esabench.files import read_json, write_json
 from esabench.identity import objects
-from esabench.pipeline import plug_in_calls
 from esabench.pipeline.detect import FittedDetector
 from esabench.pipeline.job import Job
 from esabench.pipeline.off_grid import at_sample_times

@@ -9,8 +9,8 @@ import numpy as np
 from esabench.data.alarms import Alarms
 from esabench.files import read_json, write_json
 from esabench.meter import StageCost
-from esabench.pipeline.plug_in_calls import History
-from esabench.pipeline.probe import ReadAhead
+from esabench.plug_in_calls import History
+from esabench.probe.measure import ReadAhead
 
 _NOTES = "notes.json"
 

@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 import pandas as pd
 
+from esabench import plug_in_calls
 from esabench.config.composing import Config
 from esabench.config.settings import reading_settings
 from esabench.console import warn
@@ -21,7 +22,6 @@ from esabench.data.telemetry import Telemetry
 from esabench.dataset.dataset import Dataset
 from esabench.errors import EsabenchError, require, require_known
 from esabench.metrics.ranking import HIERARCHY
-from esabench.pipeline import plug_in_calls
 from esabench.pipeline.resources import devices
 from esabench.ranking.standings import standings
 from esabench.store.record import RunRecord

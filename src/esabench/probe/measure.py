@@ -10,13 +10,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from esabench import plug_in_calls
 from esabench.config.components import class_name
 from esabench.console import quiet, recording, warn
 from esabench.data.telemetry import Telemetry
 from esabench.errors import first_line
-from esabench.pipeline import plug_in_calls
-from esabench.pipeline.changed_future import Change, ChangingTelemetry, limits_of, width_of
-from esabench.pipeline.snapshot import Snapshot, is_built_in
+from esabench.probe.changed_future import Change, ChangingTelemetry, limits_of, width_of
+from esabench.probe.snapshot import Snapshot, is_built_in
 from esabench.protocols import Model, Threshold, rows_read_ahead
 
 _MODEL_ROWS, _THRESHOLD_ROWS = 1024, 8192  # Of a slice, from the first row that has a score.
