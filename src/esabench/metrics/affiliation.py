@@ -4,6 +4,7 @@ import numpy as np
 
 from esabench.intervals import Intervals
 from esabench.metrics.ratios import Metrics, f_score, triple
+from esabench.metrics.samples import Samples
 from esabench.metrics.truth import Truth
 from esabench.metrics.zones import zone_values
 
@@ -42,15 +43,16 @@ def affiliation(truth: Truth, alarms: Intervals, beta: float) -> Metrics:
     }
 
 
-def huet(truth: Intervals, alarms: Intervals, length: int) -> Metrics:
+def huet(samples: Samples) -> Metrics:
     """Return affiliation as Huet et al. define it, on samples.
 
     Precision is the mean over the zones that hold an alarm, and recall the mean over all zones.
     """
+    truth, alarms = samples.truth, samples.alarms
     if not len(alarms):
         return {"huet_recall": 0.0}
     # Scaling keeps the bends of the integrands, which fall on quarters of a sample, on integers.
     doubled_truth = Intervals(2 * truth.starts, 2 * truth.ends)
     doubled_alarms = Intervals(2 * alarms.starts, 2 * alarms.ends)
-    precision, recall, _ = zone_values(doubled_truth, doubled_alarms, 0, 2 * length)
+    precision, recall, _ = zone_values(doubled_truth, doubled_alarms, 0, 2 * samples.length)
     return triple("huet", float(np.nanmean(precision)), recall.mean())

@@ -1,9 +1,9 @@
-"""Point-wise scores, and their adjusted forms (Kim et al., AAAI 2022). Intervals here are ranges of samples."""
+"""Point-wise scores, and their adjusted forms (Kim et al., AAAI 2022)."""
 
 import numpy as np
 
-from esabench.intervals import Intervals
 from esabench.metrics.ratios import Metrics, Values, f_score, ratio, triple
+from esabench.metrics.samples import Samples
 
 
 def count_f1(true_positives: Values, false_positives: Values, true_samples: int) -> Values:
@@ -11,13 +11,14 @@ def count_f1(true_positives: Values, false_positives: Values, true_samples: int)
     return ratio(2 * true_positives, true_positives + false_positives + true_samples)
 
 
-def point_adjust(truth: Intervals, alarms: Intervals, length: int) -> Metrics:
+def point_adjust(samples: Samples) -> Metrics:
     """Return precision = TP / (TP + FP), recall = TP / true samples and F1, for K = 100, 0 and 20.
 
     PA%K counts a true range as wholly flagged if more than K% of it is: K = 100 is point-wise and K = 0 is PA.
     `pa_k_auc` is the area under F1 over K = 0, 10, ..., 100.
     `pa_f1_random` is the PA F1 of the counts expected from as many flags placed at random.
     """
+    truth, alarms, length = samples.truth, samples.alarms, samples.length
     lengths, total = truth.lengths, truth.total()
     flagged = alarms.length_before(truth.ends) - alarms.length_before(truth.starts)
     false = alarms.total() - flagged.sum()

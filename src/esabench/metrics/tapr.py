@@ -4,6 +4,7 @@ import numpy as np
 
 from esabench.intervals import Intervals
 from esabench.metrics.ratios import Metrics, ratio, triple
+from esabench.metrics.samples import Samples
 
 
 def _shared(truth: Intervals, alarms: Intervals) -> tuple[np.ndarray, np.ndarray, Intervals]:
@@ -12,25 +13,26 @@ def _shared(truth: Intervals, alarms: Intervals) -> tuple[np.ndarray, np.ndarray
     return true, alarm, alarms.intersection(truth)
 
 
-def tapr(truth: Intervals, alarms: Intervals, theta: float, delta: int, alpha: float) -> Metrics:
+def tapr(samples: Samples) -> Metrics:
     """Return TaPR's precision, recall and F1.
 
     Both are alpha x (share of ranges with portion > theta) + (1 - alpha) x (mean portion): recall over the true ranges,
     precision over the alarm ranges. A portion is a range's overlap over its length.
     Up to `delta` samples after a true range count in part.
     """
+    truth, alarms, settings = samples.truth, samples.alarms, samples.settings
     if not len(alarms):
         return triple("tapr", 0, 0)
     true, alarm, shared = _shared(truth, alarms)
     overlaps = shared.lengths.astype(float)
-    if delta:
-        late_true, late_alarm, late_overlaps = _late_overlaps(truth, alarms, delta)
+    if settings.delta:
+        late_true, late_alarm, late_overlaps = _late_overlaps(truth, alarms, settings.delta)
         true = np.append(true, late_true)
         alarm = np.append(alarm, late_alarm)
         overlaps = np.append(overlaps, late_overlaps)
 
     def score(portions: np.ndarray) -> float:
-        return alpha * (portions > theta).mean() + (1 - alpha) * portions.mean()
+        return settings.alpha * (portions > settings.theta).mean() + (1 - settings.alpha) * portions.mean()
 
     precision = score(_portions(alarms, alarm, overlaps))
     recall = score(np.minimum(_portions(truth, true, overlaps), 1))
@@ -56,27 +58,30 @@ def _portions(ranges: Intervals, owners: np.ndarray, overlaps: np.ndarray) -> np
     return np.bincount(owners, overlaps, len(ranges)) / ranges.lengths
 
 
-def etapr(truth: Intervals, alarms: Intervals, theta_p: float, theta_r: float) -> Metrics:
+def etapr(samples: Samples) -> Metrics:
     """Return eTaPR's precision, recall and F1.
 
     All overlaps with ranges whose portion falls short of their theta are pruned. A range then scores (1 + portion) / 2
     if its portion reaches its theta, and otherwise 0. Recall is the mean score of the true ranges. Precision is that
     of the alarm ranges, each weighed by the square root of its length.
     """
+    truth, alarms, settings = samples.truth, samples.alarms, samples.settings
     if not len(alarms):
         return triple("etapr", 0, 0)
     true, alarm, shared = _shared(truth, alarms)
     overlaps = shared.lengths
     while True:  # Dropping one overlap can push another below its limit.
         before = overlaps.sum()
-        overlaps[_portions(truth, true, overlaps)[true] < theta_r] = 0
-        overlaps[_portions(alarms, alarm, overlaps)[alarm] < theta_p] = 0
+        overlaps[_portions(truth, true, overlaps)[true] < settings.theta_r] = 0
+        overlaps[_portions(alarms, alarm, overlaps)[alarm] < settings.theta_p] = 0
         if overlaps.sum() == before:
             break
 
     def scores(portions: np.ndarray, theta: float) -> np.ndarray:
         return np.where(portions >= theta, (1 + portions) / 2, 0)
 
-    precision = np.average(scores(_portions(alarms, alarm, overlaps), theta_p), weights=np.sqrt(alarms.lengths))
-    recall = scores(_portions(truth, true, overlaps), theta_r).mean()
+    precision = np.average(
+        scores(_portions(alarms, alarm, overlaps), settings.theta_p), weights=np.sqrt(alarms.lengths)
+    )
+    recall = scores(_portions(truth, true, overlaps), settings.theta_r).mean()
     return triple("etapr", precision, recall)

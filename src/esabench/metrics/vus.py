@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from esabench.intervals import Intervals
-from esabench.metrics.curves import Ranked
 from esabench.metrics.ratios import Metrics
+from esabench.metrics.samples import Samples
 
 _THRESHOLDS = 250
 _FAR = 2**61
@@ -24,14 +24,15 @@ class _NearSamples:
     nearest_range: np.ndarray
 
 
-def vus(ranked: Ranked, window: int) -> Metrics:
-    """Return the mean, over w = 0..window, of the areas under ROC and PR curves of 250 thresholds.
+def vus(samples: Samples) -> Metrics:
+    """Return the mean, over w = 0..vus_window, of the areas under ROC and PR curves of 250 thresholds.
 
     A sample at distance d <= w / 2 from a true range has the soft label sqrt(1 - d / w), and 1 if it is that
     near to two. Recall is scaled by the share of widened ranges that hold a flag. Only those near samples and
     one count for each threshold are looked at.
     """
-    truth, length, positives = ranked.truth, len(ranked.scores), ranked.truth.total()
+    ranked, window = samples.sorted_scores, samples.settings.vus_window
+    truth, length, positives = samples.truth, samples.length, samples.truth.total()
     thresholds = ranked.ascending[::-1][np.linspace(0, length - 1, _THRESHOLDS).astype(int)]
     true, false = ranked.counts(thresholds)
 

@@ -18,7 +18,8 @@ from esabench.metrics.aspects import Evaluation, evaluate
 from esabench.metrics.between_rows import GridEffects, grid_effects
 from esabench.metrics.breakdowns import by_channel, event_kinds, recall_by_kind
 from esabench.metrics.ratios import Metrics
-from esabench.metrics.sample_based import SampleSettings, evaluate_samples
+from esabench.metrics.sample_based import evaluate_samples
+from esabench.metrics.samples import SampleSettings
 from esabench.metrics.truth import DROP, EDGE_RULES, Selection, Truth
 from esabench.metrics.uncertainty import Bootstrap
 from esabench.pipeline.grid_truth import grid_truth, row_scores
