@@ -16,7 +16,7 @@ from esabench.report.figures.series import Figures
 from esabench.report.names import plain, setting_name
 from esabench.report.tables.contents import sheets_of
 from esabench.report.tables.leaderboard import leaderboard_sheets
-from esabench.report.tables.sheet import Sheet
+from esabench.report.tables.sheet import COLUMN, Sheet, Valued
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,14 @@ class RankingSection(Section):
 
     @cached_property
     def overview(self) -> Figures:
-        return series.overview(self.standing) | {"phases": series.phases(self.sheets.get("phases"))}
+        sheet, phases = self.sheets.get("phases"), None
+        if sheet:
+            rows = [
+                {"label": label, "f": [cell.values[COLUMN] if isinstance(cell, Valued) else None for cell in cells]}
+                for label, *cells in sheet.rows
+            ]
+            phases = {"names": sheet.header[1:], "rows": rows}
+        return series.overview(self.standing) | {"phases": phases}
 
     @cached_property
     def close_ups(self) -> list[Figures]:
