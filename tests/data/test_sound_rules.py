@@ -80,10 +80,11 @@ def test_a_counter_gives_its_own_steps_through_a_wrap(first, bits, direction, lo
     assert "warning" not in capfd.readouterr().err
 
 
-def test_a_reset_is_no_wrap(capfd):
-    values = 11 * np.arange(2000)
+@pytest.mark.parametrize(("step", "last"), [(11, 15_389), (60, 513_940), (1, 2000)])
+def test_a_reset_is_no_wrap(step, last, capfd):
+    values = last + step * (np.arange(2000) - 1399)
     values[1400:] -= values[1400]
-    assert counted(values)[1400] == -11 * 1399
+    assert counted(values)[1400] == -last
     assert "reset 1 times, first at 2024-01-01T23:20" in capfd.readouterr().err
 
 

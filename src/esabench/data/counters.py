@@ -6,6 +6,8 @@ import numpy as np
 
 from esabench.data.mission.samples import Samples
 
+_USUAL_MODULI = [2.0**bits for bits in (8, 14, 16, 24, 32)]  # 14 is the width of a CCSDS packet's sequence count.
+
 
 def forward_steps(samples: Samples) -> Samples:
     """Return the official code's steps, x[i + 1] - x[i], which read one sample ahead. The last one is 0."""
@@ -47,6 +49,8 @@ class Counter:
         extent = np.maximum(np.maximum(before, after), self.highest) - np.minimum(np.minimum(before, after), 0)
         modulus = 2.0 ** np.ceil(np.log2(extent + 1))
         across = after - before + self.direction * modulus
-        small = np.clip(8 * self.largest_step, modulus / 32, modulus / 2)
+        # At a register's usual width even a large step is a wrap. At any other, a reset may just happen to lie there.
+        least = np.where(np.isin(modulus, _USUAL_MODULI), modulus / 32, 1)
+        small = np.clip(2 * self.largest_step, least, modulus / 2)
         is_wrap = (np.abs(across) <= small) & (before % 1 == 0) & (after % 1 == 0)
         return np.where(is_wrap, across, after - before)

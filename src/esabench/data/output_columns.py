@@ -48,6 +48,12 @@ def output_headers(table: Table, headers: Sequence[str], of_channels: Sequence[s
     for pattern in (_MAIN_SCORE, _SCORE, _VERDICT) if wants_scores else (_VERDICT,):
         named = [header for header in headers if pattern.fullmatch(plain(header))]
         if named:
+            others = [header for header in headers if header not in named and _holds_values(table, header)]
+            require(
+                pattern is not _VERDICT or not others or all(holds_flags(table, header) for header in named),
+                f"{table.name}: '{named[0]}' holds no flags, and may be a forecast, with the detector's output in "
+                f"{listing(others, 4)}; keep only the output, or name it 'score' with threshold=.",
+            )
             return [_only_one(table, named)]
     doubtful = [header for header in headers if is_channel_label(header)]
     if not doubtful:
@@ -55,7 +61,7 @@ def output_headers(table: Table, headers: Sequence[str], of_channels: Sequence[s
         doubtful = [_only_one(table, usual)] if usual else []
         headers = [header for header in headers if header not in usual]
     if all(holds_flags(table, header) for header in doubtful):
-        rivals = [header for header in headers if header not in doubtful and _holds_values(table, header)]
+        rivals = [header for header in headers if header not in doubtful and _may_be_output(table, header)]
         if wants_scores or all(holds_flags(table, header) for header in of_channels):  # Otherwise they are telemetry.
             rivals += of_channels
         if doubtful and rivals:
@@ -76,6 +82,11 @@ def _only_one(table: Table, headers: Sequence[str]) -> str:
             f"{table.name} has the columns {listing(headers)}, which disagree; keep the one to score.",
         )
     return first
+
+
+def _may_be_output(table: Table, header: str) -> bool:
+    """Return whether a column holds numbers, flags, or a few words that may be verdicts, such as OK and ALERT."""
+    return _holds_values(table, header) or table.cells(header).nunique() in (2, 3)
 
 
 def _holds_values(table: Table, header: str) -> bool:

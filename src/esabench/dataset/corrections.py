@@ -64,9 +64,10 @@ def corrections_for(survey: Survey, asked: Resampling, channels: list[str], trai
                 "detectors and figures get it with that subtracted."
             )
         if name in channels and name in asked.monotonic and own.first_step_back is not None:
+            what = "is reset" if asked.causal else "wraps or is reset"
             warnings.append(
-                f"{name} is in mission.monotonic, but wraps or is reset {own.steps_back:,} times, first at "
-                f"{iso(own.first_step_back)}; each is a spike in its differences. Unwrap it, or label those times."
+                f"{name} is in mission.monotonic, but {what} {own.steps_back:,} times, first at "
+                f"{iso(own.first_step_back)}; each is a spike in its differences. Correct it, or label those times."
             )
     counters = {name: own.counter for name, own in survey.channels.items() if own.counter}
     return Corrections(start, offsets, counters, warnings)

@@ -232,6 +232,11 @@ def note_files_in(settings: object) -> None:
             _watching.note_naming(file)
 
 
+def files_written() -> dict[Path, float | None]:
+    """Return each file that the running job has written so far, with the time of its last change."""
+    return {file: _modified(file) for file in list(_watching._written)} if _watching else {}
+
+
 @contextmanager
 def _noting_imports() -> Iterator[None]:
     """Take note of what a plug-in loads when it is imported before its job, as it is to check its settings."""

@@ -28,13 +28,19 @@ class Change:
     cut: int
     """The first row that changes."""
     upwards: bool
-    size: float
-    """How far the new values lie beyond the series' limits, in widths of them. With 0 they are the limit itself."""
+    size: float | None
+    """How far the new values lie beyond the series' limits, in widths of them.
+
+    With 0 they are the limit itself, and with None the median of the earlier values.
+    """
 
     def applied(self, values: np.ndarray, limits: Limits, first: int | None = None) -> np.ndarray:
-        """Return a copy in which the values from `first` on, by default from the cut, lie beyond the limits."""
+        """Return a copy in which the values from `first` on, by default from the cut, are replaced."""
         changed = values.copy()
-        future = changed[self.cut if first is None else first :]
+        past, future = np.split(changed, [self.cut if first is None else first])
+        if self.size is None:
+            future[:] = np.median(past, axis=0) if len(past) else limits[0]
+            return changed
         beyond = self.size * width_of(limits) * np.random.default_rng(0).uniform(1, 2, future.shape)
         future[:] = limits[1] + beyond if self.upwards else limits[0] - beyond
         return changed

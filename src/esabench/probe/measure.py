@@ -15,6 +15,7 @@ from esabench.config.components import class_name
 from esabench.console import quiet, recording, warn
 from esabench.data.telemetry import Telemetry
 from esabench.errors import first_line
+from esabench.identity.importing import files_written
 from esabench.probe.changed_future import Change, ChangingTelemetry, limits_of, width_of
 from esabench.probe.snapshot import Snapshot, is_built_in
 from esabench.protocols import Model, Threshold, rows_read_ahead
@@ -68,7 +69,48 @@ def probe_model(model: Model, before: Snapshot[Model], test: Telemetry, scores: 
 
         return respond
 
-    return _finding(model, lambda: _measure(on_first, scores, _first_scored(scores), _MODEL_ROWS, _MODEL_SIZES))
+    def measure() -> int:
+        first = _first_scored(scores)
+        if is_built_in(type(model).__module__):
+            return _measure(on_first, scores, first, _MODEL_ROWS, _MODEL_SIZES)
+        written = files_written()
+        try:
+            return _measure_plug_in(on_first, scores, first)
+        finally:
+            if any(written.get(file) != modified for file, modified in files_written().items() if modified):
+                on_first(len(test))(None)  # What its `score` saves must end up being of the real rows.
+
+    return _finding(model, measure)
+
+
+def _measure_plug_in(on_first: Callable[[int], Respond], own: np.ndarray, first: int) -> int:
+    """Return the rows read ahead by a model that may fill its warm-up with zeros, or score most rows alike.
+
+    Such flat scores show nothing, so the probe begins where they first vary.
+    """
+    onset = _first_change(own, first)
+    if onset is None:
+        return _measure(on_first, own, first, _MODEL_ROWS, _MODEL_SIZES)
+    found = _measure(on_first, own, onset, _MODEL_ROWS, _MODEL_SIZES, must_respond=True)
+    if found or onset == first + 1:
+        return found
+    # A score that only rises at an event may need that event's later rows. So let a calm follow its first row.
+    respond, cut = on_first(min(onset + _MODEL_ROWS, len(own))), onset + 1
+    calm = respond(Change(cut, True, None))
+    moved = np.flatnonzero(_moved(own[:cut], calm[:cut]))
+    if len(moved) and _moved(respond(None), respond(None)).any():
+        raise _UnsteadyError
+    return cut - int(moved.min(initial=cut))
+
+
+def _first_change(scores: np.ndarray, first: int) -> int | None:
+    """Return the first row whose scores differ from those of the row `first`. None if there is none."""
+    for start in range(first, len(scores), _THRESHOLD_ROWS):
+        part = np.nan_to_num(_as_columns(scores[start : start + _THRESHOLD_ROWS]))
+        differs = (part != np.nan_to_num(_as_columns(scores)[first])).any(axis=1)
+        if differs.any():
+            return start + int(differs.argmax())
+    return None
 
 
 def probe_threshold(
@@ -118,14 +160,24 @@ class _UnsteadyError(Exception):
         return "its output does not repeat; seed it."
 
 
+class _UnresponsiveError(Exception):
+    def __str__(self) -> str:
+        return "its scores do not follow the telemetry that it is given."
+
+
 def _measure(
-    on_first: Callable[[int], Respond], own: np.ndarray, first: int, slice_rows: int, sizes: tuple[float, float]
+    on_first: Callable[[int], Respond],
+    own: np.ndarray,
+    first: int,
+    slice_rows: int,
+    sizes: tuple[float, float],
+    must_respond: bool = False,
 ) -> int:
     """Return the rows read ahead by what gave the output `own`, which begins at the row `first`."""
     rows = min(first + slice_rows, len(own))
     try:
-        found, is_settled = _on_slice(on_first(rows), own[:rows], first, sizes)
-    except _UnsteadyError:
+        found, is_settled = _on_slice(on_first(rows), own[:rows], first, sizes, must_respond)
+    except (_UnsteadyError, _UnresponsiveError):
         raise
     except (Exception, SystemExit):  # It may need more rows.
         if rows == len(own):
@@ -133,11 +185,11 @@ def _measure(
         found, is_settled = 0, False
     if is_settled or rows == len(own):
         return found
-    return max(found, _on_slice(on_first(len(own)), own, first, sizes, cuts=1)[0])
+    return max(found, _on_slice(on_first(len(own)), own, first, sizes, must_respond, cuts=1)[0])
 
 
 def _on_slice(
-    respond: Respond, own: np.ndarray, first: int, sizes: tuple[float, float], cuts: int = 2
+    respond: Respond, own: np.ndarray, first: int, sizes: tuple[float, float], must_respond: bool, cuts: int = 2
 ) -> tuple[int, bool]:
     """Return the rows read ahead within a slice, and whether that holds for the whole test set."""
 
@@ -150,6 +202,9 @@ def _on_slice(
     except Exception:
         changed = changed_outputs(sizes[1])
     if not any(_moved(own[:cut], output[:cut]).any() for cut, output in changed.items()):
+        is_deaf = must_respond and not any(_moved(own, output).any() for output in changed.values())
+        if is_deaf and not _moved(own, respond(Change(min(first, len(own) - 1), True, None))).any():
+            raise _UnresponsiveError
         return 0, True
 
     usual, again = respond(None), respond(None)

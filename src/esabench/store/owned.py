@@ -93,7 +93,9 @@ class Output:
 
     def _require_free(self) -> None:
         path, folder = self.path, OutputFolder(self.path.parent)
-        require(path.is_file() or not path.exists(), f"{path} is a folder or a device; give another out=.")
+        is_stream = path.absolute().parent in (Path("/dev"), Path("/dev/fd"))  # Redirected, it passes for a file.
+        is_plain = not is_stream and (path.is_file() or not path.exists())
+        require(is_plain, f"{path} is a folder or a device; give another out=.")
         is_free = folder.is_free(path.name, folder.listed())
         for source in self.inputs:
             if source and source.exists() and path.exists():

@@ -31,6 +31,8 @@ def quantities(table: Table, column: str) -> Quantities:
     if not may_have_unit.any():
         return Quantities(values, is_text)
     parts = text.where(may_have_unit, "").str.extract(_QUANTITY)
+    if text[may_have_unit].str.fullmatch(r"\d[A-F]").all():  # Such as 2A or 3D, which are states more often than not.
+        return Quantities(values, is_text)
     values, is_text = table.with_column(column, parts["number"].fillna(text)).numbers_or_text(column)
     units = parts["unit"].where(~is_text).fillna("").to_numpy(object)
     return Quantities(values, is_text, units if units.any() else None)

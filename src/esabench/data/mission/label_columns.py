@@ -9,8 +9,10 @@ from esabench.data.formats.tables import Table
 from esabench.data.mission.findings import usual_step
 from esabench.intervals import Intervals
 
-_NAMES_LABELS = re.compile(r"anomal|label|changepoint|groundtruth|outlier|attack")
-_NAMES_EVENTS = re.compile(r"fault|failure|event|incident|class|category|type|kind|cause|target|severity")
+_NAMES_LABELS = re.compile(r"anomal|label|changepoint|groundtruth|outlier|^(is)?attack")
+_NAMES_EVENTS = re.compile(
+    r"fault|failure|event|incident|class|category|type|kind|cause|target|severity|comment|note|^y$"
+)
 _MOST_CLASSES = 20
 _STEPS_IN_A_GAP, _SHORTEST_GAP = 10, 30 * 60 * 10**9
 

@@ -10,7 +10,14 @@ import pandas as pd
 from esabench.data.formats.names import plain, same_name
 from esabench.data.formats.tables import Table
 from esabench.data.formats.timed import TimedTable
-from esabench.data.mission.tags import influx_tags, is_constant_within, is_tag, series_numbers, tags_of_repeats
+from esabench.data.mission.tags import (
+    influx_tags,
+    is_constant_within,
+    is_tag,
+    series_numbers,
+    tags_in_turn,
+    tags_of_repeats,
+)
 from esabench.errors import EsabenchError, require
 
 _NAME_HEADERS = ("parameter", "parametername", "param", "channel", "mnemonic", "variable", "signal", "tag", "name")
@@ -80,7 +87,7 @@ class SampleTable:
             return tags_of_repeats(timed, [self._long.name_header], self._long.value_header)
         usual = [header for header in timed.value_headers if self._value_header and plain(header) in _SERIES_HEADERS]
         tags = [header for header in usual if is_tag(timed.table, header) and timed.table.cells(header).nunique() > 1]
-        return tags + tags_of_repeats(timed, tags)
+        return tags + tags_of_repeats(timed, tags) or tags_in_turn(timed)
 
     @cached_property
     def _places(self) -> dict[str, _Place]:

@@ -14,6 +14,7 @@ from esabench.data.formats.units import quantities
 _IDENTIFIER = re.compile(r"(?:^|[\s_-])(?i:id)$|[a-z](?:Id|ID)$")
 _LEAST_SHARE_REPEATED = 0.2
 _MOST_SHARE_LEFT = 0.1
+_ROWS_THAT_TELL = 300
 
 
 def is_tag(table: Table, header: str) -> bool:
@@ -85,6 +86,22 @@ def tags_of_repeats(timed: TimedTable, known: Sequence[str], value_header: str |
     are_told_apart = left - copies <= _MOST_SHARE_LEFT * (is_repeat.sum() - copies)
     are_series = 2 * (series_numbers(table, [*known, *chosen]).max() + 1) <= len(table)
     return sorted(chosen, key=table.headers.index) if are_told_apart and are_series else []
+
+
+def tags_in_turn(timed: TimedTable) -> list[str]:
+    """Return the column that names series whose rows take turns, each stamped a moment after the other, if any does."""
+    first = np.argsort(timed.times, kind="stable")[:_ROWS_THAT_TELL]
+    steps = np.diff(timed.times[first])
+    if len(steps) < 10 or not 0 < np.quantile(steps, 0.25) < np.quantile(steps, 0.97) / 2:
+        return []
+    for header in timed.value_headers:
+        if timed.table.headers.count(header) == 1:
+            names = pd.factorize(timed.table.cells(header).iloc[first])[0]
+            series = names.max() + 1
+            is_cycle = 1 < series <= len(names) / 5 and (names[series:] == names[:-series]).mean() >= 0.9
+            if is_cycle and (np.diff(names) != 0).mean() >= 0.9 and is_tag(timed.table, header):
+                return [header]
+    return []
 
 
 def series_numbers(table: Table, headers: Sequence[str]) -> np.ndarray:
