@@ -11,6 +11,7 @@ from typing import Literal
 from esabench.metrics.affiliation import huet
 from esabench.metrics.curves import curves, oracle_tapr
 from esabench.metrics.point_adjust import point_adjust
+from esabench.metrics.range_based import range_based
 from esabench.metrics.ratios import Metrics
 from esabench.metrics.samples import Samples
 from esabench.metrics.tapr import etapr, tapr
@@ -67,6 +68,10 @@ SAMPLE_METRICS = {
         "PA%20 F1", "covering a fifth of each event", point_adjust, "flags", family="pa_k20", ranks=False
     ),
     "pa_k_auc": SampleMetric("PA%K area", "covering part of each event", point_adjust, "flags"),
+    "range_f1": SampleMetric("range F1", "covering each event, and little else", range_based, "flags", family="range"),
+    "range_front_f1": SampleMetric(
+        "front range F1", "covering the start of each event", range_based, "flags", family="range_front"
+    ),
     "tapr_f1": SampleMetric("TaPR F1", "covering each event, long or short", tapr, "flags", family="tapr"),
     "etapr_f1": SampleMetric("eTaPR F1", "alarms that lie mostly on events", etapr, "flags", family="etapr"),
     "huet_f1": SampleMetric("Huet F1", "alarms near events", huet, "flags", family="huet"),

@@ -10,7 +10,6 @@ from esabench.intervals import Intervals
 from esabench.ranking.pairs import bootstrap_of, representatives
 from esabench.ranking.standings import Entry, Standing
 from esabench.report.tables.rankings import event_intervals
-from esabench.report.tables.sheet import COLUMN, Sheet, Valued
 
 _LEVELS = 250
 _BUCKETS_AROUND_A_GRID_EFFECT = 12
@@ -65,18 +64,6 @@ def _training(entries: Sequence[Entry]) -> list[Figures]:
         if losses.get("loss"):
             sharing.setdefault(repr(losses), {**losses, "labels": []})["labels"].append(entry.label)
     return list(sharing.values())
-
-
-def phases(sheet: Sheet | None) -> Figures | None:
-    """Return the numbers in the table of event F by phase, if there is one."""
-    if sheet is None:
-        return None
-    rows = []
-    for label, *cells in sheet.rows:
-        rows.append(
-            {"label": label, "f": [cell.values[COLUMN] if isinstance(cell, Valued) else None for cell in cells]}
-        )
-    return {"names": sheet.header[1:], "rows": rows}
 
 
 def close_ups(standing: Standing) -> list[Figures]:
@@ -147,7 +134,7 @@ def _close_range(view: dict[str, Any]) -> list[int]:
 
 
 def _labels(view: dict[str, Any], channel: int) -> list[list[int]]:
-    """Return the start, end and code of each label. A run of esabench 0.1 knows only the buckets that they touch."""
+    """Return the start, end and code of each label. Without the column `labels`, the buckets stand in for them."""
     if "labels" in view:
         rows = np.reshape(view["labels"][channel], (-1, 3)).astype(np.int64)
         return [[start // 10**6, end // 10**6, code] for start, end, code in rows.tolist()]
@@ -156,7 +143,7 @@ def _labels(view: dict[str, Any], channel: int) -> list[list[int]]:
 
 
 def _alarms(view: dict[str, Any]) -> list[list[int]]:
-    """Return the start and end of each alarm, likewise."""
+    """Return the start and end of each alarm. Without the column `alarms`, the buckets stand in for them."""
     if "alarms" in view:
         return list((np.reshape(view["alarms"], (-1, 2)).astype(np.int64) // 10**6).tolist())
     return _spans(view, view["alarmed"] > 0)
