@@ -32,12 +32,14 @@ def _number(value: float | None) -> float | None:
     return None if value is None or not np.isfinite(float(value)) else float(value)
 
 
-def scores_of(name: str, model: Model, data: Telemetry, training: bool = False) -> np.ndarray:
+def scores_of(
+    name: str, model: Model, data: Telemetry, training: bool = False, allow_all_nan: bool = False
+) -> np.ndarray:
     """Return a model's scores, as read-only floats of the shape (rows,) or (rows, targets)."""
     with blamed_on(class_name(model)):
         result = model.training_scores() if training and offers(model, ScoresItsTraining) else model.score(data)
     scores = as_scores(_checked(result, f"The detector '{name}' returned scores", data)).view()
-    if np.isnan(scores[-1]).all() and np.isnan(scores).all():  # The first test spares most detectors the second.
+    if not allow_all_nan and np.isnan(scores[-1]).all() and np.isnan(scores).all():  # The last row is the quick test.
         raise EsabenchError(
             f"The detector '{name}' scored none of the {len(data):,} {'training' if training else 'test'} rows: every "
             "score is NaN. Either the rows are too few for its window, or it computes 0 / 0, as from a constant "
@@ -53,7 +55,7 @@ def fit_threshold(threshold: Threshold, train: Telemetry, training_scores: np.nd
 
 
 def levels_of(threshold: Threshold, data: Telemetry) -> list[float]:
-    """Return a fitted threshold's one level, or one for each target. Return none if it has none to draw."""
+    """Return a fitted threshold's one level, or one for each target. The list is empty if it has no level."""
     if not offers(threshold, HasLevels):
         return []
     with blamed_on(class_name(threshold)):

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import esabench
-from esabench.checker.probe import Fitted
 from esabench.conf_files import CONF, options
 from esabench.config.composing import Configs
 from esabench.pipeline.job import Job
@@ -59,7 +58,7 @@ def test_a_result_or_a_clear_error(name):
     (train, test), refusing = case(name), set()
     for detector in DETECTORS:
         try:
-            scores = Fitted(job(detector).detector_on("cpu"), train).detect(test).scores
+            scores = job(detector).detector_on("cpu").fit(train).detect(test).scores
         except esabench.EsabenchError:
             refusing.add(detector)
         else:

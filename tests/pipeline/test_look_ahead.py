@@ -11,13 +11,14 @@ import esabench
 from esabench import Telemetry
 from esabench.data.mission.samples import Samples
 from esabench.data.resample import Grid
-from esabench.pipeline.detect import Detector, fit, raise_alarms, score
+from esabench.pipeline.cached_detection import detect_with_cache
+from esabench.pipeline.detector import Detector
 from esabench.post.processing import PostProcessing
 from esabench.store.look_ahead import LookAhead
 from esabench.store.migrate import upgrade_record
 from esabench.store.record import RunRecord
 from esabench.store.sealing import checksums, read_sealed, sealed
-from esabench.store.stages import InMemory
+from esabench.store.stages import NoCache
 from esabench.thresholds import Dynamic, Fixed
 from tests.helpers import SECOND, entries, plain_mission, plug_in, telemetry, waves
 
@@ -53,10 +54,8 @@ class Flagging(Scoring):
 
 
 def detect(model, threshold=None, probes=True):
-    store, test = InMemory(), long_test()
     detector = Detector("it", model, threshold or Fixed(3), PostProcessing(), "cpu")
-    fitted = fit(detector, telemetry(waves(100)[:, 0]), store, probes=probes)
-    return raise_alarms(fitted, score(fitted, test, store), test, store)
+    return detect_with_cache(detector, telemetry(waves(100)[:, 0]), long_test(), NoCache(), probe=probes)[0]
 
 
 def next_sample(test):

@@ -9,7 +9,7 @@ from esabench.config.overrides import key_of, override, partition
 from esabench.config.settings import setting
 from esabench.console import quiet
 from esabench.errors import EsabenchError, require_known
-from esabench.pipeline.detect import Detector
+from esabench.pipeline.detector import Detector
 from esabench.pipeline.job import BUDGET, Job
 from esabench.pipeline.resources import devices
 

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,7 +10,7 @@ import numpy as np
 from esabench import plug_in_calls
 from esabench.checker import scene
 from esabench.checker.probe import Finding, Probe
-from esabench.pipeline.detect import Detector
+from esabench.pipeline.detector import Detector
 from esabench.pipeline.saving import describe_failure
 from esabench.protocols import Storable, offers, rows_read_ahead
 
@@ -54,19 +53,16 @@ def _determinism(detector: Detector, probe: Probe) -> tuple[str, str]:
 
 
 def _storing(detector: Detector, probe: Probe) -> tuple[str, str]:
-    stages = probe.fitted.stages
-    original = stages.fit
-    if not offers(original.model, Storable):
+    fitted = probe.fitted.model
+    if not offers(fitted, Storable):
         return "skipped", "it has no save and load, so only its scores are cached"
     with TemporaryDirectory() as folder:
-        plug_in_calls.save(original.model, Path(folder, "model"))
+        plug_in_calls.save(fitted, Path(folder, "model"))
         try:
-            stages.fit = replace(
-                original, model=plug_in_calls.loaded(copy.deepcopy(detector.model), Path(folder, "model"))
-            )
+            probe.fitted.model = plug_in_calls.loaded(copy.deepcopy(detector.model), Path(folder, "model"))
             differs = probe.usual.differs(probe.respond(scene.test())).any()
         finally:
-            stages.fit = original
+            probe.fitted.model = fitted
     if differs:
         return FAILS, "the loaded model scores otherwise; save all that fit learns"
     return PASSES, ""

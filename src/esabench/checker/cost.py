@@ -1,16 +1,17 @@
 """R9: time and memory at Mission1's size, projected from growing scenes."""
 
+import copy
 import math
 import time
 import tracemalloc
 
 from esabench.checker import scene
-from esabench.checker.probe import Finding, Fitted, Probe
+from esabench.checker.probe import Finding, Probe
 from esabench.checker.requirements import TITLES
 from esabench.config.components import parameters_of_class
 from esabench.console import duration
 from esabench.detectors.telemanom import Telemanom
-from esabench.pipeline.detect import Detector
+from esabench.pipeline.detector import Detector
 
 _MISSION1_ROWS = 7_364_161
 _SIZES = [6000 * 4**step for step in range(5)]
@@ -27,7 +28,7 @@ def finding(detector: Detector, probe: Probe) -> Finding:
         if traced:
             tracemalloc.start()
         try:
-            fitted = probe.fitted if has_budget else Fitted(detector, train)
+            fitted = probe.fitted if has_budget else copy.deepcopy(detector).fit(train)
             fitted.detect(test)
             return tracemalloc.get_traced_memory()[1] if traced else time.perf_counter() - began
         finally:

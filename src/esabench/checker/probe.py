@@ -10,10 +10,10 @@ from esabench.checker import scene
 from esabench.checker.scene import Scene
 from esabench.data.alarms import Alarms
 from esabench.data.telemetry import Telemetry
-from esabench.pipeline.detect import Detector, fit, post_process, raise_alarms, score
-from esabench.pipeline.outputs import Detection
+from esabench.pipeline.cached_detection import detect_with_cache
+from esabench.pipeline.detector import Detector
 from esabench.probe.measure import ReadAhead
-from esabench.store.stages import InMemory
+from esabench.store.stages import NoCache
 
 
 @dataclass(frozen=True)
@@ -39,25 +39,12 @@ class Response:
         return scores.any(1) | (self.flags != other.flags).any(1)
 
 
-class Fitted:
-    """A copy of a detector, which takes the steps of a job with a store that keeps nothing on disk."""
-
-    def __init__(self, detector: Detector, train: Telemetry, probes: bool = False) -> None:
-        self._store = InMemory()
-        self.stages = fit(copy.deepcopy(detector), train, self._store, probes=probes)
-
-    def detect(self, test: Telemetry) -> Detection:
-        scores = score(self.stages, test, self._store)
-        detection = raise_alarms(self.stages, scores, test, self._store)
-        return post_process(self.stages, detection, test)
-
-
 class Probe:
     """A copy of a detector, fitted to a scene. `usual` is its response to the nominal test scene."""
 
     def __init__(self, detector: Detector, training: Scene) -> None:
         self.train, self.test = training.telemetry(labelled=True), scene.test().telemetry(labelled=False)
-        self._detector, self.fitted = detector, Fitted(detector, self.train)
+        self._detector, self.fitted = detector, copy.deepcopy(detector).fit(self.train)
         self.usual = self.respond(self.test)
 
     def respond(self, test: Scene | Telemetry) -> Response:
@@ -72,7 +59,8 @@ class Probe:
     def read_ahead(self) -> ReadAhead:
         """The look-ahead of its model and its threshold, measured as in a run."""
         test = scene.test().with_anomalies(scene.PLACES).telemetry(labelled=False)
-        return Fitted(self._detector, self.train, probes=True).detect(test).read_ahead
+        detection, _ = detect_with_cache(copy.deepcopy(self._detector), self.train, test, NoCache(), probe=True)
+        return detection.read_ahead
 
     def alarmed(self, response: Response, places: list[slice] = scene.PLACES) -> int:
         """Return in how many of the places it flags clearly more rows than it does on the nominal scene."""

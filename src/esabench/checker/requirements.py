@@ -9,7 +9,7 @@ from esabench.checker import scene
 from esabench.checker.probe import Finding, Probe
 from esabench.checker.scene import PLACES
 from esabench.console import duration
-from esabench.pipeline.detect import Detector
+from esabench.pipeline.detector import Detector
 
 TITLES = {
     "R1": "binary output",

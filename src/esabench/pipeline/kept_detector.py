@@ -1,4 +1,4 @@
-"""A fitted detector in a run's folder, with all that it takes to use it on new telemetry."""
+"""Writing a fitted detector into a run's folder, and opening it again for use on new telemetry."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -9,21 +9,17 @@ import numpy as np
 
 from esabench import plug_in_calls
 from esabench.config import components
-from esabench.data.alarms import Alarms
 from esabench.data.counters import Counter
-from esabench.data.telemetry import Telemetry
 from esabench.dataset.preparation import Preparation
 from esabench.detectors.ensemble import Ensemble, Member
 from esabench.errors import require_format
 from esabench.files import read_json, write_json
 from esabench.identity import objects
 from esabench.pipeline.detect import FittedDetector
+from esabench.pipeline.detector import Detector
 from esabench.pipeline.job import Job
-from esabench.pipeline.off_grid import at_sample_times
-from esabench.pipeline.unjudged import warn_of_unjudged_rows
-from esabench.post.memory import RareEventMemory
 from esabench.post.processing import PostProcessing
-from esabench.protocols import Model, ScoresSamples, Storable, Threshold, offers
+from esabench.protocols import Model, Storable, offers
 from esabench.store.object_codec import StateReader, StateWriter
 from esabench.store.trust import Trust
 
@@ -31,57 +27,46 @@ FORMAT = 2
 _DESCRIPTION, _ARRAYS = "detector.json", "arrays.npz"
 
 
-@dataclass(frozen=True, eq=False)
-class KeptDetector:
-    name: str
-    model: Model
-    threshold: Threshold
-    post: PostProcessing
-    memory: RareEventMemory | None
-    preparation: Preparation
-
-    def alarms(self, data: Telemetry) -> Alarms:
-        """Return the alarms on some telemetry, by the steps of a job that come after fitting."""
-        scores = plug_in_calls.scores_of(self.name, self.model, data)
-        warn_of_unjudged_rows(self.name, self.model, self.threshold, data, scores)
-        alarms = Alarms.from_flags(
-            plug_in_calls.flags_of(self.name, self.threshold, data, scores), data.grid, data.targets
-        )
-        if offers(self.model, ScoresSamples):
-            alarms = at_sample_times(alarms, self.model, data, plug_in_calls.levels_of(self.threshold, data))
-        return self.post.apply_with(self.memory, alarms, data)
-
-
 def keep(job: Job, fitted: FittedDetector, folder: Path) -> None:
-    """Write a job's fitted detector into a new folder."""
+    save_detector(folder, fitted.detector, job.detector, job.seed, Preparation.of(job.dataset))
+
+
+def save_detector(
+    folder: Path, detector: Detector, config: Mapping[str, Any], seed: int | None, preparation: Preparation
+) -> None:
+    """Write a fitted detector into a new folder. `config` and `seed` are those that it was built from."""
     folder.mkdir()
     states = StateWriter()
     description = {
         "format": FORMAT,
-        "seed": job.seed,
-        **_written(fitted, job.detector, folder, states),
-        "post": asdict(job.post),
-        "memory": states.write(job.post.memory_of(fitted.train)),
-        "preparation": asdict(Preparation.of(job.dataset)),
+        "seed": seed,
+        **_write_model_and_threshold(detector, config, folder, states),
+        "post": asdict(detector.post),
+        "memory": states.write(detector.memory),
+        "preparation": asdict(preparation),
     }
     write_json(folder / _DESCRIPTION, description)
     np.savez(folder / _ARRAYS, allow_pickle=False, **states.arrays)
 
 
-def _written(fitted: FittedDetector, config: Mapping[str, Any], folder: Path, states: StateWriter) -> dict[str, Any]:
-    """Return the description of a detector's model and threshold."""
-    model = fitted.fit.model
+def _write_model_and_threshold(
+    detector: Detector, config: Mapping[str, Any], folder: Path, states: StateWriter
+) -> dict[str, Any]:
+    """Return their part of detector.json. Their arrays go to `states`, and a model's own files into the folder."""
+    model = detector.model
     if isinstance(model, Ensemble):
-        configs = config["model"]["members"]
-        members = [_written(each, own, folder, states) for each, own in zip(fitted.members, configs)]
-        written = {"members": members, "votes": model.votes}
+        members = zip(detector.members, config["model"]["members"])
+        written = {
+            "members": [_write_model_and_threshold(*each, folder, states) for each in members],
+            "votes": model.votes,
+        }
     else:
-        written = _saved_by_itself(model, config["model"], folder, states) or {"state": states.write(model)}
-    return {"name": fitted.detector.name, "model": written, "threshold": states.write(fitted.detector.threshold)}
+        written = _write_storable(model, config["model"], folder, states) or {"state": states.write(model)}
+    return {"name": detector.name, "model": written, "threshold": states.write(detector.threshold)}
 
 
-def _saved_by_itself(model: Model, config: object, folder: Path, states: StateWriter) -> dict[str, Any] | None:
-    """Return how to make and load a model that has `save` and `load`. None if it has not, or saves nothing."""
+def _write_storable(model: Model, config: object, folder: Path, states: StateWriter) -> dict[str, Any] | None:
+    """Call a model's `save`, and return how to rebuild it. Return None if it has no `save`, or that writes nothing."""
     if not offers(model, Storable):
         return None
     own = folder / f"saved_{len(list(folder.iterdir()))}"
@@ -96,35 +81,37 @@ def _saved_by_itself(model: Model, config: object, folder: Path, states: StateWr
     return {"folder": own.name, "class": states.write(type(model)), "arguments": states.write(arguments)}
 
 
-def open_kept(folder: Path, trust: Trust, device: str) -> KeptDetector:
-    """Return what `keep` wrote. A model that has its own `load` is put on the device, and any other on the CPU."""
+def open_detector(folder: Path, trust: Trust, device: str) -> Detector:
+    """Return what `save_detector` wrote. A model with its own `load` is put on the device, and any other on the CPU."""
     description = read_json(folder / _DESCRIPTION)
     require_format(description["format"], FORMAT, folder / _DESCRIPTION)
     with np.load(folder / _ARRAYS, allow_pickle=False) as arrays:
-        opener = _Opener(folder, trust, StateReader(arrays, trust), description["seed"], device)
-        member, memory = opener.detector(description), opener.states.read(description["memory"])
+        reader = _PartReader(folder, trust, StateReader(arrays, trust), description["seed"], device)
+        parts, memory = reader.model_and_threshold(description), reader.states.read(description["memory"])
     counters = {name: Counter(**own) for name, own in description["preparation"].get("counters", {}).items()}
     preparation = Preparation(**description["preparation"] | {"counters": counters})
     post = PostProcessing(**description["post"])
-    return KeptDetector(member.name, member.model, member.threshold, post, memory, preparation)
+    return Detector(parts.name, parts.model, parts.threshold, post, device, memory, preparation)
 
 
 @dataclass(frozen=True)
-class _Opener:
+class _PartReader:
     folder: Path
     trust: Trust
     states: StateReader
     seed: int | None
     device: str
 
-    def detector(self, description: Mapping[str, Any]) -> Member:
+    def model_and_threshold(self, description: Mapping[str, Any]) -> Member:
         return Member(
             description["name"], self._model(description["model"]), self.states.read(description["threshold"])
         )
 
     def _model(self, description: Mapping[str, Any]) -> Any:
         if "members" in description:
-            return Ensemble([self.detector(member) for member in description["members"]], description["votes"])
+            return Ensemble(
+                [self.model_and_threshold(member) for member in description["members"]], description["votes"]
+            )
         if "state" in description:
             return self.states.read(description["state"])
         if "config" in description:

@@ -11,9 +11,10 @@ from esabench.protocols import ScoresSamples
 
 
 def at_sample_times(alarms: Alarms, model: ScoresSamples, test: Telemetry, levels: list[float]) -> Alarms:
-    """Return the alarms, each starting at the first sample above the level since the row before its first row.
+    """Return the alarms with each start moved back from its row to the raw sample that raised it.
 
-    `levels` holds the threshold's one level, or one for each target. With none, it is the sample that scores highest.
+    That is the first sample above the threshold's level among those since the previous row. `levels` holds one level,
+    or one for each target. If it is empty, the sample with the highest score is taken.
     """
     moved = dict(alarms.by_channel)
     for channel, own in alarms.by_channel.items():
@@ -33,13 +34,13 @@ def at_sample_times(alarms: Alarms, model: ScoresSamples, test: Telemetry, level
             if levels:
                 level = levels[test.targets.index(channel) if len(levels) > 1 else 0]
                 scores = np.where(scores > np.float64(level), 1.0, np.nan)
-            starts = _highest_since(own.starts - test.grid.period, own.starts, times, scores)
+            starts = _times_of_highest(own.starts - test.grid.period, own.starts, times, scores)
             moved[channel] = Intervals(np.maximum(starts, test.grid.start), own.ends)
     return Alarms(moved)
 
 
-def _highest_since(after: np.ndarray, until: np.ndarray, times: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Return, for each span (after, until], the time of its first sample with the highest score; else its end."""
+def _times_of_highest(after: np.ndarray, until: np.ndarray, times: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Return the time of the first highest score in each span (after, until]. A span with no score gives its end."""
     samples = Intervals(np.searchsorted(times, after, "right"), np.searchsorted(times, until, "right"))
     positions, spans = samples.positions(), np.repeat(np.arange(len(after)), samples.lengths)
     is_scored = ~np.isnan(scores[positions])

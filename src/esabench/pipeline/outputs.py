@@ -1,4 +1,4 @@
-"""The records that a detector's stages hand on, and how each is written to a cache entry and read from it."""
+"""The outputs of a detector's steps, and how each is written to a cache entry and read from it."""
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -44,13 +44,13 @@ class FitRecord:
 class Scores:
     values: np.ndarray
     id: str
-    """A model may not repeat itself, so alarms name the very scores that they were raised on."""
+    """Cached alarms hold this id, because a model that scores the same rows again may give other scores."""
     fit: FitRecord
-    """The fit that made them. A threshold uses only scores of one fit."""
+    """The fit of the model that made the scores."""
     cost: StageCost
     in_raw_units: bool
     read_ahead: ReadAhead | None = None
-    """The model's. None if it has not been probed."""
+    """The model's look-ahead, or None if it was not measured."""
 
     def save(self, folder: Path) -> None:
         np.save(folder / "scores.npy", self.values)
@@ -63,16 +63,11 @@ class Scores:
         fit, cost = FitRecord.from_json(notes["fit"]), StageCost(**notes["cost"])
         return cls(values, notes["id"], fit, cost, notes["in_raw_units"], _read_ahead_from_json(notes))
 
-
-@dataclass(frozen=True, eq=False)
-class ScoresOfOneFit:
-    test: Scores
-    training: Scores | None
-    """None if the threshold does not use them."""
-
-    @property
-    def ids(self) -> list[str]:
-        return [scores.id for scores in (self.test, self.training) if scores]
+    @classmethod
+    def load_of_fit(cls, folder: Path, fit_id: str | None) -> "Scores | None":
+        """Return None if a `fit_id` is given, and the scores in the folder come from another fit."""
+        scores = cls.load(folder)
+        return scores if fit_id in (None, scores.fit.id) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +76,9 @@ class RaisedAlarms:
     score_ids: list[str]
     cost: StageCost
     levels: list[float]
-    """The threshold's one level, or one for each target; none if it has no fixed level."""
+    """The threshold's one level, or one for each target. Empty if it has no fixed level."""
     read_ahead: ReadAhead | None = None
-    """The threshold's. None if it has not been probed."""
+    """The threshold's look-ahead, or None if it was not measured."""
 
     def save(self, folder: Path) -> None:
         self.alarms.save(folder / "alarms.parquet")
@@ -107,7 +102,7 @@ def _read_ahead_from_json(notes: dict[str, Any]) -> ReadAhead | None:
 
 @dataclass(frozen=True, eq=False)
 class Detection:
-    """What the evaluation is given, and what a run records of how it came about."""
+    """A detector's alarms and scores, which the evaluation judges, and what a run records about making them."""
 
     alarms: Alarms
     scores: np.ndarray | None = None
@@ -119,8 +114,8 @@ class Detection:
     scoring_settings: tuple[str, ...] = ()
     """The names of the model's settings that bear on scoring alone."""
     levels: list[float] = field(default_factory=list)
-    """As in RaisedAlarms."""
+    """The threshold's levels, as in RaisedAlarms."""
     read_ahead: ReadAhead = ReadAhead(None, None)  # noqa: RUF009 (it is frozen)
-    """That of the model and the threshold together."""
+    """The look-ahead of the model and the threshold together."""
     post_delay: int | None = None
     """How long post-processing may take to decide on an alarm, in nanoseconds. None without post-processing."""

@@ -1,10 +1,10 @@
-"""Where a detector's stages keep their outputs. The flow is the same in each of these stores."""
+"""The cache of one job's model, scores and alarms."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, Literal, Protocol, TypeVar
+from typing import Generic, Literal, TypeVar
 
 from esabench.console import recording, warn_again
 from esabench.files import read_json, write_json
@@ -22,91 +22,54 @@ _LATE_CODE, _WARNINGS = "late_code.json", "warnings.json"
 
 @dataclass(frozen=True)
 class Stage(Generic[Output]):
+    """How to compute, save and load the output of one of a detector's steps."""
+
     name: StageName
     compute: Callable[[], Output]
     save: Callable[[Output, Path], None]
     load: Callable[[Path], Output | None]
-    """Returns None if the folder holds nothing that serves this job."""
-    is_mapped: bool = False
-    """Whether to load the output again once it is saved, which moves a large array from memory to a mapped file."""
+    """Returns None if this job cannot use the output in the folder."""
+    reload_after_saving: bool = False
+    """Loading a large array again maps its file, which frees the memory that it took."""
 
 
-class StageStore(Protocol):
-    def get(self, stage: Stage[Output]) -> Output:
-        """Return a stage's output, which is computed unless it is kept."""
+class NoCache:
+    """Computes every stage, and stores nothing. It has the methods of StageCache that a detector's steps call.
 
-    def has_model(self) -> bool:
-        """Return whether the fitted model is kept."""
-
-    def one_worker(self) -> AbstractContextManager[None]:
-        """Keep other processes from computing the same scores meanwhile."""
-
-    def checkpoint(self) -> Path | None:
-        """Return the file in which unfinished training may be kept."""
-
-    def drop_checkpoint(self) -> None:
-        """Remove that file, once training has finished."""
-
-    def of_member(self, position: int) -> "StageStore":
-        """Return the store of one of an ensemble's members."""
-
-
-class InMemory:
-    """For objects and the checker: nothing says when an object has changed, so nothing outlives it.
-
-    It serves one model and one training set, so it keeps the fit and the training scores for further test sets.
+    It serves models that are passed as Python objects, whose changes esabench cannot see.
     """
 
-    def __init__(self) -> None:
-        self._kept: dict[StageName, Any] = {}
-
     def get(self, stage: Stage[Output]) -> Output:
-        if stage.name not in ("model", "training_scores"):
-            return stage.compute()
-        if stage.name not in self._kept:
-            self._kept[stage.name] = stage.compute()
-        output: Output = self._kept[stage.name]
-        return output
+        return stage.compute()
 
     def has_model(self) -> bool:
-        return "model" in self._kept
+        return False
 
-    def one_worker(self) -> AbstractContextManager[None]:
+    def scoring_lock(self) -> AbstractContextManager[None]:
         return nullcontext()
 
     def checkpoint(self) -> None:
         return None
 
     def drop_checkpoint(self) -> None:
-        """There is none."""
+        pass
 
-    def of_member(self, position: int) -> "InMemory":
-        return InMemory()
+    def of_member(self, position: int) -> "NoCache":
+        return self
 
 
-class OnDisk:
-    """One job's entries in the cache."""
+class StageCache:
+    """One job's entries in the cache. `members` holds the entries of each member of an ensemble."""
 
-    def __init__(
-        self,
-        cache: Store,
-        names: StageNames,
-        earlier_model_name: str | None,
-        late: LateCode,
-        members: Sequence["OnDisk"] = (),
-    ) -> None:
-        self._members = members
-        self._cache, self._names, self._earlier_model_name, self._late = cache, names, earlier_model_name, late
+    def __init__(self, cache: Store, names: StageNames, late: LateCode, members: Sequence["StageCache"] = ()) -> None:
+        self._cache, self._names, self._late, self._members = cache, names, late, members
 
     def get(self, stage: Stage[Output]) -> Output:
+        """Return a stage's output from the cache. If it is not there, compute it and store it."""
         folder = self._cache.path(_FOLDERS[stage.name], getattr(self._names, stage.name))
         with locked(folder):
-            if stage.name == "model":
-                self._take_over_earlier_model(folder)
             output = self._load(stage, folder)
-            if output is None:
-                output = self._compute(stage, folder)
-            return output
+            return self._compute(stage, folder) if output is None else output
 
     def _load(self, stage: Stage[Output], folder: Path) -> Output | None:
         if not self._cache.is_usable(folder):
@@ -132,44 +95,36 @@ class OnDisk:
                 write_json(temporary / _LATE_CODE, self._late.files())
 
         self._cache.write(folder, build)
-        mapped = stage.load(folder) if stage.is_mapped else None
+        mapped = stage.load(folder) if stage.reload_after_saving else None
         return output if mapped is None else mapped
 
     def has_model(self) -> bool:
-        return any(self._cache.has("models", name) for name in (self._names.model, self._earlier_model_name) if name)
+        return self._cache.has("models", self._names.model)
 
-    def one_worker(self) -> AbstractContextManager[None]:
+    def scoring_lock(self) -> AbstractContextManager[None]:
+        """Keep other processes waiting while this one makes the test scores and the training scores."""
         return locked(self._cache.path("scores", f"{self._names.scores}-both"))
 
     def checkpoint(self) -> Path:
-        file = self._checkpoint_of(self._names.model)
-        file.parent.mkdir(parents=True, exist_ok=True)
+        """Return the file in which a model may save its unfinished training."""
+        self._checkpoint.parent.mkdir(parents=True, exist_ok=True)
         if self._cache.forced_by:
             self.drop_checkpoint()
-        return file
+        return self._checkpoint
 
     def drop_checkpoint(self) -> None:
-        self._checkpoint_of(self._names.model).unlink(missing_ok=True)
+        self._checkpoint.unlink(missing_ok=True)
+
+    @property
+    def _checkpoint(self) -> Path:
+        return self._cache.path("checkpoints", f"{self._names.model}.pt")
 
     @property
     def scores_entry(self) -> str:
         return self._names.scores
 
-    def of_member(self, position: int) -> "OnDisk":
+    def of_member(self, position: int) -> "StageCache":
         return self._members[position]
-
-    def _checkpoint_of(self, model_name: str) -> Path:
-        return self._cache.path("checkpoints", f"{model_name}.pt")
-
-    def _take_over_earlier_model(self, folder: Path) -> None:
-        """Give a model or checkpoint that esabench 0.1 stored its present name."""
-        if self._earlier_model_name is None or folder.exists():
-            return
-        earlier = self._cache.path("models", self._earlier_model_name)
-        if earlier.exists():
-            earlier.rename(folder)
-        elif self._checkpoint_of(self._earlier_model_name).exists():
-            self._checkpoint_of(self._earlier_model_name).rename(self._checkpoint_of(self._names.model))
 
     def latest_cached_stage(self) -> str | None:
         """Return the latest of checkpoint, model and scores that is in the cache, or None."""
@@ -177,7 +132,22 @@ class OnDisk:
             return "scores"
         if self.has_model():
             return "model"
-        names = [name for name in (self._names.model, self._earlier_model_name) if name]
-        if not self._cache.forced_by and any(self._checkpoint_of(name).exists() for name in names):
-            return "checkpoint"
-        return None
+        return "checkpoint" if self._checkpoint.exists() and not self._cache.forced_by else None
+
+
+AnyCache = StageCache | NoCache
+InMemory, StageStore = NoCache, AnyCache
+
+
+class OnDisk(StageCache):
+    def __init__(
+        self, cache: Store, names: StageNames, earlier: str | None, late: LateCode, members: Sequence[StageCache] = ()
+    ) -> None:
+        super().__init__(cache, names, late, members)
+        folder = cache.path("models", names.model)
+        if earlier and not folder.exists():
+            with locked(folder):
+                if cache.path("models", earlier).exists():
+                    cache.path("models", earlier).rename(folder)
+                elif cache.path("checkpoints", f"{earlier}.pt").exists():
+                    cache.path("checkpoints", f"{earlier}.pt").rename(self._checkpoint)

@@ -1,4 +1,4 @@
-"""Getting back a run's telemetry, scores and model. What is computed again is held against what the run stored."""
+"""Getting back a run's telemetry, scores and model. Whatever is computed again is compared with the stored run."""
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -16,9 +16,10 @@ from esabench.identity.importing import importing_first_from, is_unchanged, watc
 from esabench.identity.objects import describe
 from esabench.identity.sources import content_hash, reach_of
 from esabench.locks import locked
-from esabench.pipeline.detect import fit, post_process, raise_alarms, score
+from esabench.pipeline.cached_detection import detect_with_cache
+from esabench.pipeline.detector import Detector
 from esabench.pipeline.job import Job
-from esabench.pipeline.kept_detector import KeptDetector, open_kept
+from esabench.pipeline.kept_detector import open_detector
 from esabench.pipeline.outputs import Scores
 from esabench.pipeline.resources import devices
 from esabench.protocols import Model
@@ -40,7 +41,7 @@ def dataset_of(run: StoredRun, config: Config) -> Dataset:
 
 
 def cached_scores(run: StoredRun, config: Config) -> np.ndarray | None:
-    """Return the run's very scores if the cache still has them."""
+    """Return the run's scores if the cache still has them, and otherwise None."""
     if run.record.scores is None:
         return None
     cache = Store(Path(config["paths"]["data"]))
@@ -72,14 +73,14 @@ def differing_sources(run: StoredRun) -> list[str]:
     return differing
 
 
-def kept_detector(run: StoredRun, device: str, trusted: bool) -> KeptDetector:
+def kept_detector(run: StoredRun, device: str, trusted: bool) -> Detector:
     require(
         run.keeps_model,
         f"The run {run.folder} did not keep its detector; run it again with keep_model=true, which reuses the cache.",
     )
     code = run.record.code or {}
     with its_plug_ins(run, trusted):
-        kept = open_kept(run.folder / MODEL, Trust(run.folder, code, trusted), device)
+        kept = open_detector(run.folder / MODEL, Trust(run.folder, code, trusted), device)
     in_memory = describe(kept.model).in_memory | describe(kept.threshold).in_memory
     redefined = keys.differences(code, in_memory)
     require(
@@ -123,17 +124,15 @@ def recomputed(run: StoredRun, config: Config, with_model: bool, trusted: bool) 
     note(f"The run has not kept its {what}, so {job.name} is computed again, as far as it is not cached.")
     with devices.claim(job.device) as device, watching(job.own_files, job.executes_text) as late:
         detector = job.detector_on(device)
-        store, (train, test) = job.store_for(detector, late), job.dataset.load_telemetry()
-        fitted = fit(detector, train, store, is_wanted=with_model)
-        scores = score(fitted, test, store)
-        alarms = post_process(fitted, raise_alarms(fitted, scores, test, store), test).alarms
+        cache, (train, test) = job.store_for(detector, late), job.dataset.load_telemetry()
+        detection, scores = detect_with_cache(detector, train, test, cache, keep_model=with_model)
     require(
-        same_alarms(alarms, run.alarms()),
+        same_alarms(detection.alarms, run.alarms()),
         f"{job.name} does not repeat the alarms of the run {run.folder}; run it again with force=true keep_model=true.",
     )
-    if run.record.scores is not None and not are_its_scores(run, scores.test.values):
+    if run.record.scores is not None and not are_its_scores(run, scores.values):
         warn(f"{job.name} gives the run's alarms again, but not exactly its scores.")
-    return Recomputed(scores.test.values, fitted.fit.model if with_model else None)
+    return Recomputed(scores.values, detector.model if with_model else None)
 
 
 def same_alarms(one: Alarms, other: Alarms) -> bool:

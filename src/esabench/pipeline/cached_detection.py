@@ -1,0 +1,194 @@
+"""A detector's steps as a run takes them: each step is timed, and is skipped if the cache has its output."""
+
+import uuid
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from esabench import plug_in_calls
+from esabench.console import recording, warn_again
+from esabench.data.telemetry import Telemetry
+from esabench.meter import StageCost, measured
+from esabench.pipeline.detector import Detector
+from esabench.pipeline.outputs import Detection, FitRecord, RaisedAlarms, Scores
+from esabench.probe.measure import ReadAhead, probe_model, probe_threshold
+from esabench.probe.snapshot import Snapshot
+from esabench.protocols import (
+    Resumable,
+    ScoresSamples,
+    Storable,
+    offers,
+    scores_in_raw_units,
+    scoring_settings,
+    uses_training_scores,
+)
+from esabench.store.stages import AnyCache, Stage
+
+
+def detect_with_cache(
+    detector: Detector,
+    train: Telemetry,
+    test: Telemetry,
+    cache: AnyCache,
+    keep_model: bool = False,
+    probe: bool = False,
+) -> tuple[Detection, Scores]:
+    """Return the alarms of `detector.fit(train).detect(test)`, and the test scores as the cache holds them.
+
+    A part of the detector is fitted only if an output that needs it is missing from the cache. With `keep_model`,
+    every part is fitted even if its output is cached, and the scores come from that fit. With `probe`, the look-ahead
+    of the model and of the threshold is measured, unless the cache has it.
+    """
+    return _CachedSteps(detector, train, test, cache, keep_model, probe).detect()
+
+
+@dataclass(eq=False)
+class _CachedSteps:
+    detector: Detector
+    train: Telemetry
+    test: Telemetry
+    cache: AnyCache
+    keep_model: bool
+    probe: bool
+    _fit: FitRecord | None = None
+    _fit_warnings: list[str] = field(default_factory=list)
+
+    def detect(self) -> tuple[Detection, Scores]:
+        detector = self.detector
+        scores, training = self._scores_of_one_fit()
+        raised = self._alarms(scores, training)
+        alarms, costs = raised.alarms, {"fit": scores.fit.cost, "score": scores.cost, "threshold": raised.cost}
+        if training:
+            costs["score_training"] = training.cost
+        if detector.post.is_active:
+            with measured() as costs["post"]:
+                detector.fit_post(self.train)
+                alarms = detector.post_process(alarms, self.test)
+        read_ahead = [found or ReadAhead(None, None) for found in (scores.read_ahead, raised.read_ahead)]
+        detection = Detection(
+            alarms,
+            scores.values,
+            in_raw_units=scores.in_raw_units,
+            fit=scores.fit,
+            costs=costs,
+            scoring_settings=scoring_settings(detector.model),
+            levels=raised.levels,
+            read_ahead=ReadAhead.combined(read_ahead, sum),
+            post_delay=detector.post.delay if detector.post.is_active else None,
+        )
+        return detection, scores
+
+    def _fit_model_once(self) -> FitRecord:
+        """Fit the model, or load it from the cache. Later calls only return the record of that fit."""
+        if self._fit is None:
+            stage = Stage("model", self._train_model, self._save_model, self._load_model)
+            with recording() as self._fit_warnings:
+                self._fit = self.cache.get(stage) if offers(self.detector.model, Storable) else stage.compute()
+            self.cache.drop_checkpoint()
+        return self._fit
+
+    def _train_model(self) -> FitRecord:
+        checkpoint = self.cache.checkpoint() if offers(self.detector.model, Resumable) else None
+        with measured() as cost:
+            history = self.detector.fit_model(self.train, checkpoint)
+        return FitRecord(uuid.uuid4().hex, self.detector.device, cost, history)
+
+    def _save_model(self, fit: FitRecord, folder: Path) -> None:
+        assert offers(self.detector.model, Storable)
+        fit.save(folder)
+        plug_in_calls.save(self.detector.model, folder / "model")
+
+    def _load_model(self, folder: Path) -> FitRecord | None:
+        if not any((folder / "model").glob("*")):  # The model's `save` wrote nothing, so it must be fitted again.
+            return None
+        self.detector.model = plug_in_calls.loaded(self.detector.model, folder / "model")
+        return FitRecord.load(folder)
+
+    def _scores_of_one_fit(self) -> tuple[Scores, Scores | None]:
+        """Return the test scores and, if the threshold uses them, the training scores of the same fit."""
+        with self.cache.scoring_lock():
+            scores = self._test_scores(self._fit_model_once().id if self.keep_model else None)
+            if not uses_training_scores(self.detector.threshold):
+                return scores, None
+            training = self._training_scores(scores.fit.id)
+            if training.fit.id != scores.fit.id:  # The test scores were cached, but their model had to be fitted again.
+                scores = self._test_scores(training.fit.id)
+            return scores, training
+
+    def _test_scores(self, fit_id: str | None) -> Scores:
+        """Return the test scores of the fit with this id. With None, cached scores of any fit will do."""
+        cached: Scores | None = None
+
+        def load(folder: Path) -> Scores | None:
+            nonlocal cached
+            cached = Scores.load_of_fit(folder, fit_id)
+            return None if cached and self.probe and cached.read_ahead is None else cached
+
+        def compute() -> Scores:
+            if self.detector.members:
+                return self._votes()
+            if cached:  # Only their look-ahead is missing.
+                return replace(cached, read_ahead=self._probe_for(cached))
+            return self._new_scores(training=False)
+
+        return self.cache.get(Stage("scores", compute, Scores.save, load, reload_after_saving=True))
+
+    def _training_scores(self, fit_id: str) -> Scores:
+        compute, load = partial(self._new_scores, training=True), partial(Scores.load_of_fit, fit_id=fit_id)
+        return self.cache.get(Stage("training_scores", compute, Scores.save, load, reload_after_saving=True))
+
+    def _new_scores(self, training: bool) -> Scores:
+        fit, detector = self._fit_model_once(), self.detector
+        warn_again(self._fit_warnings)  # They are cached with the scores, since a later job may load only those.
+        before = Snapshot(detector.model) if self.probe and not training else None
+        with measured() as cost:
+            values = detector.score_training(self.train) if training else detector.score(self.test)
+        read_ahead = probe_model(detector.model, before, self.test, values) if before else None
+        return Scores(values, uuid.uuid4().hex, fit, cost, scores_in_raw_units(detector.model), read_ahead)
+
+    def _probe_for(self, cached: Scores) -> ReadAhead:
+        """Return the look-ahead of the model that made cached scores. No network is trained just to measure it."""
+        if cached.fit.history and not self.keep_model and not self.cache.has_model():
+            return ReadAhead.of(self.detector.model, None)
+        self._fit_model_once()
+        return probe_model(self.detector.model, Snapshot(self.detector.model), self.test, cached.values)
+
+    def _votes(self) -> Scores:
+        """Return an ensemble's scores. Each member uses the cache entries that it has in a job of its own."""
+        ensemble = self.detector
+        detections = [
+            detect_with_cache(member, self.train, self.test, self.cache.of_member(n), self.keep_model, self.probe)[0]
+            for n, member in enumerate(ensemble.members)
+        ]
+        values = ensemble.count_votes((each.alarms for each in detections), self.test)
+        costs = [cost for each in detections for cost in each.costs.values()]
+        total = StageCost(sum(cost.seconds for cost in costs), max(cost.peak_memory or 0 for cost in costs))
+        fit = self._fit_model_once()
+        if any(each.fit and each.fit.history and each.fit.device == "cpu" for each in detections):
+            fit = replace(fit, device="cpu")  # A run on a GPU warns of a member's network that was trained on a CPU.
+        read_ahead = ReadAhead.combined([each.read_ahead for each in detections], max) if self.probe else None
+        return Scores(values, uuid.uuid4().hex, fit, total, in_raw_units=False, read_ahead=read_ahead)
+
+    def _alarms(self, scores: Scores, training: Scores | None) -> RaisedAlarms:
+        """Return the alarms that the threshold raises on these scores, before post-processing."""
+        detector, test = self.detector, self.test
+        score_ids = [each.id for each in (scores, training) if each]
+
+        def load(folder: Path) -> RaisedAlarms | None:
+            cached = RaisedAlarms.load(folder)
+            lacks_probe = self.probe and cached.read_ahead is None
+            return None if cached.score_ids != score_ids or self.keep_model or lacks_probe else cached
+
+        def compute() -> RaisedAlarms:
+            with measured() as cost:
+                detector.fit_threshold(self.train, training.values if training else None)
+                before = Snapshot(detector.threshold) if self.probe else None
+                flags = detector.flag(scores.values, test)
+                levels = plug_in_calls.levels_of(detector.threshold, test)
+                if offers(detector.model, ScoresSamples) and flags.any():  # `to_alarms` will call the model.
+                    self._fit_model_once()
+                alarms = detector.to_alarms(flags, test)
+            read_ahead = probe_threshold(detector.threshold, before, test, scores.values, flags) if before else None
+            return RaisedAlarms(alarms, score_ids, cost, levels, read_ahead)
+
+        return self.cache.get(Stage("alarms", compute, RaisedAlarms.save, load))
