@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import esabench
-from esabench.data.mission import download
+from esabench.data.mission import releases
 from tests.helpers import T0, at, copy_of_mini, mini, write_mission, write_tables
 
 
@@ -82,8 +82,8 @@ def test_the_allow_list_can_be_lifted(cli, monkeypatch):
 
     content = Path(shutil.make_archive("published", "zip", "mission")).read_bytes()
     assert cli("run", *keys, "mission.path=published.zip").refused("fractions.Fraction")
-    release = download.Release("1", len(content), hashlib.md5(content).hexdigest())
-    monkeypatch.setitem(download.RELEASES, ("published.zip", 2), release)
+    release = releases.Release("1", len(content), hashlib.md5(content).hexdigest())
+    monkeypatch.setitem(releases.RELEASES, ("published.zip", 2), release)
     assert cli("run", *keys, "mission.path=published.zip").code == 0
 
 

@@ -13,7 +13,7 @@ import httpx2
 import pandas as pd
 import pytest
 
-from esabench.data.mission import download
+from esabench.data.mission import download, releases
 from tests.helpers import CONFORMANCE, mini
 
 NAME = "ESA-Mission1.zip"
@@ -73,7 +73,7 @@ def zenodo(monkeypatch):
 
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     monkeypatch.setattr(download._zenodo_get().zget, "get_client", lambda: httpx2.Client(transport=Loopback()))
-    monkeypatch.setitem(download.RELEASES, (NAME, 2), download.Release("1", len(server.content), server.md5))
+    monkeypatch.setitem(releases.RELEASES, (NAME, 2), releases.Release("1", len(server.content), server.md5))
     monkeypatch.setattr(download, "time", SimpleNamespace(sleep=server.pauses.append))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     yield server

@@ -9,19 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.utils import create_config_search_path
-from hydra.core.config_search_path import SearchPathQuery
-from hydra.core.utils import setup_globals
 from hydra.errors import HydraException
-from hydra.types import RunMode
-from hydra.version import setbase
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from esabench.conf_files import CONF, options
-from esabench.config.fast_overrides import Shortcut
-from esabench.config.overrides import expand_sweeps, flattened, key_of, override, parsed_override, partition
+from esabench.config.loader import ConfigLoader
+from esabench.config.overrides import expand_sweeps, flattened, key_of, override, partition
 from esabench.errors import EsabenchError, first_line, require, suggestion
 
 Config = dict[str, Any]
@@ -29,7 +23,7 @@ Config = dict[str, Any]
 _GROUPS = ("mission", "detector", "experiment", "search", "metric", "collection", "threshold")
 ENSEMBLE = "esabench.detectors.ensemble.Ensemble"
 _MEMBER = "esabench.detectors.ensemble.Member"
-# Under these, a constructor may take more than its file names.
+# Under these keys, a constructor may take arguments that its config file does not list.
 _OPEN_KEYS = ("detector.model.", "detector.threshold.", "metrics.own.")
 
 
@@ -60,18 +54,13 @@ class Configs:
 
     def __init__(self, folders: Sequence[Path | str] = ()) -> None:
         self.folders = [Path(folder).expanduser().resolve() for folder in folders]
-        setbase("1.3")
-        setup_globals()
-        search_path = create_config_search_path(str(CONF))
         for folder in self.folders:
             require(folder.is_dir(), f"--config-dir {folder} is not a folder; check the path.")
-            search_path.prepend("command-line", f"file://{folder}", SearchPathQuery(provider="schema"))
         for group in _GROUPS:
             for name, file in options(group, self.folders).items():
                 # Hydra would take the built-in file and say nothing.
                 require(name not in options(group, [CONF]), f"{file} is named like a built-in {group}; rename it.")
-        self.loader = ConfigLoaderImpl(search_path)
-        self._shortcut = Shortcut(self.loader)
+        self.loader = ConfigLoader(self.folders)
         self.import_paths = [Path.cwd(), *self.folders]
         make_importable(self.import_paths)
 
@@ -83,7 +72,7 @@ class Configs:
         if command == "run":
             overrides = self._with_threshold(overrides)
         try:
-            return self._load(command, overrides)
+            return self.loader.load(command, overrides)
         except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
             self._explain(command, overrides, other_keys)
             detail = " ".join(str(error).split()) if isinstance(error, yaml.YAMLError) else first_line(error)
@@ -100,29 +89,29 @@ class Configs:
         return self._resolve_with_members(overrides, other_keys, [])
 
     def _resolve_with_members(
-        self, overrides: Sequence[str], other_keys: Iterable[str], above: list[str]
+        self, overrides: Sequence[str], other_keys: Iterable[str], parents: list[str]
     ) -> tuple[Config, str]:
-        """`above` names the ensembles that this detector is a member of. `threshold=` is for an ensemble's members."""
+        """`parents` names the ensembles that contain this detector. `threshold=` goes to an ensemble's members."""
         swapping, rest = partition(overrides, ("threshold",))
         choices = [text for text in rest if key_of(text) in ("mission", "detector")]
         is_for_members = bool(swapping) and _is_ensemble(self._resolve_detector(choices, other_keys)[0])
         plain, launcher = self._resolve_detector(rest if is_for_members else overrides, other_keys)
-        return self._with_members(plain, overrides, above), launcher
+        return self._with_members(plain, overrides, parents), launcher
 
     def _resolve_detector(self, overrides: Sequence[str], other_keys: Iterable[str]) -> tuple[Config, str]:
         overrides = self._with_threshold(overrides)
         try:
-            config = self._shortcut.compose(overrides)
+            config = self.loader.load_job_quickly(overrides)
             plain = resolved(config)
         except (HydraException, OmegaConfBaseException, yaml.YAMLError, EsabenchError):
-            config = self.compose("run", overrides, other_keys)  # Hydra has the last word, and says what is wrong.
+            config = self.compose("run", overrides, other_keys)  # The slow way gives the better message.
             plain = resolved(config)
         return plain, config.hydra.runtime.choices["hydra/launcher"]
 
     def _with_threshold(self, overrides: Sequence[str]) -> list[str]:
         """Return the overrides with `threshold=NAME` spelled out, and with `threshold.KEY` as the detector's key.
 
-        Hydra would merge that file into the detector's threshold, whose keys it does not take. So it replaces it.
+        The named threshold replaces the detector's. Hydra would merge the two, although they take different keys.
         """
         names = [text.partition("=")[2].strip("'\"") for text in overrides if key_of(text) == "threshold"]
         rest = [
@@ -141,19 +130,19 @@ class Configs:
         threshold = resolved(self.compose(f"threshold/{names[-1]}", [])).get("threshold")
         return ["++detector.threshold=null", override("++detector.threshold", threshold), *rest]
 
-    def _with_members(self, config: Config, overrides: Sequence[str], above: list[str]) -> Config:
+    def _with_members(self, config: Config, overrides: Sequence[str], parents: list[str]) -> Config:
         """Return a job's config in which each member of an ensemble has the settings that it has when run alone."""
         if not _is_ensemble(config):
             return config
         detector, model = config["detector"], config["detector"]["model"]
         require(isinstance(model.get("members"), list), "An ensemble needs a list; set detector.model.members=[a,b].")
         shared = [text for text in overrides if key_of(text).split(".")[0] != "detector"]
-        above, members = [*above, detector["name"]], []
+        parents, members = [*parents, detector["name"]], []
         for member in model["members"]:
             if isinstance(member, str):
-                require(member not in above, f"The ensemble '{member}' is its own member; take it out of the list.")
+                require(member not in parents, f"The ensemble '{member}' is its own member; take it out of the list.")
                 self._require_option("detector", member)
-                member = self._resolve_with_members([*shared, f"detector={member}"], (), above)[0]["detector"]
+                member = self._resolve_with_members([*shared, f"detector={member}"], (), parents)[0]["detector"]
             require(
                 isinstance(member, dict) and {"name", "model", "threshold"} <= set(member),
                 "An ensemble's member is a detector's name, or a mapping with name, model and threshold.",
@@ -170,15 +159,6 @@ class Configs:
         keys = {"job": own_keys, "hydra": ["hydra"], "all": ["hydra", *own_keys]}[part]
         return OmegaConf.to_yaml(OmegaConf.masked_copy(config, keys))
 
-    def _load(self, command: str, overrides: Sequence[str]) -> DictConfig:
-        # For `score`, threshold= is a number, which Hydra would take for the name of a file in threshold/.
-        levels = [text for text in overrides if command == "score" and key_of(text) == "threshold"]
-        config = self.loader.load_configuration(
-            command, [text for text in overrides if text not in levels], RunMode.RUN
-        )
-        ConfigLoaderImpl._apply_overrides_to_config([parsed_override(text) for text in levels], config)
-        return config
-
     def _explain(self, command: str, overrides: Sequence[str], other_keys: Iterable[str]) -> None:
         """Raise a better message than Hydra's, if one of the overrides is at fault."""
         for text in overrides:
@@ -189,13 +169,13 @@ class Configs:
             if key_of(text).startswith("metric@"):
                 self._require_option("metric", text.partition("=")[2])
         try:
-            groups = set(self._load(command, []).hydra.runtime.choices)
+            groups = set(self.loader.load(command, []).hydra.runtime.choices)
             chosen = [text for text in overrides if key_of(text) in groups or key_of(text) == "detector.threshold"]
             for text in chosen:
                 if key_of(text) in groups:
                     self._require_option(key_of(text), text.partition("=")[2])
             tree = OmegaConf.to_container(
-                self._load(command, chosen + [text for text in overrides if "@" in key_of(text)])
+                self.loader.load(command, chosen + [text for text in overrides if "@" in key_of(text)])
             )
         except (HydraException, OmegaConfBaseException, yaml.YAMLError):
             return
@@ -211,7 +191,7 @@ class Configs:
                 raise EsabenchError(f"Unknown key '{key}'. {advice}")
 
     def _require_option(self, group: str, name: str) -> None:
-        known = self.loader.get_group_options(group)
+        known = self.loader.group_options(group)
         if name in known:
             return
         pattern = f"{group}/{glob.escape(name)}.yaml"

@@ -19,7 +19,7 @@ from submitit.core.utils import FailedJobError, UncompletedJobError, pickle_load
 from esabench.config.composing import Config
 from esabench.console import note
 from esabench.errors import EsabenchError, first_line
-from esabench.experiments.launch import Work
+from esabench.experiments.worker import JobRunner
 from esabench.pipeline.job import Job
 from esabench.pipeline.run_job import give_up
 from esabench.pipeline.saving import Failure
@@ -40,9 +40,9 @@ _TIME_LIMIT = Failure("timeout", "Stopped at the launcher's time limit; raise hy
 
 @dataclass(frozen=True)
 class _Task:
-    """What runs on the node."""
+    """The callable that submitit runs on the node."""
 
-    work: Work
+    runner: JobRunner
     environment: dict[str, str | None]
     """Variables to set, or to remove if they are None."""
 
@@ -52,9 +52,9 @@ class _Task:
                 os.environ.pop(name, None)
             else:
                 os.environ[name] = value
-        job = self.work.job(config)
+        job = self.runner.job(config)
         try:
-            return self.work(job, number)
+            return self.runner.run(job, number)
         except UncompletedJobError:  # submitit raises it on the signal that comes before the time limit.
             return give_up(job, _TIME_LIMIT).folder
 
@@ -63,14 +63,14 @@ class _Task:
         return submitit.helpers.DelayedSubmission(self, config, number)
 
 
-def run_on_cluster(cluster: str, settings: Mapping[str, Any], jobs: Sequence[Job], work: Work) -> list[Path]:
+def run_on_cluster(cluster: str, settings: Mapping[str, Any], jobs: Sequence[Job], runner: JobRunner) -> list[Path]:
     """Return the folder of each job's run. One that the scheduler ends gets a failed run."""
     environment = {}
     if cluster == "local" and not settings.get("gpus_per_node"):  # submitit would hide every GPU.
         environment[_VISIBLE_GPUS] = os.environ.get(_VISIBLE_GPUS)
     try:
         executor = _executor(cluster, settings)
-        task = _Task(work, environment)
+        task = _Task(runner, environment)
         submitted = executor.map_array(task, [job.config for job in jobs], range(len(jobs)))
     except (RuntimeError, FailedJobError) as error:
         raise EsabenchError(f"The jobs were not submitted ({first_line(error)}); check hydra.launcher.") from error

@@ -145,7 +145,9 @@ def jobs_on(
         can_copy = _with(first.job.config, settings[-1]) == last.job.config
         for own, line in zip(settings, lines):
             jobs.append(
-                planner.planned(line, _with(first.job.config, own), first.launcher) if can_copy else planner.plan(line)
+                planner.from_config(line, _with(first.job.config, own), first.launcher)
+                if can_copy
+                else planner.plan(line)
             )
     return jobs
 

@@ -1,6 +1,5 @@
 """Handing jobs to a launcher, and reading their runs from the store."""
 
-import time
 import uuid
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,21 +7,19 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from hydra._internal.callbacks import Callbacks
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
-from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
 
 from esabench.conf_files import CONF, options
-from esabench.config.composing import Config, Configs, make_importable
+from esabench.config.composing import Config, Configs
 from esabench.config.overrides import key_of
-from esabench.console import duration, note
+from esabench.console import note
 from esabench.dataset.datasets import Datasets
 from esabench.errors import EsabenchError, first_line, require
-from esabench.experiments import worker
 from esabench.experiments.cost_estimate import model_of, rough_cost
 from esabench.experiments.pool import run_in_pool
+from esabench.experiments.worker import JobRunner
 from esabench.pipeline.evaluate import truth_of
 from esabench.pipeline.job import Job
 from esabench.pipeline.resources.devices import require_device
@@ -36,22 +33,24 @@ _CLUSTERS = {f"{_SUBMITIT}.LocalLauncher": "local", f"{_SUBMITIT}.SlurmLauncher"
 
 @dataclass(frozen=True, eq=False)
 class Planned:
+    """A job, with the overrides that made it and the name of its launcher."""
+
     overrides: list[str]
     job: Job
     launcher: str
 
 
 class Planner:
-    """Makes the jobs of one command. They share their data and, under force=true, what they compute."""
+    """Makes the jobs of one command. They share their datasets, and force=true computes a shared stage only once."""
 
     def __init__(self, configs: Configs, other_keys: Iterable[str] = (), command: str | None = None) -> None:
         self._configs, self._other_keys = configs, list(other_keys)
         self._datasets, self._command = Datasets(), command or uuid.uuid4().hex
 
     def plan(self, overrides: Sequence[str]) -> Planned:
-        return self.planned(overrides, *self._configs.resolve_job(overrides, self._other_keys))
+        return self.from_config(overrides, *self._configs.resolve_job(overrides, self._other_keys))
 
-    def planned(self, overrides: Sequence[str], config: Config, launcher: str) -> Planned:
+    def from_config(self, overrides: Sequence[str], config: Config, launcher: str) -> Planned:
         """Return the job of overrides whose config is known already."""
         return Planned(list(overrides), Job(config, self._datasets, command=self._command), launcher)
 
@@ -65,25 +64,25 @@ def plan(
 
 
 def check_jobs(planned: Sequence[Planned]) -> None:
-    """Refuse what a job would refuse, before any data is fetched or resampled."""
+    """Raise if a job's device or settings are invalid, before any data is fetched or resampled."""
     for each in planned:
         if each.launcher in ("basic", "joblib", "submitit_local"):  # Otherwise its GPU is on another machine.
             require_device(each.job.device)
-        if not _is_as_shipped(each):
+        if not _is_unchanged_built_in(each):
             each.job.check()
 
 
-def _is_as_shipped(planned: Planned) -> bool:
-    """Return whether a job has a built-in detector with its own settings. To build that would only import torch."""
+def _is_unchanged_built_in(planned: Planned) -> bool:
+    """Return whether a job has a built-in detector with default settings. Checking it would only import torch."""
     keys = [key_of(text) for text in planned.overrides]
     has_settings = any(key.startswith(("detector.", "threshold", "metric", "max_", "mission.presets")) for key in keys)
     if has_settings or keys.count("detector") != 1:
         return False
-    return any(f"detector={name}" in planned.overrides for name in _complete_configs())
+    return any(f"detector={name}" in planned.overrides for name in _detectors_that_need_no_keys())
 
 
 @cache
-def _complete_configs() -> set[str]:
+def _detectors_that_need_no_keys() -> set[str]:
     return set(options("detector", [CONF])) - {"timeeval"}
 
 
@@ -117,18 +116,18 @@ def launch(
     runs = {each.job.folder: hand_back(each.job, run) for each, run in finished.items() if run}
     if runs and not workers:
         note(f"{len(planned) - len(missing)} of {len(planned)} jobs are already finished.")
-    # Jobs may be one and the same, as are all seeds of a detector that takes none.
+    # Several jobs may have one run, such as all seeds of a detector that takes no seed.
     distinct = list({each.job.folder: each for each in missing}.values())
     if distinct:
-        ordered = _in_order(distinct, in_parallel=distinct[0].launcher != "basic")
+        ordered = _cheapest_first(distinct, in_parallel=distinct[0].launcher != "basic")
         for each, folder in zip(ordered, _launch(configs, ordered, workers)):
             run = open_run(folder) or give_up(each.job, Failure("failed", "It left no run; run it again."))
             runs[each.job.folder] = run
     return [runs[each.job.folder] for each in planned]
 
 
-def _in_order(planned: Sequence[Planned], in_parallel: bool) -> list[Planned]:
-    """Return the cheapest first. In parallel, a job that would only wait for another's model goes after the rest."""
+def _cheapest_first(planned: Sequence[Planned], in_parallel: bool) -> list[Planned]:
+    """Sort jobs by cost. In parallel, a job that would wait for another job to fit its model goes last."""
     ordered = sorted(planned, key=lambda each: rough_cost(each.job))
     if not in_parallel:
         return ordered
@@ -136,36 +135,14 @@ def _in_order(planned: Sequence[Planned], in_parallel: bool) -> list[Planned]:
     return sorted(ordered, key=lambda each: first_of_model[model_of(each.job)] is not each)
 
 
-@dataclass(frozen=True)
-class Work:
-    """Runs one of a command's jobs, wherever the launcher has put it."""
-
-    import_paths: list[Path]
-    count: int
-    command: str
-
-    def job(self, config: Config) -> Job:
-        make_importable(self.import_paths)
-        return Job(config, command=self.command)
-
-    def __call__(self, job: Job, number: int) -> Path:
-        """Return the folder of the job's run, finished or failed."""
-        began, title = time.monotonic(), f"[{number + 1}/{self.count}] {job.name} on {job.place}"
-        note(title)
-        run = worker.workers(1)[0].run(job, self.import_paths)
-        if not run.ok:
-            note(f"{title}: {run.record.status} after {duration(time.monotonic() - began)}: {run.record.error}")
-        return run.folder
-
-
 def _launch(configs: Configs, planned: Sequence[Planned], workers: int | None) -> list[Path]:
     """Return the folder of each job's run."""
     jobs = [each.job for each in planned]
-    work = Work(configs.import_paths, len(jobs), jobs[0].command)
+    runner = JobRunner(configs.import_paths, len(jobs), jobs[0].command)
     if not any(key_of(text).startswith("hydra") for text in planned[0].overrides):
         if workers:
             return run_in_pool(jobs, configs.import_paths, workers)
-        return [work(job, number) for number, job in enumerate(jobs)]
+        return [runner.run(job, number) for number, job in enumerate(jobs)]
 
     config = configs.compose("run", planned[0].overrides)
     cluster = _CLUSTERS.get(config.hydra.launcher._target_)
@@ -173,11 +150,10 @@ def _launch(configs: Configs, planned: Sequence[Planned], workers: int | None) -
         from esabench.experiments.cluster import run_on_cluster
 
         settings: Any = OmegaConf.to_container(config.hydra.launcher, resolve=True)
-        return run_on_cluster(cluster, settings, jobs, work)
+        return run_on_cluster(cluster, settings, jobs, runner)
 
-    context = HydraContext(configs.loader, Callbacks(config))
     launcher = Plugins.instance().instantiate_launcher(
-        context, partial(_hydra_task, work, [job.config for job in jobs]), config
+        configs.loader.launcher_context(config), partial(_hydra_task, runner, [job.config for job in jobs]), config
     )
     # Each job's config is known already. The launcher composes one only to find its own folder.
     overrides = [[text for text in each.overrides if key_of(text).startswith("paths.")] for each in planned]
@@ -190,6 +166,6 @@ def _launch(configs: Configs, planned: Sequence[Planned], workers: int | None) -
     return [result.return_value for result in results]  # This raises what kept even a failure from being stored.
 
 
-def _hydra_task(work: Work, configs: Sequence[Config], _: DictConfig) -> Path:
+def _hydra_task(runner: JobRunner, configs: Sequence[Config], _: DictConfig) -> Path:
     number = HydraConfig.get().job.num
-    return work(work.job(configs[number]), number)
+    return runner.run(runner.job(configs[number]), number)

@@ -47,7 +47,7 @@ class _Request:
 @dataclass(frozen=True)
 class _Reply:
     folder: Path | None
-    """Of the run that the worker has stored, finished or failed."""
+    """The folder of the run that the worker has stored, finished or failed."""
     failure: Failure | None
     is_reusable: bool
     """False if the process may be in a bad state, as it is after any CUDA error."""
@@ -98,7 +98,7 @@ class _Process:
         self._connection.close()
 
     def stop(self, patience: float = 0) -> None:
-        """Give it `patience` seconds to end by itself, and then kill it with all that it has started."""
+        """Wait `patience` seconds for the process to end, and then kill it and its descendants."""
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(patience)
         if self.is_alive:
@@ -107,7 +107,7 @@ class _Process:
 
 
 class Worker:
-    """Keeps its process between jobs, since importing torch takes longer than many of them."""
+    """Runs one job at a time. It keeps its process between jobs, since importing torch takes longer than many jobs."""
 
     def __init__(self, threads: int | None = None) -> None:
         self._environment = {"OMP_NUM_THREADS": str(threads)} if threads else {}
@@ -116,7 +116,7 @@ class Worker:
         """Set from another thread, before `stop`, so that the killed job is not stored as a failure."""
 
     def run(self, job: Job, import_paths: list[Path], is_quiet: bool = False) -> StoredRun:
-        """Return the job's run, whatever became of it."""
+        """Return the job's run. A crash or a time-out gives a failed run."""
         if self.is_dismissed:
             raise KeyboardInterrupt
         if self._process is None or not self._process.is_alive:
@@ -156,6 +156,28 @@ def workers(count: int) -> list[Worker]:
     return [_workers[count, number] for number in range(count)]
 
 
+@dataclass(frozen=True)
+class JobRunner:
+    """Runs a command's jobs in a worker, and prints their progress. A launcher may send it to another machine."""
+
+    import_paths: list[Path]
+    job_count: int
+    command: str
+
+    def job(self, config: Config) -> Job:
+        make_importable(self.import_paths)
+        return Job(config, command=self.command)
+
+    def run(self, job: Job, number: int) -> Path:
+        """Return the folder of the job's run, finished or failed."""
+        began, title = time.monotonic(), f"[{number + 1}/{self.job_count}] {job.name} on {job.place}"
+        note(title)
+        run = workers(1)[0].run(job, self.import_paths)
+        if not run.ok:
+            note(f"{title}: {run.record.status} after {duration(time.monotonic() - began)}: {run.record.error}")
+        return run.folder
+
+
 @atexit.register
 def _stop_all() -> None:
     for worker in _workers.values():
@@ -167,7 +189,7 @@ def _stop_all() -> None:
 def serve() -> None:
     """The worker process: answer requests until the parent hangs up or dies."""
     connection, parent = Connection(int(sys.argv[2])), int(sys.argv[3])
-    threading.Thread(target=_follow, args=(parent,), daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=(parent,), daemon=True).start()
     with ExitStack() as handlers:
         # A terminal and Slurm send these to every process. The parent decides what they mean.
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGUSR2):
@@ -180,18 +202,18 @@ def serve() -> None:
                 if request.command != command:  # The files may have changed between two commands.
                     command, datasets = request.command, Datasets(only_latest=True)
                 with only_warnings() if request.is_quiet else nullcontext():
-                    connection.send(_work(request, datasets))
+                    connection.send(_answer(request, datasets))
     gc.freeze()  # A last collection over torch's objects would keep the parent waiting.
 
 
-def _follow(parent: int) -> None:
+def _exit_with_parent(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(0.2)
     kill_descendants(os.getpid())
     os._exit(1)
 
 
-def _work(request: _Request, datasets: Datasets) -> _Reply:
+def _answer(request: _Request, datasets: Datasets) -> _Reply:
     os.chdir(request.directory)
     make_importable(request.import_paths)
     began, job = now(), None
@@ -211,7 +233,7 @@ def _work(request: _Request, datasets: Datasets) -> _Reply:
 
 def _failed_run(job: Job, began: str) -> Path | None:
     """Return the folder in which the job has just stored its failure, if it got that far."""
-    with suppress(Exception):  # What kept it from storing one is raised here again.
+    with suppress(Exception):  # An error that kept the job from storing its failure would recur here.
         runs = runs_with_key(job.folder.parent, job.folder_name, job.key)
         if runs and runs[0].record.finished >= began:
             return runs[0].folder

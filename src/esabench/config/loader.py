@@ -1,15 +1,17 @@
-"""Composing many jobs' configs quickly.
-
-Hydra takes over a tenth of a second for each. So it composes each choice of config files once, and a job's own values
-are then set in a copy, by the same function of Hydra's that would have set them.
-"""
+"""Loading configs with Hydra. This is the only module that uses Hydra's private API."""
 
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
+from hydra._internal.callbacks import Callbacks
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra.types import RunMode
+from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
+from hydra.core.utils import setup_globals
+from hydra.types import HydraContext, RunMode
+from hydra.version import setbase
 from omegaconf import DictConfig, OmegaConf
 
 from esabench.conf_files import CONF, options
@@ -17,15 +19,38 @@ from esabench.config.overrides import key_of, parsed_override
 from esabench.errors import require
 
 
-class Shortcut:
-    def __init__(self, loader: ConfigLoaderImpl) -> None:
-        self._loader = loader
+class ConfigLoader:
+    def __init__(self, folders: Sequence[Path]) -> None:
+        setbase("1.3")
+        setup_globals()
+        search_path = create_config_search_path(str(CONF))
+        for folder in folders:
+            search_path.prepend("command-line", f"file://{folder}", SearchPathQuery(provider="schema"))
+        self._hydra = ConfigLoaderImpl(search_path)
         self._composed: dict[tuple[str, ...], dict[str, Any]] = {}
-        self._is_group = cache(loader.repository.group_exists)
+        self._is_group = cache(self._hydra.repository.group_exists)
 
-    def compose(self, overrides: Sequence[str]) -> DictConfig:
-        """Return the config of `run`. Of Hydra's own part, it holds only the choices of files."""
-        choices = [text for text in overrides if self._chooses(text)]
+    def group_options(self, group: str) -> list[str]:
+        return self._hydra.get_group_options(group)
+
+    def launcher_context(self, config: DictConfig) -> HydraContext:
+        return HydraContext(self._hydra, Callbacks(config))
+
+    def load(self, command: str, overrides: Sequence[str]) -> DictConfig:
+        # For `score`, threshold= is a number, which Hydra would take for the name of a file in threshold/.
+        levels = [text for text in overrides if command == "score" and key_of(text) == "threshold"]
+        others = [text for text in overrides if text not in levels]
+        config = self._hydra.load_configuration(command, others, RunMode.RUN)
+        ConfigLoaderImpl._apply_overrides_to_config([parsed_override(text) for text in levels], config)
+        return config
+
+    def load_job_quickly(self, overrides: Sequence[str]) -> DictConfig:
+        """Return what `load("run", overrides)` does, but with only the chosen files under `hydra`.
+
+        Hydra takes over 0.1 s to compose a config. So each choice of files is composed once, and a job's values are
+        set in a copy.
+        """
+        choices = [text for text in overrides if self._needs_composing(text)]
         values = [parsed_override(text) for text in overrides if text not in choices]
         require(not any(value.is_sweep_override() for value in values), "A sweep is several configs.")
 
@@ -44,14 +69,14 @@ class Shortcut:
         ConfigLoaderImpl._apply_overrides_to_config(values, config)
         return config
 
-    def _chooses(self, text: str) -> bool:
-        """Return whether an override is one for Hydra itself, as the choice of a file is."""
+    def _needs_composing(self, text: str) -> bool:
+        """Return whether an override chooses a file or sets a key under `hydra`."""
         key = key_of(text)
         return key.startswith("hydra") or "@" in key or self._is_group(key)
 
     def _base(self, choices: Sequence[str]) -> dict[str, Any]:
         if tuple(choices) not in self._composed:
-            config = self._loader.load_configuration("run", list(choices), RunMode.RUN)
+            config = self.load("run", choices)
             tree: Any = OmegaConf.to_container(config)
             self._composed[tuple(choices)] = tree | {
                 "hydra": {"runtime": {"choices": tree["hydra"]["runtime"]["choices"]}}
