@@ -25,6 +25,14 @@ written `[a,b]`, and `null` means unset. A key that a detector's file does not h
 `+detector.model.seed=1`. `--config-dir DIR` adds your own configs and modules, `-m` runs every combination of values
 like `a=1,2`, and `--cfg job` prints the settings instead of running them; with `--resolve`, their values are filled in.
 """
+_EXAMPLES_ASSUME = "The examples assume these lines. `help(esabench.Run.plot)` and the like show more of them."
+SETUP = """import numpy as np
+import pandas as pd
+import esabench
+
+train, test = esabench.load("mission=demo")
+run = esabench.run("global_std3", "mission=demo", "keep_model=true")
+"""
 _SHARED = {
     "paths": "Keys for folders",
     "data": "Keys for data",
@@ -163,7 +171,7 @@ def _named(name: str, thing: Callable[..., object], with_members: bool = True) -
 
 
 def _python() -> Iterator[str]:
-    yield from ["## Python", ""]
+    yield from ["## Python", "", _EXAMPLES_ASSUME, "", f"```python\n{SETUP}```", ""]
     for name in sorted(set(esabench.__all__) - {"thresholds"}, key=lambda each: (each[0].isupper(), each)):
         yield from _named(f"esabench.{name}", getattr(esabench, name))
     for name in thresholds.__all__:

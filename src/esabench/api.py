@@ -25,10 +25,27 @@ if TYPE_CHECKING:
 
 
 def load(*overrides: str, config_dir: Path | str | None = None) -> tuple[Telemetry, Telemetry]:
-    """Return the training and the test telemetry for the command line's keys: `load("mission=mission1")`."""
+    """Load a mission's telemetry, as a detector gets it.
+
+    Parameters
+    ----------
+    *overrides
+        Keys of `esabench run`, as `"key=value"`.
+    config_dir
+        A folder of your own configs and modules.
+
+    Returns
+    -------
+    (Telemetry, Telemetry)
+        The training and the test telemetry.
+
+    Examples
+    --------
+    >>> train, test = esabench.load("mission=demo", "channels=full")
+    """
     from esabench.dataset.dataset import Dataset
 
-    configs, keys = _settings(overrides, config_dir)
+    configs, keys = _configs_and_keys(overrides, config_dir)
     return Dataset(configs.resolve("run", keys)).load_telemetry()
 
 
@@ -39,10 +56,29 @@ def run(
     name: str | None = None,
     config_dir: Path | str | None = None,
 ) -> "Run":
-    """Run a model object, or a detector by its name, and return the stored run: `run(Jumps(), "mission=demo").metrics`.
+    """Fit a detector, score the test set, and store the run.
 
-    An object is fitted in place, on every call. Its threshold is `Contamination()` unless one is given, as an object or
-    by its name.
+    Parameters
+    ----------
+    detector
+        A detector's name, or a model object. An object is fitted in place, on every call.
+    *overrides
+        Keys of `esabench run`, as `"key=value"`.
+    threshold
+        A threshold's name or object. By default a named detector has its own, and an object has `Contamination()`.
+    name
+        The detector's name in tables. An object's default is its class name.
+    config_dir
+        A folder of your own configs and modules.
+
+    Returns
+    -------
+    Run
+        The finished run. A named detector's stored run is reused.
+
+    Examples
+    --------
+    >>> esabench.run("hbos", "mission=demo", "detector.model.n_bins=20").metrics["event_f"]
     """
     from esabench.config.overrides import key_of
     from esabench.experiments.launch import run_one
@@ -51,8 +87,8 @@ def run(
     from esabench.workbench.run import FittedObject, Run
     from esabench.workbench.settings import LOCAL_KEYS, local_config
 
-    configs, keys = _settings(overrides, config_dir, detector, name, threshold)
-    objects = _objects(detector, threshold, configs, keys)
+    configs, keys = _configs_and_keys(overrides, config_dir, detector, name, threshold)
+    objects = _components_given(detector, threshold, configs, keys)
     fitted = FittedObject(objects["model"]) if "model" in objects else None
     stored = find_or_run(Job(configs.resolve("run", keys), objects=objects)) if objects else run_one(configs, keys)
     local = local_config(stored, configs, [text for text in keys if key_of(text) in LOCAL_KEYS])
@@ -60,10 +96,27 @@ def run(
 
 
 def open_run(folder: Path | str, *overrides: str, config_dir: Path | str | None = None, trust: bool = False) -> "Run":
-    """Return the finished run in a folder, as `run` returned it. Opening it runs none of the code that it holds.
+    """Open a finished run, without running any code that it holds.
 
-    `overrides` say where things are on this machine, as `mission.path=` does. To get its model, a plug-in must be
-    importable as it was, from `config_dir`; with `trust`, the run's own copy of it is used instead.
+    Parameters
+    ----------
+    folder
+        The run's folder.
+    *overrides
+        Keys that say where things are on this machine, such as `"mission.path=..."`.
+    config_dir
+        The folder of the run's plug-ins. To get the model, they must be importable and unchanged.
+    trust
+        Whether to use the run's own copy of its plug-ins instead.
+
+    Returns
+    -------
+    Run
+        The run, as `run` returned it.
+
+    Examples
+    --------
+    >>> esabench.open_run(run.folder).events()
     """
     from esabench.config.composing import Configs
     from esabench.config.overrides import as_typed
@@ -81,19 +134,50 @@ def check(
     threshold: Threshold | str | None = None,
     config_dir: Path | str | None = None,
 ) -> pd.DataFrame:
-    """Return the table of `esabench check`, for a model object that is not yet fitted or a detector's name."""
+    """Test a detector as `esabench check` does.
+
+    Parameters
+    ----------
+    detector
+        A detector's name, or a model object that is not yet fitted.
+    *overrides, threshold, config_dir
+        As in `run`.
+
+    Returns
+    -------
+    DataFrame
+        A row for each check, with its verdict.
+
+    Examples
+    --------
+    >>> esabench.check("global_std3")
+    """
     from esabench.checker import check as checker
 
-    configs, keys = _settings(overrides, config_dir, detector, threshold=threshold)
+    configs, keys = _configs_and_keys(overrides, config_dir, detector, threshold=threshold)
     return pd.DataFrame(
-        checker.check(checker.job_to_check(configs, keys, _objects(detector, threshold, configs, keys)))
+        checker.check(checker.job_to_check(configs, keys, _components_given(detector, threshold, configs, keys)))
     )
 
 
 def results(folder: Path | str = "results", *, superseded: bool = False) -> pd.DataFrame:
-    """Return a row for each current run, with its place in its ranking, all its metrics, and each setting that varies.
+    """List the stored runs.
 
-    With `superseded`, the runs of older code or data follow, unranked, and a column of that name marks them.
+    Parameters
+    ----------
+    folder
+        The results folder.
+    superseded
+        Whether to add the runs of older code or data, unranked and marked in a column of that name.
+
+    Returns
+    -------
+    DataFrame
+        A row for each current run, with its rank, all its metrics, and each setting that varies.
+
+    Examples
+    --------
+    >>> esabench.results().sort_values("event_f")
     """
     from esabench.ranking.current import split_superseded
     from esabench.ranking.standings import in_reading_order, standings
@@ -105,11 +189,25 @@ def results(folder: Path | str = "results", *, superseded: bool = False) -> pd.D
 
 
 def leaderboard(folder: Path | str = "results", *, by_group: bool = False) -> pd.DataFrame:
-    """Return a row for each collection and entry, best first, with its counts and aspects pooled over the series.
+    """Rank the entries of each collection, with their counts and aspects pooled over its series.
 
-    An entry that lacks a series follows the others, with no `rank` and no score. ESA-AD's missions are pooled as
-    `esa-ad`, each test set once; any other mission is a leaderboard of its own. With `by_group`, each group of
-    series, such as SMAP and MSL, has rows of its own.
+    ESA-AD's missions are pooled as `esa-ad`, each test set once. Any other mission is a leaderboard of its own.
+
+    Parameters
+    ----------
+    folder
+        The results folder.
+    by_group
+        Whether each group of series, such as SMAP and MSL, gets rows of its own.
+
+    Returns
+    -------
+    DataFrame
+        A row for each collection and entry, best first. An entry that lacks a series is last, with no rank or score.
+
+    Examples
+    --------
+    >>> esabench.leaderboard(by_group=True)
     """
     from esabench.ranking.leaderboard import leaderboards
     from esabench.ranking.standings import in_reading_order, standings
@@ -120,10 +218,10 @@ def leaderboard(folder: Path | str = "results", *, by_group: bool = False) -> pd
     return leaderboard_frame(leaderboards(found), by_group)
 
 
-def _objects(
+def _components_given(
     detector: Model | str, threshold: Threshold | str | None, configs: "Configs", keys: list[str]
 ) -> dict[str, object]:
-    """Return the components that were passed as objects, by their roles. A model object's threshold is one too."""
+    """Return the model and the threshold that are objects, by role. A model object always gets a threshold object."""
     from esabench.config.components import build
     from esabench.config.overrides import key_of, partition
 
@@ -139,7 +237,7 @@ def _objects(
     return {"model": detector, "threshold": Contamination()} | objects
 
 
-def _settings(
+def _configs_and_keys(
     overrides: Sequence[str],
     config_dir: Path | str | None,
     detector: Model | str | None = None,
@@ -180,11 +278,39 @@ def score(
     period: str | None = None,
     edge_events: str | None = None,
 ) -> dict[str, Any]:
-    """Return the five aspects of alarms, in any form that `esabench score` takes, over the span [start, end].
+    """Score alarms against a mission's labels, without its telemetry.
 
-    `labels` is a folder or zip with a mission's tables; `channels` defaults to all of its targets.
-    A label row that crosses an end of the span is cut to it (`edge_events="clip"`). On ESA-AD's tables it is left out,
-    as in the official code (`edge_events="drop"`).
+    Parameters
+    ----------
+    alarms
+        A table or a file, in any form that `esabench score` takes.
+    labels
+        A folder or zip with the mission's tables.
+    start, end
+        The first and the last instant to score.
+    channels
+        The channels to score. By default, all targets.
+    events
+        `"all"`, `"anomalies"`, or values of columns of anomaly_types.csv, such as `{"Locality": "Local"}`.
+    beta
+        The beta of the F scores.
+    threshold
+        If `alarms` holds continuous scores, the level above which they are alarms.
+    period
+        The time between rows, such as `"30s"`. An anomaly_scores.ts needs it.
+    edge_events
+        Whether to `"clip"` or `"drop"` a label row that crosses `start` or `end`. By default it is dropped on ESA-AD's
+        tables, as in the official code, and clipped on others.
+
+    Returns
+    -------
+    dict
+        The five aspects and their counts, by name.
+
+    Examples
+    --------
+    >>> alarms = pd.DataFrame({"start": ["2020-02-03 10:00"], "end": ["2020-02-03 11:00"]})
+    >>> esabench.score(alarms, "my_mission", "2020-02-01", "2020-02-28")["event_f"]
     """
     first, last = instant(start, "start"), instant(end, "end")
     step = span(period, "period") if period else None
@@ -206,7 +332,26 @@ def score_samples(
     theta_r: float = 0.1,
     oracle_tapr: bool = False,
 ) -> dict[str, Any]:
-    """Return the sample-based metrics of 0/1 `alarms`, of `scores`, or of both, against the 0/1 vector `truth`."""
+    """Compute the sample-based metrics of alarms, of scores, or of both.
+
+    Parameters
+    ----------
+    truth, alarms
+        Vectors of 0 and 1, of the same length.
+    scores
+        A vector of that length. Higher is more anomalous.
+    theta, delta, alpha, vus_window, theta_p, theta_r, oracle_tapr
+        The settings of TaPR, VUS and eTaPR, as in the keys `metrics.theta` and so on.
+
+    Returns
+    -------
+    dict
+        Each metric by its name.
+
+    Examples
+    --------
+    >>> esabench.score_samples([0, 1, 1, 0], alarms=[0, 0, 1, 0])["point_f1"]
+    """
     require(alarms is not None or scores is not None, "There is nothing to score; give alarms=, scores= or both.")
     settings = SampleSettings(theta, delta, alpha, theta_p, theta_r, vus_window, oracle_tapr)
     length = np.size(truth)

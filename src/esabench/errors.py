@@ -20,7 +20,15 @@ _HOST_FULL = ("can't allocate memory", "_HOST_ALLOCATION_FAILED")
 
 
 class EsabenchError(ValueError):
-    """Bad input or settings. The message is one line: what, where, and how to fix it."""
+    """Bad input or settings. The message is one line: what, where, and how to fix it. It is a `ValueError`.
+
+    Examples
+    --------
+    >>> try:
+    ...     esabench.load("mission=misspelt")
+    ... except esabench.EsabenchError as error:
+    ...     print(error)
+    """
 
 
 class BatchTooLargeError(MemoryError):

@@ -10,10 +10,18 @@ from esabench.threads import thread_map
 
 
 class Standardizer:
-    """(x - offset) / scale per column, from nominal training rows, in float64.
+    """Maps each column to (x - offset) / scale, learned from nominal training rows.
 
-    Continuous, monotonic and categorical channels take their mean and population standard deviation;
-    a constant one is only centred. With `binary`, a column of exactly two integer values maps to 0 and 1.
+    A column takes its mean and its population standard deviation. A constant one is only centred.
+
+    Parameters
+    ----------
+    binary
+        Whether a column of exactly two integer values maps to 0 and 1 instead.
+
+    Examples
+    --------
+    >>> esabench.Standardizer().fit(train, train.targets).transform(test)
     """
 
     columns: list[str]
@@ -26,7 +34,10 @@ class Standardizer:
     def fit(
         self, train: Telemetry, columns: Sequence[str] | None = None, nominal: np.ndarray | None = None
     ) -> "Standardizer":
-        """Learn `columns` (default: all) from the rows in the mask `nominal` (default: each one's unlabelled rows)."""
+        """Learn the `columns` of `train` (by default all), and return this object.
+
+        `nominal` is a mask of the rows to learn from. By default they are each column's unlabelled rows.
+        """
         self.columns = list(train.columns if columns is None else columns)
 
         def statistics(name: str) -> tuple[float, float]:
@@ -46,7 +57,10 @@ class Standardizer:
         return self
 
     def transform(self, data: Telemetry | np.ndarray, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
-        """Return the standardized values as float64, rows x fitted columns. An array must hold just those columns."""
+        """Return the `rows` of `data`, standardized, as float64 rows x fitted columns.
+
+        `data` is telemetry, or an array of just the fitted columns.
+        """
         values = data.block(self.columns, rows).T if isinstance(data, Telemetry) else np.asarray(data)[rows]
         standardized = values - self.offset
         standardized /= self.scale

@@ -16,10 +16,31 @@ _ROWS_IN_A_NOTEBOOK = 5
 
 
 class Telemetry:
-    """Channels and telecommands on a regular grid. All arrays are read-only.
+    """Channels and telecommands on a regular grid, as `load` returns them and a model gets them.
 
-    `values` and `labels` are assembled on first use. On a long mission, `column` and `block` spare
-    that memory: they read the cached grid in place. Test telemetry holds no labels at all.
+    All arrays are read-only. `values` and `labels` are assembled on first use. On a long mission, `column` and `block`
+    spare that memory: they read the cached grid in place. Test telemetry holds no labels at all.
+
+    Parameters
+    ----------
+    grid
+        The rows' times.
+    columns, codes
+        Each input's values and its label codes, by name.
+    targets, telecommands
+        The names of the inputs of each kind.
+    validation_start
+        The start of the validation rows, in nanoseconds since 1970.
+    raw, executions
+        Functions that read, for a name, what the methods of those names return.
+
+    Examples
+    --------
+    >>> train, test = esabench.load("mission=demo")
+    >>> train.column("channel_6")[~train.labelled()].mean()
+    >>> test["2020-02-03":"2020-02-04"].to_frame()
+    >>> samples = test.raw("channel_6")
+    >>> test.to_grid(samples.times, np.abs(samples.values))
     """
 
     def __init__(
@@ -110,12 +131,12 @@ class Telemetry:
 
     @cached_property
     def times(self) -> np.ndarray:
-        """datetime64[ns], UTC."""
+        """Each row's time, as datetime64[ns] in UTC."""
         return _read_only(self.grid.times().view("datetime64[ns]"))
 
     @cached_property
     def values(self) -> np.ndarray:
-        """float32, rows x columns, in raw units."""
+        """The inputs in raw units, as float32, rows x columns."""
         return _read_only(self.block(self.columns).T)
 
     @cached_property
@@ -126,18 +147,18 @@ class Telemetry:
         return _read_only(np.stack(list(self._codes.values())).T)
 
     def column(self, name: str) -> np.ndarray:
-        """Return one column of `values`, without a copy."""
+        """Return the column of `values` that has this `name`, without a copy."""
         require_known("column", name, self._columns)
         return self._columns[name]
 
     def codes(self, name: str) -> np.ndarray:
-        """Return one column of `labels`, without a copy."""
+        """Return the column of `labels` that has this `name`, without a copy."""
         if self._codes is None:
             raise EsabenchError("Test telemetry has no labels; learn from them in fit(train) only.")
         return self._codes[name]
 
     def block(self, names: Sequence[str], rows: slice | np.ndarray = slice(None)) -> np.ndarray:
-        """Return a copy of some rows of some columns, as columns x rows."""
+        """Return a copy of the columns `names` at `rows` (a slice, positions or a mask), as columns x rows."""
         return np.stack([self._columns[name][rows] for name in names])
 
     def labelled(self) -> np.ndarray:
@@ -148,7 +169,7 @@ class Telemetry:
         return codes != 0
 
     def raw(self, name: str) -> Samples:
-        """Return a channel's own, irregular samples over these rows: `times` (int64 ns), `values` and `codes`.
+        """Return the irregular samples of the channel `name` over these rows: `times` (int64 ns), `values` and `codes`.
 
         States are numbered and monotonic channels differenced, as on the grid.
         """
@@ -158,7 +179,7 @@ class Telemetry:
         return self._raw(name)
 
     def executions(self, name: str) -> np.ndarray:
-        """Return the true times (int64 ns, ascending) at which a telecommand was executed, over these rows."""
+        """Return the true times (int64 ns, ascending) at which the telecommand `name` ran, over these rows."""
         if name not in self._executions:
             require_known("telecommand", name, self._telecommands)
             if self._read_executions is None:
@@ -170,9 +191,9 @@ class Telemetry:
         return self._executions[name]
 
     def to_grid(self, times: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """Return the scores of raw samples as one score for each row, never before they are known.
+        """Return one score for each row, from the `scores` of raw samples at ascending `times` (int64 ns).
 
-        A row takes the largest score since the row before it or, with no new sample, the latest score.
+        A row takes the largest score since the row before it or, with no new sample, the latest. None looks ahead.
         """
         rows = np.maximum(self.grid.row_from(times), 0)
         known = int(np.searchsorted(rows, len(self)))

@@ -48,11 +48,23 @@ class FittedObject:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run:
-    """A finished run: its `metrics`, `config`, `record` and `folder`, and the methods below."""
+    """A finished run, as `run` and `open_run` return it.
+
+    Attributes
+    ----------
+    folder
+        Where it is stored.
+    record
+        The content of its run.json, as a dictionary.
+
+    Examples
+    --------
+    >>> run = esabench.run("global_std3", "mission=demo", "keep_model=true")
+    >>> run.metrics["event_f"], run.config["seed"], run.warnings
+    """
 
     folder: Path
     record: dict[str, Any]
-    """The content of run.json."""
     _local: Config = field(default_factory=dict)
     """Its config, with this machine's paths and device."""
     _is_trusted: bool = False
@@ -79,7 +91,7 @@ class Run:
 
     @property
     def warnings(self) -> list[str]:
-        """What a reader of its numbers should know."""
+        """The warnings that were stored with the run."""
         return self._stored.warnings
 
     @property
@@ -93,11 +105,28 @@ class Run:
         return self._stored.config
 
     def alarms(self) -> Alarms:
-        """Return its alarms as intervals by channel. `table("alarms")` has them as a DataFrame."""
+        """Return the alarms as intervals by channel. `table("alarms")` has them as a DataFrame.
+
+        Examples
+        --------
+        >>> run.alarms().by_channel
+        """
         return self._stored.alarms()
 
     def table(self, name: str, **equal: str) -> pd.DataFrame:
-        """Return one of its Parquet tables, or the rows of it in which some columns have the given values."""
+        """Return one of the run's Parquet tables as a DataFrame.
+
+        Parameters
+        ----------
+        name
+            The file's name, without `.parquet`.
+        **equal
+            Keeps only the rows in which these columns have these values.
+
+        Examples
+        --------
+        >>> run.table("alarms", channel="channel_6")
+        """
         return self._stored.table(name, **equal)
 
     def __repr__(self) -> str:
@@ -121,17 +150,31 @@ class Run:
         return recompute.dataset_of(self._stored, self._local)
 
     def events(self) -> pd.DataFrame:
-        """Return a row for each selected event: its name, kinds and span, and whether and when it was found."""
+        """Return a row for each selected event: its name, kinds and span, and whether and when it was found.
+
+        Examples
+        --------
+        >>> run.events().set_index("event")
+        """
         return self.table("events")
 
     def telemetry(self) -> Telemetry:
-        """Return the test telemetry."""
+        """Return the test telemetry.
+
+        Examples
+        --------
+        >>> run.telemetry().to_frame()
+        """
         return self._dataset.test
 
     def scores(self) -> pd.DataFrame:
         """Return the test rows' scores, indexed by time: a column for each target, or the one column `score`.
 
         They come from the cache. If it no longer has them, they are computed again and checked against the run.
+
+        Examples
+        --------
+        >>> run.scores().loc["2020-02-03"]
         """
         values = self._scores
         start, end = (pd.Timestamp(time).as_unit("ns").value for time in self._stored.record.span)
@@ -157,7 +200,12 @@ class Run:
         return values
 
     def model(self) -> Any:
-        """Return the fitted model: the kept one, the object that was passed to `run`, or one that is made again."""
+        """Return the fitted model: the kept one, the object that was passed to `run`, or else one that is refitted.
+
+        Examples
+        --------
+        >>> run.model().score(run.telemetry())
+        """
         if self.keeps_model:
             with devices.claim(self._local["device"]) as device:
                 return recompute.kept_detector(self._stored, device, self._is_trusted).model
@@ -171,7 +219,17 @@ class Run:
             return recompute.recomputed(self._stored, self._local, True, self._is_trusted).model
 
     def apply(self, data: Path | str | pd.DataFrame) -> pd.DataFrame:
-        """Return the kept detector's alarms on a file, a mission's folder or a table, as `channel`, `start`, `end`."""
+        """Return the kept detector's alarms on new data, as a DataFrame of `channel`, `start` and `end`.
+
+        Parameters
+        ----------
+        data
+            A file, a mission's folder or a table of samples. The run must have had `keep_model=true`.
+
+        Examples
+        --------
+        >>> run.apply(run.telemetry()["2020-02-03":"2020-02-04"].to_frame())
+        """
         if isinstance(data, pd.DataFrame):
             table = data.rename_axis("timestamp").reset_index() if isinstance(data.index, pd.DatetimeIndex) else data
             with TemporaryDirectory() as folder:
@@ -197,9 +255,20 @@ class Run:
     ) -> "Figure":
         """Return a matplotlib figure of the telemetry, labels, scores, threshold and alarms.
 
-        It shows the span from `start` to `end`, or the surroundings of an `event`, or else the whole test set.
-        `channels` defaults to up to four that are labelled or alarmed there. `width` is in inches: 7 for two
-        columns of a journal, and 3.4 for one.
+        Parameters
+        ----------
+        start, end
+            The span to show. By default, the whole test set.
+        event
+            An event's name, to show its surroundings instead.
+        channels
+            By default, up to four that are labelled or alarmed in the span.
+        width
+            In inches: 7 for a journal's two columns, and 3.4 for one.
+
+        Examples
+        --------
+        >>> run.plot("2020-02-03", "2020-02-04").savefig("two_days.pdf")
         """
         from esabench.workbench.plot import PlottedRun, draw
 

@@ -81,18 +81,31 @@ class Files:
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """One series of a collection."""
+    """One series of a collection, as a `Reader` returns it.
+
+    Parameters
+    ----------
+    values
+        A column for each channel. Unless its index holds times, the rows are taken to be evenly spaced.
+    training_rows
+        How many of the first rows are for training. The rest are the test set.
+    events
+        The first and the last row of each anomaly, counted from 0.
+    targets
+        The channels to watch, on all of which each event is labelled. None means every channel.
+    group
+        A part of the collection that the leaderboard also shows by itself.
+
+    Examples
+    --------
+    >>> esabench.Series(pd.DataFrame({"volt": np.arange(900.0)}), training_rows=500, events=[(700, 720)])
+    """
 
     values: pd.DataFrame
-    """A column for each channel. Unless its index holds times, the rows are taken to be evenly spaced."""
     training_rows: int
-    """The test set begins with the row after this many."""
     events: Sequence[tuple[int, int]]
-    """The first and the last row of each anomaly, counted from 0."""
     targets: Sequence[str] | None = None
-    """The channels to watch, on all of which each event is labelled. None means every channel."""
     group: str = ""
-    """A part of the collection that the leaderboard also shows by itself."""
 
 
 @dataclass(frozen=True)
