@@ -13,7 +13,8 @@ from esabench.data.formats.times import instant, span
 from esabench.data.telemetry import Telemetry
 from esabench.errors import require
 from esabench.intervals import Intervals
-from esabench.metrics.sample_based import SampleSettings, evaluate_samples
+from esabench.metrics.sample_based import evaluate_samples
+from esabench.metrics.samples import SampleSettings
 from esabench.metrics.truth import Selection
 from esabench.pipeline.imported_alarms import score_against_tables
 from esabench.protocols import Model, Threshold

@@ -72,10 +72,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def program() -> int:
-    """Run `main` as a process of its own, in which the garbage collector need not keep walking the libraries."""
+    """Run `main` with rare garbage collections, since each one walks every imported library."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     code = main()
-    gc.freeze()  # Nor need it walk them once more on the way out.
+    gc.freeze()  # This skips a last collection at exit.
     return code
 
 

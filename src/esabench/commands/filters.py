@@ -15,6 +15,6 @@ FILTERS = {
 
 
 def in_plural(argument: str, filters: Mapping[str, str]) -> str:
-    """Return an argument under its filter's key. As in `benchmark`, a singular key stands for its list."""
+    """Return an argument with a singular key made plural: `detector=hbos` becomes `detectors=hbos`."""
     key = key_of(argument)
     return argument.replace(key, filters.get(key, key), 1)

@@ -7,7 +7,7 @@ from esabench.config.overrides import expand_sweeps, partition
 
 
 def show_config(configs: Configs, command: str, arguments: Sequence[str], part: str, resolve: bool) -> None:
-    """A command that runs several jobs gets a YAML document for each."""
+    """Print a command's config. A command that runs several jobs gets a YAML document for each."""
     if command in ("benchmark", "doctor"):
         from esabench.experiments.benchmark import Benchmark
 

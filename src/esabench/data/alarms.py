@@ -92,7 +92,7 @@ class Alarms:
         return sum(len(alarms) for alarms in self.by_channel.values())
 
     def on(self, channel: str) -> Intervals:
-        """Return one channel's alarms; an empty set if it has none."""
+        """Return one channel's alarms, or an empty set if it has none."""
         return self.by_channel.get(channel, Intervals.of())
 
     def only(self, channels: Sequence[str]) -> "Alarms":

@@ -18,7 +18,7 @@ def forward_steps(samples: Samples) -> Samples:
 
 @dataclass(frozen=True)
 class Counter:
-    """What a monotonic channel's training samples show. With it, each step depends on two samples alone."""
+    """The behaviour of a monotonic channel, learned from training samples, so that a step needs only two samples."""
 
     direction: int = 0
     """1 if it counts up, and -1 if down. With 0, no wrap is undone."""

@@ -70,7 +70,7 @@ class Grid:
 
 
 def samples_over(samples: Samples, grid: Grid) -> Samples:
-    """Return a view of the samples over a grid's rows, from the one that its first row holds."""
+    """Return a view of the samples in a grid's span, starting with the sample that its first row holds."""
     first, stop = np.searchsorted(samples.times, [grid.start, grid.end], "right")
     inside = slice(max(first - 1, 0), stop)
     return Samples(

@@ -209,7 +209,7 @@ class Telemetry:
 
 @dataclass(frozen=True, eq=False)
 class _SamplesOfPart:
-    """Reads a channel's samples over some rows, from the sample that the first of them holds."""
+    """Reads a channel's samples in the span of a slice of telemetry."""
 
     read_whole: Callable[[str], Samples]
     grid: Grid

@@ -1,4 +1,4 @@
-"""What a mission's survey changes about its grid, and what the user is told of it."""
+"""Corrections for the faults that the survey finds in a mission's samples, and the warnings about them."""
 
 from dataclasses import astuple, dataclass, field, replace
 
@@ -23,7 +23,7 @@ class Corrections:
 
     @property
     def by_channel(self) -> dict[str, object]:
-        """What is done to each channel's values, for a key."""
+        """The correction to each channel's values, in the form that goes into cache keys."""
         return {**self.offsets, **{name: astuple(counter) for name, counter in self.counters.items()}}
 
     def apply(self, name: str, samples: Samples, settings: Resampling) -> Samples:

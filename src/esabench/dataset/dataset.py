@@ -11,7 +11,7 @@ import pandas as pd
 from esabench.config.settings import USUAL_STEP, Location, Resampling, Split, setting
 from esabench.console import warn
 from esabench.data.formats.times import iso
-from esabench.data.mission.releases import has_published_bulk
+from esabench.data.mission.releases import has_published_size
 from esabench.data.mission.samples import SampleReader, Samples
 from esabench.data.mission.single_file import SingleFile
 from esabench.data.resample import Grid, label_codes, samples_over
@@ -28,7 +28,7 @@ from esabench.store.cache import Store
 
 
 class Dataset:
-    """Opening one reads the tables and checks the names; the telemetry is resampled on first use."""
+    """The data of one job. Making it reads the mission's tables; the telemetry is resampled on first use."""
 
     def __init__(
         self, config: Mapping[str, Any], missions: Missions | None = None, forced_by: str | None = None
@@ -39,11 +39,11 @@ class Dataset:
             missions = Missions()
         self.mission = missions[self.location]
         self.is_papers_data = is_papers_data(self.mission, self.location)
-        self._asked = Resampling.of(with_default_rules(config, self.is_papers_data))
-        if self._asked.causal:
+        self._requested = Resampling.of(with_default_rules(config, self.is_papers_data))
+        if self._requested.causal:
             self.split = _without_shared_row(self.split, Split.of({**config, "split": "test"}).test_start)
         self.catalog = self.mission.catalog
-        self.catalog.in_order(self._asked.monotonic)  # It refuses a name that the mission does not have.
+        self.catalog.in_order(self._requested.monotonic)  # This raises for an unknown channel.
 
         chosen = setting(config, "channels", str, list)
         self.channels = self._channel_set("channels")
@@ -70,22 +70,22 @@ class Dataset:
         self.costs: dict[str, StageCost] = {}
         self._inputs = self.channels + self.telecommands
         self._surveyor = Surveyor(
-            self.mission, self.location, self._asked, self.split.training_end, self.store, self._inputs
+            self.mission, self.location, self._requested, self.split.training_end, self.store, self._inputs
         )
 
     @cached_property
     def corrections(self) -> Corrections:
         if not self._surveyor.looks_for_faults:
             return Corrections()
-        corrections = corrections_for(self._surveyor.survey, self._asked, self.channels, self.split.training_end)
+        corrections = corrections_for(self._surveyor.survey, self._requested, self.channels, self.split.training_end)
         for warning in corrections.warnings:
             warn(f"{self.mission.source.path.name}: {warning}")
         return corrections
 
     @cached_property
     def resampling(self) -> Resampling:
-        """The settings as they were asked for, with the period and the start that the samples decide."""
-        settings = self._asked
+        """The user's resampling settings, with the period and the start filled in from the samples where needed."""
+        settings = self._requested
         if settings.period == USUAL_STEP:
             settings = replace(settings, period=self._surveyor.survey.usual_step(self.catalog.targets))
         if self.corrections.start is not None:
@@ -103,8 +103,8 @@ class Dataset:
 
     @cached_property
     def labels_outlast_data(self) -> bool:
-        """Whether a scored label row runs on after the last sample, so that it is cut there and not left out."""
-        if self.is_papers_data or self.location.archive or self._asked.end is not None:
+        """Whether a scored label row ends after the last sample. Such a row is clipped, and never dropped."""
+        if self.is_papers_data or self.location.archive or self._requested.end is not None:
             return False
         labels, end = self.catalog.labels, self.grids.grid.end
         outlasts = (labels["start"].to_numpy() <= end) & (labels["end"].to_numpy() > end)
@@ -141,10 +141,10 @@ class Dataset:
 
     @property
     def origin(self) -> str:
-        """simulated, esa-ad or custom. Only what has a published archive's name and bulk counts as ESA-AD."""
+        """`simulated`, `esa-ad` or `custom`. Only a published archive's name and size make it `esa-ad`."""
         if self.mission.simulated:
             return "simulated"
-        return "esa-ad" if has_published_bulk(self.location.archive, self.mission.size) else "custom"
+        return "esa-ad" if has_published_size(self.location.archive, self.mission.size) else "custom"
 
     @cached_property
     def test_rows(self) -> slice:
@@ -175,7 +175,7 @@ class Dataset:
         return self._telemetry(self.test_rows, labelled=False)
 
     def load_telemetry(self) -> tuple[Telemetry, Telemetry]:
-        """Return the training and the test telemetry, and note in `costs` what that took."""
+        """Return the training and the test telemetry, and record the time and memory that it took in `costs`."""
         with measured() as cost:
             self.costs["resample"] = cost
             return self.train, self.test
@@ -200,14 +200,14 @@ class Dataset:
 
 
 def _without_shared_row(split: Split, test_start: int) -> Split:
-    """Return a split whose training and validation end before the test starts. The official ones include that row."""
+    """Return a split whose training and validation end before the first test row, which the official split shares."""
     test_end = None if split.test_end is None else min(split.test_end, test_start - 1)
     return replace(split, training_end=min(split.training_end, test_start - 1), test_end=test_end)
 
 
 @dataclass(frozen=True, eq=False)
 class _RawSamples:
-    """Reads a channel's samples over a part of the grid. It holds no label beyond that part's."""
+    """Reads a channel's samples over a part of the grid. It holds only the labels of that part."""
 
     reader: SampleReader
     settings: Resampling

@@ -6,8 +6,7 @@ from esabench.config.composing import Config
 from esabench.dataset.dataset import Dataset
 from esabench.dataset.missions import Missions
 
-# Keys that only a detector, or the evaluation of its alarms, reads.
-_NOT_OF_THE_DATA = (
+_NON_DATA_KEYS = (
     "detector",
     "post",
     "seed",
@@ -22,14 +21,14 @@ _NOT_OF_THE_DATA = (
 
 
 class Datasets:
-    """With `only_latest`, it keeps one dataset at a time, as a worker must that goes through many."""
+    """Opens each dataset once. With `only_latest`, it keeps just the last one, which bounds a worker's memory."""
 
     def __init__(self, only_latest: bool = False) -> None:
         self._only_latest, self._missions = only_latest, Missions()
         self._opened: dict[str, Dataset] = {}
 
     def of(self, config: Config, forced_by: str | None) -> Dataset:
-        key = json.dumps({name: value for name, value in config.items() if name not in _NOT_OF_THE_DATA}, default=str)
+        key = json.dumps({name: value for name, value in config.items() if name not in _NON_DATA_KEYS}, default=str)
         if key not in self._opened:
             if self._only_latest:
                 self._opened, self._missions = {}, Missions()
@@ -37,7 +36,7 @@ class Datasets:
         return self._opened[key]
 
     def drop_telemetry(self) -> None:
-        """Give the next job new Telemetry, without the arrays that a detector has had assembled."""
+        """Forget each dataset's Telemetry, to free the arrays that the last detector had it assemble."""
         for dataset in self._opened.values():
             vars(dataset).pop("train", None)
             vars(dataset).pop("test", None)

@@ -24,11 +24,11 @@ BYTES_PER_ROW = 5
 
 
 @dataclass(frozen=True)
-class Profile:
-    """What only a channel's raw samples show."""
+class SampleProfile:
+    """Facts about a channel's raw samples that its resampled column no longer shows."""
 
     notes: list[str] = field(default_factory=list)
-    """What was left out on reading."""
+    """Warnings about the samples that the reader left out."""
     samples: list[int] = field(default_factory=list)
     """For each of the channel's label rows, how many samples it holds."""
     leaves_range: list[bool] = field(default_factory=list)
@@ -39,7 +39,7 @@ class Profile:
 class Column:
     values: np.ndarray
     codes: np.ndarray
-    profile: Profile
+    profile: SampleProfile
 
 
 class Grids:
@@ -89,7 +89,7 @@ class Grids:
         return columns
 
     def _build(self, name: str, grid: Grid, folder: Path) -> None:
-        profile = Profile()
+        profile = SampleProfile()
         if name in self._mission.catalog.telecommands:
             values = impulses(self._mission.reader.executions(name), grid)
             codes = np.zeros(grid.rows, np.uint8)
@@ -107,16 +107,17 @@ class Grids:
         write_json(folder / "profile.json", asdict(profile))
 
 
-def _profile(samples: Samples, codes: np.ndarray, firsts: np.ndarray, stops: np.ndarray) -> Profile:
+def _profile(samples: Samples, codes: np.ndarray, firsts: np.ndarray, stops: np.ndarray) -> SampleProfile:
     nominal = codes == 0
     low = samples.values.min(initial=np.inf, where=nominal)
     high = samples.values.max(initial=-np.inf, where=nominal)
     rows = [samples.values[first:stop] for first, stop in zip(firsts, stops)]
     leaves_range = [len(row) > 0 and bool(row.min() < low or row.max() > high) for row in rows]
-    return Profile(list(samples.notes), [len(row) for row in rows], leaves_range)
+    return SampleProfile(list(samples.notes), [len(row) for row in rows], leaves_range)
 
 
 def _read(folder: Path) -> Column:
     with pa.memory_map(str(folder / "column.arrow")) as file:
         batch = pa.ipc.open_file(file).get_batch(0)
-    return Column(batch["value"].to_numpy(), batch["code"].to_numpy(), Profile(**read_json(folder / "profile.json")))
+    profile = SampleProfile(**read_json(folder / "profile.json"))
+    return Column(batch["value"].to_numpy(), batch["code"].to_numpy(), profile)

@@ -60,7 +60,7 @@ class Missions(dict[Location, Mission]):
 
 def _check_version_of_copy(mission: Mission, location: Location) -> None:
     """An unpacked or repacked archive shows its version only in channels.csv, where version 2 adds a column."""
-    if mission.simulated or not releases.has_published_bulk(location.archive, mission.size):
+    if mission.simulated or not releases.has_published_size(location.archive, mission.size):
         return
     path = mission.source.path
     if path.is_file() and path.stat().st_size == releases.release(str(location.archive), location.version).size:

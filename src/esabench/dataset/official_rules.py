@@ -1,4 +1,4 @@
-"""Which data is prepared and scored as the official code does, with its oddities. All other data gets sound rules."""
+"""Recognizing the paper's data, which is prepared and scored as the official code does, oddities included."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -35,7 +35,7 @@ def default_edge_rule(is_official: bool) -> str:
 
 
 def with_default_rules(config: Mapping[str, Any], is_official: bool) -> dict[str, Any]:
-    """Return a config in which `mission.causal` and `edge_events` have values, if they were left to the data."""
+    """Return a config in which a null `mission.causal` or `edge_events` is replaced by the default for this data."""
     mission = dict(config["mission"])
     if mission.get("causal") is None:
         mission["causal"] = not is_official

@@ -19,7 +19,7 @@ from esabench.dataset.dataset import Dataset
 from esabench.dataset.survey import Survey, causal_survey_of
 from esabench.errors import listing, require
 
-_ROWS_THAT_TELL = 1000
+_ROWS_CHECKED_FOR_STATES = 1000
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Preparation:
     def of(cls, dataset: Dataset) -> "Preparation":
         states = {}
         for name in dataset.channels:
-            first_rows = dataset.train.column(name)[:_ROWS_THAT_TELL]
+            first_rows = dataset.train.column(name)[:_ROWS_CHECKED_FOR_STATES]
             if (first_rows == np.rint(first_rows)).all():  # This spares reading most channels again.
                 states[name] = list(dataset.mission.reader.channel(name).states)
         settings = dataset.resampling
@@ -104,7 +104,7 @@ class Preparation:
 
 
 def _renumbered(name: str, samples: Samples, known: Sequence[str]) -> Samples:
-    """Return a channel of states with the numbers that they had in the run. A new state gets the next one."""
+    """Return a text channel with each state numbered as in the run. A new state gets the next free number."""
     if samples.states:
         seen, positions = list(samples.states), samples.values.astype(np.int64)
     else:  # Only states that look like numbers occur in this file.

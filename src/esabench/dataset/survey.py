@@ -1,4 +1,4 @@
-"""One cached pass over a mission's samples, for what must be known before its grid is laid."""
+"""One cached pass over a mission's samples, which finds each channel's span, step and faults before resampling."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -42,14 +42,14 @@ class ChannelSurvey:
     """How often its values go against their usual direction, and when they first do."""
     first_step_back: int | None = None
     bulk: list[int] | None = None
-    """The span of all but its first and last few samples. Only a causal survey has this and the next."""
+    """The span of all but its first and last few samples. Only a causal survey has `bulk` and `counter`."""
     counter: Counter | None = None
 
 
 @dataclass(frozen=True)
 class Survey:
     channels: dict[str, ChannelSurvey] = field(default_factory=dict)
-    """Those that have samples."""
+    """Only the channels that have samples."""
     unreadable: list[str] = field(default_factory=list)
     """The channels and telecommands that the reader refuses."""
 
@@ -63,7 +63,7 @@ class Survey:
 
     @property
     def first_after_resets(self) -> int:
-        """The first instant of any channel, without those at which its clock had been reset."""
+        """The earliest time of any channel, ignoring the samples that a reset clock has dated too early."""
         return min(own.jump.after if own.jump and own.jump.is_reset else own.first for own in self.channels.values())
 
     def usual_step(self, targets: Sequence[str]) -> int:
@@ -90,28 +90,28 @@ class Surveyor:
         self,
         mission: Mission,
         location: Location,
-        asked: Resampling,
+        requested: Resampling,
         training_end: int,
         store: Store,
         wanted: Sequence[str],
     ) -> None:
         self._mission, self._store, self._wanted = mission, store, wanted
         self._trusts_pickles = location.trust_pickles
-        self._needs_every_channel = asked.start is None or asked.end is None or asked.period == USUAL_STEP
+        self._needs_every_channel = requested.start is None or requested.end is None or requested.period == USUAL_STEP
         self._kept: dict[str, Samples] = {}
-        self._asked, self._training_end = asked, training_end
-        self.looks_for_faults = asked.causal or not is_papers_data(mission, location)
-        """False for ESA-AD and its likes, which are taken as the official code takes them."""
+        self._requested, self._training_end = requested, training_end
+        self.looks_for_faults = requested.causal or not is_papers_data(mission, location)
+        """False for the paper's data under the official rules, which correct nothing."""
 
     @cached_property
     def survey(self) -> Survey:
-        ways: list[object] = [self.looks_for_faults, self._needs_every_channel, self._trusts_pickles]
-        if self._asked.causal:
-            ways += [self._training_end, self._asked.monotonic]
-        survey = self._store.get("extents", survey_key(self._mission.fingerprint, ways), self._build, _read)
+        key_parts: list[object] = [self.looks_for_faults, self._needs_every_channel, self._trusts_pickles]
+        if self._requested.causal:
+            key_parts += [self._training_end, self._requested.monotonic]
+        survey = self._store.get("extents", survey_key(self._mission.fingerprint, key_parts), self._build, _read_survey)
         for name in self._wanted:
             if name in survey.unreadable:
-                self._read_again(name)  # It raises, so that nothing stored by a more lenient release is served.
+                self._raise_read_error(name)  # Even if its column is cached.
         return survey
 
     def samples(self, name: str) -> Samples:
@@ -121,7 +121,7 @@ class Surveyor:
     def forget_samples(self) -> None:
         self._kept.clear()
 
-    def _read_again(self, name: str) -> None:
+    def _raise_read_error(self, name: str) -> None:
         if name in self._mission.catalog.telecommands:
             self._mission.reader.executions(name)
         else:
@@ -133,7 +133,7 @@ class Surveyor:
         if self.looks_for_faults:
             names += list(catalog.telecommands)
         with progress("Finding the mission's span", len(names)) as task:
-            for name, found in zip(names, map_channels(self._mission, self._try, names)):
+            for name, found in zip(names, map_channels(self._mission, self._survey_channel, names)):
                 if isinstance(found, EsabenchError):
                     survey.unreadable.append(name)
                 elif found:
@@ -144,8 +144,8 @@ class Surveyor:
             require(survey.channels, f"No channel of {path} has a sample; check its telemetry files.")
         write_json(folder / "extent.json", asdict(survey))
 
-    def _try(self, name: str) -> ChannelSurvey | EsabenchError | None:
-        """Return a channel's survey, the refusal of one that a run may do without, or None if there is no sample."""
+    def _survey_channel(self, name: str) -> ChannelSurvey | EsabenchError | None:
+        """Return a channel's survey, None if it has no sample, or its error if the run can go on without it."""
         is_telecommand = name in self._mission.catalog.telecommands
         try:
             if is_telecommand:
@@ -162,10 +162,10 @@ class Surveyor:
             self._kept[name] = samples
         if not len(samples.times):
             return None
-        if not self._asked.causal:
+        if not self._requested.causal:
             return survey_of(samples, self.looks_for_faults)
         training_samples = int(np.searchsorted(samples.times, self._training_end, "right"))
-        counter = Counter.learn(samples.values[:training_samples]) if name in self._asked.monotonic else None
+        counter = Counter.learn(samples.values[:training_samples]) if name in self._requested.monotonic else None
         return replace(
             causal_survey_of(samples, counter), offset=findings.causal_offset(samples.values, training_samples)
         )
@@ -181,7 +181,7 @@ def survey_of(samples: Samples, looks_for_faults: bool) -> ChannelSurvey:
 
 
 def causal_survey_of(samples: Samples, counter: Counter | None) -> ChannelSurvey:
-    """Return a survey without an offset, in which the wraps that `counter` undoes are no steps back."""
+    """Return a channel's survey, with no offset. A wrap that `counter` undoes does not count as a step back."""
     times = samples.times
     resets = _steps_back(times, counter.steps(samples).values) if counter else (0, None)
     span = int(times[0]), int(times[-1]), findings.usual_step(times)
@@ -193,7 +193,7 @@ def _steps_back(times: np.ndarray, steps: np.ndarray) -> tuple[int, int | None]:
     return len(back), int(times[back[0]]) if len(back) else None
 
 
-def _read(folder: Path) -> Survey:
+def _read_survey(folder: Path) -> Survey:
     stored = read_json(folder / "extent.json")
     channels = {}
     for name, fields in stored["channels"].items():

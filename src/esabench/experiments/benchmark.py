@@ -23,13 +23,13 @@ class Benchmark:
     def __init__(self, configs: Configs, arguments: Sequence[str]) -> None:
         self._configs = configs
         self._own_keys = [*keys_of("benchmark"), "experiment"]
-        aimed = [text for text in arguments if key_of(text).startswith("overrides.")]
-        own = [text for text in arguments if key_of(text).split(".")[0] in self._own_keys and text not in aimed]
+        per_detector = [text for text in arguments if key_of(text).startswith("overrides.")]
+        own = [text for text in arguments if key_of(text).split(".")[0] in self._own_keys and text not in per_detector]
         self.config = configs.resolve("benchmark", own)
         preset = [override(key, value) for key, value in flattened(setting(self.config, "settings", dict))]
-        self._shared = preset + [text for text in arguments if text not in own + aimed]
+        self._shared = preset + [text for text in arguments if text not in own + per_detector]
         listed = flattened(setting(self.config, "overrides", dict), "overrides.")
-        self._aimed = [override(key, value) for key, value in listed] + aimed
+        self._per_detector = [override(key, value) for key, value in listed] + per_detector
         self.collection = None
         if any(self.config["collection"].values()):
             self.collection = Collection(configs, self.config, self._shared)
@@ -37,29 +37,28 @@ class Benchmark:
 
     def jobs(self) -> list[Planned]:
         jobs = [job for shared in expand_sweeps(self._shared) for job in self._expand(shared)]
-        kept = [job for job in jobs if not self._skips(job)]
+        kept = [job for job in jobs if not self._is_unrequested_full_knn(job)]
         if len(kept) < len(jobs):
             note("KNN is left out on the full channel sets, where it is a job for a GPU; full_knn=true includes it.")
         require(kept, "These lists leave no job to run; check missions, phases, channel_sets and detectors.")
-        detectors = {_value(job, "detector") for job in kept}
-        for text in self._aimed:
+        detectors = {_last_value(job, "detector") for job in kept}
+        for text in self._per_detector:
             require_known("detector in overrides", key_of(text).split(".")[1], detectors)
         if self.collection:
             planner = Planner(self._configs, self._own_keys)
             return jobs_on(planner, self.collection, self.collection.members(), kept)
         return plan(self._configs, kept, self._own_keys)
 
-    def _skips(self, job: list[str]) -> bool:
-        """Return whether a job is KNN on a full set, and the user has not asked for that."""
-        if (_value(job, "detector"), _value(job, "channels")) != ("knn", "full"):
+    def _is_unrequested_full_knn(self, job: list[str]) -> bool:
+        if (_last_value(job, "detector"), _last_value(job, "channels")) != ("knn", "full"):
             return False
-        if _value(self._shared, "detector") or setting(self.config, "full_knn", bool):
+        if _last_value(self._shared, "detector") or setting(self.config, "full_knn", bool):
             return False
         return not self.config["detectors"] or "knn" not in self._list("detectors")
 
     def _expand(self, shared: list[str]) -> list[list[str]]:
         """Return the overrides of each job. A singular key among the shared overrides replaces its list."""
-        mission = _value(shared, "mission")
+        mission = _last_value(shared, "mission")
         common = [text for text in shared if key_of(text) not in ("mission", "phase", "detector")]
         data_keys = [text for text in common if key_of(text).split(".")[0] not in ("detector", "threshold")]
         defaults = {
@@ -71,7 +70,7 @@ class Benchmark:
             require_known("phase", named, known_phases)
 
         seeds = []
-        if self.config["seeds"] not in (None, []) and not _value(shared, "seed"):
+        if self.config["seeds"] not in (None, []) and not _last_value(shared, "seed"):
             seeds = [f"seed={','.join(map(str, self._list('seeds')))}"]
         jobs = []
         for name, config in defaults.items():
@@ -82,11 +81,11 @@ class Benchmark:
                 place = [f"mission={name}", override("phase", phase), override("channels", channels)]
                 own_keys = common if detector in chosen else data_keys  # A chance baseline takes no detector's keys.
                 rest = [text for text in own_keys if key_of(text) != "channels"]
-                jobs += expand_sweeps([*place, f"detector={detector}", *seeds, *rest, *self._aimed_at(detector)])
+                jobs += expand_sweeps([*place, f"detector={detector}", *seeds, *rest, *self._overrides_for(detector)])
         return jobs
 
     def _named_phases(self, shared: list[str]) -> list[str] | None:
-        phase = _value(shared, "phase")
+        phase = _last_value(shared, "phase")
         if phase:
             return [phase]
         return None if self.config["phases"] in (None, "all") else self._list("phases")
@@ -101,12 +100,12 @@ class Benchmark:
         return [mission["phase"]]
 
     def _channel_sets(self, shared: list[str], mission: Config) -> list[str | list[str]]:
-        if _value(shared, "channels") or self.config["channel_sets"] is None:
+        if _last_value(shared, "channels") or self.config["channel_sets"] is None:
             return [mission["channels"]]
         return self._list("channel_sets")
 
     def _detectors(self, shared: list[str], mission: Config) -> list[str]:
-        chosen = _value(shared, "detector")
+        chosen = _last_value(shared, "detector")
         if chosen:
             return [chosen]
         default = mission["mission"]["presets"].get("detectors", "classical")
@@ -119,16 +118,16 @@ class Benchmark:
             return chance
         return CHANCE if chance else []
 
-    def _aimed_at(self, detector: str) -> list[str]:
+    def _overrides_for(self, detector: str) -> list[str]:
         """Return the keys under `overrides.DETECTOR` as keys of that detector's job."""
-        prefix, aimed = f"overrides.{detector}.", []
-        for text in self._aimed:
+        prefix, per_detector = f"overrides.{detector}.", []
+        for text in self._per_detector:
             if key_of(text).startswith(f"{prefix}post.") or key_of(text) == f"{prefix}threshold":
-                aimed.append(text.replace(prefix, "", 1))
+                per_detector.append(text.replace(prefix, "", 1))
             elif key_of(text).startswith(prefix):
-                aimed.append(text.replace(prefix, "detector.", 1))
-        # One detector's own budget counts before the one for all.
-        return aimed + [f"{key}=null" for key in BUDGET if _value(aimed, f"detector.model.{key}")]
+                per_detector.append(text.replace(prefix, "detector.", 1))
+        # A detector's own max_epochs or max_steps replaces the shared one.
+        return per_detector + [f"{key}=null" for key in BUDGET if _last_value(per_detector, f"detector.model.{key}")]
 
     def _list(self, key: str) -> list[Any]:
         """Return a key's list. A single value stands for a list of one."""
@@ -136,7 +135,7 @@ class Benchmark:
         return list(value) if isinstance(value, list) else [value]
 
 
-def _value(overrides: Sequence[str], key: str) -> str | None:
+def _last_value(overrides: Sequence[str], key: str) -> str | None:
     """Return the last value given for a key, as it is written, or None."""
     values = [text.partition("=")[2].strip("'\"") for text in overrides if key_of(text) == key]
     if not values or values[-1] == "null":

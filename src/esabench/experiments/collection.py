@@ -46,7 +46,7 @@ class CollectedSeries:
 
 
 class Collection:
-    """`config` is a command's own, with the keys under `collection`. `shared` are the keys for all of its jobs."""
+    """The series that a command's `collection` keys choose. `shared` are the overrides for all of its jobs."""
 
     def __init__(self, configs: Configs, config: Config, shared: Sequence[str]) -> None:
         require(config["collection"]["reader"], "Name the kind of collection too, as in collection=folder.")
@@ -62,7 +62,7 @@ class Collection:
         self._files = Files(path_setting(config, "collection.path"))
         reader_settings = flattened(config["collection"]["reader"], "collection.reader.")
         self.variant = [f"collection.path={self._files.path}", *(f"{key}={value}" for key, value in reader_settings)]
-        """Runs are pooled only if these agree, and the settings of their data."""
+        """Runs are pooled only if they agree in these settings and in those of their data."""
         self._reader: Reader = components.build(
             "reader", config["collection"]["reader"], None, "cpu", "collection.reader"
         )
@@ -94,7 +94,7 @@ class Collection:
         return [name for name in names if name in chosen]
 
     def _member(self, name: str, stamp: str) -> CollectedSeries:
-        """A series keeps its place in the cache when its files change, so that its newer runs supersede the older."""
+        """Return a series from the cache. It keeps its folder when its files change, so new runs supersede old."""
         folder = self._cache.path("series", f"{slug(name)}-{keys.series_key(str(self._files.path), self.name, name)}")
 
         def build(temporary: Path) -> None:
@@ -130,36 +130,36 @@ class Collection:
 def jobs_on(
     planner: Planner, collection: Collection, members: Sequence[CollectedSeries], templates: Sequence[list[str]]
 ) -> list[Planned]:
-    """Return each template's job on each series. A key that the user has set counts before the series' own."""
+    """Return a job for each template and series. A key that the user has set overrides the series' own."""
     jobs = []
     for template in templates:
         taken = {key_of(text) for text in template}
-        variant = collection.variant + [text.lstrip("+") for text in template if _is_about_the_data(text)]
+        variant = collection.variant + [text.lstrip("+") for text in template if _changes_data_or_scoring(text)]
         settings = [
             {key: value for key, value in member.settings(collection.name, variant).items() if key not in taken}
             for member in members
         ]
         lines = [[*template, *(override(key, value) for key, value in own.items())] for own in settings]
-        # Composing is slow, so the first series' config serves for all; provided that it gives the last one's rightly.
+        # Composing is slow, so the first series' config is copied for all, if that gives the last one's correctly.
         first, last = planner.plan(lines[0]), planner.plan(lines[-1])
-        can_copy = _with(first.job.config, settings[-1]) == last.job.config
+        can_copy = _with_settings(first.job.config, settings[-1]) == last.job.config
         for own, line in zip(settings, lines):
             jobs.append(
-                planner.from_config(line, _with(first.job.config, own), first.launcher)
+                planner.from_config(line, _with_settings(first.job.config, own), first.launcher)
                 if can_copy
                 else planner.plan(line)
             )
     return jobs
 
 
-def _is_about_the_data(text: str) -> bool:
+def _changes_data_or_scoring(text: str) -> bool:
     """Return whether an override changes the series' rows, or how they are scored."""
     if text == override("channels", "full") or key_of(text) == "mission.causal":  # Typed or not, these mean the same.
         return False
     return key_of(text).startswith(_DATA_KEYS)
 
 
-def _with(config: Config, settings: dict[str, object]) -> Config:
+def _with_settings(config: Config, settings: dict[str, object]) -> Config:
     changed = config | {"mission": copy.copy(config["mission"])}
     for key, value in settings.items():
         if key.startswith("mission."):

@@ -59,7 +59,7 @@ class CollectionStudy(Study):
         return Trial(values, "ok", None, metrics, _TRIAL_RUNS)
 
     def order(self, trials: Sequence[Trial]) -> list[int]:
-        """Trials that failed on no series come first. A stored study may hold scores of those that failed on some."""
+        """Return the trials' numbers, best first. Those that failed on fewer series come before all others."""
         return sorted(super().order(trials), key=lambda number: trials[number].metrics.get("failed", np.inf))
 
     def test_held_out(self, winner: Trial) -> list[StoredRun]:

@@ -14,7 +14,7 @@ _SECTIONS = {"model": "detector.model", "threshold": "detector.threshold", "post
 
 
 class Space:
-    """Under `model`, `threshold` and `post`, each setting has a list of choices or a range."""
+    """A search space: a list of choices or a range for each setting under `model`, `threshold` and `post`."""
 
     def __init__(self, config: Mapping[str, Any]) -> None:
         try:
@@ -42,11 +42,11 @@ class Space:
                 optuna.trial.create_trial(params=values, distributions=self._distributions, value=objective)
             )
         drawn = study.ask(self._distributions).params
-        return {key: _short(value, self.ranges[key]) for key, value in drawn.items()}
+        return {key: _rounded(value, self.ranges[key]) for key, value in drawn.items()}
 
 
-def _short(value: Any, allowed: Any) -> Any:
-    """Return a drawn number to four digits, counted from its range if that is narrow: what is printed is what ran."""
+def _rounded(value: Any, allowed: Any) -> Any:
+    """Round a drawn number to four digits (more in a narrow range), so that the printed value is the one that ran."""
     if isinstance(allowed, list) or not isinstance(value, float) or allowed["low"] == allowed["high"]:
         return value
     width = allowed["high"] - allowed["low"]

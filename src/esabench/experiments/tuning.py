@@ -26,7 +26,7 @@ from esabench.store.sealing import read_sealed, sealed
 FORMAT = 1
 
 OWN_KEYS = ("search", "trials", "search_seed", "held_out", "collection", "seeds")
-_KEPT = (*HIERARCHY, "events", "detected_events", "false_alarms")
+_STORED_METRICS = (*HIERARCHY, "events", "detected_events", "false_alarms")
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Study:
         if name in configs.options("search") and "search" not in map(key_of, own):
             own.insert(0, f"search={name}")
         config = configs.resolve("tune", _replacing_ranges(own))
-        self._wanted = setting(config, "trials", int, least=1)
+        self._trial_count = setting(config, "trials", int, least=1)
         self._seed = setting(config, "search_seed", int, least=0)
         self.seeds = _seeds(config)
         require(not self.seeds or "seed" not in map(key_of, self._shared), "Give seed= or seeds=, and not both.")
@@ -69,7 +69,7 @@ class Study:
         self._prepare(config)
 
     def _prepare(self, config: Config) -> None:
-        """Refuse what cannot be searched, and set `job`, which has the detector's own settings, and `file`."""
+        """Check that the search can run. Set `job`, the detector with its default settings, and the study's `file`."""
         self.job = plan(self._configs, [self._shared])[0].job
         check_jobs(plan(self._configs, [self._overrides(self.space.suggest([], self._seed))]))
         check_validation(self.job.config, self.job.evaluation.events)
@@ -80,7 +80,7 @@ class Study:
         return self.job.results / "studies" / f"{slug(self.job.place.mission)}-{slug(self.job.name)}-{key[:10]}.json"
 
     def search(self) -> list[Trial]:
-        """Return all its trials, once those that are missing or have failed have run."""
+        """Run the trials that are missing or have failed, and return all trials."""
         with locked(self.file):
             trials = self._stored()
             if trials:
@@ -90,11 +90,11 @@ class Study:
                 if trial.status != "ok" or (self.job.results / trial.run).exists():
                     trials[number] = self._run(trial.values)
                     self._save(trials)
-            while len(trials) < self._wanted:
+            while len(trials) < self._trial_count:
                 # A failed trial counts as the worst, so that the search turns away from it.
                 tried = [(trial.values, trial.metrics.get("event_f", 0.0)) for trial in trials[1:]]
                 values = self.space.suggest(tried, self._seed) if trials else {}
-                note(f"Trial {len(trials)} of 0-{self._wanted - 1}: {describe(values)}")
+                note(f"Trial {len(trials)} of 0-{self._trial_count - 1}: {describe(values)}")
                 trials.append(self._run(values))
                 self._save(trials)
         return trials
@@ -106,17 +106,17 @@ class Study:
             run = planned.job.finished()
             runs += [hand_back(planned.job, run)] if run else launch(self._configs, [planned], check=False)
         entry = Entry("", list({run.folder: run for run in runs}.values()))  # A detector may take no seed.
-        metrics = {name: entry.metrics[name] for name in _KEPT} if entry.ok else {}
-        telling = next((run for run in runs if not run.ok), runs[0])
+        metrics = {name: entry.metrics[name] for name in _STORED_METRICS} if entry.ok else {}
+        reported = next((run for run in runs if not run.ok), runs[0])
         folder = runs[0].folder.relative_to(self.job.results).as_posix()
-        return Trial(values, telling.record.status, telling.record.error, metrics, folder)
+        return Trial(values, reported.record.status, reported.record.error, metrics, folder)
 
     def _for_each_seed(self, values: Values) -> list[list[str]]:
         """Return the overrides of each of a trial's jobs."""
         return [[*self._overrides(values), f"seed={seed}"] for seed in self.seeds] or [self._overrides(values)]
 
     def order(self, trials: Sequence[Trial]) -> list[int]:
-        """Return the trials' numbers, best first: by the hierarchy, and then the earlier one."""
+        """Return the trials' numbers, best first by the five aspects. Of two tied trials, the earlier wins."""
         results = {str(number): trial.metrics for number, trial in enumerate(trials)}
         return [int(place.name) for place in rank(results, setting(self.job.config, "tie_decimals", int, least=0))]
 

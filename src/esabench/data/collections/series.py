@@ -27,7 +27,7 @@ class Files:
         )
         self.path = path
         self.reading = AS_IT_COMES
-        """What the user has said about their form, as with mission.label_column."""
+        """The user's keys for reading the files, such as mission.label_column."""
 
     @cached_property
     def _zip(self) -> zipfile.ZipFile:
@@ -43,14 +43,14 @@ class Files:
         return sorted(name for name in found if "/." not in f"/{name}" and not name.startswith("__MACOSX/"))
 
     def find(self, ending: str) -> str:
-        """Return the one file whose path ends like this, however deep it lies."""
+        """Return the name of the only file whose path has this `ending`, at any depth."""
         found = [name for name in self.names if f"/{name}".endswith(f"/{ending}")]
         require(found, f"{self.path} holds no {ending}; give the publisher's folder or zip as collection.path.")
         require(len(found) == 1, f"{self.path} holds {listing(found, 3)}; give the folder of just one of them.")
         return found[0]
 
     def present(self, series: Mapping[str, Sequence[str]]) -> list[str]:
-        """Return the series of which every file is here, given the ending of each of their files' paths."""
+        """Return the series that have all their files. `series` maps each name to the endings of its files' paths."""
         paths = "".join(f"/{name}\n" for name in self.names)
         found = [name for name, endings in series.items() if all(f"/{ending}\n" in paths for ending in endings)]
         absent = [name for name in series if name not in found]
@@ -74,7 +74,7 @@ class Files:
         return table
 
     def stamp(self) -> list[tuple[str, int, int]]:
-        """Return something that changes whenever a file does. It may also change when none has."""
+        """Return each file's path, size and change time. These change whenever a file does, and sometimes without."""
         files = [self.path / name for name in self.names] if self.path.is_dir() else [self.path]
         return [(str(file), file.stat().st_size, file.stat().st_ctime_ns) for file in files]
 
@@ -110,11 +110,11 @@ class Series:
 
 @dataclass(frozen=True)
 class StoredMission:
-    """A series that is a mission's folder, zip or single file already."""
+    """A series that is already stored as a mission: a folder, a zip or a single file."""
 
     path: Path
     training_share: float
-    """Of its samples, unless mission.test_start is set."""
+    """The share of its samples to train on, unless mission.test_start is set."""
     group: str = ""
 
 

@@ -1,4 +1,4 @@
-"""Writing a series as a mission's folder, so that it takes the path of any other mission."""
+"""Writing a series as a mission's folder, so that it is run like any other mission."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,7 @@ from esabench.data.collections.series import Series, StoredMission
 from esabench.data.formats.names import plain
 from esabench.data.formats.reading import Reading
 from esabench.data.formats.times import iso
-from esabench.data.mission import Mission
+from esabench.data.mission.mission import Mission
 from esabench.errors import require
 
 # Rows that have no times get these. Nothing but the length of a delay depends on them.
@@ -19,7 +19,7 @@ _MADE_UP_TEST_START, _MADE_UP_PERIOD = pd.Timestamp("2018-01-01").value, 60 * 10
 
 @dataclass(frozen=True)
 class SeriesSummary:
-    """What a series needs to be a mission, beside its files."""
+    """The settings that a job needs to run a series as a mission."""
 
     test_start: str
     group: str
@@ -66,7 +66,7 @@ def write_series(series: Series, name: str, folder: Path) -> SeriesSummary:
 
 
 def _channel_name(column: object) -> str:
-    """A mission's table keeps the name `timestamp` for its times."""
+    """Return a column's name as a channel. `timestamp` is changed, since a mission's table uses it for the times."""
     return f"{column} (column)" if plain(column) == "timestamp" else str(column)
 
 

@@ -25,7 +25,7 @@ _PIECES_IN_A_BLOCK = 25
 
 @dataclass(frozen=True)
 class HeaderRule:
-    """How a header row is known: it names the most of `names` or, if no row names any, it passes `fallback`."""
+    """Finds the header: the row with the most of `names` or, if no row has any, one that passes `fallback`."""
 
     names: Sequence[str]
     fallback: Callable[[list[str]], bool] | None = None
@@ -67,7 +67,7 @@ def _rows(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
 
 
 def _find_header(content: bytes, name: str, rule: HeaderRule) -> _Header:
-    """Return the line that best fits the rule. One that also holds values, as a note above the header may, is last."""
+    """Return the line that best fits the rule. A line that also holds values, such as a note, is chosen last."""
     wanted = {plain(header) for header in rule.names}
     best: _Header | None = None
     best_fit = (False, 0, 0)

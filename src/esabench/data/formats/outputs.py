@@ -1,4 +1,4 @@
-"""What detectors put out elsewhere: intervals, a value for each row, anomaly_scores.ts or a Kaggle submission."""
+"""Reading other tools' output: intervals, a value for each row, anomaly_scores.ts or a Kaggle submission."""
 
 import re
 from collections.abc import Sequence
@@ -38,7 +38,7 @@ Source: TypeAlias = pd.DataFrame | pd.Series | Path | str
 
 @dataclass(frozen=True)
 class Expected:
-    """What an output must fit. Without a period, a table's own times give it."""
+    """The channels and the span that an output must fit. Without a `period`, the table's own times give it."""
 
     channels: Sequence[str]
     targets: Sequence[str]
@@ -74,7 +74,7 @@ def read_output(source: Source, expected: Expected, threshold: float | None = No
 
 
 def _raised(table: Table, threshold: float | None) -> Table:
-    """Return the intervals that are alarms: all of them, unless a column gives a verdict or a score for each."""
+    """Return the intervals that are alarms: all of them, unless a column gives each a verdict or a score."""
     about = [plain(header) for header in _ABOUT_AN_INTERVAL]
     headers = without_truth([header for header in table.headers if plain(header) not in about])
     chosen = output_headers(table, headers, [], threshold is not None) or list(filter(is_score_header, headers))
@@ -106,7 +106,7 @@ def _read_official(path: Path, expected: Expected) -> tuple[Grid, dict[str | Non
 def _from_values(
     name: str, grid: Grid, columns: dict[str | None, np.ndarray], threshold: float | None
 ) -> ImportedOutput:
-    """Return the output that a value for each row makes. Without a threshold, the values must be 0, 1 or empty."""
+    """Return the alarms made from a value for each row. Without a threshold, the values must be 0, 1 or empty."""
     if threshold is None:
         for values in columns.values():
             _require_flags(name, grid, values)

@@ -1,11 +1,11 @@
-"""What a user says about files whose form could mean two things."""
+"""The user's keys that settle how an ambiguous file is read."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Reading:
-    """Each field is the key `mission.NAME`. None leaves the matter to the file."""
+    """Each field is the key `mission.NAME`. Where it is None, the form is inferred from the file."""
 
     decimal: str | None = None
     """`point` or `comma`."""

@@ -1,4 +1,4 @@
-"""Writing CSV that a spreadsheet shows as it is."""
+"""Writing CSV in which a spreadsheet takes no cell for a formula."""
 
 import re
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ def as_text(cell: object) -> object:
 
 
 def names_by_cell(names: Sequence[str]) -> dict[str, str]:
-    """Return each name under the cells that stand for it: itself, and what `as_text` writes."""
+    """Return a map from cells to names, in which both a name and its `as_text` form lead to that name."""
     return {str(as_text(name)): name for name in names} | {name: name for name in names}
 
 

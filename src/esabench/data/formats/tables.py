@@ -99,7 +99,7 @@ class Table:
         return pd.Series(_TEXT.__from_arrow__(self._stripped(column, optional)), self.frame.index, name=column)
 
     def strings(self, column: str, optional: bool = False) -> list[str]:
-        """Return what `text` does as a list, which is quicker for a short table."""
+        """Return the same as `text`, but as a list, which is quicker for a short table."""
         return list(self._stripped(column, optional).to_pylist())
 
     def names(self, column: str, known: Sequence[str], source: str) -> pd.Series:

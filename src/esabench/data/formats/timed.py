@@ -142,9 +142,9 @@ def time_headers(table: Table) -> list[str]:
 
 
 def is_counter(timed: TimedTable, header: str) -> bool:
-    """Return whether a column that `holds_times` only seems to, as milliseconds since a boot do by their size.
+    """Return whether a column that passes `holds_times` is really a counter, such as milliseconds since a boot.
 
-    Real times lie within a day of their rows' own, and advance as those do.
+    Real times lie within a day of the rows' own times, and advance with them.
     """
     if not _may_be_durations(timed.table, header):
         return False

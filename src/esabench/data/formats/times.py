@@ -133,7 +133,7 @@ def last_instant(value: object, key: str) -> int:
 
 @lru_cache(maxsize=4096)
 def _instant_of_text(text: str, key: str) -> int:
-    """Every job reads its mission's dates, and the general parser takes milliseconds for each."""
+    """Parse an instant, with a cache: every job reads its mission's dates, and each can take milliseconds."""
     if re.fullmatch(r"(19|20|21)\d\d-\d\d-\d\d(T\d\d:\d\d:\d\d)?", text):
         with suppress(ValueError):
             return int(pd.Timestamp(text).as_unit("ns").value)

@@ -153,7 +153,7 @@ def _events(table: Table | None, labels: Table) -> pd.DataFrame:
 
 
 def _categories_in(labels: Table, listed: dict[str, str]) -> dict[str, str]:
-    """Return the events' categories: those `listed` elsewhere, and those that the label rows give, which must agree."""
+    """Return each event's category, from `listed` and from the label rows. Raise if the two disagree."""
     categories = dict(listed)
     if "Category" not in labels:
         return categories

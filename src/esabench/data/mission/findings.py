@@ -1,4 +1,4 @@
-"""What a channel's samples show of themselves: their pace, a clock that jumps, a counter that wraps, an offset."""
+"""Measuring a channel's samples: their usual step, a clock that jumps, a counter that wraps, a large offset."""
 
 import math
 from dataclasses import dataclass

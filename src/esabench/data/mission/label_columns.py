@@ -1,4 +1,4 @@
-"""The labels in a single file: the events in a column, and the other columns that would give them away."""
+"""Finding the events in a single file's label column, and any other column that would leak them."""
 
 import re
 
@@ -37,7 +37,7 @@ def cut_at_gaps(spans: Intervals, times: np.ndarray) -> Intervals:
 
 
 def is_named_as_labels(table: Table, header: str) -> bool:
-    """Return whether a column is one like `changepoint` or `anomaly_type`. An orbit's `true_anomaly` is not."""
+    """Return whether a header suggests labels, as `changepoint` does. An orbit's `true_anomaly` does not."""
     if not _NAMES_LABELS.search(plain(header)):
         return False
     values, _ = table.numbers_or_text(header)

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 from esabench.data.formats.reading import AS_IT_COMES, Reading
@@ -20,7 +21,7 @@ class Mission:
         self.catalog = read_catalog(self.source, reading)
         channels = self.catalog.channels
         names = channels.index.tolist()
-        categorical = frozenset(name for name, is_so in zip(names, channels["categorical"].tolist()) if is_so)
+        categorical = frozenset(compress(names, channels["categorical"].tolist()))
         listed = frozenset([*names, *self.catalog.telecommands])
         self.reader = SampleReader(self.source, categorical, trust_pickles, reading, listed)
 
@@ -35,16 +36,16 @@ class Mission:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Made of the files' sizes and checksums: it follows their content, not their place or dates.
+        """A hash of the files' sizes and checksums. It depends on their content, and not on their place or dates.
 
-        How the files are read joins it only where that is not the plain way, so that other missions keep their keys.
+        The settings for reading the files are part of it only where they differ from the defaults.
         """
         markers = [member for member in self.source.sizes if member.lower() == SIMULATION_MARKER]
         members = sorted([*table_members(self.source).values(), *markers]) + self.reader.members()
         files = [(member, self.source.signature(member)) for member in members]
-        ways = {key: value for key, value in asdict(self._reading).items() if value and key != "telemetry_file"}
+        non_defaults = {key: value for key, value in asdict(self._reading).items() if value and key != "telemetry_file"}
         if self.catalog.has_categories_in_labels:
-            ways["categories"] = "labels"
+            non_defaults["categories"] = "labels"
         if isinstance(self.source, SingleFile):
-            ways |= self.source.ways
-        return digest(files, ways) if ways else digest(files)
+            non_defaults |= self.source.ways
+        return digest(files, non_defaults) if non_defaults else digest(files)

@@ -52,8 +52,8 @@ def is_published(path: Path) -> bool:
     return bool(sums) and md5_of(path) in sums
 
 
-def has_published_bulk(archive: str | None, size: int) -> bool:
-    """Return whether this many bytes can be the archive's content, unpacked or packed anew."""
+def has_published_size(archive: str | None, size: int) -> bool:
+    """Return whether this many bytes fit the published archive, unpacked or packed anew."""
     published = RELEASES.get((archive or "", 2))
     return published is not None and size > published.size / 2
 

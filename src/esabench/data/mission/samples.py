@@ -191,7 +191,7 @@ def _column(part: Cells) -> str:
 
 
 def _values(parts: list[Cells], categorical: bool) -> tuple[np.ndarray, np.ndarray, list[str]]:
-    """Return floats, or an integer for each state of a channel of text; the rows with no sample; and those states."""
+    """Return the values (floats, or numbered states for text), a mask of the empty rows, and the states' names."""
     first = parts[0]
     # Strings in a pickle are states even if they look like numbers.
     if first.table.name.endswith(".zip") and infer_dtype(first.table.cells(_column(first))) in _TEXT_KINDS:
@@ -232,7 +232,7 @@ def _require_one_unit(parts: list[Cells], parsed: list[Quantities]) -> None:
 
 
 def _refuse_measurements(part: Cells, is_text: np.ndarray, has_numbers: bool) -> None:
-    """Raise if the text is not that of states. Numbering it would silently replace the measurements."""
+    """Raise if a text column holds measurements, which would silently be lost by numbering them as states."""
     table, column = part.table, _column(part)
     fix = "or, if these are states, set Categorical to YES in a mission's channels.csv."
     is_near_number = is_text & table.text(column, optional=True).str.contains(_STARTS_AS_NUMBER)

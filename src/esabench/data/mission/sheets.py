@@ -45,7 +45,7 @@ class _LongForm:
 
 
 @dataclass(frozen=True, eq=False)
-class _Place:
+class _ChannelRows:
     column: str
     rows: np.ndarray
 
@@ -90,17 +90,17 @@ class SampleTable:
         return tags + tags_of_repeats(timed, tags) or tags_in_turn(timed)
 
     @cached_property
-    def _places(self) -> dict[str, _Place]:
-        """By name, the channels that have only some of the rows."""
+    def _channel_rows(self) -> dict[str, _ChannelRows]:
+        """The rows of each channel that has only some of the file's rows, by its name."""
         table = self.timed.table
         if self._long:
             table.text(self._long.name_header)  # It refuses a row without a name.
             series = _rows_by_cells(table, [self._long.name_header, *self._tags])
-            found = [(cells, _Place(self._long.value_header, rows)) for cells, rows in series.items()]
+            found = [(cells, _ChannelRows(self._long.value_header, rows)) for cells, rows in series.items()]
         elif self._tags:
             series = _rows_by_cells(table, self._tags)
             found = [
-                (cells if header == self._value_header else (header, *cells), _Place(header, rows))
+                (cells if header == self._value_header else (header, *cells), _ChannelRows(header, rows))
                 for header in self.timed.value_headers
                 if not self._describes_series(header)
                 for cells, rows in series.items()
@@ -118,27 +118,27 @@ class SampleTable:
 
     @property
     def names(self) -> list[str]:
-        """What it has cells of, in the file's order."""
-        return list(self._places) if self._long or self._tags else self.timed.value_headers
+        """The names of the channels and telecommands in the file, in its order."""
+        return list(self._channel_rows) if self._long or self._tags else self.timed.value_headers
 
     def column_of(self, name: str) -> str:
         """Return the header above the cells of one of its `names`."""
-        return self._places[name].column if name in self._places else name
+        return self._channel_rows[name].column if name in self._channel_rows else name
 
     def cells_of(self, name: str) -> Cells | None:
         """Return a channel's or telecommand's cells, or None if the file has none."""
         table = self.timed.table
-        header = None if name in self._places else self._spelling(name, table.headers)
+        header = None if name in self._channel_rows else self._spelling(name, table.headers)
         if header is not None:
             return Cells(table, self.timed.times, header)
-        spelling = self._spelling(name, self._places)
-        place = self._places[spelling] if spelling else self._named_by_other_tags(name)
+        spelling = self._spelling(name, self._channel_rows)
+        place = self._channel_rows[spelling] if spelling else self._named_by_other_tags(name)
         if place is None:
             return None
         return Cells(table.rows(place.rows), self.timed.times[place.rows], place.column)
 
-    def _named_by_other_tags(self, name: str) -> _Place | None:
-        """Return the rows of a name that has other tags than this file needs, as one from a larger export has."""
+    def _named_by_other_tags(self, name: str) -> _ChannelRows | None:
+        """Return a channel's rows if its name has other tags than this file needs, as in a larger export."""
         if self._long:
             column, first = self._long.value_header, [self._long.name_header]
         else:
@@ -152,7 +152,7 @@ class SampleTable:
             for cells, rows in self._rows_by_all_tags.items()
             if _is_made_of(name, cells) and (not first or _starts_with(name, cells[0]))
         ]
-        return _Place(column, np.sort(np.concatenate(found))) if found else None
+        return _ChannelRows(column, np.sort(np.concatenate(found))) if found else None
 
     @cached_property
     def _rows_by_all_tags(self) -> dict[tuple[str, ...], np.ndarray]:
@@ -162,7 +162,7 @@ class SampleTable:
         return _rows_by_cells(table, first + others) if first or others else {}
 
     def _spelling(self, name: str, found: Collection[str]) -> str | None:
-        """Return how the file spells a name, or None. What is exactly another channel's name is never this one's."""
+        """Return how the file spells a name, or None. A spelling that is exactly another channel's name is not used."""
         if name in found:
             return name
         same = [other for other in found if same_name(other, name) and other not in self._listed]

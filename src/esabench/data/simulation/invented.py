@@ -49,7 +49,7 @@ _HEATED_GROUP = 3
 
 
 @dataclass(frozen=True)
-class _Class:
+class _EventClass:
     category: str
     shape: str
     sizes: tuple[float, float] = (0, 0)
@@ -60,21 +60,21 @@ class _Class:
 
 
 _RARE = [
-    _Class(RARE_EVENT, "ring", (6, 7), (40, 50), (6, 7, 8), "telecommand_3"),
-    _Class(RARE_EVENT, "shift", (-6.5, -5.5), (20, 30), (9, 10, 12), "telecommand_4"),
+    _EventClass(RARE_EVENT, "ring", (6, 7), (40, 50), (6, 7, 8), "telecommand_3"),
+    _EventClass(RARE_EVENT, "shift", (-6.5, -5.5), (20, 30), (9, 10, 12), "telecommand_4"),
 ]
 _CLASSES = [
     *_RARE,
     *_RARE,  # Listed twice, so that each comes twice as often as a class of anomaly.
-    _Class(ANOMALY, "shift", (5, 10), (0, 0)),
-    _Class(ANOMALY, "jump", minutes=(0, 0)),
-    _Class(ANOMALY, "shift", (2.5, 8)),
-    _Class(ANOMALY, "ramp", (3, 7)),
-    _Class(ANOMALY, "stuck", minutes=(50, 100)),
-    _Class(ANOMALY, "mirror"),
-    _Class(ANOMALY, "noise"),
+    _EventClass(ANOMALY, "shift", (5, 10), (0, 0)),
+    _EventClass(ANOMALY, "jump", minutes=(0, 0)),
+    _EventClass(ANOMALY, "shift", (2.5, 8)),
+    _EventClass(ANOMALY, "ramp", (3, 7)),
+    _EventClass(ANOMALY, "stuck", minutes=(50, 100)),
+    _EventClass(ANOMALY, "mirror"),
+    _EventClass(ANOMALY, "noise"),
 ]
-_GAP = _Class("Communication Gap", "gap", minutes=(40, 60), channels=tuple(range(6, 16)))
+_GAP = _EventClass("Communication Gap", "gap", minutes=(40, 60), channels=tuple(range(6, 16)))
 
 
 def invent(seed: int, days: int) -> Blueprint:
@@ -85,13 +85,13 @@ def invent(seed: int, days: int) -> Blueprint:
     executions: dict[str, list[int]] = defaultdict(list)
     effects: dict[str, list[Effect]] = defaultdict(list)
     labels, types = [], []
-    order: list[_Class] = []
+    order: list[_EventClass] = []
     for number, slot in enumerate(slots, 1):
         if not order:
             order = [_CLASSES[i] for i in rng.permutation(len(_CLASSES))]
         kind = _GAP if number % 24 == 9 else order.pop()
         start = int(slot + rng.integers(-4 * 3600_000, 4 * 3600_000) * 10**6)
-        rows = _strike(kind, start, rng)
+        rows = _effects_of_event(kind, start, rng)
         for channel, effect in rows.items():
             effects[channel].append(effect)
             labels.append((f"id_{number}", channel, _stamp(effect.start), _stamp(effect.end)))
@@ -133,8 +133,8 @@ def _channel_plans(days: int) -> list[ChannelPlan]:
     ]
 
 
-def _strike(kind: _Class, start: int, rng: np.random.Generator) -> dict[str, Effect]:
-    """Return one event's effect on each of the channels that it strikes."""
+def _effects_of_event(kind: _EventClass, start: int, rng: np.random.Generator) -> dict[str, Effect]:
+    """Return one event's effect on each channel that it affects."""
     numbers, sign = kind.channels, 1
     if not numbers:
         group = rng.choice([1, 2, 3], p=[0.4, 0.4, 0.2])
@@ -145,7 +145,7 @@ def _strike(kind: _Class, start: int, rng: np.random.Generator) -> dict[str, Eff
     return {f"channel_{n}": Effect(start, end, kind.shape, sign * rng.uniform(*kind.sizes)) for n in numbers}
 
 
-def _description(kind: _Class, channels: int) -> tuple[str, ...]:
+def _description(kind: _EventClass, channels: int) -> tuple[str, ...]:
     """Return an event's cells in anomaly_types.csv, from Class to Length."""
     name = f"class_{[*_CLASSES, _GAP].index(kind) + 1}"
     if kind is _GAP:

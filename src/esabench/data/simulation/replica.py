@@ -1,4 +1,4 @@
-"""The blueprint of a mission that has another's tables and bulk, with simulated telemetry under its labels."""
+"""The blueprint of a replica: another mission's tables and size, with simulated telemetry under its labels."""
 
 import zlib
 from collections import defaultdict
