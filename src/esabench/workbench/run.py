@@ -241,8 +241,9 @@ class Run:
         reading = replace(reading_settings(self._local), label_column=None)
         with devices.claim(self._local["device"]) as device, recompute.its_plug_ins(self._stored, self._is_trusted):
             kept = recompute.kept_detector(self._stored, device, self._is_trusted)
+            assert kept.preparation is not None  # Every kept detector has one.
             telemetry = kept.preparation.read(Path(data).expanduser(), reading, self._local["mission"]["trust_pickles"])
-            return alarms_frame(kept.alarms(telemetry))
+            return alarms_frame(kept.detect(telemetry).alarms)
 
     def plot(
         self,
