@@ -23,10 +23,10 @@ def fit(model: Model, train: Telemetry, checkpoint: Path | None) -> History:
             model.use_checkpoint(checkpoint)
         model.fit(train)
         rows = model.training_history() if offers(model, KeepsHistory) else []
-    return [{name: _number(value) for name, value in row.items()} for row in rows]
+    return [{name: _json_number(value) for name, value in row.items()} for row in rows]
 
 
-def _number(value: float | None) -> float | None:
+def _json_number(value: float | None) -> float | None:
     if isinstance(value, int):
         return value
     return None if value is None or not np.isfinite(float(value)) else float(value)
@@ -81,7 +81,7 @@ def flags_of(name: str, threshold: Threshold, test: Telemetry, scores: np.ndarra
 
 def _checked(result: Any, what: str, data: Telemetry) -> np.ndarray:
     if isinstance(result, pd.DataFrame | pd.Series):
-        result = _by_name(result, what, data)
+        result = _aligned(result, what, data)
     is_tensor = hasattr(result, "detach")
     array = np.asarray(result.detach().cpu() if is_tensor else result)
     rows, targets = len(data), len(data.targets)
@@ -92,8 +92,8 @@ def _checked(result: Any, what: str, data: Telemetry) -> np.ndarray:
     return array
 
 
-def _by_name(result: pd.DataFrame | pd.Series, what: str, data: Telemetry) -> pd.DataFrame | pd.Series:
-    """Return the rows in the order of their times, and the columns in that of the targets, where they are so named."""
+def _aligned(result: pd.DataFrame | pd.Series, what: str, data: Telemetry) -> pd.DataFrame | pd.Series:
+    """Sort a result's rows if its index holds times, and order its columns like the targets if they are named so."""
     if isinstance(result.index, pd.DatetimeIndex) and not result.index.is_monotonic_increasing:
         result = result.sort_index(kind="stable")
     if isinstance(result, pd.Series) or not set(result.columns) & set(data.columns):

@@ -19,7 +19,17 @@ Ability = TypeVar("Ability")
 
 @runtime_checkable
 class Model(Protocol):
-    """Learns from training telemetry, and scores other telemetry."""
+    """Learns from training telemetry, and scores other telemetry.
+
+    Examples
+    --------
+    >>> class Jumps:
+    ...     def fit(self, train):
+    ...         self.usual = np.diff(train.values, axis=0).std()
+    ...     def score(self, test):
+    ...         return np.abs(np.diff(test.values, axis=0, prepend=np.nan)).max(axis=1) / self.usual
+    >>> esabench.run(Jumps(), "mission=demo")
+    """
 
     def fit(self, train: Telemetry, /) -> object:
         """Learn from the training rows, which carry their labels. What it returns is ignored."""
@@ -30,7 +40,17 @@ class Model(Protocol):
 
 @runtime_checkable
 class Threshold(Protocol):
-    """Turns a model's scores into flags."""
+    """Turns a model's scores into flags.
+
+    Examples
+    --------
+    >>> class AboveTraining:
+    ...     def fit(self, train, training_scores):
+    ...         self.level = np.nanmax(training_scores)
+    ...     def flags(self, scores, test):
+    ...         return scores > self.level
+    >>> esabench.run("global_std3", "mission=demo", threshold=AboveTraining())
+    """
 
     def fit(self, train: Telemetry, training_scores: Any, /) -> object:
         """Learn from the scores that the same fitted model gives its training rows. What it returns is ignored."""
@@ -41,27 +61,45 @@ class Threshold(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """What a metric judges. The arrays are read-only, and have one entry for each test row."""
+    """What a metric judges. The arrays are read-only, and have one entry for each test row.
+
+    Attributes
+    ----------
+    times, truth, flags
+        The row's time (datetime64[ns], UTC), whether it belongs to a selected event, and whether an alarm on a scored
+        channel covers it.
+    counted
+        False where the row belongs only to an event that is not selected, such as a communication gap.
+    scores
+        The row's largest score on the scored channels. None for alarms that came without scores.
+    events, metrics
+        A row for each selected event, as in a run's events.parquet, and the built-in metrics of the same run.
+
+    Examples
+    --------
+    >>> def recall(evidence):
+    ...     return evidence.flags[evidence.truth].mean()
+    """
 
     times: np.ndarray
-    """datetime64[ns], UTC."""
     truth: np.ndarray
-    """Whether the row belongs to a selected event."""
     counted: np.ndarray
-    """False where the row belongs only to an event that is not selected, such as a communication gap."""
     flags: np.ndarray
-    """Whether an alarm on a scored channel covers the row."""
     scores: np.ndarray | None
-    """The row's largest score on the scored channels. None for alarms that came without scores."""
     events: pd.DataFrame
-    """A row for each selected event, as in a run's events.parquet."""
     metrics: Mapping[str, Any]
-    """The built-in metrics of the same run."""
 
 
 @runtime_checkable
 class Metric(Protocol):
-    """Judges a detector's output against the test labels."""
+    """Judges a detector's output against the test labels.
+
+    Examples
+    --------
+    >>> class FlaggedShare:  # Name it with +metrics.own.flagged._target_=my_module.FlaggedShare
+    ...     def evaluate(self, evidence):
+    ...         return evidence.flags[evidence.counted].mean()
+    """
 
     def evaluate(self, evidence: Evidence, /) -> float | Mapping[str, float | None] | None:
         """Return a number, or several by name. None and NaN mean that it is undefined."""
@@ -69,17 +107,26 @@ class Metric(Protocol):
 
 @runtime_checkable
 class Reader(Protocol):
-    """Reads a collection of series from its publisher's folder or zip."""
+    """Reads a collection of series from its publisher's folder or zip.
+
+    Examples
+    --------
+    >>> class CsvFiles:  # Name it as a collection's reader.
+    ...     def names(self, files):
+    ...         return files.names
+    ...     def read(self, files, name):
+    ...         return esabench.Series(files.csv(name, ["volt"]), training_rows=500, events=[(700, 720)])
+    """
 
     def names(self, files: Files, /) -> Sequence[str]:
         """Return the name of each series."""
 
     def read(self, files: Files, name: str, /) -> Series | StoredMission:
-        """Return one of them."""
+        """Return the series with this name."""
 
 
 class Storable(Protocol):
-    """A model that is cached itself, and not only its scores."""
+    """A model that can save what it has learned. The cache then holds the model as well as its scores."""
 
     def save(self, folder: Path, /) -> object:
         """Write all that `fit` has learned into an empty folder."""
@@ -89,10 +136,10 @@ class Storable(Protocol):
 
 
 class ScoresItsTraining(Protocol):
-    """A model whose training rows must not be scored as new rows are, as where each is its own nearest neighbour."""
+    """A model that scores its training rows in a special way. KNN does, since each is its own nearest neighbour."""
 
     def training_scores(self) -> ArrayLike:
-        """Return what stands in for `score(train)`."""
+        """Return the scores of the training rows. It is called instead of `score(train)`."""
 
 
 class Resumable(Protocol):
@@ -134,7 +181,7 @@ class HoldsOut(Protocol):
 
 @runtime_checkable
 class DeclaresLookAhead(Protocol):
-    """A model or threshold that says how many later rows it may read. A run shows that, unless it measures more."""
+    """A model or threshold that says how many later rows it may read. A run shows more if it measures more."""
 
     @property
     def rows_read_ahead(self) -> int | None:
@@ -143,11 +190,11 @@ class DeclaresLookAhead(Protocol):
 
 @runtime_checkable
 class HasScoringSettings(Protocol):
-    """A model with settings that bear on `score` alone, so that changing them does not fit it again."""
+    """A model with settings that only `score` uses. Changing one of them reuses the fitted model."""
 
     @property
     def scoring_settings(self) -> Sequence[str]:
-        """Their names."""
+        """The names of those settings."""
 
 
 @runtime_checkable
@@ -168,10 +215,22 @@ class DeclaresNeeds(Protocol):
         """True if it does."""
 
 
+@runtime_checkable
+class EstimatesCost(Protocol):
+    """A model whose cost grows faster than its data. `esabench doctor` uses this to estimate a job's needs."""
+
+    @property
+    def growth(self) -> float:
+        """The power of the number of rows with which the fitted model's time grows."""
+
+    def working_bytes(self, rows: int, targets: int, /) -> int:
+        """Return about how much memory it needs beside its scores, for this many training and test rows together."""
+
+
 def offers(component: object, ability: type[Ability]) -> TypeGuard[Ability]:
     """Return whether a component has each method of a Protocol, and takes the arguments that it is called with.
 
-    An attribute of the same name, or a method with other arguments, is there for some purpose of the user's.
+    A plain attribute with such a name does not count, and neither does a method that takes other arguments.
     """
     for name, declared in vars(ability).items():
         if name.startswith("_"):
@@ -206,7 +265,7 @@ def held_out_share(threshold: object) -> float:
 
 
 def rows_read_ahead(component: object) -> int | None:
-    """Return what a model or threshold declares, or None."""
+    """Return how many later rows a model or threshold says that it reads, or None if it does not say."""
     if not isinstance(component, DeclaresLookAhead) or component.rows_read_ahead is None:
         return None
     rows = component.rows_read_ahead

@@ -108,7 +108,7 @@ def test_new_telemetry_is_prepared_as_the_runs_was(later):
     from esabench.workbench.recompute import kept_detector
 
     run = esabench.run("global_std3", *KEYS, "mission.monotonic=[b]")
-    prepared = kept_detector(run, "cpu", False).preparation.read(Path("later.csv"), AS_IT_COMES)
+    prepared = kept_detector(run._stored, "cpu", False).preparation.read(Path("later.csv"), AS_IT_COMES)
     pd.testing.assert_frame_equal(prepared.to_frame(), run.telemetry().to_frame(), check_exact=True)
     assert prepared.column("mode")[0] == 1 and abs(prepared.column("far")).max() < 1
 

@@ -16,7 +16,7 @@ TOLERANCE = 1e-3
 
 
 def _of_network(on_gpu: Network, on_cpu: Network) -> float:
-    """It trains for a few steps on the GPU, and both devices score with those weights."""
+    """Train for a few steps on the GPU, and return how far the two devices differ with those weights."""
     train, test = made_up(2000, 3, 4), made_up(500, 3, 4)
     on_gpu.fit(train)
     with TemporaryDirectory() as folder:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from esabench.checker import contract, cost, requirements, scene
-from esabench.checker.probe import Finding, Probe
+from esabench.checker.responses import Finding, FittedCopy
 from esabench.config.composing import Configs
 from esabench.config.overrides import key_of, override, partition
 from esabench.config.settings import setting
@@ -37,7 +37,7 @@ def _findings(job: Job, detector: Detector) -> list[Finding]:
         require_known("requirement", name, requirements.TITLES)
     with quiet():
         try:
-            probe = Probe(detector, scene.training())
+            fitted = FittedCopy(detector, scene.training())
         except EsabenchError as error:
             return [Finding("", "shapes" if "returned" in str(error) else "running", contract.FAILS, str(error))]
         except ValueError as error:
@@ -45,7 +45,7 @@ def _findings(job: Job, detector: Detector) -> list[Finding]:
                 raise
             return [Finding("", contract.INPUTS, contract.FAILS, "it writes to read-only telemetry; work on a copy")]
         return [
-            *contract.findings(detector, probe),
-            *requirements.findings(detector, probe, declared),
-            cost.finding(detector, probe),
+            *contract.findings(detector, fitted),
+            *requirements.findings(detector, fitted, declared),
+            cost.finding(detector, fitted),
         ]

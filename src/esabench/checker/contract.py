@@ -1,4 +1,4 @@
-"""What the pipeline relies on in any detector."""
+"""The checks of what the pipeline needs from every detector: right shapes, repeatable scores, and so on."""
 
 import copy
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import numpy as np
 
 from esabench import plug_in_calls
 from esabench.checker import scene
-from esabench.checker.probe import Finding, Probe
+from esabench.checker.responses import Finding, FittedCopy
 from esabench.pipeline.detector import Detector
 from esabench.pipeline.saving import describe_failure
 from esabench.protocols import Storable, offers, rows_read_ahead
@@ -18,9 +18,9 @@ PASSES, FAILS = "passes", "FAILS"
 INPUTS = "inputs left unchanged"
 
 
-def findings(detector: Detector, probe: Probe) -> Iterator[Finding]:
-    per = "each target" if probe.usual.scores.shape[1] > 1 else "each row"
-    unscored = int(np.isnan(probe.usual.scores).all(1).sum())
+def findings(detector: Detector, fitted: FittedCopy) -> Iterator[Finding]:
+    per = "each target" if fitted.usual.scores.shape[1] > 1 else "each row"
+    unscored = int(np.isnan(fitted.usual.scores).all(1).sum())
     detail = f"a score for {per}; {unscored} rows have none" if unscored else f"a score for {per}"
     yield Finding("", "shapes", PASSES, detail)
     checks = {
@@ -32,54 +32,54 @@ def findings(detector: Detector, probe: Probe) -> Iterator[Finding]:
     }
     for title, check in checks.items():
         try:
-            yield Finding("", title, *check(detector, probe))
+            yield Finding("", title, *check(detector, fitted))
         except Exception as error:  # Whatever the detector raises here is the finding.
             yield Finding("", title, FAILS, describe_failure(error).message)
 
 
-def _inputs(detector: Detector, probe: Probe) -> tuple[str, str]:
-    for data, original in ((probe.train, scene.training()), (probe.test, scene.test())):
+def _inputs(detector: Detector, fitted: FittedCopy) -> tuple[str, str]:
+    for data, original in ((fitted.train, scene.training()), (fitted.test, scene.test())):
         if not all(np.array_equal(values, original.values) for values in (data.values, data.block(data.columns).T)):
             return FAILS, "it writes to the telemetry; work on a copy"
     return PASSES, ""
 
 
-def _determinism(detector: Detector, probe: Probe) -> tuple[str, str]:
-    if probe.usual.differs(probe.respond(scene.test())).any():
+def _determinism(detector: Detector, fitted: FittedCopy) -> tuple[str, str]:
+    if fitted.usual.differs(fitted.respond(scene.test())).any():
         return FAILS, "scoring the same rows twice gives other results; seed it, and keep no state between calls"
-    if probe.usual.differs(Probe(detector, scene.training()).usual).any():
+    if fitted.usual.differs(FittedCopy(detector, scene.training()).usual).any():
         return FAILS, "a second fit gives other results; name `seed` in the constructor, and draw from it alone"
     return PASSES, ""
 
 
-def _storing(detector: Detector, probe: Probe) -> tuple[str, str]:
-    fitted = probe.fitted.model
-    if not offers(fitted, Storable):
+def _storing(detector: Detector, fitted: FittedCopy) -> tuple[str, str]:
+    model = fitted.detector.model
+    if not offers(model, Storable):
         return "skipped", "it has no save and load, so only its scores are cached"
     with TemporaryDirectory() as folder:
-        plug_in_calls.save(fitted, Path(folder, "model"))
+        plug_in_calls.save(model, Path(folder, "model"))
         try:
-            probe.fitted.model = plug_in_calls.loaded(copy.deepcopy(detector.model), Path(folder, "model"))
-            differs = probe.usual.differs(probe.respond(scene.test())).any()
+            fitted.detector.model = plug_in_calls.loaded(copy.deepcopy(detector.model), Path(folder, "model"))
+            differs = fitted.usual.differs(fitted.respond(scene.test())).any()
         finally:
-            probe.fitted.model = fitted
+            fitted.detector.model = model
     if differs:
         return FAILS, "the loaded model scores otherwise; save all that fit learns"
     return PASSES, ""
 
 
-def _constant(detector: Detector, probe: Probe) -> tuple[str, str]:
-    own = Probe(detector, scene.training().with_column(0, 0.5).with_column(scene.OTHER, 0))
+def _constant(detector: Detector, fitted: FittedCopy) -> tuple[str, str]:
+    own = FittedCopy(detector, scene.training().with_column(0, 0.5).with_column(scene.OTHER, 0))
     scores = own.respond(scene.test().with_column(0, 0.5).with_column(scene.OTHER, 0)).scores
-    if (np.isfinite(probe.usual.scores) & ~np.isfinite(scores)).any():
+    if (np.isfinite(fitted.usual.scores) & ~np.isfinite(scores)).any():
         return FAILS, "scores turn NaN or infinite; esabench.Standardizer divides safely"
     return PASSES, ""
 
 
-def _look_ahead(detector: Detector, probe: Probe) -> tuple[str, str]:
-    if probe.usual.differs(probe.respond(scene.test())).any():
+def _look_ahead(detector: Detector, fitted: FittedCopy) -> tuple[str, str]:
+    if fitted.usual.differs(fitted.respond(scene.test())).any():
         return "skipped", "its scores do not repeat"
-    measured, declared = probe.read_ahead.measured, _declared_rows(detector)
+    measured, declared = fitted.read_ahead.measured, _declared_rows(detector)
     if measured is None:
         return "skipped", "the probe could not tell"
     if declared is None:
@@ -91,7 +91,7 @@ def _look_ahead(detector: Detector, probe: Probe) -> tuple[str, str]:
 
 
 def _declared_rows(detector: Detector) -> int | None:
-    """Return what its model and its threshold declare together. None if one of them does not."""
+    """Return the look-ahead that the model and the threshold declare together, or None if either declares none."""
     by_models = [_declared_rows(member) for member in detector.members] or [rows_read_ahead(detector.model)]
     by_threshold = rows_read_ahead(detector.threshold)
     if by_threshold is None or None in by_models:

@@ -1,4 +1,4 @@
-"""R9: time and memory at Mission1's size, projected from growing scenes."""
+"""R9: time and memory at Mission1's size, projected from made-up telemetry of growing size."""
 
 import copy
 import math
@@ -6,11 +6,10 @@ import time
 import tracemalloc
 
 from esabench.checker import scene
-from esabench.checker.probe import Finding, Probe
 from esabench.checker.requirements import TITLES
+from esabench.checker.responses import Finding, FittedCopy
 from esabench.config.components import parameters_of_class
 from esabench.console import duration
-from esabench.detectors.telemanom import Telemanom
 from esabench.pipeline.detector import Detector
 
 _MISSION1_ROWS = 7_364_161
@@ -18,8 +17,8 @@ _SIZES = [6000 * 4**step for step in range(5)]
 _ENOUGH_SECONDS = 0.4
 
 
-def finding(detector: Detector, probe: Probe) -> Finding:
-    """A network's training takes what its budget says, so only its scoring is projected."""
+def finding(detector: Detector, fitted: FittedCopy) -> Finding:
+    """Return the finding R9. For a network only scoring is projected, since its budget fixes its training time."""
     has_budget = "max_steps" in parameters_of_class(type(detector.model))
 
     def cost(rows: int, traced: bool = False) -> float:
@@ -28,8 +27,8 @@ def finding(detector: Detector, probe: Probe) -> Finding:
         if traced:
             tracemalloc.start()
         try:
-            fitted = probe.fitted if has_budget else copy.deepcopy(detector).fit(train)
-            fitted.detect(test)
+            timed = fitted.detector if has_budget else copy.deepcopy(detector).fit(train)
+            timed.detect(test)
             return tracemalloc.get_traced_memory()[1] if traced else time.perf_counter() - began
         finally:
             if not was_tracing:
@@ -41,9 +40,7 @@ def finding(detector: Detector, probe: Probe) -> Finding:
         if seconds[-1] > _ENOUGH_SECONDS:
             break
     gigabytes = _projected(cost(rows // 4, traced=True), cost(rows, traced=True), rows) / 1e9
-    work = "scoring" if has_budget else "fitting and scoring"
-    if isinstance(detector.model, Telemanom) and detector.model.mode == "streaming":
-        work = "streaming through"
+    work = getattr(detector.model, "scoring_verb", "scoring") if has_budget else "fitting and scoring"
     detail = (
         f"roughly {duration(_projected(seconds[-2], seconds[-1], rows))} and {gigabytes:.1f} GB of NumPy arrays "
         f"for {work} the lightweight set, from {rows:,} rows"

@@ -9,7 +9,7 @@ import psutil
 import torch
 
 from esabench.checker import agreement
-from esabench.checker.pace import forecasts
+from esabench.checker.pace import estimate_times
 from esabench.console import duration, note, quiet, size
 from esabench.data.mission.releases import release
 from esabench.dataset.missions import on_disk
@@ -147,8 +147,8 @@ def _time(jobs: Sequence[Job], device: str, deadline: float) -> Iterator[Diagnos
         yield Diagnosis("time", OK, "every detector's scores are stored")
         return
     with quiet():
-        found = forecasts(to_compute, device, deadline)
-    timed = {job: forecast for job, forecast in found.items() if forecast}
+        found = estimate_times(to_compute, device, deadline)
+    timed = {job: estimate for job, estimate in found.items() if estimate}
     if timed:
         least, most = sum(each.least for each in timed.values()), sum(each.most for each in timed.values())
         detail = f"roughly {duration(least)} of fitting and scoring on {device}"

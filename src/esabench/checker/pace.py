@@ -1,4 +1,4 @@
-"""How long jobs will take on this machine, projected from a moment's work on made-up rows."""
+"""How long jobs will take on this machine, projected from a short timing on made-up rows."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -10,7 +10,6 @@ import torch
 
 from esabench.data.resample import Grid
 from esabench.data.telemetry import Telemetry
-from esabench.detectors.knn import Knn
 from esabench.detectors.network import Network
 from esabench.detectors.nn.repeatable import repeatable
 from esabench.detectors.nn.training import Training, validation_count
@@ -20,7 +19,7 @@ from esabench.experiments.cost_estimate import JobSize, job_size, model_of, roug
 from esabench.files import digest
 from esabench.pipeline.job import Job
 from esabench.plug_in_calls import scores_of
-from esabench.protocols import Model, uses_training_scores
+from esabench.protocols import EstimatesCost, Model, uses_training_scores
 
 _ENOUGH_SECONDS = 0.08  # For one timing.
 _FEWEST_ROWS, _MOST_VALUES = 2000, 4_000_000
@@ -34,8 +33,8 @@ class TimeEstimate:
     most: float
 
 
-def forecasts(jobs: Sequence[Job], device: str, deadline: float) -> dict[Job, TimeEstimate | None]:
-    """Return a forecast for one job of each model. It is None if the detector could not be timed by `deadline`."""
+def estimate_times(jobs: Sequence[Job], device: str, deadline: float) -> dict[Job, TimeEstimate | None]:
+    """Return an estimate for one job of each model. It is None if the detector could not be timed by `deadline`."""
     first_of_model = {model_of(job): job for job in reversed(jobs)}
     paces: dict[str, Callable[[JobSize], TimeEstimate] | None] = {}
     found: dict[Job, TimeEstimate | None] = {}
@@ -66,7 +65,7 @@ def _seconds(work: Callable[[], object]) -> float:
 
 
 def _largest_timing(work: Callable[[Telemetry], object], size: JobSize, rows: int) -> tuple[float, int]:
-    """Return the seconds and the rows of the first of some growing tries that takes long enough to tell."""
+    """Time the work on ever more rows until it takes long enough to measure. Return those seconds and rows."""
     work(made_up(rows, size.targets, size.columns))  # Compiling is not part of the pace.
     before = 0.0
     while True:
@@ -101,7 +100,7 @@ def _plain_pace(model: Model, scores_training: bool, size: JobSize) -> Callable[
         work(data)
 
     seconds, rows = _largest_timing(fit_and_work, size, _FEWEST_ROWS)
-    power = model.growth if isinstance(model, Knn) else 1.0
+    power = model.growth if isinstance(model, EstimatesCost) else 1.0
 
     def pace(real: JobSize) -> TimeEstimate:
         projected = seconds * max((real.training_rows + real.test_rows) / 2 / rows, 1) ** power

@@ -1,4 +1,4 @@
-"""The paper's requirements R1 to R8. Each change to the test scene is held against the same scene without it."""
+"""The paper's requirements R1 to R8. Each compares the response to a changed scene with the usual response."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from esabench.checker import scene
-from esabench.checker.probe import Finding, Probe
+from esabench.checker.responses import Finding, FittedCopy
 from esabench.checker.scene import PLACES
 from esabench.console import duration
 from esabench.pipeline.detector import Detector
@@ -27,17 +27,17 @@ Outcome = tuple[str | None, str]
 _BLIND: Outcome = None, "it misses even a plain anomaly here"
 
 
-def findings(detector: Detector, probe: Probe, declared: Mapping[str, object]) -> Iterator[Finding]:
-    trials = _Trials(detector, probe)
-    repeats = not probe.usual.differs(probe.respond(scene.test())).any()
+def findings(detector: Detector, fitted: FittedCopy, declared: Mapping[str, object]) -> Iterator[Finding]:
+    tests = _Requirements(detector, fitted)
+    repeats = not fitted.usual.differs(fitted.respond(scene.test())).any()
     checks = [
-        trials.online,
-        trials.relation,
-        trials.contamination,
-        trials.channels,
-        trials.inputs,
-        trials.rare,
-        trials.raw,
+        tests.online,
+        tests.relation,
+        tests.contamination,
+        tests.channels,
+        tests.inputs,
+        tests.rare_events,
+        tests.raw_samples,
     ]
     yield Finding("R1", TITLES["R1"], "yes", f"through the threshold {type(detector.threshold).__name__}")
     for name, check in zip(list(TITLES)[1:], checks):
@@ -47,18 +47,18 @@ def findings(detector: Detector, probe: Probe, declared: Mapping[str, object]) -
         yield Finding(name, TITLES[name], verdict or ("declared" if name in declared else "unknown"), detail)
 
 
-def _most(count: int) -> bool:
+def _is_majority(count: int) -> bool:
     return count > len(PLACES) / 2
 
 
-class _Trials:
-    def __init__(self, detector: Detector, probe: Probe) -> None:
-        self._detector, self._probe, self._test = detector, probe, scene.test()
-        self._anomalies = probe.respond(self._test.with_anomalies(PLACES))
-        self._sees = _most(probe.alarmed(self._anomalies))
+class _Requirements:
+    def __init__(self, detector: Detector, fitted: FittedCopy) -> None:
+        self._detector, self._fitted, self._test = detector, fitted, scene.test()
+        self._anomalies = fitted.respond(self._test.with_anomalies(PLACES))
+        self._finds_anomalies = _is_majority(fitted.alarmed(self._anomalies))
 
     def online(self) -> Outcome:
-        ahead, post = self._probe.read_ahead.rows, self._detector.post
+        ahead, post = self._fitted.read_ahead.rows, self._detector.post
         if ahead is None:
             return None, "the probe could not tell"
         if ahead >= scene.TEST_ROWS:
@@ -76,23 +76,25 @@ class _Trials:
         places = [slice(crossings[crossings <= p.start][-1], crossings[crossings >= p.stop][0]) for p in PLACES]
         for rows in places:
             values[rows] *= -1
-        found = self._probe.alarmed(self._probe.respond(self._test.with_column(1, values)), places)
-        return "yes" if _most(found) else "no", f"{found} of {len(places)} mirrored stretches found"
+        found = self._fitted.alarmed(self._fitted.respond(self._test.with_column(1, values)), places)
+        return "yes" if _is_majority(found) else "no", f"{found} of {len(places)} mirrored stretches found"
 
     def contamination(self) -> Outcome:
-        if not self._sees:
+        if not self._finds_anomalies:
             return _BLIND
         places = [slice(start, start + 60) for start in range(1300, 5800, 900)]
-        probe = Probe(self._detector, scene.training().with_anomalies(places))
-        found = probe.alarmed(probe.respond(self._test.with_anomalies(PLACES)))
-        return "yes" if _most(found) else "no", f"{found} of {len(PLACES)} found with the like labelled in training"
+        fitted = FittedCopy(self._detector, scene.training().with_anomalies(places))
+        found = fitted.alarmed(fitted.respond(self._test.with_anomalies(PLACES)))
+        return "yes" if _is_majority(
+            found
+        ) else "no", f"{found} of {len(PLACES)} found with the like labelled in training"
 
     def channels(self) -> Outcome:
         if self._anomalies.flags.shape[1] == 1:
             return "no", "its flags name no channel"
-        if not self._sees:
+        if not self._finds_anomalies:
             return _BLIND
-        gains = sum(self._anomalies.flags[rows].sum(0) - self._probe.usual.flags[rows].sum(0) for rows in PLACES)
+        gains = sum(self._anomalies.flags[rows].sum(0) - self._fitted.usual.flags[rows].sum(0) for rows in PLACES)
         named = np.flatnonzero(gains >= np.max(gains) / 2)
         detail = f"an anomaly on channel_3 raises {', '.join(scene.TARGETS[i] for i in named)}"
         if list(named) == [2]:
@@ -101,25 +103,25 @@ class _Trials:
 
     def inputs(self) -> Outcome:
         moved = self._test.shifted(PLACES, [scene.OTHER], 4)
-        response = self._probe.respond(
+        response = self._fitted.respond(
             moved.shifted([slice(p.start, p.start + 1) for p in PLACES], [scene.TELECOMMAND], 1)
         )
-        if not self._probe.usual.differs(response).any():
+        if not self._fitted.usual.differs(response).any():
             return "partly", "it neither reads other inputs nor alarms on them"
-        if self._probe.alarmed(response):
+        if self._fitted.alarmed(response):
             return "no", "it alarms when only other inputs move"
         return "yes", "it reads other inputs, and does not alarm on them"
 
-    def rare(self) -> Outcome:
-        flags = self._probe.respond(self._test.with_rare_events(PLACES)).flags
-        loud = sum(bool(flags[rows].any(1).sum() > self._probe.usual.flags[rows].any(1).sum()) for rows in PLACES)
-        if not loud and not self._sees:
+    def rare_events(self) -> Outcome:
+        flags = self._fitted.respond(self._test.with_rare_events(PLACES)).flags
+        loud = sum(bool(flags[rows].any(1).sum() > self._fitted.usual.flags[rows].any(1).sum()) for rows in PLACES)
+        if not loud and not self._finds_anomalies:
             return _BLIND
         return "no" if loud else "yes", f"it alarms on {loud} of {len(PLACES)} repeats"
 
-    def raw(self) -> Outcome:
-        if self._probe.usual.differs(self._probe.respond(replace(self._test, jitter=scene.PERIOD // 3))).any():
+    def raw_samples(self) -> Outcome:
+        if self._fitted.usual.differs(self._fitted.respond(replace(self._test, jitter=scene.PERIOD // 3))).any():
             return "yes", "its output follows the raw samples' times"
-        if self._probe.usual.differs(self._probe.respond(replace(self._test, spikes=True))).any():
+        if self._fitted.usual.differs(self._fitted.respond(replace(self._test, spikes=True))).any():
             return "partly", "it reads the samples between the rows, but not their times"
         return "no", "it reads the grid alone"

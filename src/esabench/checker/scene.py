@@ -15,7 +15,7 @@ COLUMNS = [*TARGETS, "other_channel", "telecommand"]
 OTHER, TELECOMMAND = 6, 7
 TRAINING_ROWS, TEST_ROWS = 6000, 4800
 PLACES = [slice(start, start + 60) for start in (2500, 3300, 4100)]
-"""Where test events lie: past the first window of any built-in detector."""
+"""The rows of the test events. They lie past the first window of every built-in detector."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Scene:
 
     @classmethod
     def nominal(cls, rows: int, seed: int) -> "Scene":
-        """The targets follow one driver closely. It is symmetric about 0, so its mirror image looks as normal."""
+        """Return a scene whose targets follow one signal. It is symmetric about 0, so its negative looks normal too."""
         rng = np.random.default_rng(seed)
         drivers = np.tanh(lfilter([0.014], np.poly([0.92, 0.92]), rng.normal(size=(rows, 2)), axis=0) * 3) * 1.5
         values = drivers[:, [0] * len(TARGETS) + [1, 1]] + 0.05 * rng.normal(size=(rows, len(COLUMNS)))
@@ -48,7 +48,7 @@ class Scene:
         return self.shifted(places, [2], 10, code=1)
 
     def with_rare_events(self, places: list[slice]) -> "Scene":
-        """A telecommand, and then two channels drop."""
+        """Return the scene with a rare event at each place: a telecommand, after which two channels drop."""
         before = [slice(rows.start - 2, rows.start - 1) for rows in places]
         return self.shifted(before, [TELECOMMAND], 1).shifted(places, [3, 4], -10, code=2)
 

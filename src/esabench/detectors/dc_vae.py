@@ -76,6 +76,17 @@ class DcVae(Network):
 
     x is the standardized value, and m and q are the decoder's mean and logarithmic spread.
     An output sees fewer rows than a window has, so one pass over the series gives every window's last step.
+
+    Parameters
+    ----------
+    units, latent, weight_penalty
+        The widths of the layers and of the latent (by default a third of the inputs), and the L2 penalty.
+    sample, consistent_spread
+        Whether the latent is sampled, and whether scoring uses the spread as it was trained. Network has the rest.
+
+    Examples
+    --------
+    >>> esabench.run("dc_vae_esa_std3", "mission=demo", "max_epochs=1")
     """
 
     units: int = 32

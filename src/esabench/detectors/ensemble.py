@@ -18,9 +18,18 @@ class Member:
 
 
 class Ensemble:
-    """A row's score is the number of members that flag it, over the number of `votes` that it takes.
+    """A row's score is the number of members that flag it, divided by the votes needed, so 1 is an alarm.
 
     If every member names channels, the votes are counted on each channel. Otherwise they are counted on whole rows.
+
+    Parameters
+    ----------
+    members, votes
+        The detectors that vote, and how many must flag a row: "any", "all" or a number.
+
+    Examples
+    --------
+    >>> esabench.run("ensemble", "mission=demo", "detector.model.members=[hbos,pcc]", "detector.model.votes=all")
     """
 
     def __init__(self, members: list[Member], votes: str | int = "any") -> None:
@@ -41,7 +50,7 @@ class Ensemble:
         return len(self.members) if self.votes == "all" else int(self.votes)
 
     def fit(self, train: Telemetry) -> None:
-        """It learns nothing itself. The pipeline fits each member as a detector of its own, with that one's cache."""
+        """Do nothing. The pipeline fits each member as a detector of its own."""
 
     def score(self, test: Telemetry) -> np.ndarray:
         """Return the scores, once the members are fitted."""

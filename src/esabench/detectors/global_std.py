@@ -10,6 +10,13 @@ from esabench.detectors.tensors import standardized
 
 
 class GlobalStd:
+    """A target's score is its distance from its nominal mean, in standard deviations. It is computed on `device`.
+
+    Examples
+    --------
+    >>> esabench.run("global_std3", "mission=demo")
+    """
+
     rows_read_ahead = 0
 
     def __init__(self, device: str = "cpu") -> None:

@@ -10,7 +10,21 @@ from esabench.threads import thread_map
 
 
 class Hbos:
-    """pyod's HBOS as a table per channel: ascending float32 bounds, and a score for each gap between them."""
+    """pyod's HBOS as a table per channel: ascending float32 bounds, and a score for each gap between them.
+
+    Parameters
+    ----------
+    n_bins
+        The bins in each channel's histogram.
+    alpha, tol
+        What is added to each density, and how many bin widths beyond the range still count as its edge.
+    device, use_torch
+        Where it scores, and whether with torch or compiled CPU code. By default it uses torch on a GPU.
+
+    Examples
+    --------
+    >>> esabench.run("hbos", "mission=demo", "detector.model.n_bins=20")
+    """
 
     rows_read_ahead = 0
 

@@ -26,6 +26,19 @@ class IsolationForest:
 
     A window's features go channel by channel. Its score belongs to its centre row, so it looks
     `window // 2` rows ahead, and that many rows at each end have no score.
+
+    Parameters
+    ----------
+    n_estimators, max_samples, seed
+        The number of trees, the training rows for each, and the seed that draws them.
+    window
+        The rows that it reads at once.
+    device, use_torch
+        Where it scores, and whether with torch or compiled CPU code. By default it uses torch on a GPU.
+
+    Examples
+    --------
+    >>> esabench.run("iforest", "mission=demo", "detector.model.window=5")
     """
 
     def __init__(

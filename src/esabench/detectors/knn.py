@@ -18,7 +18,19 @@ _PAIRS_WORTH_A_FORECAST = 10**10
 
 
 class Knn:
-    """pyod's KNN with method "largest". Telemetry is quantized, so each distinct row is searched once."""
+    """pyod's KNN with method "largest". Telemetry is quantized, so each distinct row is searched once.
+
+    Parameters
+    ----------
+    n_neighbors
+        Which nearest training row's distance is the score.
+    device, use_torch
+        Where it scores, and whether with torch or compiled CPU code. By default it uses torch on a GPU.
+
+    Examples
+    --------
+    >>> esabench.run("knn", "mission=demo", "detector.model.n_neighbors=3")
+    """
 
     rows_read_ahead = 0
 
@@ -54,6 +66,10 @@ class Knn:
     def growth(self) -> float:
         """The power of the number of rows with which the fitted search's time grows, roughly."""
         return 2.0 if isinstance(self._search, ProductSearch) else 1.2
+
+    def working_bytes(self, rows: int, targets: int) -> int:
+        """Return about how much memory the distinct rows, their order and the search's own copy take."""
+        return rows * (6 * targets + 50)
 
     def score(self, test: Telemetry) -> np.ndarray:
         rows, row_of = _distinct_rows(test)

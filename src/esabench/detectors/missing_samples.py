@@ -15,7 +15,12 @@ _RECENT = 100  # A long interval that came twice among this many is the channel'
 
 
 class MissingSamples:
-    """A row's score is the time since the channel's latest sample, over three times its usual longest interval."""
+    """A row's score is the time since the channel's latest sample, over three times its usual longest interval.
+
+    Examples
+    --------
+    >>> esabench.run("missing_samples", "mission=demo")
+    """
 
     rows_read_ahead = 0
 

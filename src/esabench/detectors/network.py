@@ -28,6 +28,32 @@ class Network(Schedule):
 
     A subclass defines `build`, `loss` and `predict`. They work on standardized inputs: every column of
     the telemetry, with the targets at the positions `self.targets`.
+
+    Parameters
+    ----------
+    window, batch_size
+        The rows in a window, and the windows in a training step.
+    max_epochs, max_steps
+        The most epochs, and the most steps in each.
+    patience, min_delta
+        Training stops after `patience` epochs in which the validation loss has not dropped by `min_delta`.
+    learning_rate, keep_best
+        Adam's rate, and whether to keep the best epoch's weights or the last one's.
+    seed, device, cuda_graph
+        The seed, the torch device, and whether a GPU replays the training step as a CUDA graph.
+
+    Examples
+    --------
+    >>> import torch
+    >>> class Linear(esabench.Network):
+    ...     def build(self, inputs, targets):
+    ...         return torch.nn.Linear(inputs, targets)
+    ...     def loss(self, batch):
+    ...         return (self.module(batch[:, :-1]) - batch[:, 1:, self.targets]).square().mean()
+    ...     def predict(self, series, data):
+    ...         rows = series.rows(slice(None))
+    ...         return (self.module(rows.roll(1, 0)) - rows[:, self.targets]).abs().cpu().numpy()
+    >>> esabench.run(Linear(max_epochs=1, max_steps=5), "mission=demo")
     """
 
     window: int = 64
@@ -48,7 +74,7 @@ class Network(Schedule):
         return self.history
 
     def build(self, inputs: int, targets: int) -> torch.nn.Module:
-        """Return the untrained module, which becomes `self.module`."""
+        """Return the untrained module for this many input columns and targets. It becomes `self.module`."""
         raise NotImplementedError
 
     def loss(self, batch: torch.Tensor) -> torch.Tensor:
@@ -56,7 +82,7 @@ class Network(Schedule):
         raise NotImplementedError
 
     def predict(self, series: WindowSource, data: Telemetry) -> np.ndarray:
-        """Return the scores of `data`, whose inputs `series` holds."""
+        """Return the scores of `data` as (rows,) or (rows, targets). `series` holds its standardized inputs."""
         raise NotImplementedError
 
     @property
@@ -112,7 +138,7 @@ class Network(Schedule):
         self.history = training.history
 
     def score(self, test: Telemetry) -> np.ndarray:
-        """Return what `predict` makes of the standardized telemetry."""
+        """Standardize the telemetry, and return the scores that `predict` gives it."""
         self.module.eval()
         with torch.no_grad():
             return self._on_series(test, lambda series: self.predict(series, test))

@@ -23,6 +23,18 @@ class OutlierModel:
 
     An estimator wants its training rows in memory, so it gets at most `max_train_rows`: a seeded sample or, if it
     reads its rows as a time series, the latest. No score depends on how the test rows are cut into chunks.
+
+    Parameters
+    ----------
+    estimator
+        A pyod or scikit-learn outlier model, not yet fitted.
+    standardize
+        Whether the estimator gets standardized values, or raw ones.
+
+    Examples
+    --------
+    >>> from sklearn.svm import OneClassSVM
+    >>> esabench.run(OutlierModel(OneClassSVM(), max_train_rows=2000), "mission=demo")
     """
 
     # A detector that was kept without these attributes scores as it did then.

@@ -16,6 +16,10 @@ class Pcc:
 
     As in the paper, that is a distance to each eigenvector as a point, not a projection. The covariance
     is summed in chunks because scikit-learn's PCA needs all rows in memory and signs its components otherwise.
+
+    Examples
+    --------
+    >>> esabench.run("pcc", "mission=demo")
     """
 
     rows_read_ahead = 0

@@ -9,6 +9,13 @@ from esabench.errors import require
 
 
 class RobustLimits(Fenced):
+    """Scores how far each raw sample lies outside its channel's nominal range. Fenced explains `off_grid`.
+
+    Examples
+    --------
+    >>> esabench.run("robust_limits", "mission=demo", "detector.model.off_grid=true")
+    """
+
     def nominal(self, name: str, samples: Samples) -> np.ndarray:
         values = samples.values[samples.codes == 0]
         require(len(values), f"'{name}' has no unlabelled training sample; leave it out or train on more data.")

@@ -43,6 +43,10 @@ class SlidingDistance(Fenced):
     It is stamped at the window's last sample, when it is known. Its authors stamp it at the first.
     A channel whose training part gives no distance has its window and history halved, until together they take at most
     half of that part and give some.
+
+    Examples
+    --------
+    >>> esabench.run("sliding_distance", "mission=demo", "detector.model.window=50")
     """
 
     def __init__(self, window: int = 100, history: int = 750, stride: int = 5, off_grid: bool = False) -> None:

@@ -56,6 +56,17 @@ class Telemanom(Network):
 
     `windowed` reads the `window` rows before each row from a zero state, as the paper does. `streaming`
     carries the state through a chunk, warmed up on the `window` rows before it, and so reads each row once.
+
+    Parameters
+    ----------
+    units, dropout
+        The width of each LSTM layer, and the share of its outputs that is dropped in training.
+    horizon
+        The rows that it forecasts in training. Network has the other parameters.
+
+    Examples
+    --------
+    >>> esabench.run("telemanom_esa", "mission=demo", "max_epochs=1")
     """
 
     units: int = 80
@@ -80,6 +91,11 @@ class Telemanom(Network):
     @property
     def training_window(self) -> int:
         return self.window + self.horizon
+
+    @property
+    def scoring_verb(self) -> str:
+        """What `esabench check` calls the work whose time it projects."""
+        return "streaming through" if self.mode == "streaming" else "scoring"
 
     def build(self, inputs: int, targets: int) -> Forecaster:
         return Forecaster(inputs, targets, (self.units, self.units), self.horizon, self.dropout)

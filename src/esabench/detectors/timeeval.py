@@ -23,6 +23,17 @@ class TimeEval:
     """`command` is run without a shell, with one JSON argument more: once to train, and once to score.
 
     The program is told the targets in `target_channels`, and its columns are taken to be in that order.
+
+    Parameters
+    ----------
+    parameters
+        The program's customParameters.
+    time_limit, trains
+        The time allowed for each call, and whether the program has a training step.
+
+    Examples
+    --------
+    >>> model = TimeEval(["python", "algorithm.py"], {"window_size": 50})
     """
 
     def __init__(

@@ -12,27 +12,18 @@ from esabench.data.mission.releases import release
 from esabench.data.resample import Grid
 from esabench.dataset.grids import BYTES_PER_ROW
 from esabench.dataset.missions import needs_download
+from esabench.detectors.costs import relative_cost
 from esabench.identity.importing import LateCode
 from esabench.pipeline.job import Job
-from esabench.protocols import uses_training_scores
+from esabench.protocols import EstimatesCost, uses_training_scores
 from esabench.store.runs import open_run
 from esabench.threads import MOST_READERS, thread_count
 
-# Rough times on a few channels, GlobalSTD's being 1. They only order the jobs.
-_COSTS = {"GlobalStd": 1, "Hbos": 1, "Pcc": 1, "IsolationForest": 2, "Knn": 30, "DcVae": 300, "Telemanom": 400}
-_CHANCE_COST, _OTHER_COST, _FULL_SET_FACTOR, _FULL_KNN_FACTOR = 1, 20, 8, 1000
 _BYTES_AT_REST = 10**9  # Two Python processes with their libraries.
 
 
 def rough_cost(job: Job) -> float:
-    model = job.detector["model"]
-    kind = str(model["_target_"]).rpartition(".")[2]
-    cost = _CHANCE_COST if job.is_chance else _COSTS.get(kind, _OTHER_COST)
-    if kind == "IsolationForest" and model.get("window", 1) > 1:
-        cost *= 2
-    if job.config["channels"] == "full":
-        cost *= _FULL_KNN_FACTOR if kind == "Knn" else _FULL_SET_FACTOR
-    return cost
+    return relative_cost(job.detector["model"], job.is_chance, job.config["channels"] == "full")
 
 
 def model_of(job: Job) -> str:
@@ -137,6 +128,7 @@ def memory_needed(job: Job) -> int:
     readers = min(thread_count(), MOST_READERS, size.columns_to_resample)
     resampling = readers * 50 * size.grid.rows
     scoring = _bytes_of_scores(job, size) + 40 * size.test_rows
-    if str(job.detector["model"]["_target_"]).endswith(".Knn"):  # Its rows, their order, and the search's own copy.
-        scoring += (size.training_rows + size.test_rows) * (6 * size.targets + 50)
+    model = job.build("model", "cpu")
+    if isinstance(model, EstimatesCost):
+        scoring += model.working_bytes(size.training_rows + size.test_rows, size.targets)
     return _BYTES_AT_REST + max(resampling, scoring)

@@ -107,7 +107,7 @@ class StateWriter:
         return None
 
     def _telemetry(self, value: Any) -> Node | None:
-        """Its grid is kept, without the raw samples and the labels."""
+        """Write telemetry's grid and columns. Its raw samples and labels are left out."""
         if not isinstance(value, Telemetry):
             return None
         columns = {name: value.column(name) for name in value.columns}
@@ -146,7 +146,7 @@ class StateWriter:
         return None
 
     def _torch(self, value: Any) -> Node | None:
-        """Whatever was on a GPU comes back on the CPU."""
+        """A tensor that was on a GPU is read back onto the CPU."""
         if class_name(value) == "torch.device":
             return ["torch_device", self.write("cpu")]
         if class_name(value) not in ("torch.Tensor", "torch.nn.parameter.Parameter"):
@@ -157,7 +157,7 @@ class StateWriter:
         if id(value) in self._objects:
             return ["again", self._objects[id(value)][0]]
         number = len(self._objects)
-        self._objects[id(value)] = number, value  # Holding on to it keeps its id from being given to another.
+        self._objects[id(value)] = number, value  # While it is held, no other object can get its id.
         try:
             reduced: list[Any] = [*value.__reduce_ex__(2), None]
         except TypeError as error:
@@ -184,7 +184,9 @@ class StateWriter:
         for name, value in state.items():
             is_a_gpu = isinstance(value, str) and "device" in name and re.fullmatch(r"cuda(:\d+)?", value)
             try:
-                pairs.append([self.write(name), self.write("cpu" if is_a_gpu else value)])  # As its tensors will be.
+                pairs.append(
+                    [self.write(name), self.write("cpu" if is_a_gpu else value)]
+                )  # Its tensors are read onto the CPU.
             except CannotBeKeptError as error:
                 raise CannotBeKeptError(error.value, f".{name}{error.place}") from None
         return ["dict", pairs]
@@ -237,12 +239,12 @@ class StateReader:
         elif state is not None:
             in_dict, in_slots = state if isinstance(state, tuple) else (state, {})
             for key, value in {**(in_dict or {}), **in_slots}.items():
-                object.__setattr__(made, key, value)  # Which a frozen dataclass allows too.
+                object.__setattr__(made, key, value)  # This works on a frozen dataclass too.
         return made
 
 
 def _assembled(kind: str, parts: Any) -> Any:
-    """Return a value of a kind that is made of other values."""
+    """Return a composite value, given the name of its kind and its parts."""
     match kind:
         case "slice":
             return slice(*parts)

@@ -1,4 +1,4 @@
-"""Which classes a kept detector may be made of. A run's folder may come from anyone, so it cannot vouch for itself."""
+"""Which classes may be imported to open a kept detector. A run's folder may come from anyone, and is not trusted."""
 
 import sys
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from esabench.identity.importing import import_current
 from esabench.identity.keys import Code, own_code
 from esabench.identity.sources import reach_of
 
-# Their classes compute, and neither run programs nor touch files.
+# The classes of these packages only compute. They neither run programs nor touch files.
 _HARMLESS = (
     *(f"esabench.{part}." for part in ("detectors", "thresholds", "post", "intervals", "data.standardize")),
     *("sklearn.", "pyod.models.", "torch.nn.", "torch.optim."),
@@ -20,12 +20,13 @@ _RUNS_A_PROGRAM = "esabench.detectors.timeeval"
 
 @dataclass(frozen=True)
 class Trust:
-    """Allows those classes, and the user's own if they can be imported here and are as the run knew them."""
+    """Allows the classes of harmless packages, and the user's own classes if they are unchanged since the run."""
 
     run: Path
     code: Code | None
-    """None if the run has no record of it."""
+    """The state of the code that the run used, or None if the run did not record it."""
     everything: bool = False
+    """Whether the user gave trust=true, which allows any class."""
 
     def locate(self, module: str, name: str) -> Any:
         """Return a class or a function. Its module is imported only if it is allowed."""
@@ -53,7 +54,7 @@ class Trust:
             return
         reach = reach_of([module])
         if module in reach.own:
-            if f"{module}.{name}" in code:  # An object's class is known by a hash of itself, once it has been made.
+            if f"{module}.{name}" in code:  # The run was given an object; its class is compared after loading.
                 return
             changed = [file for file, state in own_code(reach).items() if code.get(file) != state]
             require(

@@ -1,8 +1,4 @@
-"""Thresholds, which turn scores into flags.
-
-A threshold has `fit(train, training_scores)` and `flags(scores, test)`. One that sets
-`uses_training_scores = False` gets None for them, and spares the model from scoring its training rows.
-"""
+"""Thresholds, which turn scores into flags. `esabench.Threshold` says what a threshold must offer."""
 
 from esabench.thresholds.calibrated import Calibrated
 from esabench.thresholds.contamination import Contamination

@@ -13,12 +13,24 @@ from esabench.thresholds.tail import level_from_tail, tail_rows
 
 
 class Calibrated(LearnedLevels):
-    """The lowest level at which to expect `false_alarms` in each span of `per`, from held-out training rows.
+    """The lowest level that gives a stated rate of false alarms on held-out training rows.
 
-    The model is fitted without the last `held_out` share of the training rows, and their unlabelled ones set the
-    level. With 0, it is set on the rows that the model has seen, whose scores are often too low. `per_channel` gives
-    each target a level of its own, and an equal part of the false alarms. Where the held-out rows are too few to
-    expect a false alarm in them, the level comes from their tail. A rate that the tail cannot reach is refused.
+    If those rows are too few to expect a false alarm in them, the level comes from the tail of their scores.
+    A rate that the tail cannot reach is refused.
+
+    Parameters
+    ----------
+    false_alarms, per
+        How many false alarms to expect, and in what span of time.
+    held_out
+        The last share of the training rows. The model is fitted without them, and the unlabelled ones set the level.
+        With 0, it is set on rows that the model has seen, whose scores are often too low.
+    per_channel
+        Whether each target gets a level of its own, and an equal part of the false alarms.
+
+    Examples
+    --------
+    >>> esabench.run("global_std3", "mission=demo", threshold=esabench.thresholds.Calibrated(1, per="7d"))
     """
 
     def __init__(

@@ -12,8 +12,18 @@ _SHARE_WITHOUT_LABELS = 0.001
 class Contamination:
     """Flags scores above the training rows' percentile 100 (1 - c). A row of several scores counts as its largest.
 
-    c is `share` if given, else the share of training rows with a label on any target. Where there is none it is
-    `unlabelled_share`, whose default comes with a warning. A share of 0 puts the level at the largest training score.
+    A share of 0 puts the level at the largest training score.
+
+    Parameters
+    ----------
+    share
+        The share c. By default it is the share of training rows with a label on any target.
+    unlabelled_share
+        The share c if no training row has a label. Its default comes with a warning.
+
+    Examples
+    --------
+    >>> esabench.run("global_std3", "mission=demo", threshold=esabench.thresholds.Contamination(0.01))
     """
 
     rows_read_ahead = 0

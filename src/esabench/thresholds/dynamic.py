@@ -19,7 +19,17 @@ _LEAST_DROP = 0.13
 
 
 class Dynamic:
-    """For any model that scores each channel by an error in that channel's raw units."""
+    """Telemanom's rule, for any model that scores each channel by an error in that channel's raw units.
+
+    Parameters
+    ----------
+    min_error, warm_up
+        Errors below `min_error` raise no alarm, and those of the first `warm_up` rows are ignored.
+
+    Examples
+    --------
+    >>> pruned = esabench.thresholds.Dynamic(min_error=0.01)
+    """
 
     uses_training_scores = False
 
@@ -55,10 +65,27 @@ class Dynamic:
 
 
 def dynamic_threshold(errors: ArrayLike, values: ArrayLike, min_error: float = 0.0, warm_up: int = 250) -> np.ndarray:
-    """Return one channel's flags, from its absolute errors and its raw values: one of each for every row.
+    """Return one channel's flags by Telemanom's rule.
 
-    The first `warm_up` errors are ignored, and may be left out. The rest are smoothed; each window of
-    2,100 then picks the level that best sets a few runs apart, above or below, and decides its last 70 rows.
+    The errors are smoothed. Each window of 2,100 rows then picks the level that best sets a few runs apart, above
+    or below, and decides its last 70 rows.
+
+    Parameters
+    ----------
+    errors, values
+        The absolute errors and the raw values, one for each row. The warm-up's errors may be left out.
+    min_error, warm_up
+        Errors below `min_error` raise no alarm, and those of the first `warm_up` rows are ignored.
+
+    Returns
+    -------
+    numpy.ndarray
+        A boolean for each row.
+
+    Examples
+    --------
+    >>> values = np.sin(np.arange(5000) / 50)
+    >>> flags = esabench.thresholds.dynamic_threshold(np.abs(np.gradient(values)), values)
     """
     errors = np.asarray(errors, np.float64)
     values = np.ascontiguousarray(values, np.float64)

@@ -6,7 +6,17 @@ from esabench.data.telemetry import Telemetry
 
 
 class Fixed:
-    """Flags scores above `level`."""
+    """A level that is given in advance.
+
+    Parameters
+    ----------
+    level
+        Scores above this are flagged.
+
+    Examples
+    --------
+    >>> esabench.run("global_std3", "mission=demo", threshold=esabench.thresholds.Fixed(4))
+    """
 
     uses_training_scores = False
     rows_read_ahead = 0

@@ -14,6 +14,15 @@ class PeaksOverThreshold(LearnedLevels):
 
     The peaks are the nominal training scores above their `quantile`. A generalized Pareto distribution is fitted to
     them, which reaches beyond the largest one seen. With fewer than ten distinct peaks, that one is the level.
+
+    Parameters
+    ----------
+    risk, quantile
+        The probability that a nominal row is flagged, and the quantile at which the peaks begin.
+
+    Examples
+    --------
+    >>> esabench.run("global_std3", "mission=demo", threshold=esabench.thresholds.PeaksOverThreshold(1e-4))
     """
 
     def __init__(self, risk: float = 1e-5, quantile: float = 0.98) -> None:

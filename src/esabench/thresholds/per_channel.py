@@ -8,10 +8,20 @@ from esabench.thresholds.learned import LearnedLevels, nominal_scores, targets_w
 
 
 class PerChannel(LearnedLevels):
-    """A channel's level is Q + margin x (Q - median), with Q the `quantile` of its own nominal training scores.
+    """A channel's level is Q + margin x (Q - median), with Q a quantile of its own nominal training scores.
 
-    `given` holds the levels of some channels by name, which are then not learned. A model with one score for a
-    whole row gets one level.
+    A model with one score for a whole row gets one level.
+
+    Parameters
+    ----------
+    quantile, margin
+        The quantile that gives Q, and how far above Q the level lies.
+    given
+        The levels of some channels by name. These are not learned.
+
+    Examples
+    --------
+    >>> esabench.run("global_std3", "mission=demo", threshold=esabench.thresholds.PerChannel(margin=0.5))
     """
 
     def __init__(self, quantile: float = 0.999, margin: float = 1.0, given: dict[str, float] | None = None) -> None:

@@ -50,20 +50,23 @@ def cached_scores(run: StoredRun, config: Config) -> np.ndarray | None:
         return None
     with locked(folder):
         values = Scores.load(folder).values if cache.is_usable(folder) else None
-    return values if values is not None and are_its_scores(run, values) else None
+    return values if values is not None and scores_match_run(run, values) else None
 
 
-def are_its_scores(run: StoredRun, scores: np.ndarray) -> bool:
+def scores_match_run(run: StoredRun, scores: np.ndarray) -> bool:
     return run.record.scores is not None and keys.scores_checksum(scores) == run.record.scores.checksum
 
 
-def its_plug_ins(run: StoredRun, trusted: bool) -> AbstractContextManager[None]:
-    """Return a context in which a trusted run's copies stand in for the user's files, if those are gone or edited."""
+def import_plug_ins(run: StoredRun, trusted: bool) -> AbstractContextManager[None]:
+    """Return a context that imports a trusted run's copies of the plug-ins, if the user's own are gone or edited."""
     return importing_first_from(run.folder / SOURCE) if trusted and differing_sources(run) else nullcontext()
 
 
+its_plug_ins, are_its_scores = import_plug_ins, scores_match_run
+
+
 def differing_sources(run: StoredRun) -> list[str]:
-    """Return the plug-ins' files in a run's folder of which the user has no equal copy that can be imported."""
+    """Return the plug-in files in a run's folder that the user does not have, or has in another version."""
     source, differing = run.folder / SOURCE, []
     for copy in sorted(source.rglob("*.py")):
         module = ".".join(copy.relative_to(source).with_suffix("").parts).removesuffix(".__init__")
@@ -79,7 +82,7 @@ def kept_detector(run: StoredRun, device: str, trusted: bool) -> Detector:
         f"The run {run.folder} did not keep its detector; run it again with keep_model=true, which reuses the cache.",
     )
     code = run.record.code or {}
-    with its_plug_ins(run, trusted):
+    with import_plug_ins(run, trusted):
         kept = open_detector(run.folder / MODEL, Trust(run.folder, code, trusted), device)
     in_memory = describe(kept.model).in_memory | describe(kept.threshold).in_memory
     redefined = keys.differences(code, in_memory)
@@ -103,7 +106,7 @@ class Recomputed:
 
 
 def recomputed(run: StoredRun, config: Config, with_model: bool, trusted: bool) -> Recomputed:
-    """Take the run's steps again, from the cache as far as it goes. Refuse if anything has changed meanwhile."""
+    """Compute a run's scores again, and its model if asked. Refuse if the code or the data has changed since."""
     what = "model" if with_model else "scores"
     require(
         "model" in config["detector"], f"The run {run.folder} holds alarms that were made elsewhere, and no {what}."
@@ -130,7 +133,7 @@ def recomputed(run: StoredRun, config: Config, with_model: bool, trusted: bool) 
         same_alarms(detection.alarms, run.alarms()),
         f"{job.name} does not repeat the alarms of the run {run.folder}; run it again with force=true keep_model=true.",
     )
-    if run.record.scores is not None and not are_its_scores(run, scores.values):
+    if run.record.scores is not None and not scores_match_run(run, scores.values):
         warn(f"{job.name} gives the run's alarms again, but not exactly its scores.")
     return Recomputed(scores.values, detector.model if with_model else None)
 

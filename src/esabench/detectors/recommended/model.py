@@ -16,7 +16,12 @@ PARTS = ("limits", "variation", "flat", "forecast", "commands", "novelty", "sile
 
 
 class Recommended:
-    """A score above 1 is an alarm. `without` names the PARTS to switch off."""
+    """A score above 1 is an alarm. `without` names the PARTS to switch off.
+
+    Examples
+    --------
+    >>> esabench.run("recommended", "mission=demo", "detector.model.without=[forecast]")
+    """
 
     rows_read_ahead = 0
 

@@ -18,6 +18,8 @@ from esabench.store.stages import NoCache
 
 @dataclass(frozen=True)
 class Finding:
+    """One row of the table that `esabench check` prints."""
+
     name: str
     title: str
     verdict: str
@@ -26,7 +28,7 @@ class Finding:
 
 @dataclass(frozen=True, eq=False)
 class Response:
-    """Both are rows x columns: one column, or one for each target."""
+    """A detector's scores and flags. Each has one column, or one for each target."""
 
     scores: np.ndarray
     flags: np.ndarray
@@ -39,17 +41,17 @@ class Response:
         return scores.any(1) | (self.flags != other.flags).any(1)
 
 
-class Probe:
+class FittedCopy:
     """A copy of a detector, fitted to a scene. `usual` is its response to the nominal test scene."""
 
     def __init__(self, detector: Detector, training: Scene) -> None:
         self.train, self.test = training.telemetry(labelled=True), scene.test().telemetry(labelled=False)
-        self._detector, self.fitted = detector, copy.deepcopy(detector).fit(self.train)
+        self._unfitted, self.detector = detector, copy.deepcopy(detector).fit(self.train)
         self.usual = self.respond(self.test)
 
     def respond(self, test: Scene | Telemetry) -> Response:
         data = test.telemetry(labelled=False) if isinstance(test, Scene) else test
-        detection = self.fitted.detect(data)
+        detection = self.detector.detect(data)
         flags = [
             Alarms({None: own}).rows(data.grid).to_flags(len(data)) for own in detection.alarms.by_channel.values()
         ]
@@ -59,7 +61,7 @@ class Probe:
     def read_ahead(self) -> ReadAhead:
         """The look-ahead of its model and its threshold, measured as in a run."""
         test = scene.test().with_anomalies(scene.PLACES).telemetry(labelled=False)
-        detection, _ = detect_with_cache(copy.deepcopy(self._detector), self.train, test, NoCache(), probe=True)
+        detection, _ = detect_with_cache(copy.deepcopy(self._unfitted), self.train, test, NoCache(), probe=True)
         return detection.read_ahead
 
     def alarmed(self, response: Response, places: list[slice] = scene.PLACES) -> int:
