@@ -190,7 +190,7 @@ def test_a_metric_plugs_in_from_config(cli):
     assert re.search(r"hits_rows +10.000", cli("run", *keys).out)
     out = cli("benchmark", *keys, "detectors=[global_std5]", "chance=false").out
     assert re.search(r"Your own metrics.*global_std5 +10.000 +-", out, re.DOTALL) and ranked("hits_rows") == [10]
-    assert "hits_rows" in Path("results/report.html").read_text()
+    assert "hits_rows" in next(Path("results/reports").glob("*/report.html")).read_text()
 
     Path("plugs/measures.py").write_text(METRICS.replace("self.gain *", "2 * self.gain *"))
     assert "measures.py has changed" in cli("run", *keys).err and ranked("hits_rows") == [20]
