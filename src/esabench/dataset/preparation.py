@@ -67,7 +67,7 @@ class Preparation:
             f"{path} has no samples of {listing(missing, len(missing))}, which the detector was fitted on; add them.",
         )
         grid = self._grid_for(samples, path)
-        samples = {name: self._as_in_the_run(name, own, grid, path) for name, own in samples.items()}
+        samples = {name: self._prepare_channel(name, own, grid, path) for name, own in samples.items()}
         columns = {
             name: resample(own, np.zeros(len(own.times), np.uint8), grid, causal=True)[0]
             for name, own in samples.items()
@@ -92,7 +92,7 @@ class Preparation:
             warn(f"{path.name}: {warning}")
         return Grid.covering(survey.first if corrections.start is None else corrections.start, survey.last, self.period)
 
-    def _as_in_the_run(self, name: str, samples: Samples, grid: Grid, path: Path) -> Samples:
+    def _prepare_channel(self, name: str, samples: Samples, grid: Grid, path: Path) -> Samples:
         for remark in samples.notes:
             warn(remark)
         if name in self.states:
