@@ -189,11 +189,11 @@ class Run:
         if values is not None:
             return values
         if not self.keeps_model:
-            with recompute.its_plug_ins(self._stored, self._is_trusted):
+            with recompute.import_plug_ins(self._stored, self._is_trusted):
                 return recompute.recomputed(self._stored, self._local, False, self._is_trusted).scores
-        with recompute.its_plug_ins(self._stored, self._is_trusted):
+        with recompute.import_plug_ins(self._stored, self._is_trusted):
             values = plug_in_calls.scores_of(self.detector, self.model(), self.telemetry())
-        if not recompute.are_its_scores(self._stored, values):
+        if not recompute.scores_match_run(self._stored, values):
             warn(
                 f"The kept model of {self.folder} does not give exactly the run's scores here; these are its new ones."
             )
@@ -215,7 +215,7 @@ class Run:
                 "A later run has fitted this run's object again; pass each run its own object, or keep_model=true.",
             )
             return self._object.model
-        with recompute.its_plug_ins(self._stored, self._is_trusted):
+        with recompute.import_plug_ins(self._stored, self._is_trusted):
             return recompute.recomputed(self._stored, self._local, True, self._is_trusted).model
 
     def apply(self, data: Path | str | pd.DataFrame) -> pd.DataFrame:
@@ -239,7 +239,7 @@ class Run:
             isinstance(data, Path | str), f"apply takes a path or a DataFrame of samples, not a {type(data).__name__}."
         )
         reading = replace(reading_settings(self._local), label_column=None)
-        with devices.claim(self._local["device"]) as device, recompute.its_plug_ins(self._stored, self._is_trusted):
+        with devices.claim(self._local["device"]) as device, recompute.import_plug_ins(self._stored, self._is_trusted):
             kept = recompute.kept_detector(self._stored, device, self._is_trusted)
             assert kept.preparation is not None  # Every kept detector has one.
             telemetry = kept.preparation.read(Path(data).expanduser(), reading, self._local["mission"]["trust_pickles"])
