@@ -4,11 +4,13 @@ import ast
 import re
 import sys
 import tomllib
+from collections import Counter
 from importlib.metadata import packages_distributions
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from esabench.identity import shipped
 from esabench.report.tables import comparison
 from tests.helpers import ROOT
 
@@ -29,8 +31,8 @@ LAYERS = [
     {"pipeline"},
     {"ranking"},
     {"experiments"},
-    {"checker", "workbench"},
     {"report"},
+    {"checker", "workbench"},
     {"commands", "api"},
     {"cli"},
     {"__init__", "__main__"},
@@ -77,3 +79,15 @@ def test_every_library_that_is_imported_is_declared():
     owners = packages_distributions()
     assert "yaml" in libraries
     assert [name for name in libraries if not declared & set(map(canonicalize_name, owners[name]))] == []
+
+
+def test_no_class_name_exists_twice():
+    nodes = [node for file in SOURCE.rglob("*.py") for node in ast.walk(ast.parse(file.read_bytes()))]
+    names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
+    assert names["Job"] == 1 and [name for name, count in names.items() if count > 1] == []
+
+
+def test_the_files_that_keys_follow_exist():
+    """A file that has moved would otherwise drop out of the keys unnoticed."""
+    listed = [*shipped.DATA, *shipped.ALARMS, *shipped.POST, *shipped.METRICS]
+    assert [path for path in listed if not (SOURCE / path).exists()] == []

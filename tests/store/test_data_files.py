@@ -108,3 +108,26 @@ def test_a_large_file_is_read_once_until_it_changes():
     assert sources.content_hash(file) == first and sources._hash_of_large.cache_info().misses == before + 1
     file.write_bytes(bytes(1 << 22) + b"1")
     assert sources.content_hash(file) != first
+
+
+@pytest.mark.parametrize(
+    "files",
+    ["Path('lim').glob('*.txt')", "Path().rglob('?.txt')", "(Path('lim', n) for n in __import__('os').listdir('lim'))"],
+)
+def test_a_run_follows_a_folder_that_it_lists(files):
+    keys = plain_mission()
+    write_plug_in(f"max({files}).read_text()", at_fit="read()")
+    Path("lim").mkdir()
+    Path("lim/1.txt").write_text("10")
+    first = run(*keys)
+    esabench.run("global_std5", *keys)
+    assert first.metrics["detected_events"] == 1 and run(*keys).record["finished"] == first.record["finished"]
+    Path("lim/2.txt").write_text("1e9")
+    assert run(*keys).metrics["detected_events"] == 0
+
+
+def test_a_folder_of_the_plug_ins_own_logs_does_not_count():
+    keys = plain_mission()
+    write_plug_in("Path('logs', str(len(list(Path('logs').iterdir())))).mkdir() or 10", at_fit="read()")
+    Path("logs").mkdir()
+    assert run(*keys).record["late_code"] == {} and Path("logs/0").is_dir()

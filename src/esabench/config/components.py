@@ -5,16 +5,20 @@ import functools
 import inspect
 import itertools
 import logging
+import sys
 import textwrap
 import types
 import typing
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, TypeGuard
 
 from esabench.config.settings import check_kind
 from esabench.errors import EsabenchError, require, suggestion
 from esabench.identity.importing import import_current, note_files_in
+from esabench.identity.keys import Identity, code_of
+from esabench.identity.sources import PACKAGE, Reach, reach_of
 
 METHODS = {
     "model": ("fit", "score"),
@@ -137,6 +141,39 @@ def components_in(config: object) -> Iterator[Mapping[str, Any]]:
     if isinstance(config, Mapping | list):
         for value in config.values() if isinstance(config, Mapping) else config:
             yield from components_in(value)
+
+
+def identity_of(config: Any, seed: int | None) -> Identity:
+    """Return the identity of the component that a config builds."""
+    reach = Reach()
+    for part in components_in(config):
+        reach.add(reach_of_part(part))
+    settings = as_received(config, seed)
+    if settings != as_received(config, None):
+        seed = seed if any(part.get("seed") == seed for part in components_in(settings)) else None
+    else:
+        seed = settings.get("seed") if is_component(settings) else None
+    return Identity(settings, code_of(reach), seed, reach)
+
+
+def reach_of_part(part: Mapping[str, Any]) -> Reach:
+    """Return the code behind one `_target_`, with the files of the program that a `command` names."""
+    target = str(part["_target_"])
+    named = defined_in = target.rpartition(".")[0]
+    # Importing a built-in detector may import torch, which takes longer than finding a hundred finished runs.
+    if not (is_built_in(target) and PACKAGE.parent.joinpath(f"{named.replace('.', '/')}.py").is_file()):
+        defined_in = getattr(locate(target), "__module__", None) or ""
+    if not is_built_in(target) and getattr(sys.modules.get(named), "__spec__", None) is None:
+        raise EsabenchError(f"{target} has no source file; pass the object itself to esabench.run().")
+    reach = reach_of([defined_in] if is_built_in(target) else [named, defined_in])
+    command = part.get("command")
+    for word in command if isinstance(command, list) else []:
+        with suppress(OSError):  # A word may be too long for a path.
+            file = Path(str(word)).absolute()
+            if file.is_file():
+                reach.own[file.stem] = file
+                reach.add(reach_of([file.stem], [str(file.parent)]))
+    return reach
 
 
 def build(role: str, config: object, seed: int | None, device: str, key: str | None = None) -> Any:

@@ -203,3 +203,17 @@ def group_setting(config: Mapping[str, Any], key: str, kind: type[Group]) -> Gro
     for name, default in defaults.items():
         values[name] = type(default)(setting(config, f"{key}.{name}", type(default)))
     return kind(**values)
+
+
+class JobSettings:
+    """A job's settings, checked without touching the data."""
+
+    def __init__(self, config: dict[str, Any]) -> None:
+        self.config = config
+        self.location, self.resampling, self.split = Location.of(config), Resampling.of(config), Split.of(config)
+        self.post = post_settings(config)
+        self.seed, self.device, self.timeout = seed_setting(config), device_setting(config), timeout_setting(config)
+        self.results = path_setting(config, "paths.results")
+        self.metric_configs: dict[str, Any] = setting(config, "metrics.own", dict, optional=True) or {}
+        self.force = bool(setting(config, "force", bool, optional=True))
+        self.keep_model = bool(setting(config, "keep_model", bool, optional=True))

@@ -1,4 +1,4 @@
-"""Telling which of the files that a process opens are a plug-in's data."""
+"""Decides which of the files that a process opens are a plug-in's data."""
 
 import re
 import sys
@@ -9,32 +9,40 @@ from pathlib import Path
 from types import FrameType
 
 from esabench.identity.libraries import is_standard
-from esabench.identity.sources import PACKAGE
+from esabench.identity.sources import PACKAGE, is_hidden
 
 # Libraries read these formats in compiled code, which Python does not see. So a quoted name counts as a read.
 _QUOTED_FILE = re.compile(
     r"""["']([^"'\n]+\.(?:parquet|feather|arrow|orc|csv|h5|hdf5|nc|safetensors|onnx|pt|pth|ubj|cbm))["']"""
 )
-_OF_THE_SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/usr/share/zoneinfo")
-_caches: set[Path] = set()
+_SYSTEM_FOLDERS = ("/proc", "/sys", "/dev", "/etc", "/usr/share/zoneinfo")
+_stores: set[Path] = set()
 
 
-def note_cache(folder: Path) -> None:
-    """A plug-in's `load` reads from the cache what its `save` wrote, and that is no data of its own."""
-    _caches.add(folder.absolute())
+def note_store(folder: Path) -> None:
+    """Mark a cache or a results folder. What a plug-in's `load` finds there is not a data file of its own."""
+    _stores.add(folder.absolute())
+
+
+def may_hold_data(folder: Path) -> bool:
+    """Return False for the folders of the system, of this package, of caches and of results, and for hidden ones."""
+    stores = [store for store in _stores if not Path.cwd().is_relative_to(store)]
+    ignored = [*map(Path, _SYSTEM_FOLDERS), PACKAGE, *stores]
+    return not is_hidden(folder.name) and not any(map(folder.is_relative_to, ignored))
 
 
 def may_be_data(file: Path) -> bool:
-    if "__pycache__" in file.parts or any(map(file.is_relative_to, _OF_THE_SYSTEM)):
+    """Return False for folders, bytecode, the system's files and the cache's."""
+    if "__pycache__" in file.parts or any(map(file.is_relative_to, _SYSTEM_FOLDERS)):
         return False
-    is_cached = any(map(file.is_relative_to, _caches)) and (
+    is_cached = any(map(file.is_relative_to, _stores)) and (
         file.parent.name == "checkpoints" or any((folder / "entry.json").exists() for folder in file.parents)
     )
     return not is_cached and (file.is_file() or not file.exists())
 
 
 def is_called_by_plug_in(own_files: Container[Path]) -> bool:
-    """Return whether the caller of the audit hook, seen through any libraries, is the user's code and not ours."""
+    """Return whether the user's code opened the file, itself or through libraries. Only the audit hook calls this."""
     frame: FrameType | None = sys._getframe(2)
     while frame:
         file = frame.f_code.co_filename
@@ -43,7 +51,15 @@ def is_called_by_plug_in(own_files: Container[Path]) -> bool:
         if Path(file) in own_files or _is_users(file):
             return True
         frame = frame.f_back
-    return True  # A pool's thread that was handed a library's function, such as np.load.
+    return True  # Only libraries are on the stack, as when a plug-in gives np.load to a thread pool.
+
+
+def is_listed_by_plug_in(own_files: Container[Path]) -> bool:
+    """Return whether the user's code lists a folder itself. Libraries list many that bear on no result."""
+    frame: FrameType | None = sys._getframe(2)
+    while frame and str(frame.f_globals.get("__name__")).partition(".")[0] in ("os", "glob", "pathlib"):
+        frame = frame.f_back
+    return frame is not None and Path(frame.f_code.co_filename) in own_files
 
 
 @cache

@@ -1,6 +1,7 @@
 """Importing plug-ins as their files are now, and seeing which further files they load as they run.
 
-A notebook or a worker outlives an edit. If it kept the older module, that module's results would get the new key.
+A notebook or a worker keeps running while the user edits a file. If it kept the module from before the edit,
+that module's results would be stored under the key of the edited file.
 """
 
 import importlib
@@ -13,20 +14,24 @@ import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from types import CodeType, ModuleType
 
 from esabench.identity import data_files
 from esabench.identity.libraries import is_installed
-from esabench.identity.sources import PACKAGE, content_hash, reach_of
+from esabench.identity.sources import PACKAGE, content_hash, is_hidden, reach_of
 
 _EDITED_MEANWHILE = "edited while the job ran"
+_WATCHED_EVENTS = {"exec", "open", "os.rename", "os.mkdir", "os.listdir", "os.scandir", "sqlite3.connect"}
+_PATH_TYPES = str, bytes, os.PathLike
+_WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
 
 # The hashes that users' files had when this process imported them.
 _imported: dict[Path, str] = {}
 
 
-# What each plug-in that extends sys.path has added to it, the one imported last at the end.
+# The folders that each plug-in has added to sys.path, in the order in which the plug-ins were imported.
 _added_paths: dict[str, list[str]] = {}
 
 
@@ -37,14 +42,14 @@ def import_current(name: str) -> ModuleType:
     reach = reach_of([name])
     hashes = {file: content_hash(file) for file in reach.own.values()}
     if any(_imported.get(file, state) != state for file, state in hashes.items()):
-        _forget(list(_imported))  # Any other plug-in may hold on to the edited module too.
+        _unload(list(_imported))  # Any other plug-in may hold on to the edited module too.
     if reach.extends_path and (name not in sys.modules or list(_added_paths)[-1:] != [name]):
         return _import_with_own_path(name, list(hashes))
     unseen = [file for file in hashes if file not in _imported]
     if unseen:
         for module in reach.own:
             sys.modules.pop(module, None)
-        _forget(unseen)
+        _unload(unseen)
         _imported.update(hashes)
     return _import_and_note(name)
 
@@ -59,8 +64,8 @@ def _import_and_note(name: str) -> ModuleType:
 
 
 def _import_with_own_path(name: str, files: list[Path]) -> ModuleType:
-    """Two wrapped repositories may each have a `utils`. So what other plug-ins have added and loaded is put aside."""
-    _forget({*_imported, *_loaded_by_plug_ins, *files})
+    """Import a plug-in without other plug-ins' modules and sys.path entries, since each may have its own `utils`."""
+    _unload({*_imported, *_loaded_by_plug_ins, *files})
     sys.path[:] = plain_path()
     _added_paths.pop(name, None)
     before, others = list(sys.path), [path for paths in _added_paths.values() for path in paths]
@@ -77,7 +82,7 @@ def plain_path() -> list[str]:
     return [path for path in sys.path if path not in added]
 
 
-def _forget(files: Collection[Path]) -> None:
+def _unload(files: Collection[Path]) -> None:
     """Make the next import of these files read them."""
     paths = {str(file) for file in files}
     for name, module in list(sys.modules.items()):
@@ -92,7 +97,7 @@ def _forget(files: Collection[Path]) -> None:
 
 @contextmanager
 def importing_first_from(folder: Path) -> Iterator[None]:
-    """Inside the block, a folder's modules stand in for any others of their names. It is only read."""
+    """Inside the block, import from a temporary copy of `folder` before any other place."""
     with tempfile.TemporaryDirectory(prefix="esabench-source-") as temporary:
         if folder.is_dir():
             shutil.copytree(folder, temporary, dirs_exist_ok=True)
@@ -102,7 +107,7 @@ def importing_first_from(folder: Path) -> Iterator[None]:
             yield
         finally:
             sys.path.remove(temporary)
-            _forget(files)
+            _unload(files)
 
 
 def is_unchanged(files: Mapping[str, str]) -> bool:
@@ -120,16 +125,18 @@ class LateCode:
 
     known: Mapping[Path, str]
     """The files that the keys cover, with their hashes."""
-    counts_reading: bool = False
-    """Whether a Python file counts as soon as it is opened, since the plug-in may hand its text to `exec`."""
-    sees_loading: bool = True
-    """False if the job has no code of the user's, and so loads none of their files by itself."""
+    executes_text: bool = False
+    """Whether the plug-in calls `exec`. Every Python file that it opens then counts as executed."""
+    has_own_code: bool = True
+    """False if the job runs none of the user's code. Only the files that its settings name count then."""
     _files: dict[str, str] = field(default_factory=dict)
     _executed: list[tuple[Path, float]] = field(default_factory=list)
     _read: dict[Path, float | None] = field(default_factory=dict)
     """When each data file had last been modified as it was first opened. None if it was missing."""
     _named: dict[Path, float | None] = field(default_factory=dict)
-    """The same for the files that a setting or the source names. One that changes is the plug-in's own output."""
+    """The same for files named in a setting or in the source. If one changes, the plug-in wrote it: it is no input."""
+    _listed: dict[Path, str] = field(default_factory=dict)
+    """The hash of the names in each folder that the plug-in has listed, as they were then."""
     _written: set[Path] = field(default_factory=set)
     _folder: Path = field(default_factory=Path.cwd)
     _began: float = field(default_factory=time.time)
@@ -142,6 +149,10 @@ class LateCode:
         if file.absolute() not in self._read:
             self._read[file.absolute()] = _modified(file)
 
+    def note_listing(self, folder: Path) -> None:
+        if folder.absolute() not in self._listed:
+            self._listed[folder.absolute()] = content_hash(folder)
+
     def note_naming(self, file: Path) -> None:
         self._named.setdefault(file.absolute(), _modified(file))
 
@@ -153,7 +164,7 @@ class LateCode:
         self._files.update(files)
 
     def files(self) -> dict[str, str]:
-        """Return the hash of each such file so far, by its path."""
+        """Return the hash of each file that the job has loaded so far, by its path."""
         for file, modified in list(self._executed):
             if file.is_relative_to(PACKAGE) or is_installed(file):
                 continue
@@ -170,7 +181,7 @@ class LateCode:
         return self._files | self._data()
 
     def _data(self) -> dict[str, str]:
-        """A file in the working directory goes by its relative path, so that a copy of a project follows its own."""
+        """Return the hash of each data file that the plug-in has read, and of each folder that it has listed."""
         found = {}
         named = {file: modified for file, modified in self._named.items() if _modified(file) == modified}
         for file, modified in (named | self._read).items():
@@ -180,9 +191,17 @@ class LateCode:
             if is_new and (not file.exists() or file.is_relative_to(tempfile.gettempdir())):
                 continue  # A scratch file that a program or compiled code has written.
             if data_files.may_be_data(file) and not is_installed(file):
-                name = str(file.relative_to(self._folder) if file.is_relative_to(self._folder) else file)
-                found[name] = content_hash(file) if _modified(file) == modified else _EDITED_MEANWHILE
+                found[self._name(file)] = content_hash(file) if _modified(file) == modified else _EDITED_MEANWHILE
+        # A folder in which the job writes holds its output, such as logs, and every job would change its names.
+        outputs = {file.parent for file in list(self._written) if not is_hidden(file.name)}
+        for folder, state in list(self._listed.items()):
+            if folder not in outputs and data_files.may_hold_data(folder) and not is_installed(folder):
+                found[self._name(folder)] = state
         return found
+
+    def _name(self, file: Path) -> str:
+        """A file in the working directory goes by its relative path, so that a copy of a project checks its own."""
+        return str(file.relative_to(self._folder) if file.is_relative_to(self._folder) else file)
 
 
 def _modified(file: Path) -> float | None:
@@ -198,27 +217,26 @@ _loaded_by_plug_ins: set[Path] = set()
 
 
 @contextmanager
-def watching(known: Mapping[Path, str], counts_reading: bool = False) -> Iterator[LateCode]:
+def watching(known: Mapping[Path, str], executes_text: bool = False) -> Iterator[LateCode]:
     """Yield the record of what a job loads, given the user's files that it is known to use.
 
-    A module that is loaded already would not be seen to load. So if plug-ins have loaded any beyond those files,
-    all are forgotten first; unless the job before had the same code, and so has seen them. A module may also hold on
-    to data that it has read, so it is always imported anew after that.
+    Python does not execute an imported module again, so the record would miss it. Plug-ins' modules are therefore
+    unloaded first. That is skipped if the previous job had the same code and read no data file: its record is reused.
     """
     global _previous
-    late = LateCode(known, counts_reading, sees_loading=bool(known))
-    if not known:  # Only a setting can name a file then, as where a library's class takes its weights.
+    late = LateCode(known, executes_text, has_own_code=bool(known))
+    if not known:  # Then only a setting can name a file, such as the weights of a library's class.
         with _reporting_to(late):
             yield late
         return
     for source in known:
         for file in data_files.quoted_in(source):
             late.note_naming(file)
-    earlier = _previous.files() if _previous and _previous.known == known else None
-    if earlier is not None and all(file.endswith(".py") for file in earlier) and is_unchanged(earlier):
-        late.inherit(earlier)
-    elif counts_reading or _loaded_by_plug_ins - set(known):
-        _forget(_loaded_by_plug_ins | set(known))
+    previous = _previous.files() if _previous and _previous.known == known else None
+    if previous is not None and all(file.endswith(".py") for file in previous) and is_unchanged(previous):
+        late.inherit(previous)
+    elif executes_text or _loaded_by_plug_ins - set(known):
+        _unload(_loaded_by_plug_ins | set(known))
         _loaded_by_plug_ins.clear()
     _previous = late
     with _reporting_to(late):
@@ -234,12 +252,12 @@ def note_files_in(settings: object) -> None:
 
 def files_written() -> dict[Path, float | None]:
     """Return each file that the running job has written so far, with the time of its last change."""
-    return {file: _modified(file) for file in list(_watching._written)} if _watching else {}
+    return {file: _modified(file) for file in list(_watching._written) if not file.is_dir()} if _watching else {}
 
 
 @contextmanager
 def _noting_imports() -> Iterator[None]:
-    """Take note of what a plug-in loads when it is imported before its job, as it is to check its settings."""
+    """Note what a plug-in loads when it is imported outside a job, as happens when its settings are checked."""
     if _watching:
         yield
         return
@@ -252,7 +270,7 @@ def _noting_imports() -> Iterator[None]:
 @contextmanager
 def _reporting_to(late: LateCode) -> Iterator[LateCode]:
     global _watching
-    _install_hook()
+    _install_hook_once()
     outer, _watching = _watching, late
     try:
         yield late
@@ -261,31 +279,31 @@ def _reporting_to(late: LateCode) -> Iterator[LateCode]:
         _loaded_by_plug_ins.update(late.known, map(Path, late.files()))
 
 
-_has_hook = False
+@cache
+def _install_hook_once() -> None:
+    sys.addaudithook(_audit)
 
 
-def _install_hook() -> None:
-    """Python reports to audit hooks each piece of code that it executes, and each file that it opens."""
-    global _has_hook
-
-    def hook(event: str, arguments: tuple[object, ...]) -> None:
-        late = _watching
-        if late is None or event not in ("exec", "open", "os.rename", "sqlite3.connect"):
-            return
-        subject = arguments[1 if event == "os.rename" else 0]
-        if isinstance(subject, CodeType) and late.sees_loading:
-            late.note_execution(subject.co_filename)
-        if not isinstance(subject, str | bytes | os.PathLike):
-            return
-        file, flags = os.fsdecode(subject), arguments[2] if event == "open" else 0
-        if event == "os.rename" or (isinstance(flags, int) and flags & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC)):
-            late.note_writing(Path(file))
-        elif file.endswith(".py"):
-            if late.counts_reading:
-                late.note_execution(file)
-        elif late.sees_loading and data_files.is_called_by_plug_in(late.known):
-            late.note_reading(Path(file))
-
-    if not _has_hook:
-        sys.addaudithook(hook)
-        _has_hook = True
+def _audit(event: str, arguments: tuple[object, ...]) -> None:
+    """Python calls this whenever it executes code, opens a file or lists a folder."""
+    late = _watching
+    if late is None or event not in _WATCHED_EVENTS:
+        return
+    if event in ("os.listdir", "os.scandir"):
+        folder = arguments[0] or "."
+        if late.has_own_code and isinstance(folder, _PATH_TYPES) and data_files.is_listed_by_plug_in(late.known):
+            late.note_listing(Path(os.fsdecode(folder)))
+        return
+    subject = arguments[1 if event == "os.rename" else 0]
+    if isinstance(subject, CodeType) and late.has_own_code:
+        late.note_execution(subject.co_filename)
+    if not isinstance(subject, _PATH_TYPES):
+        return
+    file, flags = os.fsdecode(subject), arguments[2] if event == "open" else 0
+    if event in ("os.rename", "os.mkdir") or (isinstance(flags, int) and flags & _WRITING):
+        late.note_writing(Path(file))
+    elif file.endswith(".py"):
+        if late.executes_text:
+            late.note_execution(file)
+    elif late.has_own_code and data_files.is_called_by_plug_in(late.known):
+        late.note_reading(Path(file))

@@ -1,27 +1,22 @@
-"""What a result belongs to. Every key is made here.
+"""The identity of a component, and the keys of cache entries and studies. The keys of runs are in job.py.
 
 A component's identity is its settings at every depth, with the seed as each part received it, and its code: the
 user's own files, esabench's files, and the versions of the libraries that those import.
 """
 
 import hashlib
-import sys
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from esabench.config import components
-from esabench.config.settings import Resampling, Split
 from esabench.data.alarms import Alarms
-from esabench.data.resample import Grid
-from esabench.errors import EsabenchError
 from esabench.files import digest, slug
 from esabench.identity import shipped
+from esabench.identity.key_fields import key_text
 from esabench.identity.objects import describe
 from esabench.identity.sources import PACKAGE, Reach, content_hash, reach_of
 
@@ -29,18 +24,20 @@ Code = dict[str, str]
 """The state of each piece of code by its name: a hash for `mine.py`, a version for `numpy`, and a revision for
 `esabench/detectors/hbos.py`."""
 
-_LAYOUT = 1  # Of a cached grid's files.
+_GRID_FORMAT = 1
 
 
 @dataclass(frozen=True)
 class Identity:
+    """The settings and the code of a model, a threshold, a metric or a reader."""
+
     settings: Any
     code: Code = field(default_factory=dict)
     seed: int | None = None
     """The seed, if it makes a difference to the component."""
     reach: Reach = field(default_factory=Reach)
-    homes: tuple[str, ...] = ()
-    """The modules that define an object's classes. Their files do not count, since the object is as it was loaded."""
+    defining_modules: tuple[str, ...] = ()
+    """The modules that define an object's classes. Their files are saved with the run, but are in no key."""
 
     @property
     def own_files(self) -> dict[Path, str]:
@@ -49,58 +46,41 @@ class Identity:
 
     @property
     def source_files(self) -> dict[str, Path]:
-        """The user's files behind it, by their paths from the top of their packages."""
-        return _own_files_by_name(self.reach) | _own_files_by_name(reach_of(self.homes))
+        """The user's files that the component uses, by their paths from the top of their packages."""
+        return _own_files_by_name(self.reach) | _own_files_by_name(reach_of(self.defining_modules))
 
     @property
     def content(self) -> list[Any]:
-        """What goes into a key."""
+        """The settings and the code, as they go into a key."""
         return [self.settings, _beyond_first_revision(self.code)]
 
-
-def of_config(config: Any, seed: int | None) -> Identity:
-    """Return the identity of the component that a config builds."""
-    reach = Reach()
-    for part in components.components_in(config):
-        reach.add(reach_of_part(part))
-    settings = components.as_received(config, seed)
-    if settings != components.as_received(config, None):
-        seed = seed if any(part.get("seed") == seed for part in components.components_in(settings)) else None
-    else:
-        seed = settings.get("seed") if components.is_component(settings) else None
-    return Identity(settings, _code(reach), seed, reach)
+    @property
+    def content_without_libraries(self) -> list[Any]:
+        settings, code = self.content
+        return [settings, {name: state for name, state in code.items() if name not in self.reach.libraries}]
 
 
-def reach_of_part(part: Mapping[str, Any]) -> Reach:
-    """Return the code behind one `_target_`, with the files of the program that a `command` names."""
-    target = str(part["_target_"])
-    named = defined_in = target.rpartition(".")[0]
-    # Importing a built-in detector may import torch, which takes longer than finding a hundred finished runs.
-    if not (components.is_built_in(target) and PACKAGE.parent.joinpath(f"{named.replace('.', '/')}.py").is_file()):
-        defined_in = getattr(components.locate(target), "__module__", None) or ""
-    if not components.is_built_in(target) and getattr(sys.modules.get(named), "__spec__", None) is None:
-        raise EsabenchError(f"{target} has no source file; pass the object itself to esabench.run().")
-    reach = reach_of([defined_in] if components.is_built_in(target) else [named, defined_in])
-    command = part.get("command")
-    for word in command if isinstance(command, list) else []:
-        with suppress(OSError):  # A word may be too long for a path.
-            file = Path(str(word)).absolute()
-            if file.is_file():
-                reach.own[file.stem] = file
-                reach.add(reach_of([file.stem], [str(file.parent)]))
-    return reach
+def of_config(config: Any, seed: int | None) -> Identity:  # TEMPORARY
+    from esabench.config.components import identity_of
+
+    return identity_of(config, seed)
 
 
-def of_object(component: object) -> Identity:
-    """Return the identity of a component that exists already. It serves the ranking; no cache can rely on it."""
+def identity_of_object(component: object) -> Identity:
+    """Return the identity of a Python object. It tells runs apart in a ranking, but is too weak for a cache's key."""
     description = describe(component)
     reach = reach_of(description.modules)
     return Identity(
-        description.settings, _code(reach) | description.in_memory, description.seed, reach, tuple(description.homes)
+        description.settings,
+        code_of(reach) | description.in_memory,
+        description.seed,
+        reach,
+        tuple(description.defining_modules),
     )
 
 
-def _code(reach: Reach) -> Code:
+def code_of(reach: Reach) -> Code:
+    """Return the state of each file and library that a component imports."""
     return own_code(reach) | _shipped_code(sorted(reach.shipped)) | reach.libraries
 
 
@@ -129,27 +109,28 @@ def stage_code(stage: tuple[str, ...]) -> Code:
 
 
 def _beyond_first_revision(code: Code) -> Code:
-    """A file in its first revision adds nothing to a key, so that a release may split, rename or add files."""
+    """Drop esabench's files that are in their first revision, so that splitting or adding files changes no key."""
     return {name: state for name, state in code.items() if state != shipped.FIRST_REVISION}
 
 
-def _key(*parts: Any, code: Code) -> str:
+def key_with_code(*parts: Any, code: Code) -> str:
+    """Return the key of some JSON values and of the code that works on them."""
     changed = _beyond_first_revision(code)
     return digest(*parts, changed) if changed else digest(*parts)
 
 
 def differences(old: Code, new: Code) -> list[str]:
-    """Return the names of the pieces that both use, and that are not the same in both."""
+    """Return the files and libraries that `old` and `new` both list, but in different states."""
     return [name for name in new if name in old and old[name] != new[name]]
 
 
-def survey_key(fingerprint: str, ways: Sequence[object]) -> str:
-    """Return the key of a mission's survey. `ways` are the choices with which it was made."""
-    return _key(_LAYOUT, fingerprint, ways, code=stage_code(shipped.DATA))
+def survey_key(fingerprint: str, settings: Sequence[object]) -> str:
+    """Return the key of a mission's survey, from the settings that the survey depends on."""
+    return key_with_code(_GRID_FORMAT, fingerprint, settings, code=stage_code(shipped.DATA))
 
 
 def corrected(fingerprint: str, changes: Mapping[str, object]) -> str:
-    """Return a mission's fingerprint with what is done to each channel's values. With nothing, it is unchanged."""
+    """Return a mission's fingerprint combined with the corrections to its channels, if there are any."""
     return digest(fingerprint, changes) if changes else fingerprint
 
 
@@ -158,17 +139,18 @@ def causal(fingerprint: str) -> str:
     return digest(fingerprint, "no shared row")
 
 
-def column_name(fingerprint: str, settings: Resampling, column: str) -> str:
+def column_name(fingerprint: str, resampling: Any, column: str) -> str:
     """Return the name of a resampled column's cache entry. It does not depend on the other columns."""
-    own = replace(settings, monotonic=(column,) if column in settings.monotonic else ())
-    return f"{slug(column)}-{_key(_LAYOUT, fingerprint, own, column, code=stage_code(shipped.DATA))}"
+    settings = key_text("Resampling", resampling, monotonic=(column,) if column in resampling.monotonic else ())
+    return f"{slug(column)}-{key_with_code(_GRID_FORMAT, fingerprint, settings, column, code=stage_code(shipped.DATA))}"
 
 
 def data_key(
-    fingerprint: str, settings: Resampling, split: Split, channels: Sequence[str], telecommands: Sequence[str]
+    fingerprint: str, resampling: object, split: object, channels: Sequence[str], telecommands: Sequence[str]
 ) -> str:
     """Return the key of everything that a detector sees."""
-    return _key(_LAYOUT, fingerprint, settings, split, (channels, telecommands), code=stage_code(shipped.DATA))
+    settings = key_text("Resampling", resampling), key_text("Split", split)
+    return key_with_code(_GRID_FORMAT, fingerprint, *settings, (channels, telecommands), code=stage_code(shipped.DATA))
 
 
 def without_held_out(data: str, share: float) -> str:
@@ -189,11 +171,11 @@ class StageNames:
 def stage_names(
     data: str, model: Identity, threshold: Identity, scoring_settings: Sequence[str], titles: tuple[str, str]
 ) -> StageNames:
-    """`titles` are the names of the model's and the threshold's class, for a person who looks into the cache."""
+    """Return a job's entry names. They begin with `titles`, the class names of the model and the threshold."""
     for_fitting = {name: value for name, value in model.settings.items() if name not in scoring_settings}
     model_key = digest(data, replace(model, settings=for_fitting).content)
     scores_key = digest(data, model.content)
-    alarms_key = _key(scores_key, threshold.content, code=stage_code(shipped.ALARMS))
+    alarms_key = key_with_code(scores_key, threshold.content, code=stage_code(shipped.ALARMS))
     model_title, threshold_title = map(slug, titles)
     return StageNames(
         f"{model_title}-{model_key}",
@@ -203,35 +185,8 @@ def stage_names(
     )
 
 
-def run_key(data: str, parts: Sequence[Identity], settings: Sequence[object], code: Code) -> str:
-    """Return a run's key, from its data's key, its components, its other settings and its other stages' code."""
-    return _key(data, [part.content for part in parts], settings, code=code)
-
-
-def comparable_key(
-    fingerprint: str,
-    settings: Resampling,
-    grid: Grid,
-    scored: Sequence[str],
-    scoring: object,
-    own_metrics: Mapping[str, Identity],
-    edge_rules: Sequence[str] = (),
-) -> str:
-    """Return the key that runs must share to be ranked together: the same test rows, judged by the same code."""
-    parts = [fingerprint, settings, grid, scored, scoring, *edge_rules]
-    if own_metrics:
-        parts.append({name: [metric.settings, _without_libraries(metric)] for name, metric in own_metrics.items()})
-    return _key(*parts, code=stage_code(shipped.DATA) | stage_code(shipped.METRICS))
-
-
-def _without_libraries(identity: Identity) -> Code:
-    """An upgrade of NumPy computes runs again, but should not split a ranking in two."""
-    code = _beyond_first_revision(identity.code)
-    return {name: state for name, state in code.items() if name not in identity.reach.libraries}
-
-
 def output_key(alarms: Alarms, scores: np.ndarray | None) -> str:
-    """Return the key of what a detector put out. It tells apart runs whose difference nothing else shows."""
+    """Return a hash of alarms and scores. It tells apart runs of objects, whose keys may be equal."""
     arrays = [ends for own in alarms.by_channel.values() for ends in (own.starts, own.ends)]
     if scores is not None:
         arrays.append(scores.ravel("K"))
@@ -240,24 +195,17 @@ def output_key(alarms: Alarms, scores: np.ndarray | None) -> str:
 
 
 def scores_checksum(scores: np.ndarray) -> int:
-    """Return a number by which a run knows its scores again."""
+    """Return the checksum that a run records of its scores."""
     return zlib.crc32(scores.ravel("K").data)
 
 
-def late_key(files: Mapping[str, str]) -> str:
-    """Return the key of the files that a job loaded although no import statement names them."""
-    return digest(files)
-
-
 def study_key(run: str, space: Mapping[str, object], seed: int, seeds: Sequence[int] = ()) -> str:
-    """Return a study's key, from that of the run with the detector's own settings. `seeds` are the detector's."""
-    if seeds:
-        return digest(run, space, seed, seeds)
-    return digest(run, space, seed)
+    """Return a study's key. `run` is the untuned detector's run key, `seed` the search's and `seeds` the detector's."""
+    return digest(run, space, seed, seeds) if seeds else digest(run, space, seed)
 
 
 def series_key(path: str, collection: str, name: str) -> str:
-    """Return the key of a series' place in the cache."""
+    """Return the key in the name of a series' cache entry."""
     return digest(path, collection, name)
 
 

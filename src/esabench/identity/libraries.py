@@ -1,4 +1,4 @@
-"""Telling an installed library, which is known by its version, from the user's own code, which is known by its text."""
+"""Tells installed libraries from the user's own code. Keys hold a library's version, but a hash of own code."""
 
 import json
 import re
@@ -16,14 +16,15 @@ _NUMERICAL = {"numpy", "scipy", "scikit-learn", "torch", "numba", "pandas"}
 
 
 def is_standard(file: Path) -> bool:
+    """Return whether a file belongs to Python's standard library."""
     return not _INSTALL_FOLDERS & set(file.parts) and file.resolve().is_relative_to(_STANDARD_LIBRARY)
 
 
 @cache
 def versions_of(top_name: str, folder: Path) -> dict[str, str]:
-    """Return the version of the library that put a top-level module in a folder, and of those that it computes with.
+    """Return the versions of the library that installed the module `top_name`, and of its numerical dependencies.
 
-    It is empty if no library did: the module is then the user's own, wherever it lies.
+    The result is empty if no library installed it. The module then counts as the user's own.
     """
     found = {}
     for distribution in _owners(top_name, folder):
@@ -32,7 +33,7 @@ def versions_of(top_name: str, folder: Path) -> dict[str, str]:
         if ("dir_info" in origin or "vcs_info" in origin) and not is_conda:
             return {}  # Installed from a folder or a repository, whose code changes while its version stays.
         metadata = distribution.metadata
-        archive = origin.get("archive_info", {}).get("hash", "")  # The same holds for a wheel that was built by hand.
+        archive = origin.get("archive_info", {}).get("hash", "")  # Tells apart hand-built wheels of one version.
         found[metadata["Name"].lower()] = f"{metadata['Version']} {archive[:19]}".strip()
         for requirement in metadata.get_all("Requires-Dist", []):
             name = re.split(r"[^\w.-]", requirement)[0].lower()

@@ -17,7 +17,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from esabench.config.components import class_name
 from esabench.console import warn
 from esabench.identity.libraries import is_installed
 from esabench.identity.sources import PACKAGE
@@ -35,9 +34,9 @@ class Description:
     modules: set[str] = dataclasses.field(default_factory=set)
     """The modules that its classes and functions come from or refer to."""
     in_memory: dict[str, str] = dataclasses.field(default_factory=dict)
-    """A hash of each class and function of the user's, as it is loaded. That of a notebook has no file."""
-    homes: set[str] = dataclasses.field(default_factory=set)
-    """The modules in which those are defined."""
+    """A hash of the bytecode of each of the user's classes and functions, which in a notebook have no file."""
+    defining_modules: set[str] = dataclasses.field(default_factory=set)
+    """The modules that define the classes and functions of `in_memory`."""
 
 
 def describe(component: object) -> Description:
@@ -56,11 +55,14 @@ def _settings(component: object, description: Description, depth: int) -> dict[s
             description.seed = int(value)
             del arguments[name]
     settings = {name: _plain(value, description, depth + 1) for name, value in arguments.items()}
-    return {"object": class_name(component), **settings}
+    return {"object": _full_name(type(component)), **settings}
 
 
 def arguments_of(component: object) -> dict[str, object]:
-    """Return the constructor's arguments, from the attributes of their names. If one has none, all attributes."""
+    """Return the constructor's arguments, read from the attributes of the same names.
+
+    If an argument has no such attribute, return all attributes instead.
+    """
     attributes = getattr(component, "__dict__", {})
     try:
         names = list(inspect.signature(type(component)).parameters)
@@ -82,7 +84,7 @@ _seen: dict[int, tuple[weakref.ref, list[str]]] = {}
 
 
 def _first_attributes(component: object) -> list[str]:
-    """An object may be run again after it was fitted, and what `fit` has added is no setting."""
+    """Return the attributes that an object had when it was first described, without those that `fit` added since."""
     reference, names = _seen.get(id(component), (None, []))
     if reference is None or reference() is not component:
         names = list(getattr(component, "__dict__", {}))
@@ -98,7 +100,7 @@ def _plain(value: object, description: Description, depth: int) -> Any:
     if type(value) in _PLAIN:
         return value
     if depth > _DEEPEST:
-        return class_name(value)
+        return _full_name(type(value))
     if isinstance(value, Mapping):
         return {str(key): _plain(item, description, depth + 1) for key, item in value.items()}
     if isinstance(value, set | frozenset):
@@ -109,16 +111,20 @@ def _plain(value: object, description: Description, depth: int) -> Any:
         return _plain([value.func, value.args, value.keywords], description, depth)
     if isinstance(value, FunctionType | type):
         _note_code(value, description)
-        name = f"{value.__module__}.{value.__qualname__}"
+        name = _full_name(value)
         # All lambdas of a scope share one name, and so do the functions that one function makes.
         return f"{name} {_hash(_texts(value))[:6]}" if "<" in name and isinstance(value, FunctionType) else name
     if isinstance(value, np.ndarray | pd.Series | pd.DataFrame | pd.Index) or hasattr(value, "detach"):
         return _array(value)
     if not getattr(value, "__dict__", None) or isinstance(value, Enum | ModuleType):
-        return class_name(value) if " at 0x" in repr(value) else str(value)
+        return _full_name(type(value)) if " at 0x" in repr(value) else str(value)
     if type(value).__module__.startswith("torch.nn."):  # Its layers are not its constructor's arguments.
         return " ".join(repr(value).split())
     return _settings(value, description, depth)
+
+
+def _full_name(definition: type | FunctionType) -> str:
+    return f"{definition.__module__}.{definition.__qualname__}"
 
 
 def _array(value: Any) -> str:
@@ -128,14 +134,14 @@ def _array(value: Any) -> str:
 
 
 def _note_code(definition: type | FunctionType, description: Description) -> None:
-    """Note a class with its bases, or a function, and whatever of the user's they refer to."""
-    name = f"{definition.__module__}.{definition.__qualname__}"
+    """Add a class with its bases, or a function, to the description, with the user's code that they refer to."""
+    name = _full_name(definition)
     if definition.__module__ in sys.modules and not _is_users(definition.__module__):
         description.modules.add(definition.__module__)
         return
     if name in description.in_memory:
         return
-    description.homes.add(definition.__module__)
+    description.defining_modules.add(definition.__module__)
     functions = _functions_in(definition)
     if isinstance(definition, type) or "<" not in name:  # A nameless function's hash is among the settings.
         constants = [f"{key}={value!r}" for key, value in vars(definition).items() if _is_constant(key, value)]
@@ -200,7 +206,7 @@ def _referred(function: FunctionType) -> dict[str, object]:
 def _texts(function: FunctionType) -> list[str]:
     """Return what a function does, without its place in a file: its bytecode, and the values that it reads."""
     values = _referred(function) | (function.__kwdefaults__ or {}) | {"defaults": function.__defaults__}
-    # A list that it appends to is its log, and no setting.
+    # A function that appends to a list is taken to log into it, so lists do not count then.
     keeps_a_log = any("append" in code.co_names for code in _codes(function.__code__))
     texts = []
     for name, value in values.items():

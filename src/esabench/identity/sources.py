@@ -12,11 +12,12 @@ from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
 import esabench
+from esabench.files import digest
 from esabench.identity.libraries import is_standard, versions_of
 
 PACKAGE = Path(esabench.__file__).parent
 
-# Of esabench itself, the parts that a detector computes with. Only the libraries of the first four count.
+# The parts of esabench whose imports are followed. Libraries count only where a part in _COMPUTING imports them.
 _COMPUTING = ("detectors", "thresholds", "post", "metrics")
 _FOLLOWED = (*_COMPUTING, "intervals", "data.standardize", "data.formats.official")
 _IMPORT_FUNCTIONS = ("import_module", "__import__")
@@ -29,6 +30,8 @@ IMPORTED_BY_SHIPPED: set[Path] = set()
 
 @dataclass
 class Reach:
+    """All code that some modules import, directly or not."""
+
     own: dict[str, Path] = field(default_factory=dict)
     """The user's files, by module name."""
     shipped: set[str] = field(default_factory=set)
@@ -38,7 +41,7 @@ class Reach:
     may_load_more: bool = False
     """Whether the user's code calls a function that loads other code."""
     executes_text: bool = False
-    """Whether that function is `exec`."""
+    """Whether the user's code calls `exec`."""
     extends_path: bool = False
     """Whether the user's code mentions sys.path."""
 
@@ -54,15 +57,20 @@ class Reach:
 @dataclass(frozen=True)
 class _Imports:
     names: list[str]
-    """Each is a module, or something inside one."""
+    """Dotted names of modules, or of things inside them."""
     calls: frozenset[str] = frozenset()
     """The last part of each name that it calls."""
     mentions_path: bool = False
 
 
 def content_hash(file: Path) -> str:
-    """Return a short hash of a file, or `missing`. Line ends do not count, since git may change them."""
+    """Return a short hash of a file or of the names in a folder, or `missing`.
+
+    Line ends do not count, since git may change them.
+    """
     try:
+        if file.is_dir():
+            return digest(sorted(each.name for each in file.iterdir() if not is_hidden(each.name)))[:16]
         stat = file.stat()
         if stat.st_size >= _LARGE:
             return _hash_of_large(file.absolute(), (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
@@ -71,9 +79,13 @@ def content_hash(file: Path) -> str:
         return "missing"
 
 
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name == "__pycache__"
+
+
 @cache
 def _hash_of_large(file: Path, state: tuple[int, ...]) -> str:
-    """A process reads a large file once, for as long as its `state` stays the same."""
+    """`state` is only part of the cache's key, so that a file is read again after it has changed."""
     with file.open("rb") as content:
         return hashlib.file_digest(content, "sha256").hexdigest()[:16]
 
@@ -150,7 +162,7 @@ def _shipped_reach(name: str) -> Reach:
 
 
 def _shipped_module(name: str) -> tuple[str, Path | None]:
-    """Return the module of esabench that a dotted name lies in, and its file if it is one that is followed."""
+    """Return the module of esabench that holds a dotted name, and its file. The file is None outside _FOLLOWED."""
     parts = name.split(".")[1:]
     if parts and parts[0] in esabench.HOMES:
         parts = esabench.HOMES[parts[0]].split(".")

@@ -1,62 +1,65 @@
 """One job, from its data to its stored run."""
 
 import traceback
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from weakref import WeakKeyDictionary
 
 from esabench.config.components import show_logs_of
-from esabench.console import note, recording, warn_again
+from esabench.console import note, recording, warn, warn_again
+from esabench.dataset.dataset import Dataset
 from esabench.errors import EsabenchError
 from esabench.identity.importing import LateCode, watching
+from esabench.identity.provenance import Provenance
 from esabench.locks import locked
-from esabench.pipeline.changes import why_again
-from esabench.pipeline.detect import fit, post_process, raise_alarms, score
+from esabench.pipeline.cached_detection import detect_with_cache
 from esabench.pipeline.evaluate import evaluate_detection
 from esabench.pipeline.job import Job
-from esabench.pipeline.provenance import Provenance
 from esabench.pipeline.resources import devices
-from esabench.pipeline.run_warnings import opening_data, warn_if_fitted_on_cpu
-from esabench.pipeline.saving import Failure, Origins, describe_failure, save_failure, save_run
+from esabench.pipeline.saving import DetectorExtras, Failure, describe_failure, save_failure, save_run
 from esabench.store.runs import StoredRun, note_request
+
+_dataset_warnings: WeakKeyDictionary[Dataset, dict[str, None]] = WeakKeyDictionary()
 
 
 def run_job(job: Job, device: str, late: LateCode, warnings: list[str]) -> StoredRun:
-    """Compute a job's run. Each stage takes its output from the store if it is there. `warnings` grows meanwhile."""
+    """Compute and store a job's run, using cached stages. `warnings` is the list into which the caller records."""
     detector, metrics = job.detector_on(device), job.build_metrics()
-    store, provenance = job.store_for(detector, late), Provenance.of(job)
+    cache, provenance = job.store_for(detector, late), Provenance.of(job.identity, job.command)
 
-    with opening_data(job):
+    with _repeating_dataset_warnings(job):
         train, test = job.dataset.load_telemetry()
-    fitted = fit(detector, train, store, is_wanted=job.keeps_model, probes=True)
-    scores = score(fitted, test, store)
-    warn_if_fitted_on_cpu(job, scores.test.fit.device)
-    detection = raise_alarms(fitted, scores, test, store)
-    detection = post_process(fitted, detection, test)
+    keep_model = job.store.keeps_model
+    detection, scores = detect_with_cache(detector, train, test, cache, keep_model, probe=True)
+    _warn_if_fitted_on_cpu(job, scores.fit.device)
     assessment = evaluate_detection(job.dataset, job.evaluation, detection, metrics)
-    return save_run(job, detection, assessment, late.files(), Origins(provenance, fitted, scores.test), warnings)
+    extras = DetectorExtras(provenance, scores, cache, detector if keep_model else None)
+    return save_run(job, detection, assessment, late.files(), extras, warnings)
 
 
 def hand_back(job: Job, run: StoredRun) -> StoredRun:
     """Return a job's stored run, after printing its warnings and noting that it was asked for."""
     warn_again(run.record.warnings)
-    warn_if_fitted_on_cpu(job, run.record.device)
-    return note_request(run, job.code)
+    _warn_if_fitted_on_cpu(job, run.record.device)
+    return note_request(run, job.identity.detector_code)
 
 
 def find_or_run(job: Job) -> StoredRun:
     """Return the job's finished run, which is computed unless it is stored. A failure is stored, and then raised."""
-    with opening_data(job):
+    with _repeating_dataset_warnings(job):
         folder = job.folder
     with locked(folder), recording() as warnings:
         run = job.finished()
         if run:
             return hand_back(job, run)
-        reason = why_again(job)
+        reason = job.store.why_computed_again()
         if reason:
             note(f"  Computing {job.name} again: {reason}.")
-        show_logs_of(job.own_modules)
+        code = job.identity
+        show_logs_of(code.own_modules)
         try:
             seats = job.dataset.store.root / "devices"
-            with devices.claim(job.device, seats) as device, watching(job.own_files, job.executes_text) as late:
+            with devices.claim(job.device, seats) as device, watching(code.own_files, code.executes_text) as late:
                 return run_job(job, device, late, warnings)
         except Exception as error:
             # With a full disk or unreadable telemetry, even the failure cannot be stored.
@@ -67,6 +70,24 @@ def find_or_run(job: Job) -> StoredRun:
 
 
 def give_up(job: Job, failure: Failure, trace: str | None = None) -> StoredRun:
-    """Return the run of a job whose process has ended without a word. It is a failed one, unless it had finished."""
+    """Store and return a failed run for a job whose process died. If the job had finished, return that run."""
     with locked(job.folder):
         return job.finished() or save_failure(job, failure, trace)
+
+
+@contextmanager
+def _repeating_dataset_warnings(job: Job) -> Iterator[None]:
+    """A dataset warns only the first of the jobs that share it. This repeats those warnings for every later job."""
+    with recording() as warnings:
+        yield
+    known = _dataset_warnings.setdefault(job.dataset, {})
+    known.update(dict.fromkeys(warnings))
+    warn_again(known)
+
+
+def _warn_if_fitted_on_cpu(job: Job, fitted_on: str | None) -> None:
+    """The device is in no key, so a job that asks for a GPU may be served a network that a CPU trained."""
+    code = job.identity.detector_code
+    is_network = "esabench/detectors/network.py" in code or (job.identity.own_modules and "torch" in code)
+    if is_network and job.device.startswith("cuda") and fitted_on == "cpu":
+        warn(f"{job.name} comes from the store, and was trained on a CPU; force=true device=cuda trains it on the GPU.")

@@ -12,30 +12,32 @@ import pandas as pd
 from esabench.config.composing import Config
 from esabench.console import warn
 from esabench.data.formats.times import iso
+from esabench.dataset.official_rules import with_default_rules
+from esabench.dataset.preparation import Preparation
 from esabench.errors import EsabenchError, explanation, first_line, is_out_of_memory, listing
-from esabench.files import write_json
+from esabench.files import digest, write_json
 from esabench.identity import keys
-from esabench.pipeline.detect import FittedDetector
+from esabench.identity.provenance import Provenance
+from esabench.pipeline.detector import Detector
 from esabench.pipeline.evaluate import Assessment, truth_of
 from esabench.pipeline.job import Job
-from esabench.pipeline.kept_detector import keep
+from esabench.pipeline.kept_detector import save_detector
 from esabench.pipeline.outputs import Detection, Scores
 from esabench.pipeline.paper import departures
-from esabench.pipeline.provenance import Provenance
 from esabench.store.look_ahead import LookAhead
 from esabench.store.record import CachedScores, PartOf, RunRecord
 from esabench.store.runs import (
     MODEL,
+    SOURCE,
     StoredRun,
     delete_run,
     now,
     open_finished,
     open_run,
     replacing_run,
-    runs_with_key,
     seal,
 )
-from esabench.store.stages import OnDisk
+from esabench.store.stages import AnyCache, StageCache
 
 
 @dataclass(frozen=True)
@@ -51,12 +53,13 @@ def describe_failure(error: BaseException) -> Failure:
 
 
 @dataclass(frozen=True, eq=False)
-class Origins:
-    """What lies behind a detector's alarms. Those that were made elsewhere have none of it."""
+class DetectorExtras:
+    """What a detector's run stores beyond its alarms and metrics. A run of imported alarms has none of it."""
 
     provenance: Provenance
-    fitted: FittedDetector
     scores: Scores
+    cache: AnyCache
+    detector_to_keep: Detector | None
 
 
 def save_run(
@@ -64,19 +67,19 @@ def save_run(
     detection: Detection,
     assessment: Assessment,
     late_code: Mapping[str, str],
-    origins: Origins | None = None,
+    extras: DetectorExtras | None = None,
     warnings: Sequence[str] = (),
 ) -> StoredRun:
-    """Return the stored run. `late_code` holds the files that the job loaded beyond those in its key."""
+    """Store and return a finished run. `late_code` holds the files that the job loaded beyond those in its key."""
     folder = job.folder
     if not job.is_built_from_config:
-        folder = _beside(folder, keys.output_key(detection.alarms, detection.scores)[:4])
+        folder = _with_suffix(folder, keys.output_key(detection.alarms, detection.scores)[:4])
     elif late_code:
-        folder = _beside(folder, keys.late_key(late_code)[:4])
+        folder = _with_suffix(folder, digest(late_code)[:4])
     record = _finished_record(job, detection, assessment)
     record = replace(record, late_code=dict(late_code), warnings=[*warnings, *_warn_if_always_on(job, record)])
-    if origins:
-        record = replace(record, git=origins.provenance.git, scores=_where_scores_are(job, origins))
+    if extras:
+        record = replace(record, git=extras.provenance.git, scores=_cached_scores(job, extras))
     tables = dict(assessment.tables)
     if detection.fit and detection.fit.history:
         tables["history"] = pd.DataFrame(detection.fit.history)
@@ -86,19 +89,20 @@ def save_run(
         write_json(temporary / "metrics.json", assessment.metrics)
         for name, table in tables.items():
             table.to_parquet(temporary / f"{name}.parquet", index=False)
-        if origins:
-            origins.provenance.write(temporary)
-        if origins and origins.fitted.is_wanted:
-            keep(job, origins.fitted, temporary / MODEL)
-        seal(temporary, _portable(job), record)
-    for run in runs_with_key(folder.parent, job.folder_name, job.key):
+        if extras:
+            extras.provenance.write(temporary / SOURCE, temporary / "requirements.txt")
+        if extras and extras.detector_to_keep:
+            preparation = Preparation.of(job.dataset)
+            save_detector(temporary / MODEL, extras.detector_to_keep, job.detector, job.seed, preparation)
+        seal(temporary, _stored_config(job), record)
+    for run in job.store.runs():
         if not run.ok:
             delete_run(run.folder)
     return _reopen(folder)
 
 
 def _warn_if_always_on(job: Job, record: RunRecord) -> list[str]:
-    """Return the warning, if there is one. It is not printed for each series of a collection."""
+    """Return a warning if the detector flags every row. It is printed too, except for a series of a collection."""
     if not record.always_on or job.is_chance:
         return []
     message = f"{job.name} flags every test row on {listing(record.always_on)}; it is scored as it is."
@@ -107,27 +111,27 @@ def _warn_if_always_on(job: Job, record: RunRecord) -> list[str]:
     return [message]
 
 
-def _where_scores_are(job: Job, origins: Origins) -> CachedScores:
-    """Return the scores' cache entry and checksum. An object's scores are put there now, and no job ever uses them."""
-    checksum, store = keys.scores_checksum(origins.scores.values), origins.fitted.store
-    if isinstance(store, OnDisk):
-        return CachedScores(store.scores_entry, checksum)
-    name = f"{job.folder_name}-{job.key}-{checksum}"
-    job.dataset.store.get("scores", name, origins.scores.save, read=lambda folder: None)
+def _cached_scores(job: Job, extras: DetectorExtras) -> CachedScores:
+    """Return the scores' cache entry and checksum. An object's scores are cached here, for `Run.scores` alone."""
+    checksum = keys.scores_checksum(extras.scores.values)
+    if isinstance(extras.cache, StageCache):
+        return CachedScores(extras.cache.scores_entry, checksum)
+    name = f"{job.store.folder_prefix}-{job.key}-{checksum}"
+    job.dataset.store.get("scores", name, extras.scores.save, read=lambda folder: None)
     return CachedScores(name, checksum)
 
 
 def save_failure(job: Job, failure: Failure, trace: str | None = None, warnings: Sequence[str] = ()) -> StoredRun:
-    """Return the stored run of a job that failed. A finished run of the same job stays."""
-    folder = _beside(job.folder, "failed") if open_finished(job.folder) else job.folder
+    """Store and return the run of a job that failed. It does not replace a finished run of the same job."""
+    folder = _with_suffix(job.folder, "failed") if open_finished(job.folder) else job.folder
     with replacing_run(folder) as temporary:
         events = len(truth_of(job.dataset, job.evaluation.events))  # A leaderboard counts them as missed.
         record = replace(_record(job, failure.status), error=failure.message, traceback=trace)
-        seal(temporary, _portable(job), replace(record, events_to_find=events, warnings=list(warnings)))
+        seal(temporary, _stored_config(job), replace(record, events_to_find=events, warnings=list(warnings)))
     return _reopen(folder)
 
 
-def _beside(folder: Path, ending: str) -> Path:
+def _with_suffix(folder: Path, ending: str) -> Path:
     return folder.with_name(f"{folder.name}-{ending}")
 
 
@@ -138,9 +142,9 @@ def _reopen(folder: Path) -> StoredRun:
     return run
 
 
-def _portable(job: Job) -> Config:
-    """Return the job's config with absolute paths."""
-    config = job.settled_config
+def _stored_config(job: Job) -> Config:
+    """Return the job's config with absolute paths, and with the default rules for its data filled in."""
+    config = with_default_rules(job.config, job.dataset.is_papers_data)
     mission = config["mission"] | {"path": str(job.location.path) if job.location.path else None}
     paths = {"data": str(job.location.data_folder), "results": str(job.results)}
     return config | {"mission": mission, "paths": paths, "detector": job.detector}
@@ -148,6 +152,8 @@ def _portable(job: Job) -> Config:
 
 def _record(job: Job, status: str) -> RunRecord:
     data, grid = job.dataset, job.dataset.test_grid
+    # What the causal rules learn from the training rows differs between phases, and leaves the test set the same.
+    test_fingerprint = keys.causal(data.mission.fingerprint) if data.resampling.causal else data.fingerprint
     return RunRecord(
         status=status,
         key=job.key,
@@ -156,29 +162,29 @@ def _record(job: Job, status: str) -> RunRecord:
         **asdict(job.place),
         split=job.config["split"],
         events=job.evaluation.events,
-        seed=job.seed_in_effect,
+        seed=job.identity.seed,
         origin=data.origin,
-        departures=departures(job) if data.origin == "esa-ad" else None,
+        departures=departures(_stored_config(job), job.identity.all_code) if data.origin == "esa-ad" else None,
         fingerprint=data.mission.fingerprint,
         span=[iso(grid.start), iso(grid.end)],
         scored_channels=data.scored,
-        comparable=job.comparable_key,
+        comparable=job.keys.comparable(test_fingerprint, data.resampling, grid),
         finished=now(),
         forced_by=job.forced_by,
         part_of=PartOf(**job.config["part_of"]) if job.config.get("part_of") else None,
         versions=_versions(),
-        code=job.code,
-        metric_code=job.metric_code,
+        code=job.identity.detector_code,
+        metric_code=job.identity.metric_code,
     )
 
 
 def _finished_record(job: Job, detection: Detection, assessment: Assessment) -> RunRecord:
-    flooded, blocks = [name or "all channels" for name in assessment.always_on], assessment.tables["blocks"]
+    always_on, blocks = [name or "all channels" for name in assessment.always_on], assessment.tables["blocks"]
     record = replace(
         _record(job, "ok"),
         stages=job.dataset.costs | detection.costs | {"evaluate": assessment.cost},
-        silenced=flooded if job.evaluation.silence_always_on else [],
-        always_on=[] if job.evaluation.silence_always_on else flooded,
+        silenced=always_on if job.evaluation.silence_always_on else [],
+        always_on=[] if job.evaluation.silence_always_on else always_on,
         own_metrics=assessment.own_names,
         nominal_seconds=float(blocks["nominal_seconds"].sum()),
         alarmed_nominal_seconds=float(blocks["alarmed_nominal_seconds"].sum()),

@@ -1,6 +1,6 @@
 """The steps that reshape alarms, in their order."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from esabench.data.alarms import Alarms
 from esabench.data.telemetry import Telemetry
@@ -22,7 +22,7 @@ class PostProcessing:
     hold: int = 0
     memory_delay: int | None = None
     """None: no memory."""
-    lead: int = field(default=0, repr=False)  # Keys are made of the repr, and must stay as they are without a lead.
+    lead: int = 0
 
     @property
     def is_active(self) -> bool:

@@ -9,10 +9,11 @@ from weakref import WeakKeyDictionary
 
 from esabench.config.overrides import flattened
 from esabench.identity.keys import Code, differences
+from esabench.store.migrate import edge_rule_of
 from esabench.store.runs import Request, StoredRun, last_request
 
-# These say where and how a job ran, or reach the detector's own settings, or are kept apart.
-_NOT_SETTINGS = (
+# Keys that do not make a separate entry: they say where and how a job ran, or are accounted for elsewhere.
+_IGNORED_KEYS = (
     "paths",
     "device",
     "timeout",
@@ -24,7 +25,7 @@ _NOT_SETTINGS = (
     "max_steps",
     "edge_events",
 )
-_NOT_SETTINGS_EITHER = ("silence_always_on", "mission.path", "mission.trust_pickles", "detector.output")
+_IGNORED_NESTED_KEYS = ("silence_always_on", "mission.path", "mission.trust_pickles", "detector.output")
 
 
 _settings: WeakKeyDictionary[StoredRun, dict[str, Any]] = WeakKeyDictionary()
@@ -38,9 +39,9 @@ def settings_of(run: StoredRun) -> dict[str, Any]:
 
 
 def _read_settings(run: StoredRun) -> dict[str, Any]:
-    config = {key: value for key, value in run.config.items() if key not in _NOT_SETTINGS and key != "part_of"}
-    settings = {key: value for key, value in flattened(config) if key not in _NOT_SETTINGS_EITHER and value != {}}
-    settings["edge_events"] = run.config.get("edge_events") or "drop"  # Runs of esabench 0.1 have no such key.
+    config = {key: value for key, value in run.config.items() if key not in _IGNORED_KEYS and key != "part_of"}
+    settings = {key: value for key, value in flattened(config) if key not in _IGNORED_NESTED_KEYS and value != {}}
+    settings["edge_events"] = edge_rule_of(run.config)
     return settings | {"silenced": bool(run.record.silenced)}
 
 
@@ -54,12 +55,12 @@ def entry_key(run: StoredRun) -> str:
 
 @dataclass
 class _Current:
-    """What the runs that have been accepted so far have settled."""
+    """The code, seeds and rankings of the runs that have been accepted as current so far."""
 
     code: dict[tuple[str, ...], Code] = field(default_factory=lambda: defaultdict(dict))
     """By ranking and detector."""
     has_code: dict[tuple[str, str], bool] = field(default_factory=dict)
-    """By ranking and entry. False for runs of esabench 0.1."""
+    """By ranking and entry. False for runs that recorded no code."""
     seeds: set[tuple[str, str, int | None]] = field(default_factory=set)
     ranking: dict[tuple[str, str | None], str] = field(default_factory=dict)
     """By entry and the mission's path."""

@@ -9,7 +9,7 @@ from filelock import Timeout
 
 from esabench.console import recording, warn, warn_again
 from esabench.files import PARTIAL, remove, size_of, write_json
-from esabench.identity.data_files import note_cache
+from esabench.identity.data_files import note_store
 from esabench.locks import lock_for, locked
 from esabench.store.owned import PENDING, SealedFolder
 from esabench.store.sealing import checksums, is_intact, read_sealed, sealed
@@ -27,19 +27,19 @@ STAGES = {
     "alarms": "alarms before post-processing",
 }
 _MANIFEST = "entry.json"
-# What no manifest lists is known by the key in its name: a checkpoint, and what a killed writer left.
+# Checkpoints and a killed writer's leftovers have no manifest. They are recognized by the key in their names.
 _UNLISTED = re.compile(rf"\.?[\w-]+-[0-9a-f]{{24}}(\.pt|[\w.-]*({PARTIAL}|{PENDING}))")
 
 
 class Store:
     """Entries are folders, `stage/name`, whose names end in the key of all that they depend on.
 
-    `forced_by` names a command that was given force=true. Only the entries that it has built itself then count.
+    `forced_by` is the id of a command with force=true. Entries that any other command built are then ignored.
     """
 
     def __init__(self, data_folder: Path, forced_by: str | None = None) -> None:
         self.root, self.forced_by = data_folder / "cache", forced_by
-        note_cache(self.root)
+        note_store(self.root)
 
     def path(self, stage: str, name: str) -> Path:
         return self.root / stage / name
@@ -49,7 +49,7 @@ class Store:
         return not self.forced_by and (self.path(stage, name) / _MANIFEST).exists()
 
     def get(self, stage: str, name: str, build: Callable[[Path], object], read: Callable[[Path], Result]) -> Result:
-        """Return what `read` makes of an entry, after `build` has filled its folder if it was missing or damaged."""
+        """Return `read(folder)` for an entry. If it is missing or damaged, `build(folder)` makes it first."""
         folder = self.path(stage, name)
         with locked(folder):
             if not self.is_usable(folder):
@@ -57,16 +57,16 @@ class Store:
             return read(folder)
 
     def is_usable(self, folder: Path) -> bool:
-        """Return whether an entry is there, whole, and counts. The caller holds its lock."""
+        """Return whether an entry exists, is undamaged and is not ignored by force=true. The caller holds its lock."""
         SealedFolder(folder, _MANIFEST).finish_replacing()
         if not (folder / _MANIFEST).exists():
             return False
         manifest = read_sealed(folder / _MANIFEST, FORMAT)
         if manifest and is_intact(folder, manifest["files"]):
-            counts = self.forced_by in (None, manifest.get("forced_by"))
-            if counts:
+            is_accepted = self.forced_by in (None, manifest.get("forced_by"))
+            if is_accepted:
                 warn_again(manifest.get("warnings", []))
-            return counts
+            return is_accepted
         warn(f"{folder} is damaged, and is built again.", of_run=False)
         return False
 
@@ -82,13 +82,13 @@ class Store:
         return size_of(self.root / stage)
 
     def clear(self, stage: str) -> int:
-        """Remove a stage's entries, but for those being built or read, and return how many those are.
+        """Remove a stage's entries, and return how many had to stay because they are in use.
 
         Files that the user has put into the cache stay.
         """
         in_use = 0
         for path in sorted((self.root / stage).glob("*"), key=lambda path: path.name.startswith(".")):
-            # A temporary name is under its entry's lock, and a checkpoint under its model's.
+            # A temporary folder shares the lock of its entry, and a checkpoint that of its model.
             name = path.name.removeprefix(".").partition(".")[0]
             is_unlisted = _UNLISTED.fullmatch(path.name) and (stage == "checkpoints" or path.name.startswith("."))
             if not is_unlisted and not (path / _MANIFEST).exists():

@@ -10,7 +10,7 @@ from esabench.post.processing import PostProcessing
 @dataclass(frozen=True)
 class LookAhead:
     rows: int | None = None
-    """What the model and the threshold read. None if the probe could not tell, or if the alarms were made elsewhere."""
+    """The later rows that the model and the threshold read. None if unknown, as for imported alarms."""
     period_seconds: float = 0.0
     post_seconds: float = 0.0
     """How long post-processing waits before it decides."""
@@ -25,7 +25,7 @@ class LookAhead:
 
     @property
     def seconds(self) -> float | None:
-        """All of it, or None if the detector's part is unknown."""
+        """The total look-ahead, or None if `rows` is unknown."""
         if self.rows is None:
             return None
         return self.rows * self.period_seconds + self.post_seconds + self.lead_seconds

@@ -1,21 +1,30 @@
-"""What earlier releases stored, in today's form."""
+"""What earlier releases stored, in today's form. No other module knows their formats or their keys."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import yaml
 
-from esabench.store.record import FORMAT
+from esabench.config.components import components_in, reach_of_part
+from esabench.files import checksum, digest
+from esabench.identity.job import JobCode, JobKeys
+from esabench.identity.key_fields import key_text
+from esabench.identity.keys import Code, Identity
+from esabench.identity.shipped import FIRST_REVISION
+from esabench.locks import locked
+from esabench.store.cache import Store
+from esabench.store.record import FORMAT, RunRecord
 
-_DYNAMIC_UNDERSTATED_BY = 2100 - 70
+_DYNAMIC_UNDERSTATED_BY = 2100 - 70  # Rows: what the dynamic threshold reads ahead, less what format 1 recorded.
 _ADAPTERS = ("esabench.detectors.outlier_model.", "esabench.detectors.timeeval.")
+_STAGE_VERSIONS = {"fit": 1, "score": 1, "threshold": 1, "post": 1, "evaluate": 1}  # Part of the keys of 0.1.
 
 
 def upgrade_record(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Return the content of the run.json in `folder` as the present format has it. No file is changed."""
-    if stored["format"] == FORMAT:
+    if stored["format"] > 1:
         return stored
     record = {"code": None, "metric_code": {}, **stored, "format": FORMAT}
     if record["status"] == "ok" and "nominal_seconds" not in record:
@@ -43,3 +52,92 @@ def _targets_in(detector: Mapping[str, Any]) -> Iterator[str]:
         yield str(detector[role].get("_target_") or detector[role].get("object"))
     for member in detector["model"].get("members") or []:
         yield from _targets_in(member) if isinstance(member, Mapping) and "model" in member else ["unknown"]
+
+
+def upgrade_kept_detector(description: dict[str, Any]) -> dict[str, Any]:
+    """Return the content of a kept detector's detector.json as the present format has it."""
+    return description | {"preparation": {"counters": {}} | description["preparation"]}
+
+
+def upgrade_fit_notes(notes: dict[str, Any]) -> dict[str, Any]:
+    """Return the content of a cached model's notes.json as the present format has it."""
+    return {"id": "stored by 0.1", "history": []} | notes
+
+
+def edge_rule_of(config: Mapping[str, Any]) -> str:
+    """Return a stored run's `edge_events`. Runs that name no rule had the official one."""
+    return str(config.get("edge_events") or "drop")
+
+
+def adopt_model(cache: Store, name: str, data_key: str, model: Identity, scoring_settings: Sequence[str]) -> None:
+    """If 0.1 cached this model, or a checkpoint of it, rename that to the model's present entry `name`."""
+    entry = cache.path("models", name)
+    if entry.exists() or not _old_key_covers(model):
+        return
+    for_fitting = {key: value for key, value in _with_sources(model.settings).items() if key not in scoring_settings}
+    old_name = f"{name.rpartition('-')[0]}-{digest(_STAGE_VERSIONS['fit'], data_key, for_fitting)}"
+    for stage, suffix in (("models", ""), ("checkpoints", ".pt")):
+        old = cache.path(stage, old_name + suffix)
+        if old.exists():
+            with locked(entry):
+                if old.exists() and not entry.exists():  # Another process may have come first.
+                    old.rename(cache.path(stage, name + suffix))
+
+
+def former_run_keys(keys: JobKeys, has_training_labels: bool) -> list[str]:
+    """Return the key under which 0.1 stored a job's run, unless that release would have given another result."""
+    code, parts = keys.code, keys.code.parts.values()
+    uses_newer_settings = code.metrics or keys.edge_rules or keys.post.lead
+    # A plug-in may return a DataFrame of scores, whose columns 0.1 took by position.
+    uses_pandas = any(part.reach.own and "pandas" in part.reach.libraries for part in parts)
+    if uses_newer_settings or uses_pandas or _had_share_of_zero(keys.detector, has_training_labels):
+        return []
+    if not _is_as_first_shipped(code.all_code) or not all(map(_old_key_covers, parts)):
+        return []
+    detector = dict(keys.detector) | {role: _with_sources(part.settings) for role, part in code.parts.items()}
+    settings = key_text("PostProcessing", keys.post), key_text("EvaluationSettings", keys.evaluation)
+    return [digest(_STAGE_VERSIONS, keys.data_key, keys.scored_channels, detector, *settings)]
+
+
+def has_same_libraries(record: RunRecord, code: JobCode) -> bool:
+    """Return False for a run of 0.1 that names other versions than are installed. Later keys hold the versions."""
+    installed = {name: state.partition(" ")[0] for name, state in code.detector_code.items()}
+    return record.code is not None or all(installed.get(name, old) == old for name, old in record.versions.items())
+
+
+def unrecorded_differences(
+    record: RunRecord, detector: Mapping[str, Any], has_training_labels: bool
+) -> Iterator[tuple[str, object, object]]:
+    """Yield what a rerun does differently from a run of 0.1: the subject, its state then, and its state now."""
+    if record.code is None:
+        yield "the code", "not recorded by esabench 0.1", "as it is installed"
+        if _had_share_of_zero(detector, has_training_labels):
+            yield "the contamination without training labels", 0, "its default"
+
+
+def _had_share_of_zero(detector: Mapping[str, Any], has_training_labels: bool) -> bool:
+    """Return whether the threshold is a contamination with neither a share nor labels. 0.1 took its share as 0."""
+    threshold = detector["threshold"]
+    has_share = threshold.get("share") is not None or threshold.get("unlabelled_share") is not None
+    return str(threshold["_target_"]).endswith(".Contamination") and not has_share and not has_training_labels
+
+
+def _is_as_first_shipped(code: Code) -> bool:
+    return all(state == FIRST_REVISION for name, state in code.items() if name.startswith("esabench/"))
+
+
+def _old_key_covers(component: Identity) -> bool:
+    """Return whether 0.1's key held all of a component. It missed code loaded late, and settings named `source`."""
+    has_source_setting = any("source" in part for part in components_in(component.settings))
+    return _is_as_first_shipped(component.code) and not component.reach.may_load_more and not has_source_setting
+
+
+def _with_sources(config: Any) -> Any:
+    """Return a config as 0.1 hashed it, with the checksums of each plug-in's files under `source`."""
+    if isinstance(config, list):
+        return [_with_sources(item) for item in config]
+    if not isinstance(config, Mapping):
+        return config
+    hashed = {name: _with_sources(value) for name, value in config.items()}
+    files = set(reach_of_part(config).own.values()) if "_target_" in config else None
+    return hashed | {"source": sorted(map(checksum, files))} if files else hashed

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from esabench.identity.keys import Code
+from esabench.identity.provenance import Commit
 from esabench.meter import StageCost
 from esabench.metrics.truth import Selection
 from esabench.store.look_ahead import LookAhead
@@ -29,15 +30,10 @@ class CachedScores:
     checksum: int
 
 
-@dataclass(frozen=True)
-class Commit:
-    commit: str
-    dirty: bool
-    """Whether the plug-ins' files, or with no plug-in any tracked file, differ from that commit."""
-
-
 @dataclass(frozen=True, kw_only=True)
 class RunRecord:
+    """To add a field, give it a default, raise FORMAT, and let `migrate.upgrade_record` fill it in if need be."""
+
     # What was run. Every run has these.
     status: str
     """ok, failed, timeout or out_of_memory."""
@@ -62,7 +58,7 @@ class RunRecord:
     departures: list[str] | None
     """On ESA-AD, the keys in which the run differs from the paper's."""
     fingerprint: str
-    """That of the mission's files."""
+    """The hash of the mission's files."""
     part_of: PartOf | None = None
     finished: str
     forced_by: str | None = None
@@ -114,7 +110,7 @@ class RunRecord:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "RunRecord":
-        """Return the record that `to_json` made of itself in the present format."""
+        """The inverse of `to_json`. A stored file must pass through `migrate.upgrade_record` first."""
         values = {name: value for name, value in stored.items() if name != "format"}
         kinds = {"part_of": PartOf, "scores": CachedScores, "git": Commit, "look_ahead": LookAhead}
         values |= {name: kind(**values[name]) for name, kind in kinds.items() if values.get(name)}

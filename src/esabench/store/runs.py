@@ -38,7 +38,7 @@ class Request:
     time: str
     """ISO 8601, UTC."""
     code: Code | None
-    """The detector's code. None for a run of esabench 0.1, which recorded none, until it is asked for again."""
+    """The detector's code. None if the run recorded none, and has not been asked for again since."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,12 +64,12 @@ class StoredRun:
 
     @property
     def warnings(self) -> list[str]:
-        """What a reader of its numbers should know."""
+        """The warnings that were raised while it was computed."""
         return list(self.record.warnings)
 
     @cached_property
     def _contents(self) -> dict[str, bytes]:
-        """Its metrics and its config. `open_run` reads them with the record, so that all are of one version."""
+        """The bytes of metrics.json and config.yaml. `open_run` reads them at once, in case the run is replaced."""
         return {name: (self.folder / name).read_bytes() for name in _READ_AT_ONCE if name in self.record.files}
 
     @cached_property
@@ -93,6 +93,7 @@ class StoredRun:
 
 
 def last_request(run: StoredRun) -> Request:
+    """Return when a run was last asked for, and with which code."""
     asked = read_sealed(run.folder / _ASKED, _ASKED_FORMAT) or {}
     code = run.record.code or asked.get("code")
     if code is not None:
@@ -101,7 +102,7 @@ def last_request(run: StoredRun) -> Request:
 
 
 def note_request(run: StoredRun, code: Code) -> StoredRun:
-    """Record that a stored run has been asked for again, which makes it its entry's current one, and return it."""
+    """Record that a stored run was asked for again, and return it. Rankings show the run last asked for."""
     asked: Record = {"time": now()}
     if run.record.code is None:
         asked["code"] = code
@@ -115,7 +116,7 @@ def now() -> str:
 
 
 def seal(folder: Path, config: dict[str, Any], record: RunRecord) -> None:
-    """Complete a run's folder with its config and its record, which vouches for itself and every other file."""
+    """Complete a run's folder: write config.yaml, and then run.json with the checksums of all other files."""
     text = yaml.dump(config, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)
     (folder / "config.yaml").write_text(text, "utf-8")
     write_json(folder / RECORD, sealed(record.to_json() | {"files": checksums(folder)}, FORMAT))
@@ -139,10 +140,10 @@ def open_run(folder: Path) -> StoredRun | None:
     """Return the run in a folder, or None if there is none, or a damaged one."""
     if not folder.exists():
         return None
-    run = _read_whole(folder)
+    run = _read_and_verify(folder)
     if run is None:  # Another process may be replacing it, or have been killed while it did.
         with _sealed_folder(folder.absolute()).at_rest():
-            run = _read_whole(folder)
+            run = _read_and_verify(folder)
     if run is None and (folder / RECORD).exists():
         warn(f"The run {folder} is damaged and is left out; running its job replaces it.", of_run=False)
     return run
@@ -153,7 +154,7 @@ def _read_unchecked(folder: Path) -> StoredRun | None:
     return StoredRun(folder, RunRecord.from_json(upgrade_record(stored, folder))) if stored else None
 
 
-def _read_whole(folder: Path) -> StoredRun | None:
+def _read_and_verify(folder: Path) -> StoredRun | None:
     try:
         run = _read_unchecked(folder)
         if run is None:
@@ -172,18 +173,23 @@ def open_finished(folder: Path) -> StoredRun | None:
 
 
 def all_runs(results: Path) -> list[StoredRun]:
+    """Return every undamaged run in a results folder, failed ones too."""
     folders = [record.parent for record in sorted(results.glob(f"*/*/*/[!.]*/{RECORD}"))]
     return [run for run in map(open_run, folders) if run]
 
 
 def stored_runs(results: Path) -> list[StoredRun]:
+    """Return `all_runs`, or refuse a folder that has none."""
     runs = all_runs(results)
     require(runs, f"{results} holds no run; make some with `esabench benchmark`, or set paths.results.")
     return runs
 
 
 def runs_with_key(parent: Path, name: str, key: str) -> list[StoredRun]:
-    """Return the runs of one job, the last one asked for first. It has several if its key leaves something out."""
+    """Return the runs with a key, the last one asked for first.
+
+    There are several if they differ in what no key holds, such as a data file that the plug-in reads.
+    """
     runs = [open_run(folder) for folder in parent.glob(f"{glob.escape(name)}-{key[:6]}*")]
     own = [run for run in runs if run and run.record.key == key]
     return sorted(own, key=lambda run: last_request(run).time, reverse=True)
@@ -201,7 +207,7 @@ def latest_run_of(parent: Path, name: str, detector: str) -> StoredRun | None:
 
 
 def folder_for(parent: Path, name: str, key: str) -> Path:
-    """Return a job's folder. Its name takes the key's first six digits, or all of them where another run has those."""
+    """Return a job's folder: NAME- and six digits of its key, or the whole key if another run has those six."""
     short = parent / f"{name}-{key[:6]}"
     with suppress(OSError, ValueError, KeyError, TypeError):
         if read_json(short / RECORD)["key"] != key:

@@ -1,5 +1,6 @@
-"""Stored JSON records, which carry their format's version and vouch for their own content and their folder's."""
+"""JSON files with a format version and a checksum of their own, and the checksums of a folder's files."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,7 @@ from esabench.files import checksum, digest, read_json
 
 Record = dict[str, Any]
 
-_LARGE = 1 << 22  # Bytes. A file of this size is checked once in a process, for as long as stat() says the same.
-_checked: dict[Path, tuple[tuple[int, ...], list[int]]] = {}
+_LARGE = 1 << 22  # Bytes.
 
 
 def sealed(content: Record, version: int) -> Record:
@@ -38,6 +38,7 @@ def checksums(folder: Path) -> dict[str, list[int]]:
 
 
 def is_intact(folder: Path, files: dict[str, list[int]]) -> bool:
+    """Return whether each listed file still has its size and CRC."""
     try:
         return all(_checksum(folder / name) == sums for name, sums in files.items())
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
@@ -48,7 +49,10 @@ def _checksum(file: Path) -> list[int]:
     stat = file.stat()
     if stat.st_size < _LARGE:
         return checksum(file)
-    state = (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
-    if file not in _checked or _checked[file][0] != state:
-        _checked[file] = (state, checksum(file))
-    return list(_checked[file][1])
+    return list(_checksum_of_large(file, (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)))
+
+
+@cache
+def _checksum_of_large(file: Path, state: tuple[int, ...]) -> list[int]:
+    """`state` is only part of the cache's key, so that a file is read again after it has changed."""
+    return checksum(file)

@@ -18,8 +18,9 @@ from esabench.identity.objects import SEED_NAMES, describe
 from esabench.metrics.ratios import Metrics
 from esabench.pipeline.job import ROLES, Job
 from esabench.pipeline.run_job import find_or_run
+from esabench.store.migrate import unrecorded_differences
 from esabench.store.runs import SOURCE, StoredRun
-from esabench.workbench.recompute import differing_sources, its_plug_ins, same_alarms
+from esabench.workbench.recompute import differing_sources, import_plug_ins, same_alarms
 from esabench.workbench.settings import locate_if_trusted, require_importable, require_its_data
 
 TOLERANCE = 1e-6
@@ -36,12 +37,12 @@ class Discrepancy:
 @dataclass(frozen=True, eq=False)
 class Rerun:
     run: StoredRun
-    """The new one."""
+    """The new run."""
     compared: int
-    """How many metrics both have."""
+    """The number of metrics that both runs have."""
     numbers: list[Discrepancy]
     circumstances: list[Discrepancy]
-    """In data, code, versions and device."""
+    """The differences in data, code, versions and device."""
 
 
 def rerun(run: StoredRun, config: Config, trusted: bool = False) -> Rerun:
@@ -62,7 +63,7 @@ def rerun(run: StoredRun, config: Config, trusted: bool = False) -> Rerun:
     location.data_folder.mkdir(parents=True, exist_ok=True)
     with (
         TemporaryDirectory(prefix=".rerun-", dir=location.data_folder) as cache,
-        its_plug_ins(run, trusted),
+        import_plug_ins(run, trusted),
     ):
         results = Path(config["paths"]["results"], RERUNS, datetime.now(UTC).strftime("%Y%m%d-%H%M%S-%f"))
         detector = config["detector"] | {role: _config_of(role, config["detector"][role], run) for role in ROLES}
@@ -80,7 +81,8 @@ def rerun(run: StoredRun, config: Config, trusted: bool = False) -> Rerun:
         numbers.insert(
             0, Discrepancy("alarms' times", f"{len(run.alarms()):,} alarms", f"{len(again.alarms()):,} alarms")
         )
-    return Rerun(again, len(shared), numbers, _circumstances(run, again, job.takes_the_default_share))
+    unrecorded = unrecorded_differences(run.record, job.detector, job.store.has_training_labels())
+    return Rerun(again, len(shared), numbers, _circumstances(run, again) + [Discrepancy(*each) for each in unrecorded])
 
 
 def _require_no_trust_needed(run: StoredRun, config: Config) -> None:
@@ -109,7 +111,7 @@ def _lies_in_a_module(target: str) -> bool:
 
 
 def _config_of(role: str, settings: Any, run: StoredRun) -> Any:
-    """Return the config of a model or threshold. One that was an object must come out as that object was."""
+    """Return the config of a model or threshold. For an object, refuse a config that builds a different one."""
     config = _buildable(settings, run)
     if "_target_" not in settings:
         again = describe(build(role, config, None, "cpu")).settings
@@ -152,7 +154,7 @@ def _differ(then: Metrics, now: Metrics, name: str) -> bool:
     return not math.isclose(one, other, rel_tol=TOLERANCE, abs_tol=TOLERANCE)
 
 
-def _circumstances(run: StoredRun, again: StoredRun, takes_the_default_share: bool) -> list[Discrepancy]:
+def _circumstances(run: StoredRun, again: StoredRun) -> list[Discrepancy]:
     def of(each: StoredRun) -> dict[str, str]:
         record = each.record
         found = (record.code or {}) | record.metric_code | record.late_code
@@ -160,9 +162,4 @@ def _circumstances(run: StoredRun, again: StoredRun, takes_the_default_share: bo
         return dict(found | {"the data": record.fingerprint, "device": record.device or ""})
 
     then, now = of(run), of(again)
-    found = [Discrepancy(name, then[name], now[name]) for name in differences(then, now)]
-    if run.record.code is None:
-        found.append(Discrepancy("the code", "not recorded by esabench 0.1", "as it is installed"))
-    if run.record.code is None and takes_the_default_share:
-        found.append(Discrepancy("the contamination without training labels", 0, "its default"))
-    return found
+    return [Discrepancy(name, then[name], now[name]) for name in differences(then, now)]

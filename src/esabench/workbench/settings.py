@@ -30,12 +30,12 @@ def finished_run(folder: Path) -> StoredRun:
 
 
 def local_config(run: StoredRun, configs: Configs, overrides: Sequence[str]) -> Config:
-    """Return the run's config, with the LOCAL_KEYS that are given. A data folder that is not here gives way to ours."""
+    """Return the run's config, with overrides of LOCAL_KEYS. A missing data folder becomes the local one."""
     for text in overrides:
         require_known("key for a stored run", key_of(text), LOCAL_KEYS)
     given, here = {key_of(text) for text in overrides}, configs.resolve("run", overrides)
     mission, data = dict(run.config["mission"]), run.config["paths"]["data"]
-    mission["trust_pickles"] = here["mission"]["trust_pickles"]  # A folder cannot ask to be trusted.
+    mission["trust_pickles"] = here["mission"]["trust_pickles"]  # Never taken from the run's folder.
     if "mission.path" in given:
         mission["path"] = here["mission"]["path"]
     if "paths.data" in given or not Path(data).is_dir():
@@ -61,7 +61,7 @@ def require_importable(run: StoredRun, config: Config, trusted: bool) -> None:
 
 def locate_if_trusted(run: StoredRun, target: str, trusted: bool) -> None:
     """Import the module of a class that a run names, or refuse it."""
-    # esabench 0.1 recorded no code. Its key tells later whether a plug-in is the same.
+    # If the run recorded no code, its key tells later whether a plug-in is the same.
     code = run.record.code | run.record.metric_code if run.record.code is not None else None
     module, _, name = target.rpartition(".")
     Trust(run.folder, code, trusted).locate(module, name)

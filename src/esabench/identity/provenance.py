@@ -7,39 +7,46 @@ from functools import cache
 from importlib.metadata import distributions
 from pathlib import Path
 
-from esabench.pipeline.job import Job
-from esabench.store.record import Commit
-from esabench.store.runs import SOURCE
+from esabench.identity.job import JobCode
 
-_PACKAGES = "requirements.txt"
+
+@dataclass(frozen=True)
+class Commit:
+    commit: str
+    dirty: bool
+    """Whether the plug-ins' files, or with no plug-in any tracked file, differ from that commit."""
 
 
 @dataclass(frozen=True)
 class Provenance:
     sources: dict[str, bytes]
-    """By their paths from the top of their packages."""
+    """The user's files, by their paths from the top of their packages."""
     git: Commit | None
 
     @classmethod
-    def of(cls, job: Job) -> "Provenance":
-        """Take it before the job runs, since a file may be edited meanwhile."""
-        files = job.source_files
+    def of(cls, code: JobCode, command: str) -> "Provenance":
+        """Read the sources and the commit. Call this before the job runs, since a file may be edited meanwhile."""
+        files = code.source_files
         script = getattr(sys.modules["__main__"], "__file__", None)
-        if script and any(name.startswith("__main__.") for name in job.code):
+        if script and any(name.startswith("__main__.") for name in code.detector_code):
             files["__main__.py"] = Path(script).absolute()
         sources = {name: file.read_bytes() for name, file in files.items() if file.is_file()}
-        return cls(sources, _commit(tuple(files.values()), job.command))
+        return cls(sources, _commit(tuple(files.values()), command))
 
-    def write(self, folder: Path) -> None:
+    def write(self, sources: Path, requirements: Path) -> None:
+        """Copy the user's files into the folder `sources`, and list the installed packages in `requirements`."""
         for name, text in self.sources.items():
-            (folder / SOURCE / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / SOURCE / name).write_bytes(text)
-        (folder / _PACKAGES).write_text("".join(f"{name}=={found}\n" for name, found in packages().items()), "utf-8")
+            (sources / name).parent.mkdir(parents=True, exist_ok=True)
+            (sources / name).write_bytes(text)
+        requirements.write_text("".join(f"{name}=={found}\n" for name, found in packages().items()), "utf-8")
 
 
 @cache
 def _commit(files: tuple[Path, ...], command: str) -> Commit | None:
-    """Return the commit of the repository with the first file, or with the working directory. Once for each command."""
+    """Return the git commit of the first file's repository, or of the working directory's if there is no file.
+
+    `command` is only part of the cache's key, so that git is asked once for each command.
+    """
 
     def git(*words: str) -> str:
         folder = files[0].parent if files else Path.cwd()
