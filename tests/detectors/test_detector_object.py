@@ -18,7 +18,7 @@ from esabench.workbench.recompute import same_alarms
     [
         ["detector=global_std3", "post.merge_gap=5min", "post.hold=2min"],
         ["detector=pcc", "threshold=calibrated", "threshold.per=1h"],
-        ["detector=robust_limits", "detector.model.off_grid=true"],
+        ["detector=robust_limits", "+detector.model.off_grid=true"],
         ["detector=ensemble", "detector.model.members=[pcc,global_std5]", "detector.model.votes=all"],
     ],
 )

@@ -13,7 +13,7 @@ class RobustLimits(Fenced):
 
     Examples
     --------
-    >>> esabench.run("robust_limits", "mission=demo", "detector.model.off_grid=true")
+    >>> esabench.run("robust_limits", "mission=demo", "+detector.model.off_grid=true")
     """
 
     def nominal(self, name: str, samples: Samples) -> np.ndarray:
