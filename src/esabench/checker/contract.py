@@ -53,7 +53,7 @@ def _determinism(detector: Detector, fitted: FittedCopy) -> tuple[str, str]:
 
 
 def _storing(detector: Detector, fitted: FittedCopy) -> tuple[str, str]:
-    model = fitted.detector.model
+    model = original = fitted.detector.model
     if not offers(model, Storable):
         return "skipped", "it has no save and load, so only its scores are cached"
     with TemporaryDirectory() as folder:
@@ -62,7 +62,7 @@ def _storing(detector: Detector, fitted: FittedCopy) -> tuple[str, str]:
             fitted.detector.model = plug_in_calls.loaded(copy.deepcopy(detector.model), Path(folder, "model"))
             differs = fitted.usual.differs(fitted.respond(scene.test())).any()
         finally:
-            fitted.detector.model = model
+            fitted.detector.model = original
     if differs:
         return FAILS, "the loaded model scores otherwise; save all that fit learns"
     return PASSES, ""

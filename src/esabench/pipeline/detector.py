@@ -66,9 +66,6 @@ class Detector:
         warn_of_unjudged_rows(title, self.threshold, data, scores)
         return Detection(self.post_process(self.to_alarms(self.flag(scores, data), data), data), scores)
 
-    def alarms(self, data: Telemetry) -> Alarms:
-        return self.detect(data).alarms
-
     def fit_model(self, train: Telemetry, checkpoint: Path | None = None) -> plug_in_calls.History:
         """Fit the model on the training rows that are not held out, and return its losses."""
         held_out = self._held_out_rows(train)

@@ -15,20 +15,15 @@ from esabench.detectors.ensemble import Ensemble, Member
 from esabench.errors import require_format
 from esabench.files import read_json, write_json
 from esabench.identity import objects
-from esabench.pipeline.detect import FittedDetector
 from esabench.pipeline.detector import Detector
-from esabench.pipeline.job import Job
 from esabench.post.processing import PostProcessing
 from esabench.protocols import Model, Storable, offers
+from esabench.store import migrate
 from esabench.store.object_codec import StateReader, StateWriter
 from esabench.store.trust import Trust
 
 FORMAT = 2
 _DESCRIPTION, _ARRAYS = "detector.json", "arrays.npz"
-
-
-def keep(job: Job, fitted: FittedDetector, folder: Path) -> None:
-    save_detector(folder, fitted.detector, job.detector, job.seed, Preparation.of(job.dataset))
 
 
 def save_detector(
@@ -85,10 +80,11 @@ def open_detector(folder: Path, trust: Trust, device: str) -> Detector:
     """Return what `save_detector` wrote. A model with its own `load` is put on the device, and any other on the CPU."""
     description = read_json(folder / _DESCRIPTION)
     require_format(description["format"], FORMAT, folder / _DESCRIPTION)
+    description = migrate.upgrade_kept_detector(description)
     with np.load(folder / _ARRAYS, allow_pickle=False) as arrays:
         reader = _PartReader(folder, trust, StateReader(arrays, trust), description["seed"], device)
         parts, memory = reader.model_and_threshold(description), reader.states.read(description["memory"])
-    counters = {name: Counter(**own) for name, own in description["preparation"].get("counters", {}).items()}
+    counters = {name: Counter(**own) for name, own in description["preparation"]["counters"].items()}
     preparation = Preparation(**description["preparation"] | {"counters": counters})
     post = PostProcessing(**description["post"])
     return Detector(parts.name, parts.model, parts.threshold, post, device, memory, preparation)

@@ -11,6 +11,7 @@ from esabench.files import read_json, write_json
 from esabench.meter import StageCost
 from esabench.plug_in_calls import History
 from esabench.probe.measure import ReadAhead
+from esabench.store import migrate
 
 _NOTES = "notes.json"
 
@@ -30,14 +31,14 @@ class FitRecord:
     @classmethod
     def from_json(cls, notes: dict[str, Any]) -> "FitRecord":
         cost = StageCost(**notes["stages"]["fit"])
-        return cls(notes.get("id", "stored by 0.1"), notes["device"], cost, notes.get("history", []))
+        return cls(notes["id"], notes["device"], cost, notes["history"])
 
     def save(self, folder: Path) -> None:
         write_json(folder / _NOTES, self.to_json())
 
     @classmethod
     def load(cls, folder: Path) -> "FitRecord":
-        return cls.from_json(read_json(folder / _NOTES))
+        return cls.from_json(migrate.upgrade_fit_notes(read_json(folder / _NOTES)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -136,18 +136,3 @@ class StageCache:
 
 
 AnyCache = StageCache | NoCache
-InMemory, StageStore = NoCache, AnyCache
-
-
-class OnDisk(StageCache):
-    def __init__(
-        self, cache: Store, names: StageNames, earlier: str | None, late: LateCode, members: Sequence[StageCache] = ()
-    ) -> None:
-        super().__init__(cache, names, late, members)
-        folder = cache.path("models", names.model)
-        if earlier and not folder.exists():
-            with locked(folder):
-                if cache.path("models", earlier).exists():
-                    cache.path("models", earlier).rename(folder)
-                elif cache.path("checkpoints", f"{earlier}.pt").exists():
-                    cache.path("checkpoints", f"{earlier}.pt").rename(self._checkpoint)

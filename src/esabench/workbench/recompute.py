@@ -62,9 +62,6 @@ def import_plug_ins(run: StoredRun, trusted: bool) -> AbstractContextManager[Non
     return importing_first_from(run.folder / SOURCE) if trusted and differing_sources(run) else nullcontext()
 
 
-its_plug_ins, are_its_scores = import_plug_ins, scores_match_run
-
-
 def differing_sources(run: StoredRun) -> list[str]:
     """Return the plug-in files in a run's folder that the user does not have, or has in another version."""
     source, differing = run.folder / SOURCE, []
@@ -120,7 +117,7 @@ def recomputed(run: StoredRun, config: Config, with_model: bool, trusted: bool) 
     job = Job(config)
     changed = keys.differences(run.record.code or {}, job.code) or ["its code"]
     require(
-        run.record.key in (job.key, job.earlier_key) and is_unchanged(run.record.late_code),
+        run.record.key in job.store.run_keys() and is_unchanged(run.record.late_code),
         f"{listing(changed)} has changed since the run {run.folder}, which has not kept its {what}; "
         "run the detector again, or use `esabench rerun`.",
     )
