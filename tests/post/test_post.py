@@ -8,7 +8,9 @@ from tests.helpers import SECOND, telemetry, waves
 
 
 def processed(post, spans, train, test):
-    alarms = post.apply(Alarms({"c0": Intervals.of(*np.array(spans).T * SECOND)}), train, test).on("c0")
+    alarms = post.apply_with(post.memory_of(train), Alarms({"c0": Intervals.of(*np.array(spans).T * SECOND)}), test).on(
+        "c0"
+    )
     return list(zip(alarms.starts // SECOND, alarms.ends // SECOND))
 
 

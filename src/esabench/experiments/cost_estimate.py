@@ -34,7 +34,7 @@ def model_of(job: Job) -> str:
 
 def latest_cached_stage(job: Job) -> str | None:
     """Return the latest of checkpoint, model and scores that is in the cache, or None."""
-    return job.cache_for(job.detector_on("cpu"), LateCode({})).latest_cached_stage()
+    return job.store.cached_stages(job.detector_on("cpu"), LateCode({})).latest_cached_stage()
 
 
 def state_of(job: Job) -> str:

@@ -115,14 +115,14 @@ def recomputed(run: StoredRun, config: Config, with_model: bool, trusted: bool) 
     require_importable(run, config, trusted)
     dataset_of(run, config)
     job = Job(config)
-    changed = keys.differences(run.record.code or {}, job.code) or ["its code"]
+    changed = keys.differences(run.record.code or {}, job.identity.detector_code) or ["its code"]
     require(
         run.record.key in job.store.run_keys() and is_unchanged(run.record.late_code),
         f"{listing(changed)} has changed since the run {run.folder}, which has not kept its {what}; "
         "run the detector again, or use `esabench rerun`.",
     )
     note(f"The run has not kept its {what}, so {job.name} is computed again, as far as it is not cached.")
-    with devices.claim(job.device) as device, watching(job.own_files, job.executes_text) as late:
+    with devices.claim(job.device) as device, watching(job.identity.own_files, job.identity.executes_text) as late:
         detector = job.detector_on(device)
         cache, (train, test) = job.store_for(detector, late), job.dataset.load_telemetry()
         detection, scores = detect_with_cache(detector, train, test, cache, keep_model=with_model)
