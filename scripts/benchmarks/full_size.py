@@ -48,7 +48,7 @@ def _knn_remark(mission: str, folder: Path) -> str:
     parts = esabench.load(f"mission={mission}", f"mission.path={folder}/replica.zip", f"paths.data={folder}/data")
     rows = pd.concat([pd.util.hash_pandas_object(pd.DataFrame(part.values), index=False) for part in parts])
     month = rows[-_DECEMBER_ROWS:]
-    (table,) = folder.glob("results/report_tables/*/time_and_memory.csv")
+    (table,) = folder.glob("results/reports/*/report_tables/*/time_and_memory.csv")
     costs = pd.read_csv(table, index_col="detector")
     seconds = costs.loc["knn", ["fit (s)", "score training (s)", "score (s)"]].sum()
     return (
@@ -59,8 +59,9 @@ def _knn_remark(mission: str, folder: Path) -> str:
 
 def _size_remark(folder: Path) -> str:
     runs = esabench.results(folder / "results").set_index(["channels", "detector"])
+    page = max(folder.glob("results/reports/*/report.html"), key=lambda file: file.stat().st_mtime)
     return (
-        f"page {size((folder / 'results/report.html').stat().st_size)}, "
+        f"page {size(page.stat().st_size)}, "
         f"grid {size(size_of(folder / 'data/cache/grids'))}, "
         f"{runs['alarms']['full', 'global_std3']:,} GlobalSTD3 alarms"
     )

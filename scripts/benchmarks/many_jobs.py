@@ -43,7 +43,7 @@ def run(options: Options) -> None:
 
         hundred, thousand = (_simulated(folder / str(count), count) for count in (100, 1000))
         print_row("one detector on 100 simulated series", f"{hundred:.1f} s", f"{hundred / baseline:.1f}", "", "")
-        page = size((folder / "1000/results/report.html").stat().st_size)
+        page = size(next(folder.glob("1000/results/reports/*/report.html")).stat().st_size)
         row(f"on 1,000 of them; the page has {page}", thousand, 10 * hundred)
 
 
