@@ -172,7 +172,9 @@ def test_an_unpacked_folder_is_used_in_place(cli, zenodo):
 @pytest.mark.parametrize("place", [[], [f"mission.path=data/{NAME}"]])
 def test_an_archive_on_disk_must_be_the_version_asked_for(cli, zenodo, command, place):
     assert cli("fetch", "mission=mission1").code == 0
-    assert cli(command, *AS_MISSION1, *place, "mission.version=1").refused("is version 2", "set mission.version=2")
+    assert cli(command, "mission=mission1", *place, "mission.version=1").refused(
+        "is version 2", "set mission.version=2"
+    )
     assert Path("data", NAME).read_bytes() == zenodo.content and len(zenodo.starts) == 1
 
 
