@@ -130,7 +130,7 @@ def test_a_label_that_outlasts_the_data_counts():
     keys = [*write_mission(COLUMNS, [*LABELS, ("late", "b", 590, 600)]), *OFFICIAL]
     metrics = esabench.run("global_std5", *keys).metrics
     assert (metrics["events"], metrics["label_rows_left_out"]) == (2, 0)
-    assert job(keys).earlier_key is None and job([*keys, "channels=[a]"]).earlier_key
+    assert [len(list(job(each).store.run_keys())) for each in (keys, [*keys, "channels=[a]"])] == [1, 2]
 
 
 def test_an_event_across_the_edge_of_the_span(capfd):

@@ -73,8 +73,8 @@ class Collection:
 
     def members(self) -> list[CollectedSeries]:
         """Return the chosen series. Each is read only if the files, or the reader, have changed since it last was."""
-        reader = keys.of_config(self._config["collection"]["reader"], None)
-        stamp = keys.collection_key(reader, [self._files.stamp(), self._location.reading])
+        reader = components.identity_of(self._config["collection"]["reader"], None)
+        stamp = keys.collection_key(reader, [self._files.stamp(), asdict(self._location.reading)])
         return [self._member(name, stamp) for name in self._chosen_names()]
 
     def _chosen_names(self) -> list[str]:

@@ -29,7 +29,7 @@ from esabench.pipeline.resources import devices
 from esabench.pipeline.run_job import find_or_run, give_up
 from esabench.pipeline.saving import Failure, describe_failure
 from esabench.processes import kill_descendants, on_signal
-from esabench.store.runs import StoredRun, now, open_run, runs_with_key
+from esabench.store.runs import StoredRun, now, open_run
 from esabench.threads import thread_count
 
 _PROGRAM = f"import json, sys; sys.path[:] = json.loads(sys.argv[1]); from {__name__} import serve; serve()"
@@ -234,7 +234,7 @@ def _answer(request: _Request, datasets: Datasets) -> _Reply:
 def _failed_run(job: Job, began: str) -> Path | None:
     """Return the folder in which the job has just stored its failure, if it got that far."""
     with suppress(Exception):  # An error that kept the job from storing its failure would recur here.
-        runs = runs_with_key(job.folder.parent, job.folder_name, job.key)
+        runs = job.store.runs()
         if runs and runs[0].record.finished >= began:
             return runs[0].folder
     return None
