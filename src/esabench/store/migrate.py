@@ -1,6 +1,7 @@
 """What earlier releases stored, in today's form. No other module knows their formats or their keys."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -82,6 +83,13 @@ def adopt_model(cache: Store, name: str, data_key: str, model: Identity, scoring
             with locked(entry):
                 if old.exists() and not entry.exists():  # Another process may have come first.
                     old.rename(cache.path(stage, name + suffix))
+
+
+def adopt_study(file: Path, files_by_run_key: Iterator[Path]) -> None:
+    """If 0.1 stored this study, rename its file. `files_by_run_key` has a name for each of `JobStore.run_keys`."""
+    for old in islice(files_by_run_key, 1, None):
+        if old.exists() and not file.exists():
+            old.rename(file)
 
 
 def former_run_keys(keys: JobKeys, has_training_labels: bool) -> list[str]:
