@@ -60,12 +60,6 @@ class Identity:
         return [settings, {name: state for name, state in code.items() if name not in self.reach.libraries}]
 
 
-def of_config(config: Any, seed: int | None) -> Identity:  # TEMPORARY
-    from esabench.config.components import identity_of
-
-    return identity_of(config, seed)
-
-
 def identity_of_object(component: object) -> Identity:
     """Return the identity of a Python object. It tells runs apart in a ranking, but is too weak for a cache's key."""
     description = describe(component)

@@ -15,13 +15,13 @@ from esabench.errors import require_known
 from esabench.identity import shipped
 from esabench.identity.importing import LateCode
 from esabench.identity.job import JobCode, JobKeys
-from esabench.identity.keys import Code, identity_of_object
+from esabench.identity.keys import identity_of_object
 from esabench.pipeline.changes import JobStore, Place
 from esabench.pipeline.detector import Detector
 from esabench.pipeline.evaluate import EvaluationSettings
 from esabench.protocols import Metric
 from esabench.store.runs import StoredRun
-from esabench.store.stages import AnyCache, NoCache, StageCache
+from esabench.store.stages import AnyCache, NoCache
 
 ROLES = ("model", "threshold")
 BUDGET = ("max_epochs", "max_steps")
@@ -127,32 +127,13 @@ class Job(JobSettings):
     def finished(self) -> StoredRun | None:
         return self.store.finished_run()
 
-    # TEMPORARY: until their callers use `identity` and `store`.
-    @property
-    def code(self) -> Code:
-        return self.identity.detector_code
-
-    @property
-    def own_files(self) -> dict[Path, str]:
-        return self.identity.own_files
-
-    @property
-    def executes_text(self) -> bool:
-        return self.identity.executes_text
-
-    @property
-    def folder_name(self) -> str:
-        return self.store.folder_prefix
-
     @property
     def earlier_key(self) -> str | None:
         return [*self.store.run_keys(), None][1]
 
     def store_for(self, detector: Detector, late: LateCode) -> AnyCache:
-        return self.cache_for(detector, late) if self.is_built_from_config else NoCache()
-
-    def cache_for(self, detector: Detector, late: LateCode) -> StageCache:
-        return self.store.cached_stages(detector, late)
+        """Return the cache for the detector's stages. Only a detector that is built from a config has one."""
+        return self.store.cached_stages(detector, late) if self.is_built_from_config else NoCache()
 
 
 def _with_budget(detector: Config, config: Config) -> Config:

@@ -33,16 +33,12 @@ class PostProcessing:
         """How long after an instant it may take to know whether an alarm covers it."""
         return (self.memory_delay or 0) + self.merge_gap + self.min_length
 
-    def apply(self, alarms: Alarms, train: Telemetry, test: Telemetry) -> Alarms:
-        """Return the alarms after all steps, cut to the test rows."""
-        return self.apply_with(self.memory_of(train), alarms, test)
-
     def memory_of(self, train: Telemetry) -> RareEventMemory | None:
-        """Return all that it learns from the training rows."""
+        """Return the rare events of the training rows, or None if the memory is switched off."""
         return None if self.memory_delay is None else RareEventMemory(train, self.memory_delay)
 
     def apply_with(self, memory: RareEventMemory | None, alarms: Alarms, test: Telemetry) -> Alarms:
-        """Return what `apply` does, given the memory instead of the training rows."""
+        """Return the alarms after all steps, cut to the test rows. `memory` comes from `memory_of`."""
         if memory is not None:
             alarms = memory.withhold(alarms, test)
         end = test.grid.end + test.grid.period
