@@ -20,6 +20,7 @@ from esabench.metrics.ranking import HIERARCHY, rank
 from esabench.metrics.ratios import Metrics
 from esabench.pipeline.run_job import hand_back
 from esabench.ranking.standings import Entry
+from esabench.store import migrate
 from esabench.store.runs import StoredRun
 from esabench.store.sealing import read_sealed, sealed
 
@@ -129,8 +130,7 @@ class Study:
         return self._shared + [override(f"++{key}", value) for key, value in values.items()]
 
     def _stored(self) -> list[Trial]:
-        if self.job.earlier_key and not self.file.exists() and self._file_for(self.job.earlier_key).exists():
-            self._file_for(self.job.earlier_key).rename(self.file)
+        migrate.adopt_study(self.file, map(self._file_for, self.job.store.run_keys()))
         study = read_sealed(self.file, FORMAT)
         if study is None and self.file.exists():
             warn(f"{self.file} is damaged, and is made again from the stored runs.")
