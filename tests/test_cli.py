@@ -8,7 +8,7 @@ import pytest
 
 from esabench.cli import COMMANDS
 from esabench.conf_files import CONF, options
-from esabench.config.composing import Configs, resolved
+from esabench.config.composing import Configs
 from esabench.pipeline.job import Job
 from tests.helpers import CLASSICAL, CONFORMANCE, EXAMPLES, SHARED, agree, entries, mini, needs_real_data, stored
 
@@ -127,16 +127,3 @@ def test_lists_include_the_users_own(cli):
     text = cli("list", "--config-dir", EXAMPLES).out
     assert all(name in text for name in ("windowed_iforest", "mission2", "paper_phases", "Example: sudden changes."))
     assert cli("list", "detector").refused("'detectors'")
-
-
-@pytest.mark.parametrize("detector", options("detector", [CONF, EXAMPLES]))
-def test_the_shortcut_composes_what_hydra_does(detector):
-    configs = Configs([EXAMPLES])
-    keys = [
-        "mission=mission1",
-        f"detector={detector}",
-        "channels=full",
-        "+detector.model.own=${beta}",
-        "~post.memory_delay",
-    ]
-    assert resolved(configs._shortcut.compose(keys)) == resolved(configs.compose("run", keys))

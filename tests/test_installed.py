@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from tests.helpers import ROOT, command, mini
+from tests.report.examples import latest
 
 
 def test_the_manuals_detector_is_checked_swept_and_ranked_from_a_wheel():
@@ -28,4 +29,4 @@ def test_the_manuals_detector_is_checked_swept_and_ranked_from_a_wheel():
 
     assert re.search(r"R2 +online +yes", run("check", "detector=steps"))
     ranked = run("benchmark", *mini(), "detector=steps", "detector.threshold.level=4,8", "chance=false")
-    assert "steps threshold.level=8" in ranked and "steps threshold.level=8" in Path("results/report.html").read_text()
+    assert "steps threshold.level=8" in ranked and "steps threshold.level=8" in latest().read_text()

@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import wilcoxon
+from scipy.stats import binomtest, wilcoxon
 
 import esabench
 from esabench.ranking.statistics import holm, signed_rank_p
 from tests.helpers import SHARED, needs_real_data, plug_in, write_mission
+from tests.report.examples import latest, tables
 
 ONE_DETECTOR = ["detectors=[global_std5]", "chance=false", "collection.workers=1"]
 
@@ -81,11 +82,10 @@ def test_nasas_layout_from_a_zip_with_failures_groups_and_chance(cli):
     by_group = esabench.leaderboard(by_group=True).query("label == 'global_std5'").set_index("group")
     assert dict(by_group["false_alarms"]) == {"MSL": 12, "SMAP": 3}
 
-    tables = Path("results/report_tables")
-    assert counts(pd.read_csv(tables / "leaderboard.csv")) == counts(board)
-    assert "picky" in (tables / "leaderboard.tex").read_text()
-    assert "<svg" not in Path("results/report.html").read_text()  # One ranked entry makes no diagram.
-    assert Path("results/report.html").stat().st_size < 100_000
+    assert counts(pd.read_csv(tables() / "leaderboard.csv")) == counts(board)
+    assert "picky" in (tables() / "leaderboard.tex").read_text()
+    assert "<svg" not in latest().read_text()  # One ranked entry makes no diagram.
+    assert latest().stat().st_size < 100_000
     assert "timeline" in cli("report", "mission=smap_msl-S-3").page.read_text()
 
 
@@ -178,8 +178,8 @@ def test_a_reader_plugs_in(cli):
     Path("plugs/collection").mkdir()
     Path("plugs/collection/ours.yaml").write_text("reader: {_target_: own.Reader}")
     assert cli("benchmark", *flags, "collection=ours", "collection.path=plugs", *ONE_DETECTOR).code == 0
-    assert counts(esabench.leaderboard()) == [[2, 0, 0]] and "<b>one" not in Path("results/report.html").read_text()
-    assert "'=two" in Path("results/report_tables/leaderboard_series.csv").read_text()
+    assert counts(esabench.leaderboard()) == [[2, 0, 0]] and "<b>one" not in latest().read_text()
+    assert "'=two" in (tables() / "leaderboard_series.csv").read_text()
 
 
 @pytest.mark.parametrize(
@@ -216,12 +216,12 @@ def test_tune_holds_out_whole_series(cli):
 def test_pairs_are_tested_over_the_series(cli):
     keys = [*write_nasa(7), *ONE_DETECTOR, "detector.threshold.level=5,6,999"]
     assert cli("benchmark", *keys).code == 0
-    pairs = pd.read_csv("results/report_tables/leaderboard_pairs.csv")
+    pairs = pd.read_csv(tables() / "leaderboard_pairs.csv")
     # Seven wins of seven have p = 2 / 2**7, and there are three pairs.
-    assert sorted(pairs["Holm's p"]) == [0.047, 0.047, 1] and sorted(pairs["differs"]) == ["no", "yes", "yes"]
+    assert sorted(pairs["Holm's p"]) == [6 / 2**7, 6 / 2**7, 1] and sorted(pairs["differs"]) == ["no", "yes", "yes"]
     assert list(esabench.leaderboard()["mean_rank"]) == [1.5, 1.5, 3]
     assert list(esabench.leaderboard()["win_rate"]) == [0.75, 0.75, 0]
-    assert Path("results/report.html").read_text().count('stroke-width="4"') == 1
+    assert latest().read_text().count('stroke-width="4"') == 1
     assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
 
 
@@ -247,3 +247,8 @@ def test_the_signed_rank_test_is_scipys(count, decimals):
     differences = np.random.default_rng(count).normal(0.4, 2, count).round(decimals)
     assert signed_rank_p(differences) == pytest.approx(wilcoxon(differences[differences != 0]).pvalue)
     assert signed_rank_p(0 * differences) == 1
+
+
+def test_the_signed_rank_test_stays_exact_with_ties():
+    """All 20 ranks are equal, so it is the sign test. SciPy would approximate it, as 0.025."""
+    assert signed_rank_p(np.array([1.0] * 15 + [-1.0] * 5)) == pytest.approx(binomtest(5, 20).pvalue)

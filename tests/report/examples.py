@@ -1,7 +1,9 @@
 """Small missions for the report's tests."""
 
+import re
 import shutil
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -54,7 +56,16 @@ def contents(folder):
     return {file.relative_to(folder).as_posix(): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
-def tables_of(setting, page="results/report.html"):
+def latest():
+    """Return the page to which results/report.html leads."""
+    return Path("results", unquote(re.findall(r'href="(.*?)"', Path("results/report.html").read_text())[0]))
+
+
+def tables():
+    return latest().with_name("report_tables")
+
+
+def tables_of(setting):
     """Return the folder of a setting's tables. Its name ends in digits that stand for the mission's keys."""
-    (folder,) = Path(page).with_name("report_tables").glob(f"{setting}-??????")
+    (folder,) = tables().glob(f"{setting}-??????")
     return folder

@@ -61,7 +61,7 @@ def report(tmp_path_factory):
         assert main(["benchmark", *copies(2), "detectors=[global_std3,global_std5]", "chance=false"]) == 0
         shutil.rmtree("data")
         assert main(["report"]) == 0
-        return Path("results/report.html").absolute()
+        return Path("results/reports/all/report.html").absolute()
 
 
 def shown(page, part):

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 import esabench
-from esabench.data.mission import download
+from esabench.data.mission import releases
 from esabench.report.tables.comparison import verdict
 from esabench.report.tables.paper_style import PAPER_METRICS
-from esabench.report.tables.published import Cell, published, published_ranking
+from esabench.report.tables.published import PublishedFigure, published, published_ranking
 from tests.helpers import write_tables
 from tests.report.examples import tables_of
 
@@ -23,7 +23,10 @@ from tests.report.examples import tables_of
 )
 def test_the_published_winners(mission, channels, winner):
     phase = {"mission1": "84_months", "mission2": "21_months"}[mission]
-    assert published_ranking((mission, phase, channels, "all")).rows[0][:2] == ["1", winner]
+    assert published_ranking((mission, phase, channels, "all")).frame.loc[0, ["rank", "detector"]].tolist() == [
+        1,
+        winner,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -45,7 +48,7 @@ def test_the_published_winners(mission, channels, winner):
 )
 def test_verdicts(detector, metric, ours, printed, wanted):
     metrics = {"detected_events": 36, "events": 65, "false_alarms": 4, "event_precision": 0.9, metric: ours}
-    assert verdict(detector, metric, metrics, printed and Cell(printed, "read"))[0] == wanted
+    assert verdict(detector, metric, metrics, printed and PublishedFigure(printed, "read"))[0] == wanted
 
 
 KEYS = ["run", "mission=mission2", "mission.period=1h", "detector=global_std3"]
@@ -74,11 +77,11 @@ def write_stand_in(monkeypatch, missed=0):
 
 def let_it_pass_for_the_archive(monkeypatch):
     """Patch the published size to one that the stand-in reaches."""
-    monkeypatch.setitem(download.RELEASES, ("ESA-Mission2.zip", 2), download.Release("0", 1000, ""))
+    monkeypatch.setitem(releases.RELEASES, ("ESA-Mission2.zip", 2), releases.Release("0", 1000, ""))
 
 
 def beside_the_paper():
-    return pd.read_csv("results/report_tables/beside_the_paper.csv", dtype="str").set_index("metric")
+    return pd.read_csv("results/reports/all/report_tables/beside_the_paper.csv").set_index("metric")
 
 
 def test_only_esa_ad_with_the_papers_settings_stands_beside_the_paper(cli, monkeypatch):
@@ -88,7 +91,7 @@ def test_only_esa_ad_with_the_papers_settings_stands_beside_the_paper(cli, monke
     let_it_pass_for_the_archive(monkeypatch)
     assert "Beside the paper" in cli(*KEYS).out
     cli(*KEYS, "detector.threshold.level=4")
-    assert "departs from the paper in detector.threshold.level" in cli("report", "mission=mission2").out
+    assert "departs from the paper in detector.threshold.level" in cli("report").out
     assert set(beside_the_paper()["detector"]) == {"global_std3 threshold.level=3"}
     (folder / "simulated.json").write_text("{}")
     result = cli(*KEYS)
@@ -97,16 +100,16 @@ def test_only_esa_ad_with_the_papers_settings_stands_beside_the_paper(cli, monke
 
 @pytest.mark.parametrize(
     ("missed", "recall", "difference", "wanted"),
-    [(0, "1.000", "+0.000", "matches"), (1, "0.950", "-0.050", "matches"), (2, "0.900", "-0.100", "differs")],
+    [(0, 1, 0, "matches"), (1, 0.95, -0.05, "matches"), (2, 0.9, -0.1, "differs")],
 )
 def test_a_run_matches_the_paper_only_within_one_event(cli, monkeypatch, missed, recall, difference, wanted):
     """The paper's GlobalSTD3 finds every event among many false alarms. The stand-in gives it no false alarm."""
     write_stand_in(monkeypatch, missed)
     let_it_pass_for_the_archive(monkeypatch)
-    assert cli(*KEYS).code == 0 and cli("report", "mission=mission2").code == 0
+    assert cli(*KEYS).code == 0 and cli("report").code == 0
     table = beside_the_paper()[["ours", "published", "difference", "verdict"]]
-    assert list(table.loc["event-wise recall"]) == [recall, "1.000", difference, wanted]
-    assert list(table.loc["event-wise precision"]) == ["1.000", "0.006", "+0.994", "differs"]
+    assert list(table.loc["event-wise recall"]) == pytest.approx([recall, 1, difference, wanted])
+    assert list(table.loc["event-wise precision"]) == pytest.approx([1, 0.006, 0.994, "differs"])
     assert table["verdict"]["event-wise F"] == "differs"
 
 
@@ -116,12 +119,12 @@ def test_a_run_that_agrees_matches_in_every_cell_until_one_figure_differs(cli, m
     let_it_pass_for_the_archive(monkeypatch)
     cli(*KEYS)
     ours = esabench.results().iloc[0]
-    cells = {metric: Cell(f"{ours[metric]:.3f}", "read") for metric in PAPER_METRICS}
+    cells = {metric: PublishedFigure(f"{ours[metric]:.3f}", "read") for metric in PAPER_METRICS}
     monkeypatch.setitem(published()["mission2", "21_months", "lightweight", "all"], "global_std3", cells)
     result = cli("report")
     assert "matches: 15." in result.out and "matches: 15." in result.page.read_text("utf-8")
 
-    cells["adtqc"] = Cell("<0.001", "second-hand")
+    cells["adtqc"] = PublishedFigure("<0.001", "second-hand")
     assert "matches: 14; differs: 1." in cli("report").out
     table = pd.read_csv(tables_of("mission2-21_months-lightweight") / "beside_the_paper.csv", index_col="metric")
     row = table.loc["ADTQC score", ["published", "upper bound", "evidence", "verdict"]]

@@ -15,7 +15,7 @@ from esabench.ranking.variants import unusual_settings
 from esabench.report.figures.drawing import saving
 from esabench.report.folder import ReportFolder
 from tests.helpers import ROOT, scoring
-from tests.report.examples import HOSTILE, contents, hostile, spikes
+from tests.report.examples import HOSTILE, contents, hostile, latest, spikes
 
 LATEST = Path("results/report.html")
 
@@ -33,32 +33,39 @@ def test_no_report_overwrites_another(cli):
     before = contents(first.parent)
     second = cli(*keys, "detector=global_std3", "detector.threshold.level=5").page
     assert re.fullmatch(r"mission-global_std3-\w{6}", first.parent.name) and first.parents[1].name == "reports"
-    assert second != first and LATEST.read_bytes() == second.read_bytes()
-    assert contents(Path("results/report_tables")) == contents(second.with_name("report_tables"))
+    assert second != first and latest().samefile(second)
+    assert LATEST.stat().st_size < 500 and not Path("results/report_tables").exists()
 
     filtered = cli("report", "detector=global_std3").page
-    assert filtered.parent.name.startswith("only-global_std3-") and LATEST.read_bytes() == second.read_bytes()
+    assert filtered.parent.name.startswith("only-global_std3-") and latest().samefile(second)
     assert cli("report", "out=a b.html").page == Path("a b.html").absolute()
-    assert LATEST.read_bytes() == second.read_bytes()
+    assert latest().samefile(second)
     everything = cli("report").page
-    assert everything.parent.name == "all" and LATEST.read_bytes() == everything.read_bytes()
+    assert everything.parent.name == "all" and latest().samefile(everything)
     assert contents(first.parent) == before
     assert cli(*keys, "device=cpu", "detector=global_std3").page == first
-    for page in (first, filtered, LATEST, Path("a b.html")):
+    for page in (first, filtered, everything, Path("a b.html")):
         assert len(links(page)) > 15 and all(link.is_file() for link in links(page))
 
     LATEST.unlink()
-    assert cli("report", "detector=global_std3").page == filtered and LATEST.read_bytes() == filtered.read_bytes()
+    assert cli("report", "detector=global_std3").page == filtered and latest().samefile(filtered)
     Path("mine.html").write_text("mine")
     assert cli("report", "out=mine.html").refused("overwrite=true") and Path("mine.html").read_text() == "mine"
     assert cli("report", "close_ups=some").refused("close_ups must be")
     assert cli("report", "figures=true", "close_ups=[e99]").refused("Did you mean 'e9'")
 
 
+def test_tables_beside_the_link_are_removed_only_if_a_report_wrote_them(cli):
+    beside = Path("results/report_tables")
+    ReportFolder(beside).fill({"stale.csv": b"1"})
+    (beside / "ranking.csv").write_text("setting,detector\n")
+    assert cli("benchmark", *spikes(), "chance=false", "detector=global_std3").code == 0
+    assert [file.name for file in beside.glob("*.csv")] == ["ranking.csv"]
+
+
 def test_a_folder_loses_its_stale_files_and_none_of_the_users(capfd):
     path = Path("tables")
     path.mkdir()
-    (path / "phases.csv").write_text("setting,detector\n")  # As esabench 0.1 left it.
     (path / "ranking.tex").write_text("mine")
     ReportFolder(path).fill({"a/x": b"1", "b/x": b"1", "edited": b"1", "kept": b"1", "ranking.tex": b"1"})
     for name in ("b/notes", "edited", "kept"):
@@ -74,7 +81,7 @@ def test_a_report_that_was_cut_short_is_completed(monkeypatch):
     path = Path("tables")
     ReportFolder(path).fill({"a": b"1", "b": b"1"})
     with monkeypatch.context() as patch, pytest.raises(TypeError):
-        patch.setattr(ReportFolder, "_delete", None)
+        patch.setattr("esabench.report.folder.delete_file", None)
         ReportFolder(path).fill({"a": b"2"})
     ReportFolder(path).fill({"a": b"3"})
     assert (path / "a").read_bytes() == b"3" and not (path / "b").exists()
@@ -99,7 +106,7 @@ def test_figures_are_a_column_wide_and_drawn_once(cli, monkeypatch):
 
     monkeypatch.setattr(saving, "drawn", lambda *_: pytest.fail("an unchanged figure was drawn again"))
     other = cli("report", "figures=true", "close_ups=0").page
-    assert len(list(other.parent.rglob("*.pdf"))) == len(list(Path("results/report_figures").rglob("*.pdf"))) == 2
+    assert len(list(other.parent.rglob("*.pdf"))) == 2
     drawn = []
     monkeypatch.setattr(saving, "drawn", lambda plot, _: drawn.append(plot.name) or {"pdf": b"1", "svg": b"1"})
     cli("report", "figures=true", "close_ups=0", "detector=a_b%c")

@@ -12,7 +12,7 @@ from esabench.files import write_json
 from esabench.store.runs import FORMAT
 from esabench.store.sealing import read_sealed, sealed
 from tests.helpers import at, plug_in
-from tests.report.examples import spikes
+from tests.report.examples import spikes, tables
 
 COLLECTION = ["collection=folder", "collection.path=series", "collection.workers=1"]
 TWO = ["detectors=[global_std3,global_std5]", "chance=false"]
@@ -56,7 +56,7 @@ def ranks(board):
     [
         ([1], [["seeds=[1]"]], "flawed failed on b/hard.csv"),
         ([2], [["seeds=[1,2]"]], "flawed failed on b/hard.csv"),
-        ([], [["seeds=[1]", "collection.series=[*easy*]"]], "flawed has not run, as it is now, on b/hard.csv"),
+        ([], [["seeds=[1]", "collection.series=[*easy*]"]], "flawed has not run with its current code on b/hard.csv"),
         (
             [],
             [["seeds=[1]"], ["seeds=[2]", "collection.series=[*easy*]"]],
@@ -89,7 +89,7 @@ def test_an_entry_that_lacks_a_series_has_no_rank_and_no_score(cli, fails_with, 
     assert reason in report.out and "incomplete" in report.out
     diagram = report.page.read_text().partition('class="scroll diagram"')[2].partition("</svg>")[0]
     assert "sound" in diagram and "flawed" not in diagram
-    assert "flawed" not in Path("results/report_tables/leaderboard_pairs.csv").read_text()
+    assert "flawed" not in (tables() / "leaderboard_pairs.csv").read_text()
 
 
 def test_a_trial_that_fails_on_a_series_has_no_score(cli):
@@ -153,7 +153,7 @@ def test_the_official_preparation_is_named_and_never_ranked_with_the_causal_one(
     assert both.count(READS_AHEAD) == both.count("mission.causal=False") == both.count("mission.causal=True") == 1
     assert sorted(board.groupby("collection").size()) == [1, 2] and not board["failed"].any()
     assert sorted(esabench.results()["mission.causal"]) == [False, False, True]
-    assert READS_AHEAD in cli("run", *alone, *OFFICIAL).out
+    assert "(mission.causal=false) reads ahead" in cli("run", *alone, *OFFICIAL).out
 
 
 def add_warning(folder, warning):

@@ -10,7 +10,7 @@ import esabench
 from esabench.metrics.uncertainty import Bootstrap, swap_test
 from esabench.ranking.leaderboard import event_f
 from esabench.report.comparing import compare
-from tests.report.examples import copies, spikes, tables_of
+from tests.report.examples import copies, spikes, tables, tables_of
 
 
 def blocks(detected, false_alarms):
@@ -65,7 +65,7 @@ def test_a_leaderboards_entries_are_compared_over_its_series(cli):
     assert len(table) == 1 and pooled["setting"].startswith("Leaderboard") and not table["enough_events"].any()
     assert pooled["difference"] == pytest.approx(board["event_f"][0] - board["event_f"][1])
     assert pooled["p"] == 2 / 2**3 and pooled["low"] > 0
-    written = pd.read_csv("results/report_tables/leaderboard-folder/leaderboard.csv")
+    written = pd.read_csv(tables() / "leaderboard-folder/leaderboard.csv")
     ends = written.loc[2, ["95% interval low", "95% interval high"]]
     assert list(ends) == pytest.approx(list(board.loc[2, ["event_f_low", "event_f_high"]]))
     by_seed = esabench.results().query("detector == 'random'").groupby("seed")["false_alarms"].sum()

@@ -2,6 +2,7 @@
 
 import html
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,18 +10,20 @@ import pandas as pd
 import pytest
 
 import esabench
+from esabench.metrics import registry
 from esabench.ranking import pairs
 from esabench.ranking.standings import standings
 from esabench.report import page
 from esabench.report.figures import series as figures
+from esabench.report.tables.formats import as_csv, as_markdown
 from esabench.report.tables.latex import as_latex
 from esabench.report.tables.latex_text import escaped
-from esabench.report.tables.sheet import Sheet, count, number, parts, with_best, with_best_in_rows
+from esabench.report.tables.numbers import COUNT, SCORE
+from esabench.report.tables.table import Column, Table, parts
 from esabench.store.runs import all_runs
 from tests.helpers import mini, write_mission
-from tests.report.examples import HOSTILE, hostile, spikes, tables_of
+from tests.report.examples import HOSTILE, hostile, latest, spikes, tables, tables_of
 
-TABLES = Path("results/report_tables")
 OWN = "mission-all-full"
 TWO = ["detectors=[global_std3,global_std5]", "chance=false"]
 
@@ -30,24 +33,24 @@ def test_names_stay_text_in_every_file(cli):
     printed = cli("report").out
     assert all(name in printed for name in HOSTILE)
     assert sorted(map(str, Path().iterdir())) == ["data", "mission", "results"] and not list(Path().rglob("x"))
-    text = Path("results/report.html").read_text("utf-8")
+    text = latest().read_text("utf-8")
     assert HOSTILE[0] not in text and HOSTILE[0] in html.unescape(text) and "Simulated data" in text
-    for file in TABLES.rglob("*.csv"):
+    for file in tables().rglob("*.csv"):
         cells = pd.read_csv(file, header=None, dtype="str").stack().dropna()
         assert not cells.str.startswith("=").any() and cells.str.contains("simulated").any(), file
-    for folder in (TABLES, tables_of(OWN)):
+    for folder in (tables(), tables_of(OWN)):
         assert set(pd.read_csv(folder / "ranking.csv")["detector"]) == {*HOSTILE, "'=1+1"} - {"=1+1"}
-    latex, markdown = (TABLES / "channels.tex").read_text("utf-8"), (TABLES / "channels.md").read_text("utf-8")
+    latex, markdown = (tables() / "channels.tex").read_text("utf-8"), (tables() / "channels.md").read_text("utf-8")
     assert r"a\_b\%c" in latex and "<" not in latex and r"\input" not in latex and r"\<script\>" in markdown
 
 
 def test_the_tables_hold_the_runs_figures(cli):
     cli("benchmark", *mini(), "detectors=[global_std3,hbos]", "chance=false")
-    frame, ranking = esabench.results(), pd.read_csv(TABLES / "ranking.csv")
+    frame, ranking = esabench.results(), pd.read_csv(tables() / "ranking.csv")
     assert list(ranking["detector"]) == list(frame["detector"]) and list(frame["rank"]) == [1, 2]
-    assert list(ranking["event F"]) == list(frame["event_f"].round(3))
-    assert rf"\textbf{{{frame['event_f'][0]:.3f}}}" in (TABLES / "paper_table.tex").read_text()
-    assert not (TABLES / "beside_the_paper.csv").exists()
+    assert list(ranking["event F"]) == pytest.approx(list(frame["event_f"]), abs=1e-15)
+    assert rf"\textbf{{{frame['event_f'][0]:.3f}}}" in (tables() / "paper_table.tex").read_text()
+    assert not (tables() / "beside_the_paper.csv").exists()
     assert cli("report", "detector=hbso").refused("'hbos'")
 
 
@@ -56,6 +59,7 @@ def test_a_settings_files_have_plain_numbers_spreads_and_labels(cli):
     words = {"setting", "detector", "against", "metric", "decided by", "clear lead", "differs", "by", "kind"}
     for file in tables_of(OWN).glob("*.csv"):
         assert set(pd.read_csv(file).select_dtypes(exclude="number")) <= {*words, "channel", "device"}, file
+        assert (tables() / file.name).read_text() == file.read_text()
     runs = esabench.results().query("detector == 'iforest'")
     row = pd.read_csv(tables_of(OWN) / "ranking.csv", index_col="detector").loc["iforest"]
     wanted = [runs["event_f"].mean(), runs["event_f"].std(), runs["detected_events"].mean(), 12]
@@ -70,24 +74,68 @@ def test_a_settings_files_have_plain_numbers_spreads_and_labels(cli):
     assert all(labels) and len({own[0] for own in labels}) == len(labels)
 
 
+def best_of(table):
+    return {(row, column) for row, cells in enumerate(table.rows) for column, cell in enumerate(cells) if cell.is_best}
+
+
 def test_the_best_is_bold_with_its_ties_and_never_chance():
-    rows = [["a", number(0.5001), count(3)], ["b", number(0.5004), count(1)], ["c", number(None), count(2)]]
-    sheet = Sheet("T", ["detector", "F", "false"], [*rows, ["chance", number(0.9), count(0)]], apart=3)
-    marked = with_best(sheet, highest=["F"], lowest=["false"])
-    assert marked.best == {(0, 1), (1, 1), (1, 2)}
-    assert r"b & \textbf{0.500} & \textbf{1} \\" in as_latex("T", marked, "tab:t")
-    assert with_best_in_rows(sheet).best == {(0, 2), (1, 2), (3, 1)}
+    columns = [
+        Column("detector", ["a", "b", "c", "chance"]),
+        Column("F", [0.5001, 0.5004, None, 0.9], SCORE, max),
+        Column("false", [3, 1, 2, 0], COUNT, min),
+    ]
+    table = Table("T", columns, apart=3)
+    assert best_of(table) == {(0, 1), (1, 1), (1, 2)}
+    assert r"b & \textbf{0.500} & \textbf{1} \\" in as_latex("T", table, "tab:t")
+    assert best_of(replace(table, rivals=[[0, 2], [1, 3]])) == {(2, 2), (3, 1), (3, 2)}
+    by_row = Table("T", [replace(column, best=None) for column in columns], is_best_by_row=True)
+    assert best_of(by_row) == {(0, 2), (1, 2), (3, 1)}
+
+
+def test_a_name_that_looks_like_a_number_or_like_another_column_stays_text():
+    table = Table("T", [Column("detector", ["1,000", "007*"]), Column("detector", [0.25, None], SCORE)])
+    assert as_csv({"s": table}) == 'setting,detector,detector (2)\ns,"1,000",0.25\ns,007*,\n'
+    assert "| --- | --: |\n| 1,000 | 0.250 |" in as_markdown({"s": table})
 
 
 def test_a_large_table_is_cut_into_parts_that_lose_nothing():
-    rows = [[f"r{row}", *(count(100 * row + column) for column in range(13))] for row in range(40)]
-    sheet = with_best_in_rows(Sheet("T", ["row", *(f"c{column}" for column in range(13))], rows))
-    pieces = parts(sheet, 12, 30)
-    assert [(len(piece.rows), len(piece.header)) for piece in pieces] == [(20, 7), (20, 7), (20, 8), (20, 8)]
-    cells = sorted(cell for piece in pieces for row in piece.rows for cell in row[1:])
-    assert cells == sorted(cell for row in rows for cell in row[1:])
-    assert {piece.header[column] for piece in pieces for _, column in piece.best} == {"c12"}
-    assert re.findall(r"\\label\{(.*)\}", as_latex("T", sheet, "t")) == ["t", "t:2", "t:3", "t:4"]
+    numbers = [Column(f"c{column}", range(column, 4000, 100), COUNT) for column in range(13)]
+    table = Table("T", [Column("row", [f"r{row}" for row in range(40)]), *numbers], is_best_by_row=True)
+    pieces = parts(table, 12, 30)
+    assert [(len(piece.rows), len(piece.columns)) for piece in pieces] == [(20, 7), (20, 7), (20, 8), (20, 8)]
+    cells = sorted(cell.text for piece in pieces for row in piece.rows for cell in row[1:])
+    assert cells == sorted(cell.text for row in table.rows for cell in row[1:]) and len(set(cells)) == 520
+    assert {piece.columns[column].name for piece in pieces for _, column in best_of(piece)} == {"c12"}
+    assert re.findall(r"\\label\{(.*)\}", as_latex("T", table, "t")) == ["t", "t:2", "t:3", "t:4"]
+
+
+def test_a_new_metric_reaches_the_tables_and_may_be_better_low(cli, monkeypatch):
+    keys = spikes()
+    esabench.run("global_std5", *keys, name="earlier")
+    metric = registry.SampleMetric(
+        "flagged",
+        "few flags",
+        lambda samples: {"flagged": float(samples.flags.mean())},
+        "flags",
+        higher_is_better=False,
+    )
+    for known in (registry.SAMPLE_METRICS, registry.METRICS):
+        monkeypatch.setitem(known, "flagged", metric)
+    for detector in ("global_std3", "global_std5"):
+        run = esabench.run(detector, *keys, "beta=0.5", name=f"{detector}_later")
+    assert "flagged" in cli("score", f"alarms={run.folder / 'alarms.parquet'}", *keys).out
+    assert cli("report").code == 0
+    ranks = pd.read_csv(tables() / "ranks_by_metric.csv", index_col="detector")["flagged"]
+    assert dict(ranks.fillna(0)) == {"global_std5_later": 1, "global_std3_later": 2, "earlier": 0}
+
+
+def test_a_run_prints_in_brief_and_score_in_full(cli):
+    keys = spikes()
+    brief = cli("run", *keys, "detector=global_std5").out
+    folder = Path(brief.split("Run: ")[1].strip())
+    assert all(text in brief for text in ("affiliation F", "6 of 12 events found", "Look-ahead: none", "metrics.json"))
+    assert "TaPR" not in brief and len(brief.splitlines()) <= 15
+    assert "eTaPR F1" in cli("score", f"alarms={folder / 'alarms.parquet'}", *keys).out
 
 
 @pytest.mark.parametrize(
@@ -104,7 +152,6 @@ def test_no_lead_is_clear_on_one_event_and_a_perfect_score_has_no_star(cli):
     assert "too few events" in result.out and "yes" not in result.out
     assert "too few events" in (tables_of(OWN) / "uncertainty.tex").read_text()
     assert pd.read_csv(tables_of(OWN) / "uncertainty.csv")["clear lead"][0] == "too few events"
-    assert list(pd.read_csv(TABLES / "uncertainty.csv").loc[0, ["clear lead", "enough events"]]) == ["yes", "no"]
     assert list(esabench.results()["alarming_precision"]) == [1, 0, 1]  # The last is that of chance.
     assert "1.000*" not in result.out and "0.000*" in result.out
 
@@ -125,7 +172,6 @@ def test_a_sweep_leaves_every_detector_a_place_and_one_row(cli, monkeypatch):
     table = pd.read_csv(tables_of("mission-late-full") / "phases.csv")
     assert list(table["detector"]) == ["global_std3", "global_std5"] and table.notna().all(axis=None)
     assert "global\\_std3 threshold.level=3 in late" in (tables_of("mission-late-full") / "phases.tex").read_text()
-    assert pd.read_csv(TABLES / "phases.csv")["detector"].nunique() == 6  # As released: a row for each label.
 
 
 def test_a_false_alarms_close_up_begins_with_its_cause_and_has_the_threshold():
@@ -141,4 +187,4 @@ def test_a_spike_survives_and_close_ups_yield_to_the_size_limit(cli, monkeypatch
     band = figures.close_ups(standings([run])[0])[0]["channels"][0]["band"]
     assert len(band["levels"]) <= 320 and band["low"] + band["step"] * max(band["levels"]) == pytest.approx(7)
     monkeypatch.setattr(page, "BYTES_FOR_CLOSE_UPS", 10)
-    assert cli("report").code == 0 and "Left out to keep the page small" in Path("results/report.html").read_text()
+    assert cli("report").code == 0 and "Left out to keep the page small" in latest().read_text()

@@ -13,7 +13,7 @@ from esabench.pipeline.job import Job
 from esabench.ranking.standings import standings
 from esabench.report.figures.settings import FigureSettings
 from esabench.report.names import benchmark_name
-from esabench.report.tables.sheet import Sheet
+from esabench.report.tables.table import Table, text_table
 from esabench.report.terminal import show
 from esabench.report.writer import Destination
 
@@ -24,7 +24,7 @@ def main(configs: Configs, arguments: list[str]) -> int:
     planned = benchmark.jobs()
     if setting(benchmark.config, "dry_run", bool):
         check_jobs(planned)
-        show(_jobs_sheet([each.job for each in planned]))
+        show(_jobs_table([each.job for each in planned]))
         return 0
     first = planned[0].job
     decimals = setting(first.config, "tie_decimals", int, least=0)
@@ -34,7 +34,7 @@ def main(configs: Configs, arguments: list[str]) -> int:
     return exit_code(runs)
 
 
-def _jobs_sheet(jobs: Sequence[Job]) -> Sheet:
+def _jobs_table(jobs: Sequence[Job]) -> Table:
     rows = [
         [
             job.location.name,
@@ -50,4 +50,4 @@ def _jobs_sheet(jobs: Sequence[Job]) -> Sheet:
     notes = [f"Disk still needed: about {size(needs.total())} ({parts}). Free in {folder}: {size(free)}."]
     finished = sum(row[-1] == "finished" for row in rows)
     header = ["mission", "phase", "channels", "seed", "detector", "state"]
-    return Sheet(f"{len(jobs)} jobs, cheapest first; {finished} finished", header, rows, notes)
+    return text_table(f"{len(jobs)} jobs, cheapest first; {finished} finished", header, rows, notes)

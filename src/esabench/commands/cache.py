@@ -4,7 +4,7 @@ from esabench.config.composing import Configs
 from esabench.config.settings import path_setting, setting
 from esabench.console import size
 from esabench.errors import require_known
-from esabench.report.tables.sheet import Sheet
+from esabench.report.tables.table import text_table
 from esabench.report.terminal import show
 from esabench.store.cache import STAGES, Store
 
@@ -26,4 +26,4 @@ def main(configs: Configs, arguments: list[str]) -> None:
         notes = [f"Freed {size(max(before - sum(sizes.values()), 0))}."]
     if in_use:
         notes[0] += f" {in_use} in use are kept."
-    show(Sheet(f"{store.root}: {size(sum(sizes.values()))}", ["stage", "size", "holds"], rows, notes))
+    show(text_table(f"{store.root}: {size(sum(sizes.values()))}", ["stage", "size", "holds"], rows, notes))

@@ -1,11 +1,11 @@
 """`esabench check`."""
 
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 from esabench.checker.check import check, job_to_check
 from esabench.checker.contract import FAILS
 from esabench.config.composing import Configs
-from esabench.report.tables.sheet import Sheet
+from esabench.report.tables.table import text_table
 from esabench.report.terminal import show
 
 
@@ -18,5 +18,6 @@ def main(configs: Configs, arguments: list[str]) -> int:
             f"It trained for {model.get('max_epochs')} epochs of {model['max_steps']} steps, which bears on R3 to R7."
         )
     rows, apart = [list(astuple(finding)) for finding in findings], sum(not finding.name for finding in findings)
-    show(Sheet(f"{job.name} on made-up missions", ["", "check", "verdict", "evidence"], rows, notes, apart))
+    table = text_table(f"{job.name} on made-up missions", ["", "check", "verdict", "evidence"], rows, notes)
+    show(replace(table, apart=apart))
     return int(any(finding.verdict == FAILS for finding in findings))

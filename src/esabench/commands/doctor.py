@@ -4,7 +4,7 @@ import time
 
 from esabench.config.composing import Configs
 from esabench.experiments.benchmark import Benchmark
-from esabench.report.tables.sheet import Sheet
+from esabench.report.tables.table import text_table
 from esabench.report.terminal import show
 
 
@@ -22,5 +22,5 @@ def main(configs: Configs, arguments: list[str]) -> int:
         verdict = f"This machine cannot run them yet; see {', '.join(failing)}."
     title = " ".join([f"{len(jobs)} jobs of: esabench benchmark", *arguments])
     rows = [[finding.subject, finding.verdict, finding.detail] for finding in findings]
-    show(Sheet(title, ["check", "verdict", "detail"], rows, [verdict]))
+    show(text_table(title, ["check", "verdict", "detail"], rows, [verdict]))
     return 1 if failing else 0

@@ -5,7 +5,7 @@ from pathlib import Path
 from esabench.config.composing import Configs
 from esabench.errors import require_known
 from esabench.report.tables.published import published, published_ranking
-from esabench.report.tables.sheet import Sheet
+from esabench.report.tables.table import text_table
 from esabench.report.terminal import show
 
 _GROUPS = {
@@ -22,12 +22,12 @@ def main(configs: Configs, arguments: list[str]) -> None:
     for name in [what] if what else _GROUPS:
         require_known("thing to list", name, [*_GROUPS, "published"])
         if name == "published":
-            for sheet in map(published_ranking, published()):
-                if len(sheet.rows) > 1:
-                    show(sheet)
+            for table in map(published_ranking, published()):
+                if len(table.rows) > 1:
+                    show(table)
         else:
             rows = [[option, _description(file)] for option, file in configs.options(_GROUPS[name]).items()]
-            show(Sheet(name.capitalize(), [_GROUPS[name], "description"], rows))
+            show(text_table(name.capitalize(), [_GROUPS[name], "description"], rows))
 
 
 def _description(file: Path) -> str:

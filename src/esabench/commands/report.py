@@ -11,7 +11,7 @@ from esabench.config.overrides import key_of, override
 from esabench.config.settings import path_setting, setting
 from esabench.errors import require, require_known
 from esabench.ranking.standings import Standing, in_reading_order, standings
-from esabench.report.comparing import comparisons, two_entries_sheet
+from esabench.report.comparing import comparisons, two_entries_table
 from esabench.report.figures.settings import FigureSettings
 from esabench.report.names import report_name
 from esabench.report.terminal import show
@@ -59,7 +59,7 @@ def _compare(found: list[Standing], config: Config) -> None:
     require(len(labels) == 2, f"compare takes two labels, as in compare=[hbos,pcc], not {len(labels)}.")
     require(not config["out"], "compare= only prints; leave out out=.")
     for comparison in comparisons(found, labels[0], labels[1], bool(config["missions"])):
-        show(two_entries_sheet(comparison))
+        show(two_entries_table(comparison))
 
 
 def _destination(config: Config, results: Path, kept: list[str], arguments: list[str]) -> Destination:

@@ -3,7 +3,7 @@
 from esabench.config.composing import Configs
 from esabench.config.overrides import partition
 from esabench.config.settings import path_setting, setting
-from esabench.report.tables.sheet import Sheet
+from esabench.report.tables.table import Table, text_table
 from esabench.report.terminal import show
 from esabench.workbench.rerun import TOLERANCE, Discrepancy, rerun
 from esabench.workbench.settings import finished_run, local_config
@@ -16,9 +16,9 @@ def main(configs: Configs, arguments: list[str]) -> int:
     local = local_config(run, configs, partition(arguments, ["run", "trust"])[1])
     result = rerun(run, local, setting(config, "trust", bool))
     if result.numbers:
-        show(_sheet("The numbers that differ", result.numbers))
+        show(_table("The numbers that differ", result.numbers))
     if result.circumstances:
-        show(_sheet("What else differs", result.circumstances))
+        show(_table("What else differs", result.circumstances))
     else:
         print("The data, the code, the libraries' versions and the device are the same.")
     print(f"Run: {result.run.folder}")
@@ -29,8 +29,8 @@ def main(configs: Configs, arguments: list[str]) -> int:
     return 0
 
 
-def _sheet(title: str, found: list[Discrepancy]) -> Sheet:
+def _table(title: str, found: list[Discrepancy]) -> Table:
     def cell(value: object) -> str:
         return f"{value:.7g}" if isinstance(value, float) else str(value)
 
-    return Sheet(title, ["", "then", "now"], [[each.what, cell(each.then), cell(each.now)] for each in found])
+    return text_table(title, ["", "then", "now"], [[each.what, cell(each.then), cell(each.now)] for each in found])

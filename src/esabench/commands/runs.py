@@ -12,7 +12,11 @@ from esabench.errors import EsabenchError, listing, suggestion
 from esabench.locks import locked
 from esabench.ranking.current import split_superseded
 from esabench.ranking.standings import standings
-from esabench.report.tables.sheet import Sheet, number
+from esabench.report.tables.numbers import (
+    SCORE,
+    Format,
+)
+from esabench.report.tables.table import Column, Table
 from esabench.report.terminal import show
 from esabench.store.runs import StoredRun, delete_run, last_request, stored_runs
 
@@ -26,7 +30,7 @@ def main(configs: Configs, arguments: list[str]) -> int:
     if not chosen:
         print("No run passes these filters.")
         return 0
-    show(_sheet(chosen, everything))
+    show(_table(chosen, everything))
     if not setting(config, "delete", bool):
         return 0
 
@@ -69,34 +73,34 @@ def _chosen(everything: list[StoredRun], config: Config) -> list[StoredRun]:
     return chosen
 
 
-def _sheet(chosen: Sequence[StoredRun], everything: Sequence[StoredRun]) -> Sheet:
+def _table(chosen: Sequence[StoredRun], everything: Sequence[StoredRun]) -> Table:
     labels = {run: entry.label for each in standings(everything) for entry in each.entries for run in entry.runs}
-    rows, total = [], 0
-    for run in chosen:
-        own_size = sum(length for length, _ in run.record.files.values())
-        total += own_size
-        state = [run.record.status]
-        if run.record.split == "validation":
-            state.append("validation")
-        if run not in labels:
-            state.append("superseded")
-        if run.keeps_model:
-            state.append("model kept")
-        if run.warnings:
-            state.append("warning")
-        seed = "" if run.record.seed is None else str(run.record.seed)
-        asked = last_request(run).time[:16].replace("T", " ")
-        score = number(run.metrics.get("event_f"))
-        rows.append(
-            [labels.get(run, run.detector), seed, score, ", ".join(state), asked, size(own_size), str(run.folder)]
-        )
-    header = ["detector", "seed", "event F", "status", "last asked (UTC)", "size", "folder"]
+    sizes = [sum(length for length, _ in run.record.files.values()) for run in chosen]
+    columns = [
+        Column("detector", [labels.get(run, run.detector) for run in chosen]),
+        Column("seed", ["" if run.record.seed is None else str(run.record.seed) for run in chosen], Format(str)),
+        Column("event F", [run.metrics.get("event_f") for run in chosen], SCORE),
+        Column("status", [_status(run, is_superseded=run not in labels) for run in chosen]),
+        Column("last asked (UTC)", [last_request(run).time[:16].replace("T", " ") for run in chosen]),
+        Column("size", map(size, sizes)),
+        Column("folder", [str(run.folder) for run in chosen]),
+    ]
     warned: dict[str, list[str]] = defaultdict(list)
     for run in chosen:
         for warning in run.warnings:
             warned[warning].append(run.folder.name)
     notes = [f"Warning for {listing(folders)}: {warning}" for warning, folders in warned.items()]
-    return Sheet(f"{len(chosen)} of {len(everything)} runs, {size(total)}", header, rows, notes)
+    return Table(f"{len(chosen)} of {len(everything)} runs, {size(sum(sizes))}", columns, notes)
+
+
+def _status(run: StoredRun, is_superseded: bool) -> str:
+    facts = {
+        "validation": run.record.split == "validation",
+        "superseded": is_superseded,
+        "model kept": run.keeps_model,
+        "warning": run.warnings,
+    }
+    return ", ".join([run.record.status, *(name for name, holds in facts.items() if holds)])
 
 
 def _is_confirmed(question: str) -> bool:

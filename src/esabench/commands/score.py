@@ -19,7 +19,7 @@ from esabench.pipeline.job import Job
 from esabench.pipeline.outputs import Detection
 from esabench.pipeline.saving import save_run
 from esabench.ranking.standings import marked
-from esabench.report.tables.single import metrics_sheet
+from esabench.report.tables.single import metrics_table
 from esabench.report.terminal import show
 from esabench.store.owned import Output
 
@@ -73,7 +73,7 @@ def _against_tables(config: Config, given: set[str], alarms: Path, threshold: fl
         settings.edge_events,
         reading_settings(config),
     )
-    show(metrics_sheet(alarms.name, metrics))
+    show(metrics_table(alarms.name, metrics))
     return metrics
 
 
@@ -92,5 +92,5 @@ def _against_mission(configs: Configs, config: Config, alarms: Path, threshold: 
         with locked(job.folder):
             show_run(save_run(job, detection, assessment, late_code={}, warnings=warnings))
     else:
-        show(metrics_sheet(marked(alarms.name, data.origin), assessment.metrics, assessment.own_names))
+        show(metrics_table(marked(alarms.name, data.origin), assessment.metrics, assessment.own_names))
     return assessment.metrics

@@ -7,9 +7,9 @@ from esabench.experiments.collection_tuning import CollectionStudy
 from esabench.experiments.tuning import Study, describe
 from esabench.ranking.leaderboard import leaderboards
 from esabench.ranking.standings import marked, standings
-from esabench.report.tables.leaderboard import leaderboard_sheet
-from esabench.report.tables.rankings import ranking_sheet, uncertainty_sheet
-from esabench.report.tables.trials import study_sheet
+from esabench.report.tables.leaderboard import leaderboard_table
+from esabench.report.tables.rankings import ranking_table, uncertainty_table
+from esabench.report.tables.trials import study_table
 from esabench.report.terminal import show
 
 
@@ -19,7 +19,7 @@ def main(configs: Configs, arguments: list[str]) -> None:
     trials = study.search()
     order = study.order(trials)
     where = f"{len(study.tuned_on)} series" if isinstance(study, CollectionStudy) else "the validation split"
-    show(study_sheet(marked(study.job.name, study.job.dataset.origin), trials, order, where))
+    show(study_table(marked(study.job.name, study.job.dataset.origin), trials, order, where))
     print(f"Study: {study.file}")
 
     winner = trials[order[0]]
@@ -27,7 +27,7 @@ def main(configs: Configs, arguments: list[str]) -> None:
     if isinstance(study, CollectionStudy):
         (board,) = leaderboards(standings(study.test_held_out(winner)))
         print(announcement, "the held-out series.")
-        show(leaderboard_sheet(board))
+        show(leaderboard_table(board))
     else:
         runs = study.test(winner)
         print(announcement, "the test set.")
@@ -35,8 +35,8 @@ def main(configs: Configs, arguments: list[str]) -> None:
         if len(standing.runs) == 1:
             show_run(runs[0])
             return
-        show(ranking_sheet(standing))
+        show(ranking_table(standing))
         if standing.ranking:
-            show(uncertainty_sheet(standing))
+            show(uncertainty_table(standing))
         for run in standing.runs:
             print(f"Run: {run.folder}")

@@ -20,8 +20,8 @@ _THRESHOLD_NAMES = {
 def label_among(detector: str, settings: dict[str, Any], all_settings: Sequence[dict[str, Any]]) -> str:
     """Return a detector's name, with those of its settings that some other entry of it does not share.
 
-    A threshold is named by its class, and its settings are held only against those of the same class. A lead
-    is always named, so that no table hides it.
+    A threshold is named by its class, and its settings are compared only with those of the same class. `post.lead`
+    is always named, because it moves alarms earlier.
     """
     words = [detector]
     same_threshold = [other for other in all_settings if other.get(_THRESHOLD) == settings.get(_THRESHOLD)]
@@ -40,7 +40,7 @@ def label_among(detector: str, settings: dict[str, Any], all_settings: Sequence[
 
 
 def _class_of(target: object, all_targets: list[object]) -> str:
-    """Return a built-in threshold as `threshold=` names it, and another by its class, or in full if that is shared."""
+    """Return a built-in threshold's config name, or else the class's name, with its module if two share it."""
     if str(target) in _THRESHOLD_NAMES:
         return _THRESHOLD_NAMES[str(target)]
     name = str(target).rpartition(".")[2]
@@ -49,7 +49,7 @@ def _class_of(target: object, all_targets: list[object]) -> str:
 
 
 def _are_members(value: object) -> bool:
-    """A plug-in may have a setting of that name too."""
+    """Return whether a value lists an ensemble's members. A plug-in may use `members` for something else."""
     return isinstance(value, list) and all(isinstance(member, dict) and "name" in member for member in value)
 
 

@@ -50,23 +50,23 @@ class SeriesResult:
 
 @dataclass(frozen=True, eq=False)
 class Contestant:
-    """One detector with one set of settings, on every series of a leaderboard."""
+    """An entry of a leaderboard: one detector with one set of settings, on every series."""
 
     label: str
     detector: str
     is_chance: bool
     series: list[SeriesResult]
     entries: list[Entry | None]
-    """For each series. None where it has not run with its present code."""
+    """Its entry in each series' ranking, or None where it has not run with its current code."""
 
     @cached_property
     def seeds(self) -> set[int | None]:
-        """Those with which it was run on any series."""
+        """The seeds with which it was run on any series."""
         return {seed for entry in self.entries if entry for seed in entry.seeds}
 
     @cached_property
     def finished(self) -> list[Entry | None]:
-        """As `entries`, with None too where it failed or lacks one of its seeds."""
+        """The same as `entries`, but also None where a run failed or a seed is missing."""
         return [entry if entry and entry.ok and entry.seeds == self.seeds else None for entry in self.entries]
 
     @property
@@ -107,9 +107,9 @@ class Contestant:
         return float(self.counts[:, COUNTS.index(name)].sum())
 
     def aspects(self, beta: float) -> dict[str, float | None]:
-        """Return the five aspects over all events. Each is pooled as it is within a series, where it can be.
+        """Return the five aspects over all events. Counts are summed, and other scores are weighted by events.
 
-        They are undefined if it lacks a series, since it is then spared that series' false alarms.
+        They are undefined if the entry lacks a series, since its false alarms there are unknown.
         """
         events, found = self.counts[:, :2].sum(axis=1), self.counts[:, 0]
         if self.failed or not events.any():
@@ -143,7 +143,7 @@ class Contestant:
 
     @property
     def look_ahead(self) -> LookAhead:
-        """The longest on any series, where an unknown one counts as longest."""
+        """The longest look-ahead on any series. An unknown one counts as the longest."""
         found = [entry.look_ahead for entry in self.finished if entry]
         return max(found, key=lambda each: math.inf if each.seconds is None else each.seconds, default=LookAhead(None))
 
@@ -184,38 +184,38 @@ class Leaderboard:
 
     @cached_property
     def contestants(self) -> list[Contestant]:
-        """The rivals, best first; then those that lack a series, and chance last."""
-        by_number = {str(number): self._merits(each) for number, each in enumerate(self.unordered)}
+        """The ranked entries, best first; then entries that lack a series; then the chance baselines."""
+        by_number = {str(number): self._ranked_by(each) for number, each in enumerate(self.unordered)}
         ordered = [self.unordered[int(place.name)] for place in rank(by_number, decimals=12)]
         return sorted(ordered, key=lambda each: (each.is_chance, each.failed))
 
     @property
     def rivals(self) -> list[Contestant]:
-        """Those that compete: all that finished every series, but for chance."""
+        """The ranked entries: those that finished every series and are not chance baselines."""
         return [each for each in self.contestants if not each.is_chance and not each.failed]
 
     @cached_property
     def ranks(self) -> dict[Contestant, int]:
-        """Each rival's rank, which it shares with the one above if all their aspects tie. Without events none has."""
+        """The rank of each ranked entry. Entries whose aspects all tie share one. It is empty without events."""
         if not any(series.events for series in self.series):
             return {}
         ranks = {each: position for position, each in enumerate(self.rivals, 1)}
         for above, each in itertools.pairwise(self.rivals):
-            pair = {"above": self._merits(above), "below": self._merits(each)}
+            pair = {"above": self._ranked_by(above), "below": self._ranked_by(each)}
             if rank(pair, self.series[0].standing.decimals)[0].decided_by is None:
                 ranks[each] = ranks[above]
         return ranks
 
-    def _merits(self, each: Contestant) -> dict[str, float | None]:
-        """Return what an entry is ranked by. All that find nothing tie for the last place."""
+    def _ranked_by(self, each: Contestant) -> dict[str, float | None]:
+        """Return what an entry is ranked by. Entries that find no event tie for the last place."""
         return each.aspects(self.beta) if each.total("found") else {}
 
     def groups(self) -> dict[str, "Leaderboard"]:
         """Return the leaderboard of each group of series, or none if there is only one group."""
         names = sorted({series.group for series in self.series})
-        return {name: self._only(name) for name in names} if len(names) > 1 else {}
+        return {name: self._of_group(name) for name in names} if len(names) > 1 else {}
 
-    def _only(self, group: str) -> "Leaderboard":
+    def _of_group(self, group: str) -> "Leaderboard":
         kept = [position for position, series in enumerate(self.series) if series.group == group]
         series = [self.series[position] for position in kept]
         contestants = [
@@ -241,9 +241,10 @@ def _result(standing: Standing) -> SeriesResult:
 
 
 def _contestants(series: list[SeriesResult]) -> list[Contestant]:
-    """Entries of several series are one contestant if their detector and its settings agree.
+    """Join the series' entries that have the same detector and settings.
 
-    ESA's missions set some of a network's sizes. So outside collections, a detector with one entry in each is one too.
+    ESA's missions set some of a network's sizes, so settings differ between them. Outside collections, a detector's
+    entries are therefore also joined if it has only one on each mission.
     """
     is_collection = bool(series[0].standing.record.part_of)
     with_variants = set()

@@ -14,12 +14,12 @@ from esabench.ranking.standings import Entry, Standing
 MOST_ENTRIES = 20
 
 
-class OfADetector(Protocol):
+class HasDetector(Protocol):
     @property
     def detector(self) -> str: ...
 
 
-Member = TypeVar("Member", bound=OfADetector)
+Member = TypeVar("Member", bound=HasDetector)
 
 
 def representatives(entries: Sequence[Member]) -> list[Member]:
@@ -75,18 +75,22 @@ def in_ranking(standing: Standing, entries: Sequence[Entry]) -> list[Difference]
 
 def every_pair(standing: Standing) -> list[Difference]:
     """Return the difference between every two of the ranking's `representatives`, the better placed first."""
-    return in_ranking(standing, representatives([entry for _, entry in standing.ranking]))
+    return in_ranking(standing, representatives(standing.ranked))
 
 
 def on_leaderboard(board: Leaderboard, first: Contestant, second: Contestant) -> Difference:
-    """Return the difference between two entries' pooled event F, with the series as the unit.
+    """Return the difference between two entries of a leaderboard. If one lacks a series, there is none."""
+    p = math.nan if first.failed or second.failed else statistics.pair_tests(board, [first, second])[0].p
+    return pooled_difference(board, statistics.Resamples(board), first, second, p)
 
-    An entry that lacks a series has no event F, and so there is no difference and no test.
-    """
+
+def pooled_difference(
+    board: Leaderboard, resamples: statistics.Resamples, first: Contestant, second: Contestant, p: float
+) -> Difference:
+    """Return the difference in pooled event F, with an interval from resampling the series."""
     first_f, second_f = (
         math.nan if each.failed else float(event_f(each.counts.sum(axis=0), board.beta)) for each in (first, second)
     )
-    low, high = statistics.Resamples(board).interval(first, minus=second)
-    p = math.nan if first.failed or second.failed else statistics.pair_tests(board, [first, second])[0].p
+    low, high = resamples.interval(first, minus=second)
     events = sum(series.events for series in board.series)
     return Difference(first.label, second.label, first_f, second_f, low, high, p, events)

@@ -17,7 +17,7 @@ def pools(standings: Sequence[Standing]) -> list[tuple[str, list[Standing]]]:
     for (name, *settings), by_test_set in by_board.items():
         namesakes = [key for key in by_board if key[0] == name]
         differing = [text for text in settings if not all(text in key for key in namesakes)]
-        found.append((" ".join([name, *differing]), [_one_of(rankings) for rankings in by_test_set.values()]))
+        found.append((" ".join([name, *differing]), [_ranking_to_pool(rankings) for rankings in by_test_set.values()]))
     return found
 
 
@@ -47,7 +47,7 @@ def _test_set_of(standing: Standing) -> str:
     return str(standing.runs[0].config["mission"]["archive"])
 
 
-def _one_of(rankings: Sequence[Standing]) -> Standing:
+def _ranking_to_pool(rankings: Sequence[Standing]) -> Standing:
     """Return one of a test set's rankings, so that its events count once.
 
     That is the one in which most detectors were tried, and of those the longest phase and the lightweight set.

@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from esabench.metrics.ranking import HIERARCHY, Rank, rank
+from esabench.metrics.registry import METRICS
 from esabench.ranking.current import behind_elsewhere, entry_key, settings_of, split_superseded
 from esabench.ranking.labels import label_among
 from esabench.ranking.variants import variants
@@ -68,7 +69,7 @@ class Entry:
             return {}
         if len(self.runs) == 1:
             return self.runs[0].metrics
-        by_name = {name: self.values(name) for name in self.runs[0].metrics}
+        by_name = {name: self.values(name) for name in dict.fromkeys(name for run in self.runs for name in run.metrics)}
         return {name: fmean(values) if values else None for name, values in by_name.items()}
 
     def values(self, metric: str) -> list[float]:
@@ -77,16 +78,16 @@ class Entry:
 
 @dataclass(frozen=True, eq=False)
 class Standing:
-    """The runs on one mission, phase and channel set that were scored alike."""
+    """A ranking: the entries on one mission, phase and channel set that were scored alike."""
 
     entries: list[Entry]
     decimals: int = 3
     variant: str = ""
-    """Tells it from others of its title, which differ in their data, grid or scoring."""
+    """The end of its title, if another ranking differs from it only in data, grid or scoring."""
     superseded: list[StoredRun] = field(default_factory=list)
     """The runs of older code that would otherwise be here."""
     behind: list[StoredRun] = field(default_factory=list)
-    """Those of its runs whose detector has since been run with other code, on other data."""
+    """Its runs whose detector has newer code, which has so far run only on other data."""
 
     @property
     def record(self) -> RunRecord:
@@ -121,14 +122,18 @@ class Standing:
 
     @cached_property
     def ranking(self) -> list[tuple[Rank, Entry]]:
-        """Chance baselines and failed entries are not ranked, and without events none is."""
+        """The ranked entries, best first: all but chance baselines and failed ones, or none without events."""
         ranked = {entry.label: entry for entry in self.entries if entry.ok and self.has_events and not entry.is_chance}
         places = rank({label: entry.metrics for label, entry in ranked.items()}, self.decimals, HIERARCHY)
         return [(place, ranked[place.name]) for place in places]
 
     @property
+    def ranked(self) -> list[Entry]:
+        return [entry for _, entry in self.ranking]
+
+    @property
     def unranked(self) -> list[Entry]:
-        ranked = [entry for _, entry in self.ranking]
+        ranked = set(self.ranked)
         return sorted((entry for entry in self.entries if entry not in ranked), key=lambda entry: entry.is_chance)
 
     @property
@@ -137,8 +142,8 @@ class Standing:
 
     @property
     def finished(self) -> list[Entry]:
-        """Best first, and chance last."""
-        return [entry for _, entry in self.ranking] + [entry for entry in self.unranked if entry.ok]
+        """The entries that did not fail: the best first, and the chance baselines last."""
+        return self.ranked + [entry for entry in self.unranked if entry.ok]
 
     @property
     def is_test_sweep(self) -> bool:
@@ -149,9 +154,12 @@ class Standing:
     def no_better_than_chance(self, entry: Entry, metric: str) -> bool:
         """Return whether some chance baseline does as well. A perfect score is exempt, since none could be better."""
         own, rivals = entry.metrics.get(metric), [chance.metrics.get(metric) for chance in self.chance]
-        if entry.is_chance or own is None or round(own, self.decimals) >= 1:
+        if entry.is_chance or own is None:
             return False
-        return any(round(own, self.decimals) <= round(rival, self.decimals) for rival in rivals if rival is not None)
+        own, rivals = round(own, self.decimals), [round(rival, self.decimals) for rival in rivals if rival is not None]
+        if METRICS[metric].higher_is_better:
+            return own < 1 and any(own <= rival for rival in rivals)
+        return own > 0 and any(own >= rival for rival in rivals)
 
 
 def marked(title: str, origin: str) -> str:
@@ -187,7 +195,7 @@ def _group_of(run: StoredRun) -> tuple[str, ...]:
 
 
 def in_reading_order(found: Iterable[Standing]) -> list[Standing]:
-    """Return the standings with the test split first; within a mission, the longest phase and the lightweight set."""
+    """Return the rankings with the test split first; within a mission, the longest phase and the lightweight set."""
     longest_first = sorted(found, key=lambda standing: natural(standing.record.phase), reverse=True)
     return sorted(
         longest_first,

@@ -1,12 +1,10 @@
 """How sure a leaderboard is: ranks, wins, intervals and tests, all with the series as the unit."""
 
 import itertools
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from esabench.metrics.ranking import rank
 from esabench.ranking.leaderboard import Contestant, Leaderboard, event_f
@@ -21,7 +19,7 @@ Interval = tuple[float, float] | tuple[None, None]
 def ranks_by_series(board: Leaderboard) -> np.ndarray:
     """Return series x rivals, by the five-aspect ranking. Ties share their mean rank.
 
-    All that find nothing on a series tie for its last place. A series without events has no ranking, and no row.
+    Entries that find nothing on a series tie for its last place. A series without events has no ranking, and no row.
     """
     rows, rivals = [], board.rivals
     for position, series in enumerate(board.series):
@@ -42,7 +40,7 @@ def mean_ranks(board: Leaderboard) -> dict[Contestant, float]:
 
 
 def win_rate(mean_rank: float, rivals: int) -> float | None:
-    """Return the share of its duels that an entry wins, a tie being half a win. That follows from its mean rank."""
+    """Return the share of pairwise comparisons that an entry wins, from its mean rank. A tie is half a win."""
     return (rivals - mean_rank) / (rivals - 1) if rivals > 1 else None
 
 
@@ -92,15 +90,16 @@ def pair_tests(board: Leaderboard, among: Sequence[Contestant]) -> list[PairTest
 def signed_rank_p(differences: np.ndarray) -> float:
     """Return the two-sided p of Wilcoxon's signed-rank test. Differences of 0 are left out, and ties share a rank.
 
-    It is exact up to 50 differences, and by the normal approximation above that. The tests hold it to scipy.stats,
-    whose import alone would take a fifth of a cached benchmark's time.
+    It is exact up to 50 differences, and by the normal approximation above that.
     """
+    from scipy.stats import rankdata, wilcoxon  # Importing it takes half a second.
+
     differences = differences[differences != 0]
-    ranks = pd.Series(np.abs(differences)).rank().to_numpy()
+    ranks = rankdata(np.abs(differences))
+    if len(ranks) > _MOST_FOR_AN_EXACT_TEST or 0 < len(ranks) == len(set(ranks)):
+        return float(wilcoxon(differences).pvalue)
+    # With ties, SciPy tries every choice of signs up to 13 differences, which takes seconds, and approximates beyond.
     smaller_sum = min(ranks[differences > 0].sum(), ranks[differences < 0].sum())
-    if len(ranks) > _MOST_FOR_AN_EXACT_TEST:
-        z = (ranks.sum() / 2 - smaller_sum) / math.sqrt((ranks**2).sum() / 4)
-        return math.erfc(z / math.sqrt(2))
     chances = np.ones(1)  # Of each sum of doubled ranks, if every sign is a toss of a coin.
     for doubled in np.rint(2 * ranks).astype(int):
         chances = (np.pad(chances, (0, doubled)) + np.pad(chances, (doubled, 0))) / 2

@@ -32,7 +32,7 @@ _DECIDING = (
 
 
 def variants(groups: Sequence[Sequence[StoredRun]]) -> list[str]:
-    """Return, for each group of runs, the settings in which it differs from the others, or else what does."""
+    """Return a text for each group of runs: the settings that set it apart, or else its path, data or code."""
     newest = [max(group, key=lambda run: last_request(run).time) for group in groups]
     settings = [_deciding_settings(run) for run in newest]
     keys = dict.fromkeys(key for own in settings for key in own)
@@ -76,7 +76,7 @@ def _deciding_settings(run: StoredRun) -> dict[str, Any]:
 
 
 def _is_shown(key: str, settings: dict[str, Any]) -> bool:
-    """`metric=[...]` names the user's metrics, so their classes need no mention, nor the settings of absent ones."""
+    """Return False for the class of a user's metric, which `metric=[...]` names, and for an absent metric's keys."""
     if key.startswith("metrics.own."):
         return key in settings and not key.endswith("._target_")
     return True

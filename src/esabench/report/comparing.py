@@ -13,8 +13,11 @@ from esabench.ranking.pairs import Difference
 from esabench.ranking.standings import Standing, in_reading_order, standings
 from esabench.report.sections import shown_leaderboards, shown_standings
 from esabench.report.tables.caveats import leaderboard_caveats, ranking_caveats
-from esabench.report.tables.pairs import difference_cells, interval_name
-from esabench.report.tables.sheet import Sheet, f_note, number
+from esabench.report.tables.numbers import (
+    SCORE,
+)
+from esabench.report.tables.pairs import difference_columns
+from esabench.report.tables.table import Column, Table, f_note
 from esabench.store.runs import stored_runs
 
 _BY_BLOCKS, _BY_SERIES = "a permutation test over blocks of time", "Wilcoxon's signed-rank test of each series' event F"
@@ -34,12 +37,28 @@ class Comparison:
 
 
 def compare(a: str, b: str, folder: Path | str = "results") -> pd.DataFrame:
-    """Return how two entries differ, with a row for each ranking and leaderboard that has both.
+    """Test how two entries differ in event F.
 
-    `a` and `b` are labels, as in `results()` and `leaderboard()`. `difference` is `first_event_f` minus
-    `second_event_f`, `low` and `high` are the ends of its paired interval, and `p` is the two-sided p-value of the
-    `test`. `enough_events` is false where there are too few `events` to trust the interval. An entry that lacks a
-    series of a leaderboard has no event F there, and the row has no difference.
+    Parameters
+    ----------
+    a, b
+        The entries' labels, as in `results()` and `leaderboard()`.
+    folder
+        The results folder.
+
+    Returns
+    -------
+    DataFrame
+        A row for each ranking and leaderboard that has both. `difference` is `first_event_f` minus `second_event_f`,
+        `low` and `high` are the ends of its paired interval, and `p` is the two-sided p-value of the `test`.
+        `enough_events` is false where there are too few `events` to trust the interval. If an entry lacks a series
+        of a leaderboard, that row has no difference.
+
+    Examples
+    --------
+    >>> for detector in ("hbos", "global_std3"):
+    ...     esabench.run(detector, "mission=demo")
+    >>> esabench.compare("hbos", "global_std3")
     """
     rows = []
     for each in comparisons(in_reading_order(standings(stored_runs(Path(folder).expanduser()))), a, b):
@@ -66,20 +85,20 @@ def compare(a: str, b: str, folder: Path | str = "results") -> pd.DataFrame:
 
 
 def comparisons(found: Sequence[Standing], a: str, b: str, with_series: bool = False) -> list[Comparison]:
-    """Return one for each ranking and leaderboard that has events and both labels. There is at least one."""
-    given, a, b = (a, b), _sorted(a), _sorted(b)
+    """Return a comparison for each ranking and leaderboard that has events and both labels. Raise if none has."""
+    given, a, b = (a, b), _in_word_order(a), _in_word_order(b)
     require(a != b, f"Both entries are '{given[0]}'; name two different ones.")
     made, known = [], []
     for standing in shown_standings(found, with_series):
         known += [entry.label for entry in standing.entries]
-        entries = {_sorted(entry.label): entry for entry in standing.finished}
+        entries = {_in_word_order(entry.label): entry for entry in standing.finished}
         if a in entries and b in entries and standing.has_events:
             (difference,) = pairs.in_ranking(standing, [entries[a], entries[b]])
             level = pairs.bootstrap_of(standing).level
             caveats = ranking_caveats(standing, [entries[a], entries[b]])
             made.append(Comparison(standing.title, difference, standing.beta, level, _BY_BLOCKS, caveats))
     for board in shown_leaderboards(found):
-        contestants = {_sorted(each.label): each for each in board.contestants}
+        contestants = {_in_word_order(each.label): each for each in board.contestants}
         known += [each.label for each in board.contestants]
         if a in contestants and b in contestants and any(series.events for series in board.series):
             difference = pairs.on_leaderboard(board, contestants[a], contestants[b])
@@ -87,7 +106,7 @@ def comparisons(found: Sequence[Standing], a: str, b: str, with_series: bool = F
             caveats = leaderboard_caveats(board, [contestants[a], contestants[b]])
             made.append(Comparison(board.title, difference, board.beta, statistics.LEVEL, _BY_SERIES, caveats, failed))
     for label in given:
-        if _sorted(label) not in map(_sorted, known):
+        if _in_word_order(label) not in map(_in_word_order, known):
             require_known("entry", label, known)
     require(
         made,
@@ -96,19 +115,24 @@ def comparisons(found: Sequence[Standing], a: str, b: str, with_series: bool = F
     return made
 
 
-def _sorted(label: str) -> str:
+def _in_word_order(label: str) -> str:
     """Return a label with its words in order. A ranking and a leaderboard may list an entry's keys differently."""
     return " ".join(sorted(label.split()))
 
 
-def two_entries_sheet(comparison: Comparison) -> Sheet:
+def two_entries_table(comparison: Comparison) -> Table:
     each = comparison.difference
-    row = [each.first, number(each.first_event_f), each.second, number(each.second_event_f), *difference_cells(each)]
-    header = ["detector", "event F", "against", "its F", "difference", interval_name(comparison.level), "p"]
+    columns = [
+        Column("detector", [each.first]),
+        Column("event F", [each.first_event_f], SCORE),
+        Column("against", [each.second]),
+        Column("its F", [each.second_event_f], SCORE),
+        *difference_columns("difference", [each], comparison.level),
+    ]
     notes = [f"{f_note(comparison.beta)} p is from {comparison.test}, and is not corrected for other pairs."]
     if not each.has_enough_events:
         notes.append(f"The interval is not to be trusted on fewer than {FEWEST_EVENTS} events; this has {each.events}.")
     for label, failed in zip((each.first, each.second), comparison.failed):
         if failed:
             notes.append(f"{label} failed, or has not run, on {failed} series, so it has no event F to compare.")
-    return Sheet(comparison.setting, header, [row], [*notes, *comparison.caveats])
+    return Table(comparison.setting, columns, [*notes, *comparison.caveats])

@@ -13,7 +13,7 @@ from esabench.ranking.variants import unusual_settings
 
 _LONGEST, _MOST_NAMED = 70, 3
 # These keys say where and how jobs run, which changes nothing in a report.
-_NOT_TELLING = (
+_EXECUTION_KEYS = (
     "paths.",
     "hydra",
     "collection.workers",
@@ -57,27 +57,27 @@ def setting_name(standing: Standing) -> str:
 
 
 def benchmark_name(found: Sequence[Standing], arguments: Sequence[str], config_folders: Sequence[Path]) -> str:
-    """Return a name such as mission1-hbos-pcc-3fa2c1. Its digits tell one command from another."""
+    """Return a name such as mission1-hbos-pcc-3fa2c1. The digits are a digest of the command's keys."""
     places = {each.record.part_of.collection if each.record.part_of else each.record.mission for each in found}
     detectors = {entry.detector for standing in found for entry in standing.entries if not entry.is_chance}
     readable = _readable(f"{_named(places, 'missions')}-{_named(detectors, 'detectors')}")
-    key = digest(_telling(arguments), [os.path.relpath(folder) for folder in config_folders])
+    key = digest(_report_keys(arguments), [os.path.relpath(folder) for folder in config_folders])
     return f"{readable}-{key[:6]}".lstrip("-")
 
 
 def report_name(kept: Sequence[str], arguments: Sequence[str]) -> str:
-    """Return `all` for a plain `esabench report`, or a name such as only-hbos-3fa2c1 if filters keep some names."""
-    telling = _telling(arguments)
-    if not telling:
+    """Return `all` for a plain `esabench report`, or a name such as only-hbos-3fa2c1 if filters have `kept` some."""
+    keys = _report_keys(arguments)
+    if not keys:
         return "all"
     readable = _readable("-".join(["only", *sorted(kept)])) if kept else "all"
-    return f"{readable}-{digest(telling)[:6]}"
+    return f"{readable}-{digest(keys)[:6]}"
 
 
 def _named(names: set[str], plural: str) -> str:
     return "-".join(sorted(names)) if len(names) <= _MOST_NAMED else f"{len(names)}_{plural}"
 
 
-def _telling(arguments: Sequence[str]) -> dict[str, str]:
+def _report_keys(arguments: Sequence[str]) -> dict[str, str]:
     """Return the last argument given for each key that can change a report."""
-    return {key_of(text): text for text in arguments if not key_of(text).startswith(_NOT_TELLING)}
+    return {key_of(text): text for text in arguments if not key_of(text).startswith(_EXECUTION_KEYS)}

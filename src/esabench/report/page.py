@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader
 from esabench.report.figures.critical_difference import as_svg
 from esabench.report.figures.plots import Plot
 from esabench.report.sections import BoardSection, RankingSection
-from esabench.report.tables.sheet import is_numeric, parts
+from esabench.report.tables.table import parts
 
 # With plotly.js, of about 5 MB, and the tables, this keeps a page under 15 MB.
 BYTES_FOR_CLOSE_UPS = 7_000_000
@@ -30,8 +30,8 @@ def render(
         packed = _packed(section.close_ups) if room > 0 else ""
         room -= len(packed)
         close_ups[section.name] = packed if room > 0 else ""
-    templates = Environment(loader=PackageLoader("esabench.report"), autoescape=True, trim_blocks=True)
-    templates.globals |= {"is_numeric": is_numeric, "parts": parts, "plots": plots, "stem": stem}
+    templates = _templates()
+    templates.globals |= {"parts": parts, "plots": plots, "stem": stem}
     return templates.get_template("page.html").render(
         rankings=rankings,
         boards=boards,
@@ -43,8 +43,17 @@ def render(
     )
 
 
+def render_link(target: str) -> str:
+    """Return the HTML of a page that opens another, given by its relative path."""
+    return _templates().get_template("link.html").render(target=target)
+
+
+def _templates() -> Environment:
+    return Environment(loader=PackageLoader("esabench.report"), autoescape=True, trim_blocks=True)
+
+
 def is_report(page: Path) -> bool:
-    """Return whether a file is a page that some release of esabench wrote."""
+    """Return whether a file has the title that esabench gives its pages."""
     with page.open("rb") as file:
         return b"<title>esabench report</title>" in file.read(2000)
 

@@ -14,17 +14,17 @@ from esabench.report.figures import series
 from esabench.report.figures.critical_difference import rank_diagram
 from esabench.report.figures.series import Figures
 from esabench.report.names import plain, setting_name
-from esabench.report.tables.contents import sheets_of
-from esabench.report.tables.leaderboard import leaderboard_sheets
-from esabench.report.tables.sheet import COLUMN, Sheet, Valued
+from esabench.report.tables.contents import tables_of
+from esabench.report.tables.leaderboard import leaderboard_tables
+from esabench.report.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)
 class Section:
     name: str
-    """Of its folders, and in the page's address."""
+    """Names its folders, and stands for it in the page's address."""
     title: str
-    sheets: dict[str, Sheet]
+    tables: dict[str, Table]
     """By the names of their files."""
 
 
@@ -34,13 +34,11 @@ class RankingSection(Section):
 
     @cached_property
     def overview(self) -> Figures:
-        sheet, phases = self.sheets.get("phases"), None
-        if sheet:
-            rows = [
-                {"label": label, "f": [cell.values[COLUMN] if isinstance(cell, Valued) else None for cell in cells]}
-                for label, *cells in sheet.rows
-            ]
-            phases = {"names": sheet.header[1:], "rows": rows}
+        phases = None
+        if "phases" in self.tables:
+            table = self.tables["phases"]
+            rows = [{"label": label.text, "f": [cell.number for cell in cells]} for label, *cells in table.rows]
+            phases = {"names": [column.name for column in table.columns[1:]], "rows": rows}
         return series.overview(self.standing) | {"phases": phases}
 
     @cached_property
@@ -73,13 +71,13 @@ def sections_of(standings: Sequence[Standing], with_series: bool) -> tuple[list[
 
     rankings = []
     for standing in shown:
-        sheets = _that_apply(sheets_of(standing, shown))
-        rankings.append(RankingSection(names[standing.title], standing.title, sheets, standing))
+        tables = _without_absent(tables_of(standing, shown))
+        rankings.append(RankingSection(names[standing.title], standing.title, tables, standing))
     pooled = []
     for board in boards:
         tests = pair_tests(board, representatives(board.rivals))
-        sheets = _that_apply(leaderboard_sheets(board, tests))
-        pooled.append(BoardSection(names[board.title], board.title, sheets, board, rank_diagram(board, tests)))
+        tables = _without_absent(leaderboard_tables(board, tests))
+        pooled.append(BoardSection(names[board.title], board.title, tables, board, rank_diagram(board, tests)))
     return rankings, pooled
 
 
@@ -91,5 +89,5 @@ def _distinct(by_title: dict[str, str]) -> dict[str, str]:
     }
 
 
-def _that_apply(sheets: dict[str, Sheet | None]) -> dict[str, Sheet]:
-    return {name: sheet for name, sheet in sheets.items() if sheet}
+def _without_absent(tables: dict[str, Table | None]) -> dict[str, Table]:
+    return {name: table for name, table in tables.items() if table}

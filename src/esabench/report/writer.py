@@ -14,13 +14,12 @@ from esabench.report.figures.files import figure_files
 from esabench.report.figures.plots import board_plots, ranking_plots
 from esabench.report.figures.settings import FigureSettings
 from esabench.report.folder import ReportFolder
-from esabench.report.page import is_report, render
+from esabench.report.page import is_report, render, render_link
 from esabench.report.sections import BoardSection, RankingSection, Section, sections_of
-from esabench.report.tables.formats import as_csv, as_markdown, as_plain_csv
+from esabench.report.tables.formats import TablesBySetting, as_csv, as_markdown
 from esabench.report.tables.frame import results_frame
 from esabench.report.tables.latex import as_latex
 from esabench.report.tables.leaderboard import leaderboard_frame
-from esabench.report.tables.sheet import Sheet
 from esabench.store.owned import Output, OutputFolder
 
 PAGE = "report.html"
@@ -30,9 +29,9 @@ PAGE = "report.html"
 class Destination:
     page: Path
     results: Path | None = None
-    """The folder of results, if the report is one of those in it. Its `report.html` is the copy of the latest."""
+    """The results folder, if the report goes into it. Its `report.html` leads to the latest report."""
     is_latest: bool = True
-    """False for a filtered report, which is copied only if there is no copy yet."""
+    """False for a filtered report, to which `report.html` leads only if it leads to no other yet."""
     overwrite: bool = False
     """Whether the page and its files may replace files that esabench did not write."""
 
@@ -47,41 +46,43 @@ def write_report(
     """Write the page and its files, which replace those that an earlier report left in the same place."""
     page, results = destination.page, destination.results
     if results is None:
-        _page_at(page, destination.overwrite)  # It refuses before the figures are drawn.
+        _page_at(page, destination.overwrite)  # Refuse a file of the user's before time goes into the figures.
     rankings, boards = sections_of(standings, with_series)
     plots = {}
     if settings.are_wanted:
         settings.require_events_among([event["name"] for section in rankings for event in section.overview["events"]])
         plots = {section.name: ranking_plots(section, settings) for section in rankings}
         plots |= {section.name: board_plots(section) for section in boards}
-    earlier_pages = [page, results / PAGE] if results else [page]
-    figures = figure_files(plots, [ReportFolder(_beside(each, "figures")) for each in earlier_pages])
+    pages = [page, *results.glob(f"reports/*/{PAGE}")] if results else [page]
+    figures = figure_files(plots, [ReportFolder(_beside(each, "figures")) for each in pages])
     tables = {name: text.encode() for name, text in _table_files(standings, rankings, boards).items()}
     text = render(rankings, boards, plots, page.stem)
-
-    def write(to: Path) -> None:
-        ReportFolder(_beside(to, "tables")).fill(tables, destination.overwrite)
-        ReportFolder(_beside(to, "figures")).fill(figures, destination.overwrite)
-        try:
-            _page_at(to, destination.overwrite).write_text(text)
-        except EsabenchError:
-            if to == page and results is None:
-                raise
-            warn(f"{to} is not as a report wrote it, so it is kept; move it away to get the new one.")
-
     if results is None:
-        write(page)
+        _write(page, text, tables, figures, destination)
         return
     with locked(results / PAGE):  # Two benchmarks may end at once.
-        write(page)
+        _write(page, text, tables, figures, destination)
         if destination.is_latest or not (results / PAGE).exists():
-            write(results / PAGE)
+            _write(results / PAGE, render_link(page.relative_to(results).as_posix()), {}, {}, destination)
+
+
+def _write(
+    page: Path, text: str, tables: dict[str, bytes], figures: dict[str, bytes], destination: Destination
+) -> None:
+    ReportFolder(_beside(page, "tables")).fill(tables, destination.overwrite)
+    ReportFolder(_beside(page, "figures")).fill(figures, destination.overwrite)
+    try:
+        _page_at(page, destination.overwrite).write_text(text)
+    except EsabenchError:
+        if destination.results is None:
+            raise
+        warn(f"{page} is not as a report wrote it, so it is kept; move it away to get the new one.")
 
 
 def _page_at(page: Path, overwrite: bool) -> Output:
-    """Earlier releases put their pages on no list, so an unlisted page is known by its title."""
-    is_earlier = page.is_file() and page.name not in OutputFolder(page.parent).listed() and is_report(page)
-    return Output(page, overwrite or is_earlier)
+    """Return the page as an output. A page that its folder's list does not name is recognised by its title."""
+    is_unlisted = page.is_file() and page.name not in OutputFolder(page.parent).listed()
+    return Output(page, overwrite or (is_unlisted and is_report(page)))
 
 
 def _beside(page: Path, kind: str) -> Path:
@@ -94,17 +95,17 @@ def _table_files(
     """Return the files by their paths: a folder for each setting, and each kind of table for all settings at once."""
     files = {"runs.csv": to_csv(results_frame(standings))}
     sections: list[Section] = [*rankings, *boards]
-    sheets: dict[str, list[tuple[str, Sheet]]] = defaultdict(list)
+    by_name: dict[str, TablesBySetting] = defaultdict(dict)
     latex: dict[str, list[str]] = defaultdict(list)
     for section in sections:
-        for name, sheet in section.sheets.items():
-            sheets[name].append((section.title, sheet))
-            latex[name].append(as_latex(section.title, sheet, f"tab:{section.name}:{name}"))
+        for name, table in section.tables.items():
+            by_name[name][section.title] = table
+            latex[name].append(as_latex(section.title, table, f"tab:{section.name}:{name}"))
             files[f"{section.name}/{name}.tex"] = latex[name][-1]
-            files[f"{section.name}/{name}.csv"] = as_plain_csv(section.title, sheet)
-    for name, titled in sheets.items():
-        files[f"{name}.csv"] = as_csv(titled)
-        files[f"{name}.md"] = as_markdown(titled)
+            files[f"{section.name}/{name}.csv"] = as_csv({section.title: table})
+    for name, tables in by_name.items():
+        files[f"{name}.csv"] = as_csv(tables)
+        files[f"{name}.md"] = as_markdown(tables)
         files[f"{name}.tex"] = "\\clearpage\n".join(latex[name])  # LaTeX can hold back only so many tables.
     if boards:  # The same as `esabench.leaderboard()`.
         files["leaderboard.csv"] = to_csv(leaderboard_frame([section.board for section in boards]))

@@ -1,24 +1,18 @@
-"""What the grid hides, and how far each entry looks ahead, as tables and notes."""
+"""The misses and false alarms that only the grid caused, as a table and a note."""
 
 from esabench.metrics.ratios import Metrics
-from esabench.ranking.standings import Entry, Standing
-from esabench.report.tables.means import mean_count, mean_score
-from esabench.report.tables.sheet import COLUMN, UNDEFINED, Sheet, Valued, count, f_note, number, with_best
-from esabench.store.look_ahead import LookAhead
-
-LOOK_AHEAD_NOTE = (
-    "Look-ahead is how far beyond an instant an entry reads to decide on it. Only those with none could raise their "
-    "alarms on time in operation. A probe measures it in every run. It is unknown where the probe could not tell, "
-    "or a run has no record of one."
+from esabench.ranking.standings import Standing
+from esabench.report.tables.columns import (
+    label_column,
+    look_ahead_column,
+    mean_column,
 )
-
-
-def look_ahead_cell(entry: Entry) -> str:
-    return look_ahead_text(entry.look_ahead) if entry.ok else UNDEFINED
-
-
-def look_ahead_text(look_ahead: LookAhead) -> Valued:
-    return Valued(str(look_ahead), {f"{COLUMN} (s)": look_ahead.seconds})
+from esabench.report.tables.numbers import (
+    COUNT,
+    count,
+    number,
+)
+from esabench.report.tables.table import Column, Table, f_note
 
 
 def grid_matters(metrics: Metrics) -> bool:
@@ -36,23 +30,26 @@ def grid_note(metrics: Metrics) -> str:
     )
 
 
-def grid_sheet(standing: Standing) -> Sheet | None:
+def grid_table(standing: Standing) -> Table | None:
     """Return None unless the grid makes a difference to some entry that is not chance."""
-    affected = [entry for entry in standing.finished if grid_matters(entry.metrics) and not entry.is_chance]
+    entries = standing.finished
+    affected = [entry for entry in entries if grid_matters(entry.metrics) and not entry.is_chance]
     if not affected or not standing.has_events:
         return None
-    rows = []
-    for entry in standing.finished:
-        metrics = entry.metrics
-        scores = [mean_score(entry, name) for name in ("event_f", "tolerant_event_f")]
-        missed = count(metrics["events"] - metrics["detected_events"]).over(entry.values("detected_events"))
-        others = [mean_count(entry, name) for name in ("missed_by_grid", "false_alarms", "false_alarms_by_grid")]
-        rows.append([entry.label, *scores, missed, *others, look_ahead_cell(entry)])
-    header = ["detector", "event F", "tolerant F", "missed", "missed by grid", "false alarms", "false by grid"]
+    missed = [entry.metrics["events"] - entry.metrics["detected_events"] for entry in entries]
+    columns = [
+        label_column(entries),
+        mean_column("event F", entries, "event_f", best=max),
+        mean_column("tolerant F", entries, "tolerant_event_f", best=max),
+        Column("missed", missed, COUNT, min, [entry.values("detected_events") for entry in entries]),
+        mean_column("missed by grid", entries, "missed_by_grid", COUNT),
+        mean_column("false alarms", entries, "false_alarms", COUNT, min),
+        mean_column("false by grid", entries, "false_alarms_by_grid", COUNT),
+        look_ahead_column(entries),
+    ]
     notes = [
         f_note(standing.beta),
         grid_note(affected[0].metrics),
-        "A miss or a false alarm is by the grid if it would be none, had the label lasted until the next row.",
+        "A miss or a false alarm counts as the grid's if it vanishes when every label lasts until the next row.",
     ]
-    sheet = Sheet("What the grid hides", [*header, "look-ahead"], rows, notes, len(standing.ranking))
-    return with_best(sheet, highest=["event F", "tolerant F"], lowest=["missed", "false alarms"])
+    return Table("What the grid hides", columns, notes, len(standing.ranking))

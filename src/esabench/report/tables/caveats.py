@@ -1,4 +1,4 @@
-"""What a reader must know beside a run's figures: what its data's preparation read ahead, and its warnings."""
+"""Notes under a table: whether the data's preparation read ahead, and the runs' warnings."""
 
 import re
 from collections import defaultdict
@@ -18,13 +18,17 @@ _PARTICULARS = re.compile(r"^[^:]*: |\S*[\d/]\S*")
 
 
 def ranking_caveats(standing: Standing, entries: Sequence[Entry]) -> list[str]:
-    """Return the notes on these entries of a ranking. A warning that several have is given once."""
+    notes = ranking_warnings(entries)
+    return notes if standing.is_causal else [PREPARATION_NOTE, *notes]
+
+
+def ranking_warnings(entries: Sequence[Entry]) -> list[str]:
+    """Return a line for each warning. One that several entries have is given once."""
     labels = defaultdict(list)
     for entry in entries:
         for warning in entry.warnings:
             labels[warning].append(entry.label)
-    notes = [f"Warning for {_who(warned, len(entries))}: {warning}" for warning, warned in labels.items()]
-    return notes if standing.is_causal else [PREPARATION_NOTE, *notes]
+    return [f"Warning for {_who(warned, len(entries))}: {warning}" for warning, warned in labels.items()]
 
 
 def leaderboard_caveats(board: Leaderboard, contestants: Sequence[Contestant]) -> list[str]:

@@ -2,15 +2,22 @@
 
 import itertools
 from collections import Counter
-from dataclasses import replace
+
+import pandas as pd
 
 from esabench.errors import listing
 from esabench.experiments.benchmark import NETWORKS
 from esabench.metrics.ratios import Metrics, f_score, ratio
 from esabench.ranking.standings import Entry, Standing
+from esabench.report.tables.numbers import (
+    DEVIATION,
+    SCORE,
+    SIGNED,
+    Format,
+)
 from esabench.report.tables.paper_style import PAPER_METRICS
-from esabench.report.tables.published import EVIDENCE_NOTE, Cell, published
-from esabench.report.tables.sheet import COLUMN, UNDEFINED, Sheet, Value, Valued, deviation, f_note, number, signed
+from esabench.report.tables.published import EVIDENCE_NOTE, PublishedFigure, published
+from esabench.report.tables.table import Column, Table, f_note, spread
 
 MATCHES, DIFFERS, RETRAINED, UNPUBLISHED = "matches", "differs", "retrained", "not published"
 # Each is a row of docs/fidelity.md.
@@ -19,9 +26,11 @@ ROUNDING = "The official affiliation loses up to 0.002 to rounding"
 MEMORY = "The official code ran out of memory"
 
 _TOLERANCE, _ROUNDING_LOSS, _SLACK = 0.001, 0.002, 1e-9
+_FIELDS = ["detector", "metric", "ours", "std", "published", "difference", "verdict", "reason"]
+_PUBLISHED = Format(lambda *values: values[-1], ("{}", "upper bound", "evidence"))
 
 
-def verdict(detector: str, metric: str, metrics: Metrics, cell: Cell | None) -> tuple[str, str]:
+def verdict(detector: str, metric: str, metrics: Metrics, cell: PublishedFigure | None) -> tuple[str, str]:
     """Return a verdict and, for a known difference, its reason."""
     if cell is None:
         return UNPUBLISHED, ""
@@ -67,61 +76,58 @@ def _departures(entry: Entry) -> list[str]:
     return list(dict.fromkeys(keys))
 
 
-def comparison_sheet(standing: Standing) -> Sheet | None:
-    """Return our figures beside the published ones, or None unless the data is ESA-AD itself."""
+def comparison_table(standing: Standing, is_short: bool = False) -> Table | None:
+    """Return our figures beside the published ones, or None unless the data is ESA-AD itself.
+
+    The short table, for a terminal, has only the event-wise F and whatever differs.
+    """
     record = standing.record
     if record.origin != "esa-ad" or record.split != "test" or not standing.ranking:
         return None
     setting = published().get((record.mission, record.phase, record.channels, str(record.events)), {})
     notes = [f_note(0.5), EVIDENCE_NOTE, "Affiliation is the official code's. docs/fidelity.md explains the verdicts."]
     rows = []
-    for _, entry in standing.ranking:
+    for entry in standing.ranked:
         keys = _departures(entry)
         if keys:
             notes.append(f"{entry.label} is not compared: it departs from the paper in {listing(keys, 4)}.")
         else:
             rows += _rows(entry, setting.get(entry.runs[0].detector, {}))
+    frame = pd.DataFrame(rows, columns=_FIELDS)
     if rows:
-        tally = Counter(row[-2] for row in rows)
-        summary = "; ".join(f"{name}: {count}" for name, count in tally.most_common())
-        notes.insert(0, f"{summary}.")
-    header = ["detector", "metric", "ours", "std over seeds", "published", "difference", "verdict", "reason"]
-    return Sheet("Beside the paper", header, rows, notes, keys=2)
+        tally = Counter(frame["verdict"]).most_common()
+        notes.insert(0, "; ".join(f"{name}: {cells}" for name, cells in tally) + ".")
+    if is_short:
+        frame = frame[(frame["metric"] == PAPER_METRICS["event_f"]) | (frame["verdict"] == DIFFERS)]
+        notes.append("The report has every cell.")
+    columns = [
+        Column("detector", frame["detector"]),
+        Column("metric", frame["metric"]),
+        Column("ours", frame["ours"], SCORE, marks=["ok" if name == "status" else "" for name in frame["metric"]]),
+        Column("std over seeds", frame["std"], DEVIATION),
+        Column("published", map(_published, frame["published"]), _PUBLISHED),
+        Column("difference", frame["difference"], SIGNED),
+        Column("verdict", frame["verdict"]),
+        Column("reason", frame["reason"]),
+    ]
+    return Table("Beside the paper", columns, notes, keys=2)
 
 
-def _rows(entry: Entry, cells: dict[str, Cell]) -> list[list[str]]:
-    detector, rows = entry.runs[0].detector, []
-    for metric, title in PAPER_METRICS.items():
-        ours, cell, seeds = entry.metrics[metric], cells.get(metric), entry.values(metric)
-        if ours is None and cell is None:
-            continue
-        comparable = cell is not None and ours is not None and not cell.is_bound
-        rows.append(
-            [
-                entry.label,
-                title,
-                number(ours),
-                deviation(seeds),
-                _published(cell) if cell else UNDEFINED,
-                signed(ours - cell.number if cell and comparable else None),
-                *verdict(detector, metric, entry.metrics, cell),
-            ]
-        )
-    status = cells.get("status")
-    if status:
-        rows.append(
-            [entry.label, "status", "ok", UNDEFINED, str(status), UNDEFINED, *verdict(detector, "status", {}, status)]
-        )
+def _rows(entry: Entry, figures: dict[str, PublishedFigure]) -> list[list[object]]:
+    """Return the _FIELDS of each metric that the entry or the paper has."""
+    rows: list[list[object]] = []
+    for metric, title in (PAPER_METRICS | {"status": "status"}).items():
+        ours, theirs = entry.metrics.get(metric), figures.get(metric)
+        if ours is not None or theirs:
+            difference = ours - theirs.number if theirs and ours is not None and not theirs.is_bound else None
+            judged = verdict(entry.detector, metric, entry.metrics, theirs)
+            rows.append([entry.label, title, ours, spread(entry.values(metric)), theirs, difference, *judged])
     return rows
 
 
-def _published(cell: Cell) -> Valued:
-    """Return a published figure as it prints. For a bound such as <0.001, the value is the bound."""
-    values: dict[str, Value] = {COLUMN: cell.number, "upper bound": "yes" if cell.is_bound else "no"}
-    return Valued(str(cell), values | {"evidence": cell.evidence})
-
-
-def in_short(sheet: Sheet) -> Sheet:
-    """Return the table for a terminal: the headline score, and whatever differs."""
-    rows = [row for row in sheet.rows if row[1] == PAPER_METRICS["event_f"] or row[-2] == DIFFERS]
-    return replace(sheet, rows=rows, notes=[*sheet.notes, "The report has every cell."])
+def _published(figure: PublishedFigure | None) -> tuple[object, ...]:
+    """Return a published figure's number, whether that is an upper bound, its evidence and its text."""
+    if figure is None:
+        return None, None, None, None
+    value = None if figure.text.isidentifier() else figure.number  # A status has no number.
+    return value, "yes" if figure.is_bound else "no", figure.evidence, str(figure)

@@ -3,82 +3,73 @@
 import numpy as np
 import pandas as pd
 
-from esabench.console import duration
 from esabench.ranking.standings import Standing
-from esabench.report.tables.means import mean_count
-from esabench.report.tables.sheet import COLUMN, UNDEFINED, Sheet, Valued, f_note, number, with_best, with_best_in_rows
+from esabench.report.tables.columns import (
+    label_column,
+    mean_column,
+)
+from esabench.report.tables.numbers import (
+    COUNT,
+    DELAY,
+    SCORE,
+    TEXT,
+    WHOLE,
+    rounded,
+)
+from esabench.report.tables.table import Column, Table, f_note
 
 _STAGES = ("resample", "fit", "score_training", "score", "threshold", "post", "evaluate")
 
 
-def _side_by_side(standing: Standing, table: str, keys: list[str], value: str) -> tuple[list[str], list[list[str]]]:
-    """Return a header and rows with a column for each entry, which holds the mean of `value` over its seeds.
+def _side_by_side(standing: Standing, title: str, stored: str, keys: list[str], value: str, notes: list[str]) -> Table:
+    """Return a column for each entry, with the mean over its seeds of `value` in its runs' `stored` table.
 
-    The entries are the ranked ones or, if there are none, the chance models.
+    The entries are the ranked ones or, if there are none, the chance baselines.
     """
-    entries = [entry for _, entry in standing.ranking]
-    if not entries:
-        entries = standing.chance
-    cells = []
-    for entry in entries:
-        by_seed = pd.concat([run.table(table).set_index(keys)[value] for run in entry.runs], axis=1)
-        seeds = [row[~np.isnan(row)].tolist() for row in by_seed.to_numpy(float)]
-        cells.append({key: number(mean).over(own) for (key, mean), own in zip(by_seed.mean(axis=1).items(), seeds)})
-    rows = [[*map(str, key), *(own.get(key, UNDEFINED) for own in cells)] for key in cells[0]]
-    return keys + [entry.label for entry in entries], rows
+    entries = standing.ranked or standing.chance
+    frames = [pd.concat([run.table(stored).set_index(keys)[value] for run in each.runs], axis=1) for each in entries]
+    index = frames[0].index
+    columns = [Column(key, index.get_level_values(key), WHOLE if key == "events" else TEXT) for key in keys]
+    for entry, frame in zip(entries, frames):
+        by_seed = frame.reindex(index).astype(float)
+        defined = [row[~np.isnan(row)].tolist() for row in by_seed.to_numpy()]
+        columns.append(Column(entry.label, by_seed.mean(axis=1), SCORE, by_seed=defined))
+    return Table(title, columns, notes, keys=len(keys), is_best_by_row=bool(standing.ranking))
 
 
-def breakdown_sheet(standing: Standing) -> Sheet:
-    header, rows = _side_by_side(standing, "breakdown", ["by", "kind", "events"], "recall")
+def breakdown_table(standing: Standing) -> Table:
     notes = ["Dimensionality, locality and length are derived for the scored channels."]
-    return _with_best_entry(standing, Sheet("Recall by kind of event", header, rows, notes, keys=3))
+    return _side_by_side(standing, "Recall by kind of event", "breakdown", ["by", "kind", "events"], "recall", notes)
 
 
-def channel_sheet(standing: Standing) -> Sheet:
-    header, rows = _side_by_side(standing, "channels", ["channel", "events"], "event_f")
-    notes = ["Against each channel's own labels. For a detector that names no channel, all its alarms count on each."]
-    return _with_best_entry(
-        standing, Sheet("Event F by channel", header, rows, [f_note(standing.beta), *notes], keys=2)
-    )
+def channel_table(standing: Standing) -> Table:
+    notes = [
+        f_note(standing.beta),
+        "Against each channel's own labels. For a detector that names no channel, all its alarms count on each.",
+    ]
+    return _side_by_side(standing, "Event F by channel", "channels", ["channel", "events"], "event_f", notes)
 
 
-def _with_best_entry(standing: Standing, sheet: Sheet) -> Sheet:
-    return with_best_in_rows(sheet) if standing.ranking else sheet
-
-
-def delay(seconds: float | None) -> str:
-    """Return a delay as text, with a minus sign if it is a lead."""
-    text = UNDEFINED
-    if seconds is not None:
-        text = ("-" if seconds < 0 else "") + duration(abs(seconds))
-    return Valued(text, {f"{COLUMN} (s)": seconds})
-
-
-def operations_sheet(standing: Standing) -> Sheet:
-    rows = [
-        [
-            entry.label,
-            mean_count(entry, "false_alarms_per_30_days"),
-            delay(entry.metrics["median_delay_seconds"]),
-            delay(entry.runs[0].record.post_delay_seconds),
-        ]
-        for entry in standing.finished
+def operations_table(standing: Standing) -> Table:
+    entries = standing.finished
+    columns = [
+        label_column(entries),
+        mean_column("false alarms per 30 days", entries, "false_alarms_per_30_days", COUNT, min),
+        Column("median delay", [entry.metrics["median_delay_seconds"] for entry in entries], DELAY),
+        Column("post-processing delay", [entry.runs[0].record.post_delay_seconds for entry in entries], DELAY),
     ]
     notes = ["The delay runs from an event's start to its first alarm's, over the events found."]
-    header = ["detector", "false alarms per 30 days", "median delay", "post-processing delay"]
-    return with_best(Sheet("In operation", header, rows, notes, len(standing.ranking)), lowest=[header[1]])
+    return Table("In operation", columns, notes, len(standing.ranking))
 
 
-def cost_sheet(standing: Standing) -> Sheet:
-    records = {entry.label: entry.runs[0].record for entry in standing.finished}
-    stages = [stage for stage in _STAGES if any(stage in record.stages for record in records.values())]
-    rows = []
-    for label, record in records.items():
-        own = record.stages
-        peak = max(stage.peak_memory or 0 for stage in own.values())
-        seconds = [number(own[stage].seconds, 1) if stage in own else UNDEFINED for stage in stages]
-        gigabytes = number(peak / 1e9, 2) if peak else UNDEFINED
-        rows.append([label, record.device or UNDEFINED, *seconds, gigabytes])
-    header = ["detector", "device", *(f"{stage.replace('_', ' ')} (s)" for stage in stages), "peak memory (GB)"]
+def cost_table(standing: Standing) -> Table:
+    records = [entry.runs[0].record for entry in standing.finished]
+    columns = [label_column(standing.finished), Column("device", [record.device or None for record in records])]
+    for stage in _STAGES:
+        seconds = [record.stages[stage].seconds if stage in record.stages else None for record in records]
+        if any(stage in record.stages for record in records):
+            columns.append(Column(f"{stage.replace('_', ' ')} (s)", seconds, rounded(1), min))
+    peaks = [max(stage.peak_memory or 0 for stage in record.stages.values()) for record in records]
+    columns.append(Column("peak memory (GB)", [peak / 1e9 or None for peak in peaks], rounded(2), min))
     notes = ["A stage that detectors share shows the time that it took once. Memory is the process's anonymous memory."]
-    return with_best(Sheet("Time and memory", header, rows, notes, len(standing.ranking)), lowest=header[2:])
+    return Table("Time and memory", columns, notes, len(standing.ranking))

@@ -11,7 +11,7 @@ from esabench.store.runs import StoredRun
 
 _PLACE = ("mission", "phase", "channels", "split", "origin")
 _FIRST = [*_PLACE, "selection", "detector", "label", "seed", "chance", "status", "rank", "decided_by"]
-# These are columns already, or only describe a mission.
+# Settings that have a column of their own already, or that only describe a mission.
 _NOT_SHOWN = ("phase", "channels", "split", "events", "silenced", "detector.name", "mission.name")
 _NOT_SHOWN_BELOW = ("mission.presets", "mission.phases")
 
@@ -50,7 +50,7 @@ def _row(run: StoredRun, label: str) -> dict[str, object]:
 
 
 def _varying_settings(runs: Sequence[StoredRun]) -> dict[str, dict[str, object]]:
-    """Return, by each run's folder, the settings that vary among the runs; a detector's own, among that detector's."""
+    """Return the settings that vary, by each run's folder. A detector's settings are compared among its own runs."""
     by_detector = defaultdict(list)
     for run in runs:
         by_detector[run.detector].append(run)

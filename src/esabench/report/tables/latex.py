@@ -1,27 +1,30 @@
-"""A sheet as LaTeX tables that need only booktabs and graphicx."""
+"""A table as LaTeX tables that need only booktabs and graphicx."""
 
 import re
 
 from esabench.report.tables.formats import caption
 from esabench.report.tables.latex_text import UNKNOWN_CHARACTER, escaped
-from esabench.report.tables.sheet import UNDEFINED, Sheet, Valued, is_numeric, parts
+from esabench.report.tables.numbers import (
+    UNDEFINED,
+)
+from esabench.report.tables.table import Cell, Part, Table, parts
 
 _MOST_COLUMNS, _MOST_ROWS = 12, 30
 _CHARACTERS_IN_A_COLUMN, _CHARACTERS_ON_A_PAGE = 55, 200
 _MOST_WAITING = 10
 
 
-def as_latex(title: str, sheet: Sheet, label: str) -> str:
+def as_latex(title: str, table: Table, label: str) -> str:
     """Return one table, or several if it would not fit a page. The second has the label `LABEL:2`, and so on."""
     tables = []
-    pieces = parts(sheet, _MOST_COLUMNS, _MOST_ROWS)
+    pieces = parts(table, _MOST_COLUMNS, _MOST_ROWS)
     if max(map(_characters_across, pieces)) > _CHARACTERS_ON_A_PAGE:
-        pieces = parts(sheet, _MOST_COLUMNS // 2, _MOST_ROWS)
+        pieces = parts(table, _MOST_COLUMNS // 2, _MOST_ROWS)
     for number, piece in enumerate(pieces, 1):
-        heading = caption(title, sheet)
+        heading = caption(title, table)
         if len(pieces) > 1:
             heading += f", part {number} of {len(pieces)}"
-        tables.append(_table(piece, heading, label if number == 1 else f"{label}:{number}"))
+        tables.append(_table(piece, heading, table.notes, label if number == 1 else f"{label}:{number}"))
         if number % _MOST_WAITING == 0:  # LaTeX can hold back only so many tables.
             tables.append("\\clearpage\n")
     text = "".join(tables)
@@ -30,41 +33,40 @@ def as_latex(title: str, sheet: Sheet, label: str) -> str:
     return f"% Needs \\usepackage{{booktabs,graphicx}}.\n{text}"
 
 
-def _table(sheet: Sheet, heading: str, label: str) -> str:
-    sides = ["r" if is_numeric(sheet, column) else "l" for column in range(len(sheet.header))]
+def _table(part: Part, heading: str, notes: list[str], label: str) -> str:
+    sides = ["r" if column.format.is_numeric else "l" for column in part.columns]
     body = []
-    for row, cells in enumerate(sheet.rows):
-        if row and row == sheet.apart:
+    for row, cells in enumerate(part.rows):
+        if row and row == part.apart:
             body.append(r"\midrule")
-        texts = [_cell(cell, sides[column] == "r", (row, column) in sheet.best) for column, cell in enumerate(cells)]
-        body.append(" & ".join(texts) + r" \\")
-    environment = "table*" if _characters_across(sheet) > _CHARACTERS_IN_A_COLUMN else "table"
+        body.append(" & ".join(_cell(cell, side == "r") for cell, side in zip(cells, sides)) + r" \\")
+    environment = "table*" if _characters_across(part) > _CHARACTERS_IN_A_COLUMN else "table"
     lines = [
         rf"\begin{{{environment}}}",
         r"\centering",
-        rf"\caption{{{escaped(_explained(heading, sheet))}}}",
+        rf"\caption{{{escaped(_explained(heading, part))}}}",
         rf"\label{{{label}}}",
         r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{''.join(sides)}}}",
         r"\toprule",
-        " & ".join(map(_heading, sheet.header, sides)) + r" \\",
+        " & ".join(_heading(column.name, side) for column, side in zip(part.columns, sides)) + r" \\",
         r"\midrule",
         *body,
         r"\bottomrule",
         r"\end{tabular}}",
     ]
-    if sheet.notes:
-        lines += [r"\par\smallskip\raggedright\scriptsize", *map(escaped, sheet.notes), r"\par"]
+    if notes:
+        lines += [r"\par\smallskip\raggedright\scriptsize", *map(escaped, notes), r"\par"]
     return "\n".join([*lines, rf"\end{{{environment}}}", ""])
 
 
-def _explained(heading: str, sheet: Sheet) -> str:
+def _explained(heading: str, part: Part) -> str:
     """Return the caption, which says what bold and ± mean if the table has them."""
     sentences = [f"{heading}."]
-    if sheet.best:
+    if any(cell.is_best for row in part.rows for cell in row):
         sentences.append("The best of the ranked entries is in bold.")
-    if any(_spread(cell) for row in sheet.rows for cell in row):
+    if any(cell.spread for row in part.rows for cell in row):
         sentences.append("± is the standard deviation over seeds.")
     return " ".join(sentences)
 
@@ -77,31 +79,23 @@ def _heading(name: str, side: str) -> str:
     return rf"\shortstack[{side}]{{\strut {escaped(first)}\\{escaped(rest)}}}"
 
 
-def _cell(cell: str, is_number: bool, is_best: bool) -> str:
-    if cell.strip() == UNDEFINED:
+def _cell(cell: Cell, is_number: bool) -> str:
+    if cell.text.strip() == UNDEFINED:
         return "--"
-    is_starred = is_number and cell.endswith("*")
-    text = escaped(cell.removesuffix("*") if is_starred else cell)
+    is_starred = is_number and cell.text.endswith("*")
+    text = escaped(cell.text.removesuffix("*") if is_starred else cell.text)
     if is_number:
         text = re.sub(r"-(?=\d)", "$-$", text)
-    if is_best:
+    if cell.is_best:
         text = rf"\textbf{{{text}}}"
-    if _spread(cell):
-        text += rf"\,$\pm$\,{_spread(cell)}"
+    if cell.spread:
+        text += rf"\,$\pm$\,{cell.spread}"
     return text + r"\rlap{*}" if is_starred else text
 
 
-def _spread(cell: str) -> str:
-    """Return the spread over seeds to as many decimals as the cell has, and at least one; "" if it has none."""
-    if not isinstance(cell, Valued) or cell.spread is None:
-        return ""
-    decimals = re.search(r"\.(\d+)", cell)
-    return f"{cell.spread:.{len(decimals[1]) if decimals else 1}f}"
-
-
-def _characters_across(sheet: Sheet) -> int:
+def _characters_across(part: Part) -> int:
     width = 0
-    for column, name in enumerate(sheet.header):
-        cells = [row[column] + _spread(row[column]) for row in sheet.rows]
-        width += max(len(text) for text in [*name.split(" ", 1), *cells]) + 2
+    for position, column in enumerate(part.columns):
+        cells = [row[position].text + row[position].spread for row in part.rows]
+        width += max(len(text) for text in [*column.name.split(" ", 1), *cells]) + 2
     return width

@@ -1,48 +1,48 @@
 """A leaderboard as a DataFrame, and as the tables of the terminal and the report."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from operator import itemgetter
+from typing import SupportsFloat
 
+import numpy as np
 import pandas as pd
 
 from esabench.errors import listing
 from esabench.metrics.ranking import HIERARCHY
+from esabench.metrics.registry import METRICS
 from esabench.ranking import statistics
 from esabench.ranking.leaderboard import Contestant, Leaderboard, count_f, event_f
+from esabench.ranking.pairs import pooled_difference
 from esabench.ranking.statistics import PairTest, Resamples
-from esabench.report.tables.between_rows import look_ahead_text
 from esabench.report.tables.caveats import leaderboard_caveats, leaderboard_warnings
-from esabench.report.tables.pairs import left_out_note
-from esabench.report.tables.published_streams import CAVEATS, published_counts
-from esabench.report.tables.rankings import ASPECTS
-from esabench.report.tables.sheet import (
-    COLUMN,
-    UNDEFINED,
-    Position,
-    Sheet,
-    Valued,
-    count,
-    f_note,
-    interval,
-    number,
-    signed,
-    with_best,
+from esabench.report.tables.columns import (
+    LOOK_AHEAD,
+    rank_column,
 )
+from esabench.report.tables.numbers import (
+    COUNT,
+    INTERVAL,
+    SCORE,
+    WHOLE,
+    Format,
+    count,
+    rounded,
+)
+from esabench.report.tables.pairs import every_pair_table
+from esabench.report.tables.published_streams import CAVEATS, published_counts
+from esabench.report.tables.table import Column, Table, f_note
 
+# The columns of `esabench.leaderboard()`. `_rows` gives their values.
 COLUMNS = [
-    "collection",
-    "detector",
-    "label",
-    "series",
-    "failed",
-    "found",
-    "missed",
-    "false_alarms",
-    "event_f",
-    "count_f",
+    *("collection", "detector", "label", "series", "failed", "found", "missed", "false_alarms", "event_f", "count_f"),
+    *("mean_rank", "win_rate", "event_f_low", "event_f_high", *HIERARCHY[1:], "seconds", "peak_memory", "chance"),
+    *("look_ahead", "look_ahead_seconds", "rank", "warnings"),
 ]
-COLUMNS += ["mean_rank", "win_rate", "event_f_low", "event_f_high", *HIERARCHY[1:], "seconds", "peak_memory", "chance"]
-COLUMNS += ["look_ahead", "look_ahead_seconds", "rank", "warnings"]
 _TYPES = {"rank": "Int64"} | dict.fromkeys(["count_f", "event_f_low", "event_f_high", *HIERARCHY], "float64")
+_COUNTS = ("found", "missed", "false_alarms")
+_FOUND_AND_FALSE = Format(
+    lambda found, false: f"{count(found)} and {count(false)}", ("{} found", "{} false alarms"), is_numeric=False
+)
 
 
 def leaderboard_frame(boards: Sequence[Leaderboard], by_group: bool = False) -> pd.DataFrame:
@@ -59,10 +59,10 @@ def leaderboard_frame(boards: Sequence[Leaderboard], by_group: bool = False) -> 
 def _rows(board: Leaderboard) -> list[dict[str, object]]:
     mean_ranks, resamples, rows = statistics.mean_ranks(board), Resamples(board), []
     for each in board.contestants:
-        totals = {name: each.total(name) for name in ("found", "missed", "false_alarms")}
         low, high = resamples.interval(each)
         row: dict[str, object] = {"collection": board.name, "detector": each.detector, "label": each.label}
-        row |= {"series": len(board.series), "failed": each.failed, **totals, **each.aspects(board.beta)}
+        row |= {"series": len(board.series), "failed": each.failed, **each.aspects(board.beta)}
+        row |= {name: each.total(name) for name in _COUNTS}
         row |= {"count_f": _count_f(each, board.beta), "event_f_low": low, "event_f_high": high}
         if each in mean_ranks:
             row |= {"mean_rank": mean_ranks[each], "win_rate": statistics.win_rate(mean_ranks[each], len(mean_ranks))}
@@ -78,33 +78,43 @@ def _count_f(each: Contestant, beta: float) -> float | None:
     return count_f(each.total("found"), each.total("missed"), each.total("false_alarms"), beta)
 
 
-def leaderboard_sheet(board: Leaderboard) -> Sheet:
-    """Return the one table that a run prints."""
-    rows = []
-    for each, row in zip(board.contestants, leaderboard_frame([board]).itertuples()):
-        ends = interval(None, None) if pd.isna(row.event_f_low) else interval(row.event_f_low, row.event_f_high)
-        seeds = each.totals_by_seed
-        found, missed, false_alarms = seeds[:, :3].T.tolist()
-        cells = [
-            number(row.event_f).over(event_f(seeds, board.beta).tolist()),
-            ends,
-            count(row.found).over(found),
-            count(row.missed).over(missed),
-            count(row.false_alarms).over(false_alarms),
-            number(row.count_f).over([count_f(*counts, board.beta) for counts in zip(found, missed, false_alarms)]),
-            number(row.mean_rank, 2),
-            number(row.win_rate, 2),
-            str(row.failed),
-            look_ahead_text(each.look_ahead),
-        ]
-        kind = "incomplete" if each.failed else ""
-        rows.append([str(board.ranks.get(each, "")), row.label, *cells, "chance" if row.chance else kind])
-    published = published_counts(board)
-    for method, counts in published.items():
-        cells = [UNDEFINED, UNDEFINED, *map(count, counts), number(count_f(*counts, board.beta)), *[UNDEFINED] * 4]
-        rows.append(["", method, *cells, "published"])
+def _shown_rows(board: Leaderboard) -> list[dict[str, object]]:
+    """Return the entries' rows with their kinds and their counts by seed, and then the published methods' rows."""
+    rows = _rows(board)
+    for each, row in zip(board.contestants, rows):
+        row["kind"] = "chance" if each.is_chance else "incomplete" if each.failed else ""
+        row["by_seed"] = each.totals_by_seed
+    for method, counts in published_counts(board).items():
+        row = {"label": method, "kind": "published", "count_f": count_f(*counts, board.beta), "by_seed": []}
+        rows.append(row | dict(zip(_COUNTS, counts)))
+    return rows
 
-    header = ["rank", "detector", "event F", "95% interval", "found", "missed", "false alarms", "count F"]
+
+def _columns(frame: pd.DataFrame, beta: float) -> list[Column]:
+    """Return the leaderboard's columns, given a frame of `_shown_rows`."""
+
+    def by_seed(measure: Callable[[np.ndarray], SupportsFloat]) -> list[list[float]]:
+        return [[float(measure(counts)) for counts in seeds] for seeds in frame["by_seed"]]
+
+    return [
+        rank_column(frame["rank"]),
+        Column("detector", frame["label"]),
+        Column("event F", frame["event_f"], SCORE, max, by_seed(lambda counts: event_f(counts, beta))),
+        Column("95% interval", zip(frame["event_f_low"], frame["event_f_high"]), INTERVAL),
+        Column("found", frame["found"], COUNT, max, by_seed(itemgetter(0))),
+        Column("missed", frame["missed"], COUNT, min, by_seed(itemgetter(1))),
+        Column("false alarms", frame["false_alarms"], COUNT, min, by_seed(itemgetter(2))),
+        Column("count F", frame["count_f"], SCORE, max, by_seed(lambda own: count_f(own[0], own[1], own[2], beta))),
+        Column("mean rank", frame["mean_rank"], rounded(2), min),
+        Column("win rate", frame["win_rate"], rounded(2), max),
+        Column("failed", frame["failed"], WHOLE),
+        Column("look-ahead", zip(frame["look_ahead_seconds"], frame["look_ahead"]), LOOK_AHEAD),
+        Column("kind", frame["kind"]),
+    ]
+
+
+def leaderboard_table(board: Leaderboard) -> Table:
+    """Return the main table, which is the one that the terminal shows."""
     notes = [
         f"Event F is the F{board.beta:g} of the summed counts, corrected for the time in false alarm, and decides the "
         "order. Count F has no such correction. The interval is from resampling the series.",
@@ -114,11 +124,10 @@ def leaderboard_sheet(board: Leaderboard) -> Sheet:
     if not board.is_collection:
         names = "; ".join(series.name for series in board.series)
         notes.append(f"Each mission's test set counts once, by these rankings: {names}.")
-    if published:
+    if published_counts(board):
         notes.append(CAVEATS)
-    header += ["mean rank", "win rate", "failed", "look-ahead", "kind"]
-    sheet = Sheet(board.title, header, rows, notes, len(board.rivals), keys=2)
-    return with_best(sheet, ["event F", "found", "count F", "win rate"], ["missed", "false alarms", "mean rank"])
+    frame = pd.DataFrame(_shown_rows(board), columns=[*COLUMNS, "kind", "by_seed"])
+    return Table(board.title, _columns(frame, board.beta), notes, len(board.rivals), keys=2)
 
 
 def _failures(board: Leaderboard) -> list[str]:
@@ -139,83 +148,82 @@ def _failures(board: Leaderboard) -> list[str]:
             first = next(iter(errors))
             notes.append(f"{each.label} failed on {listing(errors, 8)}. {first}: {errors[first]}")
         if absent:
-            notes.append(f"{each.label} has not run, as it is now, on {listing(absent, 8)}.")
+            notes.append(f"{each.label} has not run with its current code on {listing(absent, 8)}.")
         if fewer_seeds:
             seeds = listing(sorted(set().union(*fewer_seeds.values()), key=str))
             notes.append(f"{each.label} has not run with seed {seeds} on {listing(fewer_seeds, 8)}.")
     if notes:
         notes.append(
-            "An entry that lacks a series has no rank and no score, since it is spared that series' false alarms. "
+            "An entry that lacks a series has no rank and no score, since its false alarms there are unknown. "
             "That series' events count as missed."
         )
     return notes
 
 
-def leaderboard_sheets(board: Leaderboard, tests: Sequence[PairTest]) -> dict[str, Sheet | None]:
+def leaderboard_tables(board: Leaderboard, tests: Sequence[PairTest]) -> dict[str, Table | None]:
     """Return the tables by the names of their files, with None for one that does not apply."""
     return {
-        "leaderboard": leaderboard_sheet(board),
-        "leaderboard_aspects": _aspects_sheet(board),
-        "leaderboard_groups": _groups_sheet(board),
-        "leaderboard_pairs": _pairs_sheet(board, tests),
-        "leaderboard_series": _series_sheet(board),
+        "leaderboard": leaderboard_table(board),
+        "leaderboard_aspects": _aspects_table(board),
+        "leaderboard_groups": _groups_table(board),
+        "leaderboard_pairs": _pairs_table(board, tests),
+        "leaderboard_series": _series_table(board),
     }
 
 
-def _aspects_sheet(board: Leaderboard) -> Sheet:
-    rows = []
-    for each in board.contestants:
-        aspects = [number(value) for value in each.aspects(board.beta).values()]
-        rows.append([each.label, *aspects, number(float(each.seconds), 1), number(each.peak_memory / 1e9 or None, 2)])
-    notes = ["The time is the detector's own, summed over the series. Memory is its process's peak on any of them."]
-    header = ["detector", *ASPECTS.values(), "time (s)", "peak memory (GB)"]
-    title = "The five aspects, pooled, with time and memory"
-    sheet = Sheet(title, header, rows, [f_note(board.beta), *notes], len(board.rivals))
-    return with_best(sheet, highest=ASPECTS.values(), lowest=header[-2:])
-
-
-def _groups_sheet(board: Leaderboard) -> Sheet | None:
-    rows: list[list[str]] = []
-    best: set[Position] = set()
-    for group, own in board.groups().items():
-        sheet = leaderboard_sheet(own)
-        best |= {(len(rows) + row, column) for row, column in sheet.best}
-        rows += [[group, *row[1:], row[0]] for row in sheet.rows]
-    if not rows:
-        return None
-    header = ["group", *sheet.header[1:], "rank"]
-    return Sheet("By group", header, rows, [f_note(board.beta)], keys=2, best=frozenset(best))
-
-
-def _pairs_sheet(board: Leaderboard, tests: Sequence[PairTest]) -> Sheet | None:
-    resamples, rows = Resamples(board), []
-    for test in tests:
-        first, second = (float(event_f(each.counts.sum(axis=0), board.beta)) for each in (test.first, test.second))
-        lead = [signed(first - second), interval(*resamples.interval(test.first, minus=test.second))]
-        differs = "yes" if test.corrected_p < statistics.SIGNIFICANCE else "no"
-        rows.append([test.first.label, test.second.label, *lead, number(test.p), number(test.corrected_p), differs])
+def _aspects_table(board: Leaderboard) -> Table:
+    entries = board.contestants
+    aspects = pd.DataFrame([each.aspects(board.beta) for each in entries])
+    columns = [
+        Column("detector", [each.label for each in entries]),
+        *(Column(METRICS[name].title, aspects[name], SCORE, max) for name in HIERARCHY),
+        Column("time (s)", [float(each.seconds) for each in entries], rounded(1), min),
+        Column("peak memory (GB)", [each.peak_memory / 1e9 or None for each in entries], rounded(2), min),
+    ]
     notes = [
         f_note(board.beta),
+        "The time is the detector's own, summed over the series. Memory is its process's peak on any of them.",
+    ]
+    return Table("The five aspects, pooled, with time and memory", columns, notes, len(board.rivals))
+
+
+def _groups_table(board: Leaderboard) -> Table | None:
+    rows: list[dict[str, object]] = []
+    rivals = []
+    for group, own in board.groups().items():
+        rivals.append(range(len(rows), len(rows) + len(own.rivals)))
+        rows += [row | {"group": group} for row in _shown_rows(own)]
+    if not rows:
+        return None
+    frame = pd.DataFrame(rows, columns=[*COLUMNS, "kind", "by_seed", "group"])
+    rank, *others = _columns(frame, board.beta)
+    columns = [Column("group", frame["group"]), *others, rank]
+    return Table("By group", columns, [f_note(board.beta)], keys=2, rivals=rivals)
+
+
+def _pairs_table(board: Leaderboard, tests: Sequence[PairTest]) -> Table | None:
+    if not tests:
+        return None
+    resamples = Resamples(board)
+    differences = [pooled_difference(board, resamples, test.first, test.second, test.p) for test in tests]
+    method = (
         "The lead is in pooled event F, with a paired interval. p is from Wilcoxon's signed-rank test on each series' "
         "event F, and Holm's corrects it for the number of pairs. "
-        f"A pair differs if that is below {statistics.SIGNIFICANCE}.",
-        *left_out_note([row[:2] for row in rows], len(board.rivals)),
+        f"A pair differs if that is below {statistics.SIGNIFICANCE}."
+    )
+    return every_pair_table(differences, statistics.LEVEL, [f_note(board.beta), method], len(board.rivals))
+
+
+def _series_table(board: Leaderboard) -> Table:
+    columns = [
+        Column("series", [series.name for series in board.series]),
+        Column("group", [series.group for series in board.series]),
+        Column("events", [series.events for series in board.series], WHOLE),
     ]
-    header = ["detector", "against", "lead", "95% interval", "p", "Holm's p", "differs"]
-    return Sheet("Every pair", header, rows, notes, keys=2) if rows else None
-
-
-def _series_sheet(board: Leaderboard) -> Sheet:
-    rows = []
-    for position, series in enumerate(board.series):
-        cells: list[str] = []
-        for each in board.contestants:
-            entry, (found, _, false_alarms) = each.entries[position], each.counts[position, :3]
-            if each.finished[position]:
-                values = {f"{COLUMN} found": float(found), f"{COLUMN} false alarms": float(false_alarms)}
-                cells.append(Valued(f"{count(found)} and {count(false_alarms)}", values))
-            else:
-                cells.append(entry.status if entry and not entry.ok else "not run")
-        rows.append([series.name, series.group, str(series.events), *cells])
-    header = ["series", "group", "events", *(each.label for each in board.contestants)]
-    return Sheet("By series", header, rows, ["A cell holds the events found and the false alarms."], keys=3)
+    for each in board.contestants:
+        counts, reasons = [], []
+        for entry, finished, (found, _, false_alarms, *_) in zip(each.entries, each.finished, each.counts):
+            counts.append((found, false_alarms) if finished else (None, None))
+            reasons.append("" if finished else entry.status if entry and not entry.ok else "not run")
+        columns.append(Column(each.label, counts, _FOUND_AND_FALSE, marks=reasons))
+    return Table("By series", columns, ["A cell holds the events found and the false alarms."], keys=3)

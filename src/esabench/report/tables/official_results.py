@@ -26,7 +26,7 @@ _COLUMNS = {
 
 
 def official_results(standings: Sequence[Standing]) -> pd.DataFrame:
-    """A row for each run, with both selections of events."""
+    """Return a row for each run, with both selections of events."""
     rows = []
     for entry in (entry for standing in standings for entry in standing.entries):
         for run in entry.runs:

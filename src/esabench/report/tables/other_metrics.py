@@ -1,29 +1,13 @@
-"""The field's usual metrics beside chance, and where they disagree."""
+"""The field's usual metrics beside chance, where they disagree, and the user's own metrics."""
 
-import numpy as np
 import pandas as pd
 
 from esabench.metrics.ratios import Metrics
+from esabench.metrics.registry import METRICS, SAMPLE_METRICS
 from esabench.ranking.standings import Standing
-from esabench.report.tables.means import mean_score
-from esabench.report.tables.rankings import CHANCE_NOTE, scored
-from esabench.report.tables.sheet import Sheet, count, f_note, number, with_best
-
-# The oracle's are not among them: a threshold picked on the test labels never ranks.
-RANKED = {
-    "event_f": "event F",
-    "point_f1": "point F1",
-    "pa_f1": "PA F1",
-    "pa_k_auc": "PA%K area",
-    "tapr_f1": "TaPR F1",
-    "etapr_f1": "eTaPR F1",
-    "huet_f1": "Huet F1",
-    "auc_roc": "AUC ROC",
-    "auc_pr": "AUC PR",
-    "vus_roc": "VUS ROC",
-    "vus_pr": "VUS PR",
-}
-_ORACLES = {"oracle_point_f1": "oracle point F1", "oracle_pa_f1": "oracle PA F1", "oracle_tapr_f1": "oracle TaPR F1"}
+from esabench.report.tables.columns import CHANCE_NOTE, label_column, mean_column, metric_column
+from esabench.report.tables.numbers import COUNT, rounded
+from esabench.report.tables.table import Column, Table, f_note
 
 
 def parameters_note(metrics: Metrics) -> str:
@@ -34,55 +18,55 @@ def parameters_note(metrics: Metrics) -> str:
     ).format(**metrics)
 
 
-def sample_sheet(standing: Standing) -> Sheet:
+def _recorded(standing: Standing) -> list[str]:
+    """Return the sample-based metrics that some entry has. A run has only those that were known when it was made."""
+    return [name for name in SAMPLE_METRICS if any(name in entry.metrics for entry in standing.entries)]
+
+
+def _beside_chance(standing: Standing, title: str, metrics: list[str], note: str) -> Table:
     entries = standing.finished
-    columns = [(name, title) for name, title in RANKED.items() if name != "event_f"]
-    columns.insert(2, ("pa_f1_random", "random PA"))  # Beside PA F1.
-    rows = []
-    for entry in entries:
-        row = [entry.label]
-        for name, _ in columns:
-            row.append(scored(standing, entry, name) if name in RANKED else mean_score(entry, name))
-        rows.append(row)
-    notes = [parameters_note(entries[0].metrics)]
-    if standing.chance:
-        notes.append(CHANCE_NOTE)
-    header = ["detector", *(title for _, title in columns)]
-    return with_best(Sheet("Other metrics", header, rows, notes, len(standing.ranking)), highest=RANKED.values())
+    columns = [label_column(entries), *(metric_column(standing, entries, name) for name in metrics)]
+    return Table(title, columns, [note, CHANCE_NOTE] if standing.chance else [note], len(standing.ranking))
 
 
-def oracle_sheet(standing: Standing) -> Sheet:
-    entries = standing.finished
-    has_random = any(entry.runs[0].detector == "random" for entry in standing.chance)
-    names = [name for name in _ORACLES if name in entries[0].metrics]
-    if not has_random:  # This figure means something only beside that of random scores.
-        names = [name for name in names if name != "oracle_pa_f1"]
-    rows = [[entry.label, *(scored(standing, entry, name) for name in names)] for entry in entries]
-    notes = ["Each threshold is the best on the test labels, which no detector can know. These figures never rank."]
-    if standing.chance:
-        notes.append(CHANCE_NOTE)
-    header = ["detector", *(_ORACLES[name] for name in names)]
-    return with_best(Sheet("With the best threshold", header, rows, notes, len(standing.ranking)), highest=header[1:])
+def sample_table(standing: Standing) -> Table:
+    metrics = [name for name in _recorded(standing) if not METRICS[name].is_oracle]
+    return _beside_chance(standing, "Other metrics", metrics, parameters_note(standing.finished[0].metrics))
 
 
-def _values(standing: Standing) -> pd.DataFrame:
-    """Return the ranked detectors' metrics, rounded as they print, with a row for each detector."""
-    table = pd.DataFrame({entry.label: entry.metrics for _, entry in standing.ranking}, index=list(RANKED))
-    return table.T.astype(float).round(standing.decimals).rename(columns=RANKED)
+def oracle_table(standing: Standing) -> Table:
+    metrics = [name for name in _recorded(standing) if METRICS[name].is_oracle]
+    if not any(entry.detector == "random" for entry in standing.chance):
+        metrics = [name for name in metrics if name != "oracle_pa_f1"]  # It means something only beside random scores'.
+    note = "Each threshold is the best on the test labels, which no detector can know. These figures never rank."
+    return _beside_chance(standing, "With the best threshold", metrics, note)
 
 
-def ranks_sheet(standing: Standing) -> Sheet:
-    ranks = _values(standing).rank(method="min", ascending=False)
-    rows = []
-    for label, own_ranks in ranks.iterrows():
-        cells = [count(None if np.isnan(rank) else int(rank)) for rank in own_ranks]
-        rows.append([str(label), *cells])
-    sheet = Sheet("Rank under each metric", ["detector", *ranks.columns], rows, [f_note(standing.beta)])
-    return with_best(sheet, lowest=RANKED.values())
+def own_metrics_table(standing: Standing) -> Table | None:
+    """Return None if no run has a metric of the user's. Nothing is bold, since it may be better low or high."""
+    names = dict.fromkeys(name for run in standing.runs for name in run.record.own_metrics)
+    columns = [label_column(standing.finished), *(mean_column(name, standing.finished, name) for name in names)]
+    return Table("Your own metrics", columns, apart=len(standing.ranking)) if names else None
 
 
-def agreement_sheet(standing: Standing) -> Sheet:
-    taus = _values(standing).corr("kendall", min_periods=2)
-    rows = [[str(name), *(number(float(tau), 2) for tau in row)] for name, row in taus.iterrows()]
+def _ranks(standing: Standing) -> pd.DataFrame:
+    """Return each ranked entry's rank under each metric. Entries whose values print the same share a rank."""
+    ranks = {}
+    for name in ["event_f", *_recorded(standing)]:
+        if METRICS[name].ranks:
+            values = pd.Series([entry.metrics.get(name) for entry in standing.ranked], dtype=float)
+            ascending = not METRICS[name].higher_is_better
+            ranks[METRICS[name].title] = values.round(standing.decimals).rank(method="min", ascending=ascending)
+    return pd.DataFrame(ranks)
+
+
+def ranks_table(standing: Standing) -> Table:
+    columns = [Column(title, ranks, COUNT, min) for title, ranks in _ranks(standing).items()]
+    return Table("Rank under each metric", [label_column(standing.ranked), *columns], [f_note(standing.beta)])
+
+
+def agreement_table(standing: Standing) -> Table:
+    taus = _ranks(standing).corr("kendall", min_periods=2)
+    columns = [Column("metric", taus.index), *(Column(title, own, rounded(2)) for title, own in taus.items())]
     notes = [f_note(standing.beta), "1: the two metrics order the ranked detectors alike; -1: in reverse."]
-    return Sheet("Kendall's tau between the metrics", ["metric", *taus.columns], rows, notes)
+    return Table("Kendall's tau between the metrics", columns, notes)

@@ -6,44 +6,54 @@ from esabench.metrics.uncertainty import FEWEST_EVENTS, SWAPS
 from esabench.ranking.pairs import Difference, bootstrap_of, every_pair
 from esabench.ranking.standings import Standing
 from esabench.ranking.statistics import SIGNIFICANCE, holm
+from esabench.report.tables.numbers import (
+    INTERVAL,
+    SCORE,
+    SIGNED,
+)
 from esabench.report.tables.rankings import TOO_FEW_EVENTS
-from esabench.report.tables.sheet import Sheet, f_note, interval, number, signed
+from esabench.report.tables.table import Column, Table, f_note
 
 
-def pairs_sheet(standing: Standing) -> Sheet:
-    differences = every_pair(standing)
-    rows = []
-    for each, corrected_p in zip(differences, holm([each.p for each in differences])):
-        differs = "no"
-        if corrected_p < SIGNIFICANCE:
-            differs = "yes" if each.has_enough_events else TOO_FEW_EVENTS
-        rows.append([each.first, each.second, *difference_cells(each), number(corrected_p), differs])
-    notes = [
-        f_note(standing.beta),
+def pairs_table(standing: Standing) -> Table:
+    method = (
         f"The lead is in event F, with a paired interval. p is from {SWAPS:,} random exchanges of blocks of time "
         "between the two, and Holm's corrects it for the number of pairs. "
-        f"A pair differs if that is below {SIGNIFICANCE}, on at least {FEWEST_EVENTS} events.",
-        *left_out_note([row[:2] for row in rows], len(standing.ranking)),
+        f"A pair differs if that is below {SIGNIFICANCE}, on at least {FEWEST_EVENTS} events."
+    )
+    notes, level = [f_note(standing.beta), method], bootstrap_of(standing).level
+    return every_pair_table(every_pair(standing), level, notes, len(standing.ranking), FEWEST_EVENTS)
+
+
+def every_pair_table(
+    differences: Sequence[Difference], level: float, notes: list[str], entries: int, fewest_events: int = 0
+) -> Table:
+    """Return a row for each difference. A note says so if they involve fewer than all `entries`."""
+    corrected = holm([each.p for each in differences])
+    differs = [
+        "no" if p >= SIGNIFICANCE else "yes" if each.events >= fewest_events else TOO_FEW_EVENTS
+        for each, p in zip(differences, corrected)
     ]
-    header = ["detector", "against", "lead", interval_name(bootstrap_of(standing).level), "p", "Holm's p", "differs"]
-    return Sheet("Every pair", header, rows, notes, keys=2)
+    columns = [
+        Column("detector", [each.first for each in differences]),
+        Column("against", [each.second for each in differences]),
+        *difference_columns("lead", differences, level),
+        Column("Holm's p", corrected, SCORE),
+        Column("differs", differs),
+    ]
+    shown = len({label for each in differences for label in (each.first, each.second)})
+    if shown < entries:
+        notes.append(
+            f"These are {shown} of {entries} entries, among them each detector's best. "
+            "`esabench report compare=[A,B]` compares any two."
+        )
+    return Table("Every pair", columns, notes, keys=2)
 
 
-def difference_cells(difference: Difference) -> list[str]:
-    """Return the lead, its interval and p."""
-    return [signed(difference.lead), interval(difference.low, difference.high), number(difference.p)]
-
-
-def interval_name(level: float) -> str:
-    return f"{100 * level:g}% interval"
-
-
-def left_out_note(pairs: Sequence[Sequence[str]], entries: int) -> list[str]:
-    """Return a note if the pairs of labels do not take in all entries."""
-    shown = len({label for pair in pairs for label in pair})
-    if shown == entries:
-        return []
+def difference_columns(name: str, differences: Sequence[Difference], level: float) -> list[Column]:
+    """Return the differences under this name, their intervals and their p-values."""
     return [
-        f"These are {shown} of {entries} entries, among them each detector's best. "
-        "`esabench report compare=[A,B]` compares any two."
+        Column(name, [each.lead for each in differences], SIGNED),
+        Column(f"{100 * level:g}% interval", [(each.low, each.high) for each in differences], INTERVAL),
+        Column("p", [each.p for each in differences], SCORE),
     ]

@@ -1,8 +1,10 @@
 """The results, laid out as the paper's Table 2 is."""
 
 from esabench.ranking.standings import Standing
-from esabench.report.tables.means import mean_score
-from esabench.report.tables.sheet import Sheet, f_note, with_best_in_rows
+from esabench.report.tables.numbers import (
+    SCORE,
+)
+from esabench.report.tables.table import Column, Table, f_note
 
 PAPER_METRICS = {
     "event_precision": "event-wise precision",
@@ -23,16 +25,16 @@ PAPER_METRICS = {
 }
 
 
-def paper_sheet(standing: Standing) -> Sheet:
-    entries = [entry for _, entry in standing.ranking]
-    entries += [entry for entry in standing.unranked if not entry.is_chance]
-    rows = [
-        [title, *(mean_score(entry, metric) if entry.ok else entry.status for entry in entries)]
-        for metric, title in PAPER_METRICS.items()
-    ]
+def paper_table(standing: Standing) -> Table:
+    columns = [Column("metric", PAPER_METRICS.values())]
+    for entry in standing.ranked + [entry for entry in standing.unranked if not entry.is_chance]:
+        means = [entry.metrics.get(metric) for metric in PAPER_METRICS]
+        if entry.ok:
+            columns.append(Column(entry.label, means, SCORE, by_seed=[entry.values(name) for name in PAPER_METRICS]))
+        else:
+            columns.append(Column(entry.label, means, marks=[entry.status] * len(means)))
     notes = [
         f_note(standing.beta),
         "Affiliation's recall and F have the official code's defect here, as in the paper, and not in the ranking.",
     ]
-    header = ["metric", *(entry.label for entry in entries)]
-    return with_best_in_rows(Sheet("In the paper's layout", header, rows, notes))
+    return Table("In the paper's layout", columns, notes, is_best_by_row=True)

@@ -1,17 +1,15 @@
 """Event F in each training phase."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 from esabench.ranking.current import settings_of
 from esabench.ranking.standings import Entry, Standing, natural
-from esabench.report.tables.means import mean_score
-from esabench.report.tables.sheet import UNDEFINED, Sheet, f_note, with_best
+from esabench.report.tables.numbers import SCORE
+from esabench.report.tables.table import Column, Table, f_note
 
 
-def phase_sheet(standing: Standing, everything: Sequence[Standing]) -> Sheet | None:
-    """Return a row for each detector, over the phases with this standing's test set; None if there is no other."""
+def phase_table(standing: Standing, everything: Sequence[Standing]) -> Table | None:
+    """Return a row for each detector, over the phases that share this ranking's test set; None if only one does."""
     shared = ("mission", "channels", "comparable")
     phases = [
         other
@@ -23,23 +21,26 @@ def phase_sheet(standing: Standing, everything: Sequence[Standing]) -> Sheet | N
     phases.sort(key=lambda phase: natural(phase.record.phase))
     names = [phase.record.phase for phase in phases]
 
-    rows, notes = [], [f_note(standing.beta)]
-    for detector in dict.fromkeys(entry.detector for phase in reversed(phases) for _, entry in phase.ranking):
-        chosen = _most_alike([[entry for _, entry in phase.ranking if entry.detector == detector] for phase in phases])
-        rows.append([detector, *(mean_score(entry, "event_f") if entry else UNDEFINED for entry in chosen)])
+    rows, notes = {}, [f_note(standing.beta)]
+    for detector in dict.fromkeys(entry.detector for phase in reversed(phases) for entry in phase.ranked):
+        chosen = _most_alike([[entry for entry in phase.ranked if entry.detector == detector] for phase in phases])
+        rows[detector] = chosen
         variants = [
             f"{entry.label} in {name}" for name, entry in zip(names, chosen) if entry and entry.label != detector
         ]
         if variants:
             notes.append(f"The row of {detector} shows {'; '.join(variants)}.")
-    sheet = with_best(Sheet("Event F by phase", ["detector", *names], rows, notes), highest=names)
-    return replace(sheet, as_released=Sheet(sheet.title, sheet.header, _rows_by_label(phases)))
+    columns = [Column("detector", rows)]
+    for name, entries in zip(names, zip(*rows.values())):
+        means = [entry.metrics["event_f"] if entry else None for entry in entries]
+        columns.append(Column(name, means, SCORE, max, [entry.values("event_f") if entry else [] for entry in entries]))
+    return Table("Event F by phase", columns, notes)
 
 
 def _most_alike(by_phase: Sequence[Sequence[Entry]]) -> list[Entry | None]:
     """Return one of a detector's ranked entries for each phase, such that their settings differ least.
 
-    Where that leaves a choice, as after a sweep over every phase, the best of the last phase decides.
+    If several choices differ equally little, as after a sweep, the last phase's best entry is taken.
     """
 
     def distance_to_all(entry: Entry) -> int:
@@ -51,17 +52,8 @@ def _most_alike(by_phase: Sequence[Sequence[Entry]]) -> list[Entry | None]:
 
 
 def _distance(first: Entry, second: Entry) -> int:
-    """Return the number of settings in which two entries differ. Another look-ahead outweighs them all."""
+    """Return the number of settings in which two entries differ. A different look-ahead counts more than all."""
     ours, theirs = settings_of(first.runs[0]), settings_of(second.runs[0])
     keys = {*ours, *theirs}
     differing = sum(ours.get(key) != theirs.get(key) for key in keys)
     return differing if first.look_ahead == second.look_ahead else differing + len(keys)
-
-
-def _rows_by_label(phases: Sequence[Standing]) -> list[list[str]]:
-    """Return a row for each label, in the order of the last phase's ranking."""
-    cells: dict[str, list[str]] = defaultdict(lambda: [UNDEFINED] * len(phases))
-    for position, phase in reversed(list(enumerate(phases))):
-        for _, entry in phase.ranking:
-            cells[entry.label][position] = mean_score(entry, "event_f")
-    return [[label, *row] for label, row in cells.items()]

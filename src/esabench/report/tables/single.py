@@ -1,53 +1,63 @@
-"""The table of one result."""
+"""The tables of one result: in brief for a stored run, and in full for one that is stored nowhere."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from esabench.metrics.ratios import Metrics
+from esabench.metrics.registry import ASPECTS, METRICS, SAMPLE_METRICS
 from esabench.report.tables.between_rows import grid_matters, grid_note
-from esabench.report.tables.details import delay
+from esabench.report.tables.numbers import (
+    SCORE,
+    UNDEFINED,
+    count,
+    delay,
+    interval,
+    number,
+)
 from esabench.report.tables.other_metrics import parameters_note
-from esabench.report.tables.sheet import UNDEFINED, Sheet, count, interval, number
+from esabench.report.tables.table import Column, Table
+
+_OFFICIAL_AFFILIATION = ("affiliation_precision", "affiliation_recall_official", "affiliation_f_official")
+
+Row = tuple[str, Sequence[str]]
+"""A title, and the names of a precision, a recall and a score; or of a score alone."""
 
 
-def _triple(family: str, score: str) -> tuple[str | None, ...]:
-    return f"{family}_precision", f"{family}_recall", f"{family}_{score}"
+def _rows(names: Iterable[str]) -> list[Row]:
+    return [(METRICS[name].title, [*METRICS[name].parts, name]) for name in names]
 
 
-_ASPECTS = {
-    "event-wise": _triple("event", "f"),
-    "subsystem-aware": _triple("subsystem", "f"),
-    "channel-aware": _triple("channel", "f"),
-    "alarming precision": (None, None, "alarming_precision"),
-    "timing (ADTQC)": (None, None, "adtqc"),
-    "affiliation": _triple("affiliation", "f"),
-    "affiliation, official code": ("affiliation_precision", "affiliation_recall_official", "affiliation_f_official"),
-}
-_SAMPLE_BASED = {
-    "point-wise": _triple("point", "f1"),
-    "point-adjusted (PA)": _triple("pa", "f1"),
-    "random PA": (None, None, "pa_f1_random"),
-    "PA%20": _triple("pa_k20", "f1"),
-    "PA%K area": (None, None, "pa_k_auc"),
-    "TaPR": _triple("tapr", "f1"),
-    "eTaPR": _triple("etapr", "f1"),
-    "Huet's affiliation": _triple("huet", "f1"),
-    **{name.upper().replace("_", "-"): (None, None, name) for name in ("auc_roc", "auc_pr", "vus_roc", "vus_pr")},
-    "oracle point-wise": (None, None, "oracle_point_f1"),
-    "oracle TaPR": (None, None, "oracle_tapr_f1"),
-}
+def _columns(rows: Sequence[Row], metrics: Metrics) -> list[Column]:
+    rows = [(title, names) for title, names in rows if names[-1] in metrics]
+    columns = [Column("metric", [title for title, _ in rows])]
+    for position, part in enumerate(("precision", "recall")):
+        values = [metrics[names[position]] if len(names) == 3 else None for _, names in rows]
+        columns.append(Column(part, values, SCORE, marks=["" if len(names) == 3 else " " for _, names in rows]))
+    return [*columns, Column("score", [metrics[names[-1]] for _, names in rows], SCORE)]
 
 
-def metrics_sheet(title: str, metrics: Metrics, own_names: Sequence[str] = ()) -> Sheet:
-    rows = [
-        [family, *(number(metrics[name]) if name else "" for name in names)]
-        for family, names in (_ASPECTS | _SAMPLE_BASED).items()
-        if names[-1] in metrics
-    ]
-    rows += [[name, "", "", number(metrics[name])] for name in own_names]
+def _count_notes(metrics: Metrics) -> list[str]:
     late = f", with a median delay of {delay(metrics['median_delay_seconds'])}" if metrics["detected_events"] else ""
     notes = [
         f"{metrics['detected_events']:,} of {metrics['events']:,} events found{late}; {metrics['false_alarms']:,} of "
-        f"{metrics['alarms']:,} alarms are false, {count(metrics['false_alarms_per_30_days'])} in 30 days.",
+        f"{metrics['alarms']:,} alarms are false, {count(metrics['false_alarms_per_30_days'])} in 30 days."
+    ]
+    if left_out := metrics["label_rows_left_out"]:
+        notes.append(f"{left_out} label rows cross an end of the span and are left out; see edge_events=clip.")
+    return notes
+
+
+def aspects_table(title: str, metrics: Metrics, own_names: Sequence[str]) -> Table:
+    """Return the five aspects, the user's own metrics and the counts."""
+    rows = _rows(ASPECTS) + [(name, [name]) for name in own_names]
+    return Table(title, _columns(rows, metrics), _count_notes(metrics), len(ASPECTS))
+
+
+def metrics_table(title: str, metrics: Metrics, own_names: Sequence[str] = ()) -> Table:
+    """Return every metric, with the notes that explain them."""
+    rows = [*_rows(ASPECTS), ("affiliation F, official code", _OFFICIAL_AFFILIATION)]
+    rows += _rows(name for name in SAMPLE_METRICS if name != "oracle_pa_f1") + [(name, [name]) for name in own_names]
+    notes = [
+        *_count_notes(metrics),
         f"The five aspects' scores are F{metrics['beta']:g}, and '{UNDEFINED}' is undefined.",
     ]
     if metrics.get("event_f_low") is not None:
@@ -61,7 +71,4 @@ def metrics_sheet(title: str, metrics: Metrics, own_names: Sequence[str] = ()) -
         )
     if "vus_window" in metrics:
         notes.append(parameters_note(metrics))
-    if metrics["label_rows_left_out"]:
-        rows_left_out = metrics["label_rows_left_out"]
-        notes.append(f"{rows_left_out} label rows cross an end of the span and are left out; see edge_events=clip.")
-    return Sheet(title, ["metric", "precision", "recall", "score"], rows, notes, len(_ASPECTS))
+    return Table(title, _columns(rows, metrics), notes, len(ASPECTS) + 1)

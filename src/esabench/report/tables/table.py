@@ -1,0 +1,151 @@
+"""A table of numbers. They become text only when the terminal, the page or a file asks for the cells."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from statistics import stdev
+from typing import Any
+
+import pandas as pd
+
+from esabench.report.tables.numbers import COUNT, TEXT, UNDEFINED, WHOLE, Format
+
+Best = Callable[[Iterable[float]], float]
+"""`max` or `min`."""
+
+
+@dataclass
+class Cell:
+    text: str
+    number: float | None
+    spread: str
+    is_best: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One column, as in `Column("event F", [0.9, 0.7], SCORE, best=max)`."""
+
+    name: str
+    values: Iterable[Any]
+    """One for each row, or a tuple if the format shows several, as an interval does. None and NaN are undefined."""
+    format: Format = TEXT
+    best: Best | None = None
+    """Picks the value that is set in bold."""
+    by_seed: Sequence[Sequence[float]] = ()
+    """For each row, the values of which it shows the mean."""
+    marks: Sequence[str] = ()
+    """For each row, a text that follows the number, such as *, or that stands for a missing one, such as `failed`."""
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        rows = [value if isinstance(value, tuple | list) else (value,) for value in self.values]
+        return pd.DataFrame(rows) if rows else pd.DataFrame(columns=range(len(self.format.headers)))
+
+    @cached_property
+    def spreads(self) -> list[float | None]:
+        """For each row, the standard deviation over seeds, if there are several."""
+        return [spread(values) for values in self.by_seed] or [None] * len(self.frame)
+
+    def cells(self) -> list[Cell]:
+        cells, marks = [], self.marks or [""] * len(self.frame)
+        for values, deviation, mark in zip(self.frame.to_numpy(object, na_value=None), self.spreads, marks):
+            is_defined = any(value is not None for value in values)
+            text = self.format.text(*values) + mark if is_defined else mark or UNDEFINED
+            shown_spread = "" if deviation is None else f"{deviation:.{self.format.decimals}f}"
+            cells.append(Cell(text, values[0] if self.format.is_numeric else None, shown_spread))
+        return cells
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    title: str
+    columns: list[Column]
+    notes: list[str] = field(default_factory=list)
+    apart: int | None = None
+    """The first row below a dividing line. The rows from there on are never the best."""
+    keys: int = 1
+    """The number of leading columns that name a row. Each part of a wide table repeats them."""
+    rivals: Sequence[Sequence[int]] | None = None
+    """Groups of rows that each have their own best. By default, the rows above the line are one group."""
+    is_best_by_row: bool = False
+    """For a table with a column for each entry: the highest number of each row is the best."""
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """The unrounded values, one to a cell, under their CSV headers. A spread over seeds follows its mean."""
+        named = []
+        for column in self.columns:
+            values = column.frame.convert_dtypes() if column.format in (COUNT, WHOLE) else column.frame
+            named += [(header.format(column.name), values[i]) for i, header in enumerate(column.format.headers)]
+            if any(deviation is not None for deviation in column.spreads):
+                named.append((f"{column.name} std", pd.Series(column.spreads, dtype=float)))
+        by_header: dict[str, pd.Series] = {}
+        for position, (header, values) in enumerate(named, 1):  # A detector may be named like another column.
+            is_taken = header in by_header or header == "setting"
+            by_header[f"{header} ({position})" if is_taken else header] = values
+        return pd.DataFrame(by_header)
+
+    @cached_property
+    def rows(self) -> list[list[Cell]]:
+        """The cells as they print."""
+        rows = [list(cells) for cells in zip(*(column.cells() for column in self.columns))]
+        for position, column in enumerate(self.columns):
+            for group in self.rivals or [range(len(rows[: self.apart]))]:
+                if column.best:
+                    _mark_best([rows[row][position] for row in group], column.best)
+        for cells in rows if self.is_best_by_row else []:
+            _mark_best(cells[self.keys :], max)
+        return rows
+
+
+def text_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]], notes: Sequence[str] = ()) -> Table:
+    """Return a table whose cells are all text."""
+    return Table(title, [Column(name, [row[i] for row in rows]) for i, name in enumerate(header)], list(notes))
+
+
+def spread(values: Sequence[float]) -> float | None:
+    """Return the standard deviation over seeds, which is undefined for a single seed."""
+    return stdev(values) if len(values) > 1 else None
+
+
+def f_note(beta: float) -> str:
+    return f"F is F{beta:g}, the F-score with beta = {beta:g}."
+
+
+def _mark_best(cells: Sequence[Cell], best: Best) -> None:
+    """Mark the best cell, and all that print the same. A number without a rival is not marked."""
+    numbers = [(cell.number, cell.text.rstrip("* "), cell) for cell in cells if cell.number is not None]
+    if len(numbers) > 1:
+        texts = {number: text for number, text, _ in numbers}
+        winner = texts[best(texts)]
+        for _, text, cell in numbers:
+            cell.is_best = text == winner
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some rows and columns of a table."""
+
+    columns: list[Column]
+    rows: list[list[Cell]]
+    apart: int | None
+
+
+def parts(table: Table, most_columns: int, most_rows: int | None = None) -> list[Part]:
+    """Return the table cut into parts that each fit a page. `most_columns` does not count the keys."""
+    found = []
+    for stretch in _evenly(range(table.keys, len(table.columns)), most_columns):
+        columns = [*range(table.keys), *stretch]
+        for rows in _evenly(range(len(table.rows)), most_rows or len(table.rows) + 1):
+            cells = [[table.rows[row][column] for column in columns] for row in rows]
+            apart = None if table.apart is None else table.apart - rows.start
+            found.append(Part([table.columns[column] for column in columns], cells, apart))
+    return found
+
+
+def _evenly(positions: range, most: int) -> list[range]:
+    """Return the fewest stretches of at most `most` positions, all of about one length."""
+    pieces = max(math.ceil(len(positions) / most), 1)
+    return [positions[len(positions) * i // pieces : len(positions) * (i + 1) // pieces] for i in range(pieces)]
