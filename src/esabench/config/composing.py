@@ -6,7 +6,6 @@ import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import yaml
@@ -62,7 +61,6 @@ class Configs:
                 # Hydra would take the built-in file and say nothing.
                 require(name not in options(group, [CONF]), f"{file} is named like a built-in {group}; rename it.")
         self.loader = ConfigLoader(self.folders)
-        self._shortcut = SimpleNamespace(compose=self.loader.load_job_quickly)
         self.import_paths = [Path.cwd(), *self.folders]
         make_importable(self.import_paths)
 

@@ -14,12 +14,10 @@ from typing import Any
 import httpx2
 
 from esabench.console import duration, note, progress, warn
-from esabench.data.mission.releases import RELEASES, Release, find, md5_of, release
+from esabench.data.mission.releases import Release, find, md5_of, release
 from esabench.errors import EsabenchError, first_line, require
 from esabench.files import PARTIAL
 from esabench.locks import locked
-
-__all__ = ["RELEASES", "Release", "fetch"]
 
 ATTEMPTS = 4
 """How many requests in a row may bring nothing new."""
