@@ -67,8 +67,8 @@ def checksum(path: Path) -> list[int]:
 
 
 def digest(*parts: object) -> str:
-    """Return a key of 24 hexadecimal digits for JSON-like values."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:24]
+    """Return a key of 24 hexadecimal digits for plain JSON values. Any other value raises a TypeError."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
 
 
 def slug(name: str) -> str:

@@ -9,6 +9,7 @@ import pytest
 from esabench.config.settings import Resampling, Split
 from esabench.data.counters import Counter
 from esabench.data.resample import Grid
+from esabench.files import digest
 from esabench.identity.key_fields import KEY_FIELDS, key_text
 from esabench.metrics.samples import SampleSettings
 from esabench.metrics.uncertainty import Bootstrap
@@ -45,3 +46,9 @@ def test_the_text_does_not_follow_the_class():
         key_text("Grid", SimpleNamespace(start=0, period=30, length=8))
     with pytest.raises(TypeError, match="int64"):
         key_text("Grid", Grid(0, 30, np.int64(8)))
+
+
+@pytest.mark.parametrize("value", [Grid(0, 30, 8), np.int64(8), {1, 2}])
+def test_a_key_takes_plain_values_only(value):
+    with pytest.raises(TypeError):
+        digest({"setting": [value]})
