@@ -11,6 +11,7 @@ from esabench.config.composing import ENSEMBLE, Config
 from esabench.config.settings import JobSettings, setting
 from esabench.dataset.dataset import Dataset
 from esabench.dataset.datasets import Datasets
+from esabench.dataset.missions import needs_download
 from esabench.errors import require_known
 from esabench.identity import shipped
 from esabench.identity.importing import LateCode
@@ -110,26 +111,23 @@ class Job(JobSettings):
 
     @cached_property
     def store(self) -> JobStore:
-        return JobStore(self)
+        return JobStore(self, self.dataset, self.keys, self.forced_by)
 
     @property
     def key(self) -> str:
         return self.keys.run
 
-    @property
+    @cached_property
     def place(self) -> Place:
-        return self.store.place
+        return Place.of(self, self.dataset)
 
     @property
     def folder(self) -> Path:
         return self.store.folder
 
     def finished(self) -> StoredRun | None:
-        return self.store.finished_run()
-
-    @property
-    def earlier_key(self) -> str | None:
-        return [*self.store.run_keys(), None][1]
+        """Return the stored run that serves this job, or None. It downloads nothing."""
+        return self.store.finished_run() if self.is_built_from_config and not needs_download(self.location) else None
 
     def store_for(self, detector: Detector, late: LateCode) -> AnyCache:
         """Return the cache for the detector's stages. Only a detector that is built from a config has one."""
