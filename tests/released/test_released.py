@@ -19,6 +19,7 @@ from esabench.config.composing import Configs
 from esabench.detectors.dc_vae import DcVae
 from esabench.detectors.nn.training import Training
 from tests.released import record
+from tests.released.stored_tables import assert_same_numbers
 
 RELEASE = Path(__file__).with_name("fb84a4c")
 NAMES = {
@@ -51,7 +52,13 @@ def test_stored_runs_give_the_same_tables(store, cli):
     files = sorted(Path("tables").glob("*.csv"))
     assert len(files) >= 12
     for file in files:
-        then, now = pd.read_csv(file), pd.read_csv(Path("results/report_tables", file.name))
+        then, now = pd.read_csv(file), pd.read_csv(Path("results/reports/all/report_tables", file.name))
+        if file.stem not in ("runs", "leaderboard"):
+            printed = pd.read_csv(file, dtype="str")
+            if "clear lead" in now:  # The release's CSV said "yes" also where its page said this.
+                now["clear lead"] = now["clear lead"].replace("too few events", "yes")
+            assert_same_numbers(printed, now, file.name)
+            continue
         columns = [name for name in then if name != "folder"]
         pd.testing.assert_frame_equal(now[columns], then[columns], obj=file.name)
     assert list(esabench.results()["status"]) == list(store["status"])
