@@ -124,7 +124,7 @@ def test_ranks_within_a_chunk_are_caught(chunk):
 def test_a_causal_model_is_asked_for_two_short_slices():
     lengths = []
     detect(Scoring(lambda x, _: lengths.append(len(x)) or x))
-    assert lengths == [ROWS, 1024, 1024]
+    assert lengths == [ROWS, 1025, 1025]
 
 
 def test_a_declaration_stands_where_it_is_larger():

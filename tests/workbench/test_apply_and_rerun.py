@@ -108,8 +108,11 @@ def test_new_telemetry_is_prepared_as_the_runs_was(later):
     from esabench.workbench.recompute import kept_detector
 
     run = esabench.run("global_std3", *KEYS, "mission.monotonic=[b]")
-    prepared = kept_detector(run._stored, "cpu", False).preparation.read(Path("later.csv"), AS_IT_COMES)
-    pd.testing.assert_frame_equal(prepared.to_frame(), run.telemetry().to_frame(), check_exact=True)
+    preparation = kept_detector(run._stored, "cpu", False).preparation
+    prepared, expected = preparation.read(Path("later.csv"), AS_IT_COMES), run.telemetry().to_frame().copy()
+    # The file has no sample before its first, so the counter's first step is its usual one.
+    expected.loc[expected.index[0], "b"] = np.float32(preparation.counters["b"].usual_step)
+    pd.testing.assert_frame_equal(prepared.to_frame(), expected, check_exact=True)
     assert prepared.column("mode")[0] == 1 and abs(prepared.column("far")).max() < 1
 
 
