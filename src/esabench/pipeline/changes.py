@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import astuple, dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from esabench.config.components import identity_of
-from esabench.config.composing import Config
 from esabench.config.settings import JobSettings
 from esabench.dataset.dataset import Dataset
 from esabench.errors import listing
@@ -57,9 +57,8 @@ class JobStore:
 
     @cached_property
     def folder(self) -> Path:
-        parent = self._settings.results.joinpath(
-            *(slug(name) for name in astuple(Place.of(self._settings, self._dataset)))
-        )
+        place = Place.of(self._settings, self._dataset)
+        parent = self._settings.results.joinpath(*map(slug, astuple(place)))
         return folder_for(parent, self.folder_prefix, self._keys.run)
 
     def runs(self, key: str | None = None) -> list[StoredRun]:
@@ -74,10 +73,9 @@ class JobStore:
 
     def has_training_labels(self) -> bool:
         """Return whether a target channel has a label that starts before training ends."""
-        labels, targets = self._dataset.catalog.labels, self._dataset.targets
-        return bool(
-            labels["channel"][labels["start"].to_numpy() <= self._settings.split.training_end].isin(targets).any()
-        )
+        labels = self._dataset.catalog.labels
+        in_training = labels["start"].to_numpy() <= self._settings.split.training_end
+        return bool(labels["channel"][in_training].isin(self._dataset.targets).any())
 
     def finished_run(self) -> StoredRun | None:
         """Return the job's stored run, if there is one that belongs to the code and the data as they are now."""
@@ -127,7 +125,7 @@ class JobStore:
         return self._cached_stages(detector, self._keys.detector, self._keys.code.parts, late)
 
     def _cached_stages(
-        self, detector: Detector, config: Config, parts: Mapping[str, Identity], late: LateCode
+        self, detector: Detector, config: Mapping[str, Any], parts: Mapping[str, Identity], late: LateCode
     ) -> StageCache:
         members = []  # An ensemble's member uses the same entries as a job of that detector alone.
         for position, member in enumerate(detector.members):
