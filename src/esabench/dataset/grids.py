@@ -36,7 +36,7 @@ class SampleProfile:
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class GridColumn:
     values: np.ndarray
     codes: np.ndarray
     profile: SampleProfile
@@ -73,10 +73,10 @@ class Grids:
         return column_name(corrected(self._mission.fingerprint, own), self._settings, name)
 
     @cached_property
-    def columns(self) -> dict[str, Column]:
+    def columns(self) -> dict[str, GridColumn]:
         grid, columns = self.grid, {}
 
-        def column(name: str) -> Column:
+        def column(name: str) -> GridColumn:
             return self._store.get("grids", self._entry_name(name), lambda f: self._build(name, grid, f), _read)
 
         with progress("Resampling", len(self._wanted)) as task:
@@ -116,8 +116,8 @@ def _profile(samples: Samples, codes: np.ndarray, firsts: np.ndarray, stops: np.
     return SampleProfile(list(samples.notes), [len(row) for row in rows], leaves_range)
 
 
-def _read(folder: Path) -> Column:
+def _read(folder: Path) -> GridColumn:
     with pa.memory_map(str(folder / "column.arrow")) as file:
         batch = pa.ipc.open_file(file).get_batch(0)
     profile = SampleProfile(**read_json(folder / "profile.json"))
-    return Column(batch["value"].to_numpy(), batch["code"].to_numpy(), profile)
+    return GridColumn(batch["value"].to_numpy(), batch["code"].to_numpy(), profile)
