@@ -38,7 +38,7 @@ class IsolationForest:
 
     Examples
     --------
-    >>> esabench.run("iforest", "mission=demo", "detector.model.window=5")
+    >>> esabench.run("windowed_iforest", "mission=demo", "detector.model.window=5")
     """
 
     def __init__(
