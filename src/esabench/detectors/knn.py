@@ -65,7 +65,7 @@ class Knn:
     @property
     def growth(self) -> float:
         """The power of the number of rows with which the fitted search's time grows, roughly."""
-        return 2.0 if isinstance(self._search, ProductSearch) else 1.2
+        return 2.0 if isinstance(getattr(self, "_search", None), ProductSearch) else 1.2  # It is unset before `fit`.
 
     def working_bytes(self, rows: int, targets: int) -> int:
         """Return about how much memory the distinct rows, their order and the search's own copy take."""
