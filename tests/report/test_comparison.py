@@ -51,7 +51,15 @@ def test_verdicts(detector, metric, ours, printed, wanted):
     assert verdict(detector, metric, metrics, printed and PublishedFigure(printed, "read"))[0] == wanted
 
 
-KEYS = ["run", "mission=mission2", "mission.period=1h", "detector=global_std3"]
+# The stand-in is a CSV file, which gets the official rules only when they are asked for.
+KEYS = [
+    "run",
+    "mission=mission2",
+    "mission.period=1h",
+    "detector=global_std3",
+    "mission.causal=false",
+    "edge_events=drop",
+]
 EVENTS = 20
 
 

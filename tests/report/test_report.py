@@ -114,8 +114,8 @@ def test_a_new_metric_reaches_the_tables_and_may_be_better_low(cli, monkeypatch)
     esabench.run("global_std5", *keys, name="earlier")
     metric = registry.SampleMetric(
         "flagged",
-        "few flags",
-        lambda samples: {"flagged": float(samples.flags.mean())},
+        "few alarms",
+        lambda samples: {"flagged": float(len(samples.alarms))},
         "flags",
         higher_is_better=False,
     )
