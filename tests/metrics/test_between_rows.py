@@ -96,7 +96,7 @@ def test_a_detector_on_raw_samples_alarms_at_the_samples_time(spike):
 def test_the_ranking_marks_what_only_the_grid_caused_and_shows_a_lead(spike, cli):
     result = cli("benchmark", *spike, "detectors=[global_std5,hbos]", "chance=false", "overrides.hbos.post.lead=10s")
     assert "1 of 1 events lie between two rows" in result.out and "10 s lead" in result.out
-    table = pd.read_csv("results/report_tables/between_rows.csv", index_col="detector")
+    table = pd.read_csv(result.page.with_name("report_tables") / "between_rows.csv", index_col="detector")
     assert list(table.loc["global_std5", ["missed by grid", "false by grid"]]) == [1, 1]
     assert table.loc["hbos post.lead=10s", "missed"] == 0
 
@@ -123,7 +123,7 @@ def test_each_entry_shows_its_look_ahead(cli):
         "benchmark", *plug_in("heir", source), *plain_mission(), detectors, "chance=false", "post.merge_gap=3s"
     )
     assert result.code == 0
-    shown = pd.read_csv(Path("results/report_tables/ranking.csv"), index_col="detector")["look-ahead"]
+    shown = esabench.results().set_index("detector")["look_ahead"]
     assert dict(shown) == {
         "hbos": "3 s",
         "windowed_iforest": "8 rows + 3 s",

@@ -7,15 +7,15 @@ import numpy as np
 from esabench.data.alarms import Alarms
 from esabench.data.telemetry import Telemetry
 
-_ROWS_FOR_THE_USUAL = 2000
+_SAMPLED_ROWS = 2000
 
 
-class Causes:
-    """`scores` are given only if each target has its own, and they can be compared between targets."""
+class SuspectChannels:
+    """Pass `scores` only if they have a column for each target, and the columns are on one scale."""
 
     def __init__(self, test: Telemetry, alarms: Alarms, scores: np.ndarray | None) -> None:
         self._test, self._alarms, self._scores = test, alarms, scores
-        self._usual: dict[str, tuple[float, float]] = {}
+        self._mean_and_std: dict[str, tuple[float, float]] = {}
 
     def alarmed(self, channels: Sequence[str], start: int, end: int) -> list[str]:
         """Return those of the channels that have an alarm in the span, the highest score or farthest value first."""
@@ -42,8 +42,8 @@ class Causes:
     def _distance(self, name: str, rows: slice) -> float:
         """Return how far the channel strays from its mean in these rows, in its standard deviations."""
         column = self._test.column(name)
-        if name not in self._usual:
-            usual = column[:: len(column) // _ROWS_FOR_THE_USUAL + 1].astype(np.float64)
-            self._usual[name] = usual.mean(), usual.std() or 1.0
-        mean, spread = self._usual[name]
+        if name not in self._mean_and_std:
+            sample = column[:: len(column) // _SAMPLED_ROWS + 1].astype(np.float64)
+            self._mean_and_std[name] = sample.mean(), sample.std() or 1.0
+        mean, spread = self._mean_and_std[name]
         return max(float(column[rows].max()) - mean, mean - float(column[rows].min())) / spread

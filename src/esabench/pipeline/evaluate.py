@@ -11,6 +11,8 @@ from esabench.config.settings import group_setting, setting
 from esabench.data.alarms import Alarms
 from esabench.dataset.dataset import Dataset
 from esabench.dataset.official_rules import default_edge_rule
+from esabench.dataset.row_labels import row_labels, row_scores
+from esabench.dataset.views import Views
 from esabench.errors import require, require_known
 from esabench.intervals import Intervals
 from esabench.meter import StageCost, measured
@@ -22,11 +24,9 @@ from esabench.metrics.sample_based import evaluate_samples
 from esabench.metrics.samples import SampleSettings
 from esabench.metrics.truth import DROP, EDGE_RULES, Selection, Truth
 from esabench.metrics.uncertainty import Bootstrap
-from esabench.pipeline.grid_truth import grid_truth, row_scores
 from esabench.pipeline.imported_alarms import warn_of_rows_left_out
 from esabench.pipeline.outputs import Detection
 from esabench.pipeline.own_metrics import evaluate_own
-from esabench.pipeline.views import Views
 from esabench.protocols import Evidence, Metric
 
 _SELECTIONS = ("all", "anomalies")
@@ -97,17 +97,18 @@ def evaluate_detection(
             # The official harness rescales each column of output, which turns a column of ones into zeros.
             alarms = Alarms({name: own[:0] if name in always_on else own for name, own in alarms.by_channel.items()})
         result = evaluate(truth, alarms, settings.beta)
-        hidden = grid_effects(truth, result.alarms.union, result.outcome, dataset.test_grid.period, settings.beta)
+        effects = grid_effects(truth, result.alarms.union, result.outcome, dataset.test_grid.period, settings.beta)
 
         flags = result.alarms.rows(dataset.test_grid).to_flags(dataset.test_grid.rows)
         scores = None
         if detection.scores is not None:
             scores = row_scores(dataset, detection.scores, detection.in_raw_units)
-        true, counted = grid_truth(dataset, settings.events)
-        tables = _tables(dataset, settings, truth, result, hidden)
-        tables["views"] = Views(dataset, truth, detection, result, flags, scores).table(hidden)
+        true, counted = row_labels(dataset, settings.events)
+        tables = _tables(dataset, settings, truth, result, effects)
+        views = Views(dataset, truth, result, flags, scores, detection.scores, detection.in_raw_units, detection.levels)
+        tables["views"] = views.table(effects)
 
-        metrics = result.metrics | hidden.metrics | settings.bootstrap.intervals([tables["blocks"]], settings.beta)
+        metrics = result.metrics | effects.metrics | settings.bootstrap.intervals([tables["blocks"]], settings.beta)
         metrics |= evaluate_samples(
             int(counted.sum()),
             Intervals.from_flags(true[counted]),
@@ -128,10 +129,10 @@ def _always_on(truth: Truth, alarms: Alarms) -> list[str | None]:
 
 
 def _tables(
-    dataset: Dataset, settings: EvaluationSettings, truth: Truth, result: Evaluation, hidden: GridEffects
+    dataset: Dataset, settings: EvaluationSettings, truth: Truth, result: Evaluation, effects: GridEffects
 ) -> dict[str, pd.DataFrame]:
     events = _events(dataset, truth, result)
-    events = events.assign(between_rows=hidden.is_between_rows, missed_by_grid=hidden.is_missed_by_grid)
+    events = events.assign(between_rows=effects.is_between_rows, missed_by_grid=effects.is_missed_by_grid)
     truth_by_channel = {
         name: truth_of(dataset, settings.events, [name], settings.edge_events) for name in dataset.scored
     }

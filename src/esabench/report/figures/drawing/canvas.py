@@ -1,11 +1,13 @@
 """What all figures share. They are laid out by hand, in points, which takes half the time of matplotlib's layouts."""
 
+import io
 import textwrap
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
-from matplotlib import font_manager
+from matplotlib import font_manager, rc_context
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, DateFormatter
 from matplotlib.figure import Figure
@@ -18,7 +20,7 @@ TOP, RIGHT, LINE, TYPE = 12.0, 8.0, 8.5, 7
 _DAYS_WITH_TIMES = 10
 
 INK, GREY, ALARM, ANOMALY, RARE_EVENT = "#16324f", "#8894a0", "#d9730d", "#d1343a", "#2a78c2"
-STYLE = {
+STYLE: dict[Any, Any] = {
     "font.size": TYPE,
     "axes.titlesize": TYPE,
     "axes.linewidth": 0.5,
@@ -43,19 +45,33 @@ STYLE = {
 }
 
 
-def canvas(height: float) -> Figure:
-    return Figure(figsize=(WIDTH / POINTS_IN_AN_INCH, height / POINTS_IN_AN_INCH))
+class _StyledFigure(Figure):
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        """Save in STYLE, which also decides how fonts are embedded."""
+        with rc_context(STYLE):
+            super().savefig(*arguments, **options)
+
+    def _repr_png_(self) -> bytes:
+        """Let a notebook show the figure even if pyplot is not in use."""
+        image = io.BytesIO()
+        self.savefig(image, format="png", dpi=130)
+        return image.getvalue()
+
+
+def canvas(height: float, width: float = WIDTH) -> Figure:
+    return _StyledFigure(figsize=(width / POINTS_IN_AN_INCH, height / POINTS_IN_AN_INCH))
 
 
 def panel(figure: Figure, left: float, top: float, height: float, right: float = RIGHT) -> Axes:
     """Return new axes, at these distances from the figure's edges."""
-    total = figure.get_figheight() * POINTS_IN_AN_INCH
-    return figure.add_axes((left / WIDTH, 1 - (top + height) / total, 1 - (left + right) / WIDTH, height / total))
+    width, total = figure.get_size_inches() * POINTS_IN_AN_INCH
+    return figure.add_axes((left / width, 1 - (top + height) / total, 1 - (left + right) / width, height / total))
 
 
 def place(figure: Figure, left: float, top: float) -> tuple[float, float]:
     """Return the point at these distances from the figure's edges, as shares of the figure."""
-    return left / WIDTH, 1 - top / (figure.get_figheight() * POINTS_IN_AN_INCH)
+    width, height = figure.get_size_inches() * POINTS_IN_AN_INCH
+    return left / width, 1 - top / height
 
 
 def mark_as_simulated(figure: Figure) -> None:
@@ -110,14 +126,15 @@ def as_dates(milliseconds: Sequence[float] | np.ndarray) -> np.ndarray:
 
 
 def label_dates(axes: Axes) -> None:
-    """Put times along the axes, whose limits are set. Over more than a few days, each gets its full date."""
+    """Label the time axis, after its limits are set. A narrow figure of many days gets two or three full dates."""
     first, last = axes.get_xlim()
-    if last - first > _DAYS_WITH_TIMES:
+    width = axes.figure.bbox.width / axes.figure.dpi * POINTS_IN_AN_INCH
+    if last - first > _DAYS_WITH_TIMES and width <= WIDTH:
         has_room_for_three = axes.get_position().width > 0.6
         shares = np.array([0.12, 0.48, 0.84] if has_room_for_three else [0.2, 0.78])
         axes.set_xticks(np.round(first + (last - first) * shares))
         axes.xaxis.set_major_formatter(DateFormatter("%Y-%m-%d"))
     else:
-        locator = AutoDateLocator(minticks=2, maxticks=5)
+        locator = AutoDateLocator(minticks=2, maxticks=max(round(width / 60), 5))
         axes.xaxis.set_major_locator(locator)
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))

@@ -1,114 +1,151 @@
-"""One event or false alarm: the telemetry, a score with its threshold, and each detector's alarms."""
+"""A close-up: telemetry, scores and alarms over one span. The report's figures and `run.plot` are both drawn here.
+
+Times are in milliseconds since 1970.
+"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from esabench.report.figures.drawing.canvas import (
-    ALARM,
-    ANOMALY,
-    GREY,
-    INK,
-    RARE_EVENT,
-    TOP,
-    Rows,
-    as_dates,
-    canvas,
-    height_of,
-    label_dates,
-    panel,
-    place,
-    width_of,
-    wrapped,
-)
+from esabench.report.figures.drawing import canvas
+from esabench.report.figures.drawing.canvas import ALARM, GREY, INK, as_dates, height_of, width_of, wrapped
 from esabench.report.figures.series import Figures
 
-_PANEL, _GAP, _BELOW, _BAR = 34, 5, 24, 3
-_LEAST_LEFT = 40
-_CODE_COLOURS = {1: ANOMALY, 2: RARE_EVENT}
+LABEL_COLOURS = {1: canvas.ANOMALY, 2: canvas.RARE_EVENT, 3: GREY, 4: GREY}
+"""By the label's code."""
+_PANEL, _GAP, _BELOW, _BAR = 34, 5, 24, 3  # In points.
 _SHORT_VERDICTS = {"missed only by the grid": "grid miss", "false only by the grid": "by grid", "false alarm": "false"}
 
 
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """The lowest and the highest value in each bucket of time."""
+
+    low: np.ndarray
+    high: np.ndarray
+    colour: str = INK
+    threshold: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    name: str
+    traces: Sequence[Trace]
+    labels: Sequence[Sequence[float]] = ()
+    """The start, end and code of each label."""
+    alarms: Sequence[Sequence[float]] = ()
+    """The start and end of each alarm on this channel."""
+
+
+@dataclass(frozen=True, eq=False)
+class CloseUp:
+    title: str
+    span: Sequence[float]
+    bucket_edges: np.ndarray
+    panels: Sequence[Panel]
+    rows: Sequence[Figures]
+    """Each detector's `label`, `verdict` and `alarms`, for the strip below the panels."""
+    labels: Sequence[Sequence[float]]
+    """The labels to shade in that strip."""
+
+
 def close_up(numbers: Figures) -> Figure:
-    edges = as_dates(numbers["first"] + np.cumsum([0, *numbers["steps"]]))
-    span, response = as_dates(numbers["range"]), numbers["response"]
-    rows = Rows([row["label"] for row in numbers["rows"]], gap=0.5)
-    verdicts = [_SHORT_VERDICTS.get(row["verdict"], row["verdict"]) for row in numbers["rows"]]
-    left, right = max(rows.width, _LEAST_LEFT), max(map(width_of, [*verdicts, "threshold"])) + 5
-    title = wrapped(numbers["title"], 42)
-    names = [wrapped(channel["name"], 32) for channel in numbers["channels"]]
-    names.append(wrapped(_score_name(numbers["scorer"], response), 32))
-
-    top = TOP + height_of(title) - 8
-    figure = canvas(top + sum(height_of(name) + _PANEL + _GAP for name in names) + rows.height + _BELOW)
-    figure.text(*place(figure, 2, 1), title, va="top")
+    """Draw one of the report's events or false alarms."""
     panels = []
-    for name in names:
-        top += height_of(name) + 2
-        axes = panel(figure, left, top, _PANEL, right)
-        axes.text(0, 1.03, name, transform=axes.transAxes, va="bottom")
-        axes.set(xlim=span, xticks=[])
-        axes.yaxis.set(major_locator=MaxNLocator(3), major_formatter=StrMethodFormatter("{x:.5g}"))
-        panels.append(axes)
-        top += _PANEL + _GAP - 2
-    for axes, channel in zip(panels, numbers["channels"]):
-        _draw_channel(axes, edges, channel)
-    _draw_score(panels[-1], edges, response)
+    for channel in numbers["channels"]:
+        traces = [Trace(*_unpacked(channel["band"]).reshape(2, -1))] if channel["band"] else []
+        panels.append(Panel(channel["name"], traces, channel["labels"]))
+    scorer, response = numbers["scorer"], numbers["response"]
+    if response["score"]:
+        scores = _unpacked(response["score"])
+        name = f"score of {scorer}, less its threshold" if response["isExcess"] else f"score of {scorer}"
+        panels.append(Panel(name, [Trace(scores, scores, ALARM, response["level"])]))
+    else:
+        panels.append(Panel(f"{scorer} has no score", []))
+    edges = numbers["first"] + np.cumsum([0, *numbers["steps"]])
+    labels = [label for panel in panels for label in panel.labels]
+    return draw_close_up(CloseUp(numbers["title"], numbers["range"], edges, panels, numbers["rows"], labels))
 
-    axes = panel(figure, left, top, rows.height, right)
-    for row, verdict, middle in zip(numbers["rows"], verdicts, rows.middles):
+
+def draw_close_up(view: CloseUp, width: float = canvas.WIDTH, footer: float = 0) -> Figure:
+    """Return a figure that is `width` points wide, with `footer` points left free at the bottom."""
+    rows = canvas.Rows([row["label"] for row in view.rows], gap=0.5)
+    verdicts = [_SHORT_VERDICTS.get(row["verdict"], row["verdict"]) for row in view.rows]
+    title = wrapped(view.title, round(width / 6))
+    names = [wrapped(name, round(width / 8)) for name in (*(panel.name for panel in view.panels), "alarms")]
+    heights = [_PANEL * min(width / canvas.WIDTH, 2)] * len(view.panels) + [rows.height]
+    right = max(map(width_of, [*verdicts, "threshold"])) + 5
+
+    top = height_of(title) + 4
+    figure = canvas.canvas(top + sum(map(height_of, names)) + sum(heights) + _GAP * len(names) + _BELOW + footer, width)
+    figure.text(*canvas.place(figure, 2, 1), title, va="top")
+    for name, height in zip(names, heights):
+        axes = canvas.panel(figure, 0, top + height_of(name) + 2, height, right)
+        axes.set_ylabel(name, rotation=0, ha="left", va="bottom")
+        axes.yaxis.set_label_coords(0, 1 + 1 / height)
+        axes.set(xlim=as_dates(view.span), xticks=[])
+        top += height_of(name) + height + _GAP
+    *panel_axes, strip = figure.axes
+    for axes, panel in zip(panel_axes, view.panels):
+        _draw_panel(axes, panel, as_dates(view.bucket_edges))
+    for row, verdict, middle in zip(view.rows, verdicts, rows.middles):
         colour = GREY if row["verdict"].startswith("missed") else ALARM
-        bars = [(start, end - start) for start, end in as_dates(row["alarms"])]
-        axes.broken_barh(bars, (middle - _BAR, 2 * _BAR), color=colour, linewidth=0.3)
-        axes.text(1.02, middle, verdict, transform=axes.get_yaxis_transform(), va="center")
-    _shade(axes, [label for channel in numbers["channels"] for label in channel["labels"]])
-    rows.label(axes)
-    axes.set_xlim(*span)
-    label_dates(axes)
+        strip.broken_barh(_bars(row["alarms"]), (middle - _BAR, 2 * _BAR), color=colour, linewidth=0.6)
+        _write_beside(strip, middle, verdict)
+    _shade(strip, view.labels)
+    rows.label(strip)
+
+    ticks = [axes.yaxis.get_major_formatter()(tick) for axes in panel_axes for tick in axes.get_yticks()]
+    left = max(rows.width, width_of(max(ticks, key=len, default="0")) + 8) / width
+    for axes in figure.axes:
+        box = axes.get_position()
+        axes.set_position((left, box.y0, box.x1 - left, box.height))
+    canvas.label_dates(strip)
     return figure
 
 
-def _score_name(scorer: str, response: Figures) -> str:
-    if not response["score"]:
-        return f"{scorer} has no score"
-    return f"score of {scorer}, less its threshold" if response["isExcess"] else f"score of {scorer}"
-
-
-def _draw_channel(axes: Axes, edges: np.ndarray, channel: Figures) -> None:
-    if channel["band"]:
-        low, high = np.split(_expanded(channel["band"]), 2)
-        axes.fill_between(edges, _held(low), _held(high), step="post", color=INK, linewidth=0.5)
-    _shade(axes, channel["labels"])
-
-
-def _draw_score(axes: Axes, edges: np.ndarray, response: Figures) -> None:
-    if not response["score"]:
+def _draw_panel(axes: Axes, panel: Panel, edges: np.ndarray) -> None:
+    axes.yaxis.set(major_locator=MaxNLocator(3), major_formatter=StrMethodFormatter("{x:.8g}"))
+    for trace in panel.traces:
+        low, high = (np.append(values, values[-1]) for values in (trace.low, trace.high))  # Held to the last edge.
+        if (low < high).any():
+            axes.fill_between(edges, low, high, step="post", color=trace.colour, linewidth=0.5)
+        axes.step(edges, high, where="post", color=trace.colour, linewidth=0.6)
+    colours = {trace.threshold: trace.colour for trace in panel.traces if trace.threshold is not None}
+    for level, colour in colours.items():
+        axes.plot(edges[[0, -1]], [level, level], "--", color=colour if len(colours) > 1 else INK, linewidth=0.6)
+    if colours:
+        _write_beside(axes, max(colours), "threshold")
+    if not panel.traces:
         axes.set_yticks([])
-        return
-    axes.plot(edges, _held(_expanded(response["score"])), drawstyle="steps-post", color=ALARM, linewidth=0.7)
-    level = response["level"]
-    if level is not None:
-        axes.plot(edges[[0, -1]], [level, level], color=INK, linestyle="--", linewidth=0.6, gid="threshold")
-        axes.text(1.02, level, "threshold", transform=axes.get_yaxis_transform(), va="center")
+    _shade(axes, panel.labels)
+    if panel.alarms:
+        axes.broken_barh(_bars(panel.alarms), (0, 0.06), transform=axes.get_xaxis_transform(), color=ALARM)
 
 
-def _shade(axes: Axes, labels: Sequence[Sequence[int]]) -> None:
-    """Shade each label at its true time. Its outline keeps one of no length visible."""
-    for start, end, code in dict.fromkeys(map(tuple, labels)):
-        colour = _CODE_COLOURS.get(code, GREY)
-        axes.axvspan(
-            *as_dates([start, end]), facecolor=(colour, 0.15), edgecolor=(colour, 0.6), linewidth=0.5, zorder=0
-        )
+def _write_beside(axes: Axes, y: float, text: str) -> None:
+    axes.annotate(text, (1, y), (3, 0), axes.get_yaxis_transform(), "offset points", va="center")
 
 
-def _expanded(packed: Figures) -> np.ndarray:
+def _shade(axes: Axes, labels: Sequence[Sequence[float]]) -> None:
+    """Shade each label at its true time. The outline keeps a label of no length visible."""
+    for code, colour in LABEL_COLOURS.items():
+        spans = sorted({(start, end) for start, end, own in labels if own == code})
+        if spans:
+            style = {"facecolor": (colour, 0.15), "edgecolor": (colour, 0.6), "linewidth": 0.5, "zorder": 0}
+            axes.broken_barh(_bars(spans), (0, 1), transform=axes.get_xaxis_transform(), **style)
+
+
+def _bars(spans: Sequence[Sequence[float]]) -> list[tuple[float, float]]:
+    """Return the start and the length of each span, in days."""
+    return [(start, end - start) for start, end in map(as_dates, spans)]
+
+
+def _unpacked(packed: Figures) -> np.ndarray:
+    """Return the values that `series._quantized` packed."""
     levels = np.array(packed["levels"], float)
     return np.where(levels < 0, np.nan, packed["low"] + packed["step"] * levels)
-
-
-def _held(values: np.ndarray) -> np.ndarray:
-    """Return a value for each edge of the buckets: the last holds to the end."""
-    return np.append(values, values[-1])

@@ -1,4 +1,4 @@
-"""The test labels and a detector's scores as the sample-based metrics see them: one of each for a row."""
+"""One label and one score for each test row, which is what the sample-based metrics need."""
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from esabench.intervals import Intervals
 from esabench.metrics.truth import Selection, selected_events
 
 
-def grid_truth(dataset: Dataset, events: Selection) -> tuple[np.ndarray, np.ndarray]:
+def row_labels(dataset: Dataset, events: Selection) -> tuple[np.ndarray, np.ndarray]:
     """Return two masks over the test rows: those of a selected event, and those that count at all.
 
     A row does not count if it belongs only to events that are not selected.

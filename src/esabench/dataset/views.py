@@ -3,6 +3,7 @@
 A view is a range of rows cut into buckets. Each keeps its lowest and highest value, so no spike is lost.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,12 +11,11 @@ import numpy as np
 import pandas as pd
 
 from esabench.dataset.dataset import Dataset
-from esabench.dataset.suspect_channels import Causes
+from esabench.dataset.suspect_channels import SuspectChannels
 from esabench.intervals import Intervals
 from esabench.metrics.aspects import Evaluation
 from esabench.metrics.between_rows import GridEffects
 from esabench.metrics.truth import Truth
-from esabench.pipeline.outputs import Detection
 
 _BUCKETS, _TIMELINE_BUCKETS = 160, 600
 _LEAST_MARGIN = 60
@@ -27,39 +27,43 @@ _MOST_SPANS = 200
 class Views:
     dataset: Dataset
     truth: Truth
-    detection: Detection
     result: Evaluation
     flags: np.ndarray
     """Whether an alarm covers each test row."""
-    scores: np.ndarray | None
+    row_scores: np.ndarray | None
     """Each test row's largest score."""
+    scores: np.ndarray | None
+    """The detector's own scores: a vector, or a column for each target."""
+    in_raw_units: bool
+    """Whether each column of `scores` is in its channel's units, so that columns cannot be compared."""
+    levels: Sequence[float]
+    """The threshold's one level, or one for each target, or none."""
 
-    def table(self, hidden: GridEffects) -> pd.DataFrame:
+    def table(self, effects: GridEffects) -> pd.DataFrame:
         """Return a row for the timeline, for each event and for each of the longest false alarms.
 
         It has `kind`, `name`, the buckets' `times`, the share of each that is `alarmed`, its largest `score`, and for
         some `channels` its `low`, `high` and label `code`. `level` is the threshold's, if it has one. `by_grid` marks
         a miss or a false alarm that only the grid caused. `labels` and `alarms` hold their true times.
         """
-        grid, truth = self.dataset.test_grid, self.truth
-        scores = self.detection.scores
-        are_comparable = scores is not None and scores.ndim == 2 and not self.detection.in_raw_units
-        causes = Causes(self.dataset.test, self.result.alarms, scores if are_comparable else None)
+        grid, truth, scores = self.dataset.test_grid, self.truth, self.scores
+        are_comparable = scores is not None and scores.ndim == 2 and not self.in_raw_units
+        suspects = SuspectChannels(self.dataset.test, self.result.alarms, scores if are_comparable else None)
         rows = [self._view("timeline", "", grid.start, grid.end, [], False)]
         for event in np.argsort(truth.event_starts, kind="stable")[:_MOST_EVENTS]:
             channels = [truth.channels[i] for i in np.unique(truth.rows.channel[truth.rows.event == event])]
             span = truth.event_starts[event], truth.event_ends[event]
             if len(channels) > _MOST_CHANNELS:
-                channels = causes.in_order(channels, *span)
+                channels = suspects.in_order(channels, *span)
             rows.append(
-                self._view("event", truth.events.index[event], *span, channels, hidden.is_missed_by_grid[event])
+                self._view("event", truth.events.index[event], *span, channels, effects.is_missed_by_grid[event])
             )
         false = self.result.outcome.false_alarms
         for number, alarm in enumerate(np.argsort(-false.lengths, kind="stable")[:_MOST_FALSE_ALARMS], 1):
             span = false.starts[alarm], false.ends[alarm]
             inside = truth.channels, span[0], span[1] - 1
-            channels = causes.alarmed(*inside) or causes.in_order(*inside)
-            rows.append(self._view("false alarm", str(number), *span, channels, hidden.is_false_by_grid[alarm]))
+            channels = suspects.alarmed(*inside) or suspects.in_order(*inside)
+            rows.append(self._view("false alarm", str(number), *span, channels, effects.is_false_by_grid[alarm]))
         return pd.DataFrame(rows)
 
     def _view(self, kind: str, name: str, start: int, end: int, channels: list[str], by_grid: bool) -> dict[str, Any]:
@@ -82,7 +86,7 @@ class Views:
             "alarmed": np.add.reduceat(self.flags[rows], cuts, dtype=np.float32) / np.diff(cuts, append=count),
             "score": score,
             "level": level,
-            "level_is_subtracted": level is not None and len(self.detection.levels) > 1,
+            "level_is_subtracted": level is not None and len(self.levels) > 1,
             "channels": channels,
             "low": [np.minimum.reduceat(column, cuts) for column in columns],
             "high": [np.maximum.reduceat(column, cuts) for column in columns],
@@ -97,13 +101,13 @@ class Views:
 
         Where each channel has a level of its own, the score is the largest excess over it, and so alarms above 0.
         """
-        levels, scores = self.detection.levels, self.detection.scores
-        if self.scores is None or scores is None:
+        levels, scores = self.levels, self.scores
+        if self.row_scores is None or scores is None:
             return None, None
         if not levels:
-            return np.fmax.reduceat(self.scores[rows], cuts), None
-        if scores.ndim == 1 or (len(levels) == 1 and not self.detection.in_raw_units):
-            return np.fmax.reduceat(self.scores[rows], cuts).astype(np.float64), levels[0]
+            return np.fmax.reduceat(self.row_scores[rows], cuts), None
+        if scores.ndim == 1 or (len(levels) == 1 and not self.in_raw_units):
+            return np.fmax.reduceat(self.row_scores[rows], cuts).astype(np.float64), levels[0]
         positions = [self.dataset.targets.index(name) for name in self.dataset.scored]
         largest = np.stack([np.fmax.reduceat(scores[rows, i], cuts) for i in positions], 1).astype(np.float64)
         if len(levels) == 1:
@@ -111,7 +115,7 @@ class Views:
         return np.fmax.reduce(largest - np.array(levels)[positions], axis=1), 0.0
 
     def _labels(self, channel: str, start: int, end: int) -> list[int]:
-        """Return the start, the end and the code, in turn, of the channel's label rows that meet a span."""
+        """Return the channel's label rows that meet a span, as one flat list: start, end, code, start, and so on."""
         labels = self.dataset.catalog.labels
         rows = np.stack([labels[name].to_numpy(np.int64) for name in ("start", "end", "code")], 1)
         is_shown = (labels["channel"] == channel).to_numpy() & (rows[:, 1] >= start) & (rows[:, 0] <= end)
@@ -119,7 +123,7 @@ class Views:
 
 
 def _spans(alarms: Intervals, bucket_edges: np.ndarray) -> list[int]:
-    """Return the alarms' starts and ends in turn. If they are many, those less than a bucket apart are merged."""
+    """Return the alarms as a flat list of starts and ends. If there are many, those within a bucket are merged."""
     if len(alarms) > _MOST_SPANS:
         alarms = Intervals.of(alarms.starts, alarms.ends, gap=int(np.diff(bucket_edges).max()))
     return list(np.stack([alarms.starts, alarms.ends], 1).ravel().tolist())
