@@ -8,8 +8,8 @@ import esabench
 from esabench.config.composing import Configs
 from esabench.config.overrides import as_typed
 from esabench.dataset.dataset import Dataset
+from esabench.dataset.row_labels import row_scores
 from esabench.metrics.uncertainty import Bootstrap
-from esabench.pipeline.grid_truth import row_scores
 from esabench.store.runs import all_runs
 from scripts.benchmarks.coverage import coverage
 from tests.helpers import agree, mini, stored, write_mission

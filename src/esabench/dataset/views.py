@@ -1,6 +1,6 @@
-"""The small pictures of the telemetry that a run keeps, so that a report needs neither the data nor the cache.
+"""Views: the thinned-out telemetry that a run stores, so that a report needs neither the data nor the cache.
 
-A view is a range of rows cut into buckets. Each keeps its lowest and highest value, so no spike is lost.
+A view is a range of rows cut into buckets. Each bucket keeps its lowest and highest value, so no spike is lost.
 """
 
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ import pandas as pd
 from esabench.dataset.dataset import Dataset
 from esabench.dataset.suspect_channels import SuspectChannels
 from esabench.intervals import Intervals
-from esabench.metrics.aspects import Evaluation
+from esabench.metrics.aspects import AspectResult
 from esabench.metrics.between_rows import GridEffects
 from esabench.metrics.truth import Truth
 
@@ -27,7 +27,7 @@ _MOST_SPANS = 200
 class Views:
     dataset: Dataset
     truth: Truth
-    result: Evaluation
+    result: AspectResult
     flags: np.ndarray
     """Whether an alarm covers each test row."""
     row_scores: np.ndarray | None
@@ -43,8 +43,8 @@ class Views:
         """Return a row for the timeline, for each event and for each of the longest false alarms.
 
         It has `kind`, `name`, the buckets' `times`, the share of each that is `alarmed`, its largest `score`, and for
-        some `channels` its `low`, `high` and label `code`. `level` is the threshold's, if it has one. `by_grid` marks
-        a miss or a false alarm that only the grid caused. `labels` and `alarms` hold their true times.
+        some `channels` its `low`, `high` and label `code`. `level` is the threshold, if it is fixed. `by_grid` marks
+        a miss or a false alarm that only the grid caused. `labels` and `alarms` hold exact times, not buckets.
         """
         grid, truth, scores = self.dataset.test_grid, self.truth, self.scores
         are_comparable = scores is not None and scores.ndim == 2 and not self.in_raw_units

@@ -24,15 +24,18 @@ NAMES = (
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
+class AspectResult:
+    """The five aspects of some alarms, and the matches behind them."""
+
     metrics: Metrics
     alarms: Alarms
     """On the scored channels, cut to the span."""
     outcome: Outcome
     delays: np.ndarray
+    """For each event, in nanoseconds; NaN if it was missed."""
 
 
-def evaluate(truth: Truth, alarms: Alarms, beta: float = 0.5) -> Evaluation:
+def evaluate(truth: Truth, alarms: Alarms, beta: float = 0.5) -> AspectResult:
     """Return the five aspects and the counts behind them. A metric that is undefined here is None."""
     require(beta > 0, f"beta must be above 0, not {beta}.")
     alarms = alarms.only(truth.channels).within(truth.start, truth.end)
@@ -55,4 +58,4 @@ def evaluate(truth: Truth, alarms: Alarms, beta: float = 0.5) -> Evaluation:
         "beta": beta,
         "label_rows_left_out": truth.rows_left_out,
     }
-    return Evaluation(metrics, alarms, outcome, delay)
+    return AspectResult(metrics, alarms, outcome, delay)

@@ -1,4 +1,4 @@
-"""What the grid hides: labels that hold none of its instants, and so are over before any row can show them."""
+"""How the grid affects the score: a label that starts and ends between two rows is over before a row shows it."""
 
 from dataclasses import dataclass
 
@@ -17,13 +17,13 @@ class GridEffects:
     is_between_rows: np.ndarray
     """For each selected event: none of its label rows holds an instant of the grid."""
     is_missed_by_grid: np.ndarray
-    """For each selected event: it is missed, but an alarm meets it once its label rows last until the next instant."""
+    """For each selected event: it is missed, but would be found if its label rows lasted until the next instant."""
     is_false_by_grid: np.ndarray
-    """The same for each false alarm: it meets a label row once that lasts until the next instant."""
+    """For each false alarm: it would meet a label row, if that lasted until the next instant of the grid."""
 
 
 def grid_effects(truth: Truth, alarms: Intervals, outcome: Outcome, period: int, beta: float) -> GridEffects:
-    """Return what a grid of this period, which starts with the span, does to the outcome of some alarms."""
+    """Return the misses and false alarms that only the grid causes. The grid starts at `truth.start`."""
     grid = Grid(truth.start, period, (truth.end - truth.start) // period + 1)
     first, last = grid.row_from(truth.rows.start), grid.row_until(truth.rows.end)
     is_between_rows = ~truth.any_by_event(truth.rows, first <= last)
@@ -36,8 +36,8 @@ def grid_effects(truth: Truth, alarms: Intervals, outcome: Outcome, period: int,
 
     metrics: Metrics = {
         "events_between_rows": int(is_between_rows.sum()),
-        "labelled_rows_event_f": _event_f(truth, _flagging(truth.rows, grid), beta),
-        "all_labelled_rows_event_f": _event_f(truth, _flagging(truth.all_rows, grid), beta),
+        "labelled_rows_event_f": _event_f(truth, _perfect_alarms(truth.rows, grid), beta),
+        "all_labelled_rows_event_f": _event_f(truth, _perfect_alarms(truth.all_rows, grid), beta),
         "tolerant_event_f": _event_f(truth.ending_at(truth.all_rows.end + period), alarms, beta),
         "missed_by_grid": int(is_missed_by_grid.sum()),
         "false_alarms_by_grid": int(is_false_by_grid.sum()),
@@ -45,7 +45,7 @@ def grid_effects(truth: Truth, alarms: Intervals, outcome: Outcome, period: int,
     return GridEffects(metrics, is_between_rows, is_missed_by_grid, is_false_by_grid)
 
 
-def _flagging(labels: LabelRows, grid: Grid) -> Intervals:
+def _perfect_alarms(labels: LabelRows, grid: Grid) -> Intervals:
     """Return the alarms of a detector that flags the grid rows in each label row, or the next one if there are none."""
     first, last = grid.row_from(labels.start), grid.row_until(labels.end)
     return Intervals.of(grid.times(first), grid.times(np.maximum(first, last) + 1))

@@ -72,8 +72,9 @@ def selected_events(events: pd.DataFrame, selection: Selection) -> np.ndarray:
 
 
 class Truth:
-    """A label row that crosses an end of the span is left out, as in the official code, or with `clip` cut to it.
+    """The label rows and the selected events on some channels, from `start` to `end`.
 
+    A label row that crosses an end of the span is left out, as in the official code, or with `clip` cut to it.
     `ends_with_data` says that nothing was recorded after the span, so that a row that outlasts it is always cut.
     """
 

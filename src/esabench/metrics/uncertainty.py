@@ -14,7 +14,7 @@ from esabench.metrics.ratios import Metrics, f_score
 from esabench.metrics.truth import Truth
 
 FEWEST_EVENTS = 10
-"""With fewer, an interval proves nothing: on one event, every resample finds the same."""
+"""With fewer events, an interval is not to be trusted: with one, every resample has the same recall."""
 SWAPS = 10_000
 
 
@@ -24,7 +24,7 @@ class Resampled:
     """A detector's F in each resample."""
     kept: np.ndarray
     exchanged: np.ndarray
-    """For each of SWAPS trials, its counts summed over the blocks that it keeps, and over those that it exchanges."""
+    """For each of the SWAPS trials, the counts summed over the blocks that stay, and over those that are exchanged."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class Bootstrap:
         return self.interval(first_f - second_f)
 
     def resampled(self, counts: Sequence[pd.DataFrame], beta: float) -> Resampled:
-        """Return what it takes to compare a detector, the mean of these runs, with any number of others."""
+        """Return a detector's resampled counts, averaged over its runs, for comparing it with other detectors."""
         amounts = np.mean([_amounts(each) for each in counts], axis=0)
         exchanged = _swaps(self.blocks, self.seed) @ amounts
         _, _, f = self._mean(counts, beta)

@@ -16,7 +16,7 @@ from esabench.dataset.views import Views
 from esabench.errors import require, require_known
 from esabench.intervals import Intervals
 from esabench.meter import StageCost, measured
-from esabench.metrics.aspects import Evaluation, evaluate
+from esabench.metrics.aspects import AspectResult, evaluate
 from esabench.metrics.between_rows import GridEffects, grid_effects
 from esabench.metrics.breakdowns import by_channel, event_kinds, recall_by_kind
 from esabench.metrics.ratios import Metrics
@@ -34,13 +34,15 @@ _SELECTIONS = ("all", "anomalies")
 
 @dataclass(frozen=True)
 class EvaluationSettings:
+    """The keys of a config that decide how alarms are scored."""
+
     events: Selection
     beta: float
     silence_always_on: bool
     samples: SampleSettings
     bootstrap: Bootstrap
     edge_events: str | None = field(default=None, repr=False)  # Keys are made of the repr; see `edge_rules`.
-    """None leaves it to the data."""
+    """`clip` or `drop`. With None, the data set's default rule applies."""
 
     @classmethod
     def of(cls, config: Mapping[str, Any]) -> "EvaluationSettings":
@@ -58,7 +60,7 @@ class EvaluationSettings:
         return cls(events, beta, setting(config, "silence_always_on", bool), samples, bootstrap, edge_events)
 
     def edge_rules(self, dataset: Dataset) -> list[str]:
-        """Return, for a key, how label rows at the span's ends are treated; nothing if all are left out."""
+        """Return the part of a run's key that says how labels that cross an end of the test span are scored."""
         rule = self.edge_events or default_edge_rule(dataset.is_papers_data)
         if rule != DROP:
             return [rule]
@@ -67,9 +69,11 @@ class EvaluationSettings:
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
+    """What the evaluation stage adds to a run."""
+
     metrics: Metrics
     own_names: list[str]
-    """Those of the metrics that come from the user's own."""
+    """The names in `metrics` that the user's own metrics produced."""
     tables: dict[str, pd.DataFrame]
     always_on: list[str | None]
     """The scored channels that are flagged on every test row; None stands for a detector that names none."""
@@ -88,6 +92,7 @@ def truth_of(
 def evaluate_detection(
     dataset: Dataset, settings: EvaluationSettings, detection: Detection, own_metrics: Mapping[str, Metric]
 ) -> Assessment:
+    """Score a detector's alarms and scores against the test labels, with every built-in metric and the user's."""
     with measured() as cost:
         truth = truth_of(dataset, settings.events, edge_events=settings.edge_events)
         warn_of_rows_left_out(truth)
@@ -95,7 +100,7 @@ def evaluate_detection(
         always_on = _always_on(truth, alarms)
         if settings.silence_always_on:
             # The official harness rescales each column of output, which turns a column of ones into zeros.
-            alarms = Alarms({name: own[:0] if name in always_on else own for name, own in alarms.by_channel.items()})
+            alarms = Alarms(dict(alarms.by_channel) | dict.fromkeys(always_on, Intervals.of()))
         result = evaluate(truth, alarms, settings.beta)
         effects = grid_effects(truth, result.alarms.union, result.outcome, dataset.test_grid.period, settings.beta)
 
@@ -124,13 +129,15 @@ def evaluate_detection(
 
 
 def _always_on(truth: Truth, alarms: Alarms) -> list[str | None]:
-    span = truth.end - truth.start
-    return [name for name, own in alarms.by_channel.items() if own.clip(truth.start, truth.end + 1).total() > span]
+    """Return the channels whose alarms cover the whole test span."""
+    start, end = truth.start, truth.end + 1
+    return [name for name, spans in alarms.by_channel.items() if spans.clip(start, end).total() >= end - start]
 
 
 def _tables(
-    dataset: Dataset, settings: EvaluationSettings, truth: Truth, result: Evaluation, effects: GridEffects
+    dataset: Dataset, settings: EvaluationSettings, truth: Truth, result: AspectResult, effects: GridEffects
 ) -> dict[str, pd.DataFrame]:
+    """Return the tables that a run stores beside its metrics, by their names."""
     events = _events(dataset, truth, result)
     events = events.assign(between_rows=effects.is_between_rows, missed_by_grid=effects.is_missed_by_grid)
     truth_by_channel = {
@@ -138,10 +145,10 @@ def _tables(
     }
     selections = []
     for name in _SELECTIONS:
-        own = result
+        selected = result
         if name != settings.events:
-            own = evaluate(truth_of(dataset, name, edge_events=settings.edge_events), result.alarms, settings.beta)
-        selections.append({"selection": name} | own.metrics)
+            selected = evaluate(truth_of(dataset, name, edge_events=settings.edge_events), result.alarms, settings.beta)
+        selections.append({"selection": name} | selected.metrics)
     return {
         "events": events,
         "breakdown": recall_by_kind(events),
@@ -151,13 +158,13 @@ def _tables(
     }
 
 
-def _events(dataset: Dataset, truth: Truth, result: Evaluation) -> pd.DataFrame:
+def _events(dataset: Dataset, truth: Truth, result: AspectResult) -> pd.DataFrame:
     """Return a row for each selected event: its kinds, its span, and whether and when it was found."""
     labels = dataset.catalog.labels
     samples, leaves_range = np.zeros(len(labels), np.int64), np.zeros(len(labels), bool)
     for channel in dataset.scored:
-        own, profile = (labels["channel"] == channel).to_numpy(), dataset.grids.columns[channel].profile
-        samples[own], leaves_range[own] = profile.samples, profile.leaves_range
+        on_channel, profile = (labels["channel"] == channel).to_numpy(), dataset.grids.columns[channel].profile
+        samples[on_channel], leaves_range[on_channel] = profile.samples, profile.leaves_range
     kinds = event_kinds(truth, samples[truth.label_rows], leaves_range[truth.label_rows], dataset.test_grid.period)
     kinds.insert(0, "event", truth.events.index)
     return kinds.assign(

@@ -1,4 +1,4 @@
-"""Evaluating alarms that were made elsewhere."""
+"""Reading and scoring the alarms that another tool produced."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -35,6 +35,7 @@ def score_against_tables(
     edge_events: str | None = None,
     reading: Reading = AS_IT_COMES,
 ) -> Metrics:
+    """Return the five aspects of alarms from another tool. `labels` holds a mission's tables; no telemetry is read."""
     require(period is None or period > 0, "period must be longer than 0; write it like 30s.")
     source = open_source(labels, reading)
     catalog = read_catalog(source, reading)
@@ -61,7 +62,7 @@ def warn_of_rows_left_out(truth: Truth) -> None:
 def read_alarms(
     source: Source, expected: Expected, scored: Sequence[str], threshold: float | None
 ) -> tuple[Alarms, np.ndarray | None]:
-    """Return the alarms and, if a threshold made them, each row's largest score on the scored channels."""
+    """Return the alarms in a file or table. If it holds scores, also return each row's largest on `scored`."""
     output = read_output(source, expected, threshold)
     alarms, start, end = output.alarms, expected.start, expected.end
     unscored = [name for name, own in alarms.by_channel.items() if name not in (None, *scored) and len(own)]

@@ -12,12 +12,12 @@ from esabench.errors import EsabenchError, require
 from esabench.protocols import Evidence, Metric
 
 # The columns of esabench.results() that are not metrics.
-_TAKEN = {"mission", "phase", "channels", "split", "origin", "selection", "detector", "label", "seed", "chance"}
-_TAKEN |= {"status", "rank", "decided_by", "warnings", "error", "folder", "superseded"}
+_RESERVED = {"mission", "phase", "channels", "split", "origin", "selection", "detector", "label", "seed", "chance"}
+_RESERVED |= {"status", "rank", "decided_by", "warnings", "error", "folder", "superseded"}
 
 
 def evaluate_own(metrics: Mapping[str, Metric], evidence: Evidence) -> dict[str, float | None]:
-    """Return each metric's value under its name. One that returns several gives NAME_PART for each."""
+    """Return each metric's value under its name. If a metric returns a dict, each value is named METRIC_KEY."""
     for array in (evidence.truth, evidence.counted, evidence.flags, evidence.scores):
         if array is not None:
             array.flags.writeable = False
@@ -31,13 +31,14 @@ def evaluate_own(metrics: Mapping[str, Metric], evidence: Evidence) -> dict[str,
             else {name: result}
         )
         for column, value in values.items():
-            is_free = column not in found and column not in evidence.metrics and column not in _TAKEN
+            is_free = column not in found and column not in evidence.metrics and column not in _RESERVED
             require(is_free, f"The metric '{name}' gives '{column}', which the results have already; rename it.")
             found[column] = _number(name, value)
     return found
 
 
 def _number(name: str, value: object) -> float | None:
+    """Return a metric's value as a float, or None if it is missing or not finite."""
     if value is None:
         return None
     if not isinstance(value, Real | np.bool_):

@@ -1,4 +1,4 @@
-"""Figures as PDF and SVG files. One whose numbers and drawing code are unchanged is not drawn again."""
+"""Figures as PDF and SVG files. A figure is drawn again only if its numbers or the drawing code have changed."""
 
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
@@ -13,7 +13,7 @@ SUFFIXES = ("pdf", "svg")
 
 
 def figure_files(plots: Mapping[str, Sequence[Plot]], earlier: Sequence[ReportFolder]) -> dict[str, bytes]:
-    """Return the files of each section's plots, by their paths. What an `earlier` report has is taken from it."""
+    """Return the files of each section's plots, by their paths. Unchanged files are copied from `earlier` reports."""
     by_path = {f"{section}/{plot.name}": plot for section, own in plots.items() for plot in own}
     if not by_path:
         return {}

@@ -12,12 +12,12 @@ from esabench.report.sections import BoardSection, RankingSection
 class Plot:
     kind: str
     name: str
-    """Of its files."""
+    """The name of its files, without the suffix."""
     numbers: Figures
     """All that its drawing depends on."""
     is_simulated: bool
     subject: str = ""
-    """Tells it from others of its kind."""
+    """What it shows, such as an event, if a section has several plots of this kind."""
 
 
 def ranking_plots(section: RankingSection, settings: FigureSettings) -> list[Plot]:

@@ -13,9 +13,9 @@ from esabench.errors import require, require_known
 class FigureSettings:
     are_wanted: bool
     most_close_ups: int | None
-    """For each ranking. None stands for all."""
+    """How many close-ups each ranking gets. None means all."""
     events: list[str]
-    """If there are any, only these get close-ups."""
+    """The events that get close-ups. If it is empty, `most_close_ups` decides."""
 
     @classmethod
     def of(cls, config: Mapping[str, Any]) -> "FigureSettings":

@@ -58,7 +58,7 @@ class _StyledFigure(Figure):
         return image.getvalue()
 
 
-def canvas(height: float, width: float = WIDTH) -> Figure:
+def new_figure(height: float, width: float = WIDTH) -> Figure:
     return _StyledFigure(figsize=(width / POINTS_IN_AN_INCH, height / POINTS_IN_AN_INCH))
 
 

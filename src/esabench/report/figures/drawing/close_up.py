@@ -81,7 +81,9 @@ def draw_close_up(view: CloseUp, width: float = canvas.WIDTH, footer: float = 0)
     right = max(map(width_of, [*verdicts, "threshold"])) + 5
 
     top = height_of(title) + 4
-    figure = canvas.canvas(top + sum(map(height_of, names)) + sum(heights) + _GAP * len(names) + _BELOW + footer, width)
+    figure = canvas.new_figure(
+        top + sum(map(height_of, names)) + sum(heights) + _GAP * len(names) + _BELOW + footer, width
+    )
     figure.text(*canvas.place(figure, 2, 1), title, va="top")
     for name, height in zip(names, heights):
         axes = canvas.panel(figure, 0, top + height_of(name) + 2, height, right)

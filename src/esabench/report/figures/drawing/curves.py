@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from esabench.report.figures.drawing.canvas import GREY, INK, TOP, canvas, height_of, panel, place, wrapped
+from esabench.report.figures.drawing.canvas import GREY, INK, TOP, height_of, new_figure, panel, place, wrapped
 from esabench.report.figures.series import Figures
 
 _LEFT, _HEIGHT, _BELOW = 40, 105, 26
@@ -19,7 +19,7 @@ def phases(numbers: Figures) -> Figure:
     legend_height = max(sum(height_of(label) + 1.5 for label in column) for column in (labels[:half], labels[half:]))
     names = [wrapped(name, 50 // len(numbers["names"]) + 1) for name in numbers["names"]]
     below = _BELOW + max(map(height_of, names)) - 8
-    figure = canvas(TOP + _HEIGHT + below + legend_height + 4)
+    figure = new_figure(TOP + _HEIGHT + below + legend_height + 4)
     axes = panel(figure, _LEFT - 8, TOP, _HEIGHT)
     lines = []
     for row, marker in zip(numbers["rows"], itertools.cycle(_MARKERS)):
@@ -33,7 +33,7 @@ def phases(numbers: Figures) -> Figure:
 def training(numbers: Figures) -> Figure:
     title = wrapped(", ".join(numbers["labels"]), 42)
     top = TOP + height_of(title) - 6
-    figure = canvas(top + _HEIGHT + _BELOW)
+    figure = new_figure(top + _HEIGHT + _BELOW)
     figure.text(*place(figure, 2, 1), title, va="top")
     axes = panel(figure, _LEFT + 4, top, _HEIGHT)
     for key, name, colour, line in (("loss", "training", GREY, "--"), ("validation_loss", "validation", INK, "-")):

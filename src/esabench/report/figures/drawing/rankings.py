@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from esabench.report.figures.drawing.canvas import GREY, INK, TOP, Rows, canvas, panel
+from esabench.report.figures.drawing.canvas import GREY, INK, TOP, Rows, new_figure, panel
 from esabench.report.figures.series import Figures
 
 _BELOW, _BAR_GAP = 26, 4
@@ -11,7 +11,7 @@ _BELOW, _BAR_GAP = 26, 4
 
 def intervals(numbers: Figures) -> Figure:
     rows = Rows([row["label"] for row in numbers["rows"]])
-    figure = canvas(TOP + rows.height + _BELOW)
+    figure = new_figure(TOP + rows.height + _BELOW)
     axes = panel(figure, rows.width, TOP, rows.height)
     scores, lows, highs = zip(*(row["f"] for row in numbers["rows"]))
     colours = [GREY if row["chance"] else INK for row in numbers["rows"]]
@@ -30,7 +30,7 @@ def critical_difference(numbers: Figures) -> Figure:
     ranks, bars = numbers["ranks"], numbers["cliques"]
     rows = Rows([f"{label} ({rank:.2f})" for label, rank in zip(numbers["labels"], ranks)][::-1])
     above_rows = _BAR_GAP * (len(bars) + 1)
-    figure = canvas(TOP + _BELOW + above_rows + rows.height)
+    figure = new_figure(TOP + _BELOW + above_rows + rows.height)
     axes = panel(figure, 8, TOP + _BELOW - 2, above_rows + rows.height, right=rows.width)
     margin = 0.03 * (numbers["rivals"] - 1)
     end = numbers["rivals"] + margin

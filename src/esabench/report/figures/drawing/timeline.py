@@ -9,19 +9,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from esabench.report.figures.drawing.canvas import (
-    ANOMALY,
-    GREY,
-    INK,
-    RARE_EVENT,
-    TOP,
-    Rows,
-    as_dates,
-    canvas,
-    label_dates,
-    panel,
-    place,
-)
+from esabench.report.figures.drawing import canvas
+from esabench.report.figures.drawing.canvas import ANOMALY, GREY, INK, RARE_EVENT, TOP, Rows, as_dates
 from esabench.report.figures.series import Figures
 
 _BINS, _BELOW, _BAR = 150, 56, 3.5
@@ -44,8 +33,8 @@ _MARKS: dict[str, dict[str, Any]] = {
 
 def timeline(numbers: Figures) -> Figure:
     rows = Rows(["events", *(row["label"] for row in numbers["rows"])])
-    figure = canvas(TOP + rows.height + _BELOW)
-    axes = panel(figure, rows.width, TOP, rows.height)
+    figure = canvas.new_figure(TOP + rows.height + _BELOW)
+    axes = canvas.panel(figure, rows.width, TOP, rows.height)
     edges = as_dates(numbers["times"])
     starts = as_dates([event["start"] for event in numbers["events"]])
     categories = np.array([event["category"] for event in numbers["events"]], str)
@@ -62,14 +51,14 @@ def timeline(numbers: Figures) -> Figure:
 
     rows.label(axes)
     axes.set_xlim(edges[0], edges[-1])
-    label_dates(axes)
+    canvas.label_dates(axes)
     shades = [Line2D([], [], linestyle="", label="time under alarm:")]
     shades += [
         Line2D([], [], color=colour, linewidth=5, solid_capstyle="butt", label=name) for _, colour, name in _SHADES
     ]
     for handles, top in ((marks, _BELOW - 30), (shades, _BELOW - 20)):
         if handles:
-            anchor = place(figure, 4, TOP + rows.height + top + 6)
+            anchor = canvas.place(figure, 4, TOP + rows.height + top + 6)
             figure.legend(handles=handles, loc="upper left", bbox_to_anchor=anchor, ncols=5, handlelength=0.8)
     return figure
 
