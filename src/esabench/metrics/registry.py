@@ -55,8 +55,8 @@ ASPECTS = {
     "event_f": MetricInfo("event F", "few false alarms", family="event"),
     "subsystem_f": MetricInfo("subsystem F", "naming the affected subsystems", family="subsystem"),
     "channel_f": MetricInfo("channel F", "naming the affected channels", family="channel"),
-    "alarming_precision": MetricInfo("alarming precision", "one alarm for each event"),
-    "adtqc": MetricInfo("timing (ADTQC)", "alarms that start when the event does"),
+    "alarming_precision": MetricInfo("alarming", "one alarm for each event"),
+    "adtqc": MetricInfo("timing", "alarms that start when the event does"),
     "affiliation_f": MetricInfo("affiliation F", "alarms near events, and covering them", family="affiliation"),
 }
 

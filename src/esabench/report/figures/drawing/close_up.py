@@ -74,16 +74,15 @@ def close_up(numbers: Figures) -> Figure:
 def draw_close_up(view: CloseUp, width: float = canvas.WIDTH, footer: float = 0) -> Figure:
     """Return a figure that is `width` points wide, with `footer` points left free at the bottom."""
     rows = canvas.Rows([row["label"] for row in view.rows], gap=0.5)
-    verdicts = [_SHORT_VERDICTS.get(row["verdict"], row["verdict"]) for row in view.rows]
+    verdicts = [_SHORT_VERDICTS.get(row["verdict"]) or row["verdict"] for row in view.rows]
     title = wrapped(view.title, round(width / 6))
     names = [wrapped(name, round(width / 8)) for name in (*(panel.name for panel in view.panels), "alarms")]
     heights = [_PANEL * min(width / canvas.WIDTH, 2)] * len(view.panels) + [rows.height]
     right = max(map(width_of, [*verdicts, "threshold"])) + 5
 
     top = height_of(title) + 4
-    figure = canvas.new_figure(
-        top + sum(map(height_of, names)) + sum(heights) + _GAP * len(names) + _BELOW + footer, width
-    )
+    body = sum(height_of(name) + height + _GAP for name, height in zip(names, heights))
+    figure = canvas.new_figure(top + body + _BELOW + footer, width)
     figure.text(*canvas.place(figure, 2, 1), title, va="top")
     for name, height in zip(names, heights):
         axes = canvas.panel(figure, 0, top + height_of(name) + 2, height, right)
@@ -138,8 +137,8 @@ def _shade(axes: Axes, labels: Sequence[Sequence[float]]) -> None:
     for code, colour in LABEL_COLOURS.items():
         spans = sorted({(start, end) for start, end, own in labels if own == code})
         if spans:
-            style = {"facecolor": (colour, 0.15), "edgecolor": (colour, 0.6), "linewidth": 0.5, "zorder": 0}
-            axes.broken_barh(_bars(spans), (0, 1), transform=axes.get_xaxis_transform(), **style)
+            bars = axes.broken_barh(_bars(spans), (0, 1), transform=axes.get_xaxis_transform(), zorder=0)
+            bars.set(facecolor=(colour, 0.15), edgecolor=(colour, 0.6), linewidth=0.5)
 
 
 def _bars(spans: Sequence[Sequence[float]]) -> list[tuple[float, float]]:
