@@ -17,9 +17,9 @@ from esabench.identity import shipped
 from esabench.identity.importing import LateCode
 from esabench.identity.job import JobCode, JobKeys
 from esabench.identity.keys import identity_of_object
-from esabench.pipeline.changes import JobStore, Place
 from esabench.pipeline.detector import Detector
 from esabench.pipeline.evaluate import EvaluationSettings
+from esabench.pipeline.job_store import JobStore, Place
 from esabench.protocols import Metric
 from esabench.store.runs import StoredRun
 from esabench.store.stages import AnyCache, NoCache

@@ -91,7 +91,8 @@ def _measure_plug_in(on_first: Callable[[int], Respond], own: np.ndarray, first:
     onset = _first_change(own, first)
     if onset is None:
         return _measure(on_first, own, first, _MODEL_ROWS, _MODEL_SIZES)
-    found = _measure(on_first, own, onset, _MODEL_ROWS, _MODEL_SIZES, must_respond=True)
+    start = min(onset, max(len(own) - _MODEL_ROWS, first))  # A slice needs rows, even if scores vary only at the end.
+    found = _measure(on_first, own, start, _MODEL_ROWS, _MODEL_SIZES, must_respond=True)
     if found or onset == first + 1:
         return found
     # A score that only rises at an event may need that event's later rows. So let a calm follow its first row.

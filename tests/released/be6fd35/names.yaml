@@ -159,7 +159,7 @@ modules: [esabench.api, esabench.checker.agreement, esabench.checker.check, esab
   esabench.metrics.breakdowns, esabench.metrics.channel_aware, esabench.metrics.curves, esabench.metrics.event_wise, esabench.metrics.point_adjust,
   esabench.metrics.ranking, esabench.metrics.ratios, esabench.metrics.sample_based, esabench.metrics.tapr, esabench.metrics.timing,
   esabench.metrics.truth, esabench.metrics.uncertainty, esabench.metrics.vus, esabench.metrics.zones, esabench.moved, esabench.pipeline.calls,
-  esabench.pipeline.causes, esabench.pipeline.changes, esabench.pipeline.corrections, esabench.pipeline.dataset, esabench.pipeline.datasets,
+  esabench.pipeline.causes, esabench.pipeline.job_store, esabench.pipeline.corrections, esabench.pipeline.dataset, esabench.pipeline.datasets,
   esabench.pipeline.detect, esabench.pipeline.evaluate, esabench.pipeline.grid_truth, esabench.pipeline.grids, esabench.pipeline.job,
   esabench.pipeline.keeping, esabench.pipeline.look_ahead, esabench.pipeline.missions, esabench.pipeline.off_grid, esabench.pipeline.outputs,
   esabench.pipeline.own_metrics, esabench.pipeline.paper, esabench.pipeline.preparation, esabench.pipeline.provenance, esabench.pipeline.resources.cards,
