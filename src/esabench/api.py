@@ -156,9 +156,8 @@ def check(
     from esabench.checker import check as checker
 
     configs, keys = _configs_and_keys(overrides, config_dir, detector, threshold=threshold)
-    return pd.DataFrame(
-        checker.check(checker.job_to_check(configs, keys, _components_given(detector, threshold, configs, keys)))
-    )
+    job = checker.job_to_check(configs, keys, _components_given(detector, threshold, configs, keys))
+    return pd.DataFrame(checker.check(job))
 
 
 def results(folder: Path | str = "results", *, superseded: bool = False) -> pd.DataFrame:

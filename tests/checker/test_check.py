@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 import esabench
-from esabench.checker import cost
+from esabench.checker import requirements
 from esabench.thresholds import Fixed
 from tests.helpers import scoring
 
 
 @pytest.fixture(autouse=True)
 def small_projection(monkeypatch):
-    monkeypatch.setattr(cost, "_ENOUGH_SECONDS", 0)
+    monkeypatch.setattr(requirements, "_ENOUGH_SECONDS", 0)
 
 
 def check(*arguments, **options):

@@ -6,8 +6,7 @@ import pytest
 
 import esabench
 from esabench.data.mission import releases
-from esabench.report.tables.comparison import verdict
-from esabench.report.tables.paper_style import PAPER_METRICS
+from esabench.report.tables.comparison import PAPER_METRICS, verdict
 from esabench.report.tables.published import PublishedFigure, published, published_ranking
 from tests.helpers import write_tables
 from tests.report.examples import tables_of

@@ -16,10 +16,8 @@ from esabench.ranking.standings import standings
 from esabench.report import page
 from esabench.report.figures import series as figures
 from esabench.report.tables.formats import as_csv, as_markdown
-from esabench.report.tables.latex import as_latex
-from esabench.report.tables.latex_text import escaped
-from esabench.report.tables.numbers import COUNT, SCORE
-from esabench.report.tables.table import Column, Table, parts
+from esabench.report.tables.latex import as_latex, escaped
+from esabench.report.tables.table import COUNT, SCORE, Column, Table, parts
 from esabench.store.runs import all_runs
 from tests.helpers import mini, write_mission
 from tests.report.examples import HOSTILE, hostile, latest, spikes, tables, tables_of

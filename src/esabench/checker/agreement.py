@@ -1,6 +1,7 @@
 """Whether a GPU gives the CPU's scores."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,22 +16,15 @@ from esabench.detectors.telemanom import Telemanom
 TOLERANCE = 1e-3
 
 
-def _of_network(on_gpu: Network, on_cpu: Network) -> float:
+def _of_network(kind: Callable[..., Network], device: str) -> float:
     """Train for a few steps on the GPU, and return how far the two devices differ with those weights."""
+    on_gpu, on_cpu = kind(max_epochs=1, max_steps=3, device=device), kind()
     train, test = made_up(2000, 3, 4), made_up(500, 3, 4)
     on_gpu.fit(train)
     with TemporaryDirectory() as folder:
         on_gpu.save(Path(folder))
         on_cpu.load(Path(folder))
     return _difference(on_gpu.score(test), on_cpu.score(test))
-
-
-def _of_telemanom(device: str) -> float:
-    return _of_network(Telemanom(max_epochs=1, max_steps=3, device=device), Telemanom())
-
-
-def _of_dc_vae(device: str) -> float:
-    return _of_network(DcVae(max_epochs=1, max_steps=3, device=device), DcVae())
 
 
 def _of_knn(device: str) -> float:
@@ -46,5 +40,9 @@ def _difference(ours: np.ndarray, reference: np.ndarray) -> float:
     return float(np.abs(ours - reference)[scored].max() / reference[scored].max())
 
 
-DIFFERENCES: dict[str, Callable[[str], float]] = {"Telemanom": _of_telemanom, "DC-VAE": _of_dc_vae, "KNN": _of_knn}
+DIFFERENCES: dict[str, Callable[[str], float]] = {
+    "Telemanom": partial(_of_network, Telemanom),
+    "DC-VAE": partial(_of_network, DcVae),
+    "KNN": _of_knn,
+}
 """For each model, a function that returns how far a device's scores lie from the CPU's."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from esabench.checker import contract, cost, requirements, scene
+from esabench.checker import contract, requirements, scene
 from esabench.checker.responses import Finding, FittedCopy
 from esabench.config.composing import Configs
 from esabench.config.overrides import key_of, override, partition
@@ -44,8 +44,4 @@ def _findings(job: Job, detector: Detector) -> list[Finding]:
             if "read-only" not in str(error):
                 raise
             return [Finding("", contract.INPUTS, contract.FAILS, "it writes to read-only telemetry; work on a copy")]
-        return [
-            *contract.findings(detector, fitted),
-            *requirements.findings(detector, fitted, declared),
-            cost.finding(detector, fitted),
-        ]
+        return [*contract.findings(detector, fitted), *requirements.findings(detector, fitted, declared)]

@@ -45,26 +45,25 @@ def _inputs(detector: Detector, fitted: FittedCopy) -> tuple[str, str]:
 
 
 def _determinism(detector: Detector, fitted: FittedCopy) -> tuple[str, str]:
-    if fitted.usual.differs(fitted.respond(scene.test())).any():
+    if fitted.responds_otherwise(scene.test()):
         return FAILS, "scoring the same rows twice gives other results; seed it, and keep no state between calls"
-    if fitted.usual.differs(FittedCopy(detector, scene.training()).usual).any():
+    if fitted.usual.differs(FittedCopy(detector, scene.training()).usual):
         return FAILS, "a second fit gives other results; name `seed` in the constructor, and draw from it alone"
     return PASSES, ""
 
 
 def _storing(detector: Detector, fitted: FittedCopy) -> tuple[str, str]:
-    model = original = fitted.detector.model
+    model = fitted.detector.model
     if not offers(model, Storable):
         return "skipped", "it has no save and load, so only its scores are cached"
     with TemporaryDirectory() as folder:
         plug_in_calls.save(model, Path(folder, "model"))
         try:
             fitted.detector.model = plug_in_calls.loaded(copy.deepcopy(detector.model), Path(folder, "model"))
-            differs = fitted.usual.differs(fitted.respond(scene.test())).any()
+            if fitted.responds_otherwise(scene.test()):
+                return FAILS, "the loaded model scores otherwise; save all that fit learns"
         finally:
-            fitted.detector.model = original
-    if differs:
-        return FAILS, "the loaded model scores otherwise; save all that fit learns"
+            fitted.detector.model = model
     return PASSES, ""
 
 
@@ -77,7 +76,7 @@ def _constant(detector: Detector, fitted: FittedCopy) -> tuple[str, str]:
 
 
 def _look_ahead(detector: Detector, fitted: FittedCopy) -> tuple[str, str]:
-    if fitted.usual.differs(fitted.respond(scene.test())).any():
+    if fitted.responds_otherwise(scene.test()):
         return "skipped", "its scores do not repeat"
     measured, declared = fitted.read_ahead.measured, _declared_rows(detector)
     if measured is None:

@@ -2,8 +2,8 @@
 
 import platform
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from importlib.metadata import version
+from typing import NamedTuple
 
 import psutil
 import torch
@@ -27,8 +27,7 @@ _LIBRARIES = ("numpy", "pandas", "pyarrow", "scipy", "scikit-learn", "numba", "h
 _SECONDS_IN_ALL = 40
 
 
-@dataclass(frozen=True)
-class Diagnosis:
+class Diagnosis(NamedTuple):
     subject: str
     verdict: str
     detail: str

@@ -91,15 +91,12 @@ def _pace(job: Job, size: JobSize, device: str) -> Callable[[JobSize], TimeEstim
 
 def _plain_pace(model: Model, scores_training: bool, size: JobSize) -> Callable[[JobSize], TimeEstimate]:
     def work(data: Telemetry) -> None:
+        model.fit(data)
         if scores_training:
             scores_of("", model, data, training=True)
         model.score(data)
 
-    def fit_and_work(data: Telemetry) -> None:
-        model.fit(data)
-        work(data)
-
-    seconds, rows = _largest_timing(fit_and_work, size, _FEWEST_ROWS)
+    seconds, rows = _largest_timing(work, size, _FEWEST_ROWS)
     power = model.growth if isinstance(model, EstimatesCost) else 1.0
 
     def pace(real: JobSize) -> TimeEstimate:

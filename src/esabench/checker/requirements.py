@@ -1,5 +1,9 @@
-"""The paper's requirements R1 to R8. Each compares the response to a changed scene with the usual response."""
+"""The paper's requirements. R1 to R8 compare the responses to a changed and the usual scene, and R9 is timed."""
 
+import copy
+import math
+import time
+import tracemalloc
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -8,6 +12,7 @@ import numpy as np
 from esabench.checker import scene
 from esabench.checker.responses import Finding, FittedCopy
 from esabench.checker.scene import PLACES
+from esabench.config.components import parameters_of_class
 from esabench.console import duration
 from esabench.pipeline.detector import Detector
 
@@ -25,26 +30,23 @@ TITLES = {
 Outcome = tuple[str | None, str]
 """A verdict, or None where this detector cannot be measured; and the evidence."""
 _BLIND: Outcome = None, "it misses even a plain anomaly here"
+_MISSION1_ROWS = 7_364_161
+_SIZES = [6000 * 4**step for step in range(5)]
+_ENOUGH_SECONDS = 0.4
 
 
 def findings(detector: Detector, fitted: FittedCopy, declared: Mapping[str, object]) -> Iterator[Finding]:
     tests = _Requirements(detector, fitted)
-    repeats = not fitted.usual.differs(fitted.respond(scene.test())).any()
-    checks = [
-        tests.online,
-        tests.relation,
-        tests.contamination,
-        tests.channels,
-        tests.inputs,
-        tests.rare_events,
-        tests.raw_samples,
-    ]
+    repeats = not fitted.responds_otherwise(scene.test())
+    checks = {"R2": tests.online, "R3": tests.relation, "R4": tests.contamination, "R5": tests.channels}
+    checks |= {"R6": tests.inputs, "R7": tests.rare_events, "R8": tests.raw_samples}
     yield Finding("R1", TITLES["R1"], "yes", f"through the threshold {type(detector.threshold).__name__}")
-    for name, check in zip(list(TITLES)[1:], checks):
+    for name, check in checks.items():
         verdict, detail = check() if repeats else (None, "its scores do not repeat")
         if name in declared:
             detail += f"; declared: {declared[name]}"
         yield Finding(name, TITLES[name], verdict or ("declared" if name in declared else "unknown"), detail)
+    yield _cost(detector, fitted)
 
 
 def _is_majority(count: int) -> bool:
@@ -85,9 +87,8 @@ class _Requirements:
         places = [slice(start, start + 60) for start in range(1300, 5800, 900)]
         fitted = FittedCopy(self._detector, scene.training().with_anomalies(places))
         found = fitted.alarmed(fitted.respond(self._test.with_anomalies(PLACES)))
-        return "yes" if _is_majority(
-            found
-        ) else "no", f"{found} of {len(PLACES)} found with the like labelled in training"
+        detail = f"{found} of {len(PLACES)} found with the like labelled in training"
+        return "yes" if _is_majority(found) else "no", detail
 
     def channels(self) -> Outcome:
         if self._anomalies.flags.shape[1] == 1:
@@ -103,10 +104,9 @@ class _Requirements:
 
     def inputs(self) -> Outcome:
         moved = self._test.shifted(PLACES, [scene.OTHER], 4)
-        response = self._fitted.respond(
-            moved.shifted([slice(p.start, p.start + 1) for p in PLACES], [scene.TELECOMMAND], 1)
-        )
-        if not self._fitted.usual.differs(response).any():
+        first_rows = [slice(rows.start, rows.start + 1) for rows in PLACES]
+        response = self._fitted.respond(moved.shifted(first_rows, [scene.TELECOMMAND], 1))
+        if not self._fitted.usual.differs(response):
             return "partly", "it neither reads other inputs nor alarms on them"
         if self._fitted.alarmed(response):
             return "no", "it alarms when only other inputs move"
@@ -120,8 +120,48 @@ class _Requirements:
         return "no" if loud else "yes", f"it alarms on {loud} of {len(PLACES)} repeats"
 
     def raw_samples(self) -> Outcome:
-        if self._fitted.usual.differs(self._fitted.respond(replace(self._test, jitter=scene.PERIOD // 3))).any():
+        if self._fitted.responds_otherwise(replace(self._test, jitter=scene.PERIOD // 3)):
             return "yes", "its output follows the raw samples' times"
-        if self._fitted.usual.differs(self._fitted.respond(replace(self._test, spikes=True))).any():
+        if self._fitted.responds_otherwise(replace(self._test, spikes=True)):
             return "partly", "it reads the samples between the rows, but not their times"
         return "no", "it reads the grid alone"
+
+
+def _cost(detector: Detector, fitted: FittedCopy) -> Finding:
+    """Return R9: time and memory at Mission1's size. A budget fixes a network's training time, which is left out."""
+    has_budget = "max_steps" in parameters_of_class(type(detector.model))
+
+    def cost(rows: int, traced: bool = False) -> float:
+        train, test = scene.training(rows).telemetry(labelled=True), scene.test(rows).telemetry(labelled=False)
+        began, was_tracing = time.perf_counter(), tracemalloc.is_tracing()
+        if traced:
+            tracemalloc.start()
+        try:
+            timed = fitted.detector if has_budget else copy.deepcopy(detector).fit(train)
+            timed.detect(test)
+            return tracemalloc.get_traced_memory()[1] if traced else time.perf_counter() - began
+        finally:
+            if not was_tracing:
+                tracemalloc.stop()
+
+    seconds = [cost(_SIZES[0])]
+    for rows in _SIZES[1:]:
+        seconds.append(cost(rows))
+        if seconds[-1] > _ENOUGH_SECONDS:
+            break
+    gigabytes = _projected(cost(rows // 4, traced=True), cost(rows, traced=True), rows) / 1e9
+    work = getattr(detector.model, "scoring_verb", "scoring") if has_budget else "fitting and scoring"
+    detail = (
+        f"roughly {duration(_projected(seconds[-2], seconds[-1], rows))} and {gigabytes:.1f} GB of NumPy arrays "
+        f"for {work} the lightweight set, from {rows:,} rows"
+    )
+    return Finding("R9", TITLES["R9"], "projected", detail)
+
+
+def _projected(quarter: float, whole: float, rows: int) -> float:
+    """Return the cost at Mission1's size, from those of `rows` and of a quarter as many."""
+    power, factor = min(math.log(whole / quarter, 4), 2), _MISSION1_ROWS / rows
+    if power > 1:
+        return whole * factor**power
+    without_fixed_cost = max(whole - quarter, 0) / 0.75
+    return whole + without_fixed_cost * (factor - 1)

@@ -3,6 +3,7 @@
 import copy
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +17,7 @@ from esabench.probe.measure import ReadAhead
 from esabench.store.stages import NoCache
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     """One row of the table that `esabench check` prints."""
 
     name: str
@@ -33,12 +33,12 @@ class Response:
     scores: np.ndarray
     flags: np.ndarray
 
-    def differs(self, other: "Response") -> np.ndarray:
-        """Return a mask of the rows in which a flag differs, or a score by more than rounding."""
+    def differs(self, other: "Response") -> bool:
+        """Return whether a flag differs, or a score by more than rounding."""
         finite = np.abs(self.scores[np.isfinite(self.scores)])
         slack = 1e-5 * float(np.median(finite)) if len(finite) else 0.0
-        scores = ~np.isclose(self.scores, other.scores, 1e-5, slack, equal_nan=True)
-        return scores.any(1) | (self.flags != other.flags).any(1)
+        has_same_scores = np.allclose(self.scores, other.scores, 1e-5, slack, equal_nan=True)
+        return not has_same_scores or bool((self.flags != other.flags).any())
 
 
 class FittedCopy:
@@ -56,6 +56,10 @@ class FittedCopy:
             Alarms({None: own}).rows(data.grid).to_flags(len(data)) for own in detection.alarms.by_channel.values()
         ]
         return Response(np.array(detection.scores).reshape(len(data), -1), np.stack(flags, 1))
+
+    def responds_otherwise(self, test: Scene) -> bool:
+        """Return whether its response to a scene differs from the usual one."""
+        return self.usual.differs(self.respond(test))
 
     @cached_property
     def read_ahead(self) -> ReadAhead:

@@ -11,10 +11,10 @@ from esabench.experiments.cost_estimate import disk_needed, free_disk, rough_cos
 from esabench.experiments.launch import check_jobs, launch
 from esabench.pipeline.job import Job
 from esabench.ranking.standings import standings
-from esabench.report.figures.settings import FigureSettings
+from esabench.report.figures.plots import FigureSettings
 from esabench.report.names import benchmark_name
+from esabench.report.tables.formats import show
 from esabench.report.tables.table import Table, text_table
-from esabench.report.terminal import show
 from esabench.report.writer import Destination
 
 

@@ -4,8 +4,8 @@ from esabench.config.composing import Configs
 from esabench.config.settings import path_setting, setting
 from esabench.console import size
 from esabench.errors import require_known
+from esabench.report.tables.formats import show
 from esabench.report.tables.table import text_table
-from esabench.report.terminal import show
 from esabench.store.cache import STAGES, Store
 
 

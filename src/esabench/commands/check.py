@@ -1,12 +1,12 @@
 """`esabench check`."""
 
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 from esabench.checker.check import check, job_to_check
 from esabench.checker.contract import FAILS
 from esabench.config.composing import Configs
+from esabench.report.tables.formats import show
 from esabench.report.tables.table import text_table
-from esabench.report.terminal import show
 
 
 def main(configs: Configs, arguments: list[str]) -> int:
@@ -17,7 +17,7 @@ def main(configs: Configs, arguments: list[str]) -> int:
         notes.append(
             f"It trained for {model.get('max_epochs')} epochs of {model['max_steps']} steps, which bears on R3 to R7."
         )
-    rows, apart = [list(astuple(finding)) for finding in findings], sum(not finding.name for finding in findings)
-    table = text_table(f"{job.name} on made-up missions", ["", "check", "verdict", "evidence"], rows, notes)
+    apart = sum(not finding.name for finding in findings)
+    table = text_table(f"{job.name} on made-up missions", ["", "check", "verdict", "evidence"], findings, notes)
     show(replace(table, apart=apart))
     return int(any(finding.verdict == FAILS for finding in findings))

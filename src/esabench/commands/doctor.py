@@ -4,8 +4,8 @@ import time
 
 from esabench.config.composing import Configs
 from esabench.experiments.benchmark import Benchmark
+from esabench.report.tables.formats import show
 from esabench.report.tables.table import text_table
-from esabench.report.terminal import show
 
 
 def main(configs: Configs, arguments: list[str]) -> int:
@@ -21,6 +21,5 @@ def main(configs: Configs, arguments: list[str]) -> int:
     if failing:
         verdict = f"This machine cannot run them yet; see {', '.join(failing)}."
     title = " ".join([f"{len(jobs)} jobs of: esabench benchmark", *arguments])
-    rows = [[finding.subject, finding.verdict, finding.detail] for finding in findings]
-    show(text_table(title, ["check", "verdict", "detail"], rows, [verdict]))
+    show(text_table(title, ["check", "verdict", "detail"], findings, [verdict]))
     return 1 if failing else 0

@@ -11,15 +11,15 @@ from esabench.data.formats.spreadsheet import to_csv
 from esabench.data.formats.times import instant
 from esabench.data.resample import Grid
 from esabench.dataset.dataset import Dataset
-from esabench.errors import EsabenchError, require, require_known
+from esabench.errors import require, require_known
 from esabench.experiments.launch import run_one
 from esabench.files import slug
 from esabench.ranking.standings import in_reading_order, standings
-from esabench.report.tables.official_results import official_results
+from esabench.report.tables.frame import official_results
 from esabench.store.owned import Output
-from esabench.store.runs import StoredRun, open_finished, stored_runs
+from esabench.store.runs import StoredRun, stored_runs
 from esabench.workbench.recompute import dataset_of
-from esabench.workbench.settings import local_config
+from esabench.workbench.settings import finished_run, local_config
 
 _OWN_KEYS = ("format", "out", "run", "overwrite")
 _USUAL_NAMES = {"csv": "preprocessed", "kaggle": "submission.csv", "results": "results.csv"}
@@ -38,7 +38,7 @@ def main(configs: Configs, arguments: list[str]) -> None:
     if kind == "csv":
         _preprocessed(Dataset(configs.resolve("run", ["channels=full", *keys])), out, overwrite)
     elif kind == "kaggle" and config["run"]:
-        run = _stored(path_setting(config, "run"))
+        run = finished_run(path_setting(config, "run"))
         _submission(configs, run, Output(out, overwrite, [run.folder, Location.of(run.config).path]))
     elif kind == "kaggle":
         output = Output(out, overwrite, [Location.of(run_config).path])
@@ -58,13 +58,6 @@ def _preprocessed(data: Dataset, folder: Path, overwrite: bool) -> None:
     with train.writing() as train_file, test.writing() as test_file:
         write_preprocessed(train_file, data.train, data.train.codes)
         write_preprocessed(test_file, data.test, data.test_codes)
-
-
-def _stored(folder: Path) -> StoredRun:
-    run = open_finished(folder)
-    if run:
-        return run
-    raise EsabenchError(f"{folder} is not a finished run; give the folder that `esabench run` prints.")
 
 
 def _submission(configs: Configs, run: StoredRun, output: Output) -> None:

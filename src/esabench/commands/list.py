@@ -4,9 +4,9 @@ from pathlib import Path
 
 from esabench.config.composing import Configs
 from esabench.errors import require_known
+from esabench.report.tables.formats import show
 from esabench.report.tables.published import published, published_ranking
 from esabench.report.tables.table import text_table
-from esabench.report.terminal import show
 
 _GROUPS = {
     "detectors": "detector",

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from esabench.ranking.standings import Standing, standings
-from esabench.report.figures.settings import FigureSettings
+from esabench.report.figures.plots import FigureSettings
 from esabench.report.sections import shown_leaderboards, shown_standings
 from esabench.report.tables.caveats import ranking_warnings
 from esabench.report.tables.comparison import comparison_table
+from esabench.report.tables.details import phase_table
+from esabench.report.tables.formats import show
 from esabench.report.tables.leaderboard import leaderboard_table
 from esabench.report.tables.other_metrics import own_metrics_table, sample_table
-from esabench.report.tables.phases import phase_table
 from esabench.report.tables.rankings import ranking_table, uncertainty_table
 from esabench.report.tables.single import aspects_table
-from esabench.report.terminal import show
 from esabench.report.writer import Destination, write_report
 from esabench.store.runs import StoredRun
 
@@ -36,18 +36,14 @@ def show_run(run: StoredRun) -> None:
 def show_and_write(
     found: Sequence[Standing], destination: Destination, figures: FigureSettings, with_series: bool = False
 ) -> None:
-    """A collection is shown as its leaderboard alone, unless `with_series`."""
+    """Print the main tables and write the report. A collection's series are left out, unless `with_series`."""
     for standing in shown_standings(found, with_series):
         show(ranking_table(standing))
         if standing.ranking and len(found) == 1:  # Of several, only the rankings fit a screen.
             show(uncertainty_table(standing))
             show(sample_table(standing))
-        own = own_metrics_table(standing)
-        if own:
-            show(own)
-        comparison = comparison_table(standing, is_short=True)
-        if comparison:
-            show(comparison)
+        show(own_metrics_table(standing))
+        show(comparison_table(standing, is_short=True))
         phases = phase_table(standing, found)
         if phases and phases.columns[-1].name == standing.record.phase:
             show(phases)

@@ -4,17 +4,17 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from esabench.commands.filters import FILTERS, in_plural
 from esabench.commands.output import show_and_write
+from esabench.commands.runs import FILTERS, in_plural
 from esabench.config.composing import Config, Configs
 from esabench.config.overrides import key_of, override
 from esabench.config.settings import path_setting, setting
 from esabench.errors import require, require_known
 from esabench.ranking.standings import Standing, in_reading_order, standings
 from esabench.report.comparing import comparisons, two_entries_table
-from esabench.report.figures.settings import FigureSettings
+from esabench.report.figures.plots import FigureSettings
 from esabench.report.names import report_name
-from esabench.report.terminal import show
+from esabench.report.tables.formats import show
 from esabench.report.writer import PAGE, Destination
 from esabench.store.runs import stored_runs
 

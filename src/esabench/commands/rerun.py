@@ -3,8 +3,8 @@
 from esabench.config.composing import Configs
 from esabench.config.overrides import partition
 from esabench.config.settings import path_setting, setting
+from esabench.report.tables.formats import show
 from esabench.report.tables.table import Table, text_table
-from esabench.report.terminal import show
 from esabench.workbench.rerun import TOLERANCE, Discrepancy, rerun
 from esabench.workbench.settings import finished_run, local_config
 
@@ -33,4 +33,4 @@ def _table(title: str, found: list[Discrepancy]) -> Table:
     def cell(value: object) -> str:
         return f"{value:.7g}" if isinstance(value, float) else str(value)
 
-    return text_table(title, ["", "then", "now"], [[each.what, cell(each.then), cell(each.now)] for each in found])
+    return text_table(title, ["", "then", "now"], [list(map(cell, each)) for each in found])

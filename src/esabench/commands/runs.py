@@ -1,26 +1,36 @@
 """`esabench runs`."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
-from esabench.commands.filters import FILTERS, in_plural
 from esabench.config.composing import Config, Configs
+from esabench.config.overrides import key_of
 from esabench.config.settings import path_setting, setting
 from esabench.console import size
 from esabench.errors import EsabenchError, listing, suggestion
 from esabench.locks import locked
 from esabench.ranking.current import split_superseded
 from esabench.ranking.standings import standings
-from esabench.report.tables.numbers import (
-    SCORE,
-    Format,
-)
-from esabench.report.tables.table import Column, Table
-from esabench.report.terminal import show
+from esabench.report.tables.formats import show
+from esabench.report.tables.table import SCORE, Column, Format, Table
 from esabench.store.runs import StoredRun, delete_run, last_request, stored_runs
 
+FILTERS = {
+    "mission": "missions",
+    "phase": "phases",
+    "channels": "channel_sets",
+    "detector": "detectors",
+    "split": "splits",
+}
+"""The filters that `report` has too: each one's key in a run's record, and on the command line."""
 _FILTERS = FILTERS | {"seed": "seeds", "status": "status"}
+
+
+def in_plural(argument: str, filters: Mapping[str, str]) -> str:
+    """Return an argument with a singular key made plural: `detector=hbos` becomes `detectors=hbos`."""
+    key = key_of(argument)
+    return argument.replace(key, filters.get(key, key), 1)
 
 
 def main(configs: Configs, arguments: list[str]) -> int:

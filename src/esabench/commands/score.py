@@ -19,8 +19,8 @@ from esabench.pipeline.job import Job
 from esabench.pipeline.outputs import Detection
 from esabench.pipeline.saving import save_run
 from esabench.ranking.standings import marked
+from esabench.report.tables.formats import show
 from esabench.report.tables.single import metrics_table
-from esabench.report.terminal import show
 from esabench.store.owned import Output
 
 
@@ -44,7 +44,7 @@ def _against_tables(config: Config, given: set[str], alarms: Path, threshold: fl
     """`given` are the keys that the user typed. The default mission's values say nothing about these tables."""
     require(not config["name"], "A result joins a ranking only on a mission; give its keys instead of labels=.")
     require(not config["metrics"]["own"], "Your own metrics need a mission's rows; give its keys instead of labels=.")
-    settings = EvaluationSettings.of(config)
+    rules = EvaluationSettings.of(config)
     start, end = (instant(setting(config, key, str), key) for key in ("start", "end"))
     chosen = config["score_channels"]
     if not chosen and ("channels" in given or isinstance(config["channels"], list)):
@@ -59,19 +59,9 @@ def _against_tables(config: Config, given: set[str], alarms: Path, threshold: fl
     if not step and given & {"mission", "mission.period"}:
         step = config["mission"]["period"]
     period = span(step, "period") if step else None
-    labels = path_setting(config, "labels")
+    labels, reading = path_setting(config, "labels"), reading_settings(config)
     metrics = score_against_tables(
-        alarms,
-        labels,
-        start,
-        end,
-        channels,
-        settings.events,
-        settings.beta,
-        period,
-        threshold,
-        settings.edge_events,
-        reading_settings(config),
+        alarms, labels, start, end, channels, rules.events, rules.beta, period, threshold, rules.edge_events, reading
     )
     show(metrics_table(alarms.name, metrics))
     return metrics

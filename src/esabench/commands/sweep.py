@@ -8,10 +8,10 @@ from esabench.config.overrides import expand_sweeps
 from esabench.config.settings import setting
 from esabench.experiments.launch import launch, plan
 from esabench.ranking.standings import standings
+from esabench.report.tables.formats import show
 from esabench.report.tables.other_metrics import own_metrics_table
 from esabench.report.tables.rankings import SWEEP_NOTE, ranking_table
 from esabench.report.tables.trials import sweep_table
-from esabench.report.terminal import show
 
 
 def main(configs: Configs, arguments: list[str]) -> int:
@@ -19,9 +19,8 @@ def main(configs: Configs, arguments: list[str]) -> int:
     decimals = setting(planned[0].job.config, "tie_decimals", int, least=0)
     runs = launch(configs, planned)
     for standing in standings(runs, decimals):
-        table, own = ranking_table(standing), own_metrics_table(standing)
+        table = ranking_table(standing)
         show(replace(table, notes=[note for note in table.notes if note != SWEEP_NOTE]))  # The last table has it.
-        if own:
-            show(own)
+        show(own_metrics_table(standing))
     show(sweep_table([each.overrides for each in planned], runs))
     return exit_code(runs)

@@ -7,10 +7,10 @@ from esabench.experiments.collection_tuning import CollectionStudy
 from esabench.experiments.tuning import Study, describe
 from esabench.ranking.leaderboard import leaderboards
 from esabench.ranking.standings import marked, standings
+from esabench.report.tables.formats import show
 from esabench.report.tables.leaderboard import leaderboard_table
 from esabench.report.tables.rankings import ranking_table, uncertainty_table
 from esabench.report.tables.trials import study_table
-from esabench.report.terminal import show
 
 
 def main(configs: Configs, arguments: list[str]) -> None:

@@ -13,20 +13,9 @@ from esabench.store.migrate import edge_rule_of
 from esabench.store.runs import Request, StoredRun, last_request
 
 # Keys that do not make a separate entry: they say where and how a job ran, or are accounted for elsewhere.
-_IGNORED_KEYS = (
-    "paths",
-    "device",
-    "timeout",
-    "force",
-    "keep_model",
-    "seed",
-    "tie_decimals",
-    "max_epochs",
-    "max_steps",
-    "edge_events",
-)
+_HOW_IT_RAN = ("paths", "device", "timeout", "force", "keep_model", "part_of")
+_IGNORED_KEYS = (*_HOW_IT_RAN, "seed", "tie_decimals", "max_epochs", "max_steps", "edge_events")
 _IGNORED_NESTED_KEYS = ("silence_always_on", "mission.path", "mission.trust_pickles", "detector.output")
-
 
 _settings: WeakKeyDictionary[StoredRun, dict[str, Any]] = WeakKeyDictionary()
 
@@ -34,15 +23,10 @@ _settings: WeakKeyDictionary[StoredRun, dict[str, Any]] = WeakKeyDictionary()
 def settings_of(run: StoredRun) -> dict[str, Any]:
     """Return what can tell two runs of a detector apart, under the keys that a user would type."""
     if run not in _settings:
-        _settings[run] = _read_settings(run)
+        config = {key: value for key, value in run.config.items() if key not in _IGNORED_KEYS}
+        settings = {key: value for key, value in flattened(config) if key not in _IGNORED_NESTED_KEYS and value != {}}
+        _settings[run] = settings | {"edge_events": edge_rule_of(run.config), "silenced": bool(run.record.silenced)}
     return _settings[run]
-
-
-def _read_settings(run: StoredRun) -> dict[str, Any]:
-    config = {key: value for key, value in run.config.items() if key not in _IGNORED_KEYS and key != "part_of"}
-    settings = {key: value for key, value in flattened(config) if key not in _IGNORED_NESTED_KEYS and value != {}}
-    settings["edge_events"] = edge_rule_of(run.config)
-    return settings | {"silenced": bool(run.record.silenced)}
 
 
 def entry_key(run: StoredRun) -> str:

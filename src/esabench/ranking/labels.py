@@ -1,20 +1,16 @@
 """Naming an entry by what tells it from the other entries of its detector."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
+import yaml
+
+from esabench.conf_files import CONF, options
 from esabench.config.composing import Config
 from esabench.config.overrides import flattened
 
 _THRESHOLD, _MEMBERS = "detector.threshold._target_", "detector.model.members"
-_THRESHOLD_NAMES = {
-    "esabench.thresholds.Calibrated": "calibrated",
-    "esabench.thresholds.Contamination": "contamination",
-    "esabench.thresholds.Dynamic": "dynamic",
-    "esabench.thresholds.Fixed": "fixed",
-    "esabench.thresholds.PeaksOverThreshold": "pot",
-    "esabench.thresholds.PerChannel": "per_channel",
-}
 
 
 def label_among(detector: str, settings: dict[str, Any], all_settings: Sequence[dict[str, Any]]) -> str:
@@ -41,11 +37,17 @@ def label_among(detector: str, settings: dict[str, Any], all_settings: Sequence[
 
 def _class_of(target: object, all_targets: list[object]) -> str:
     """Return a built-in threshold's config name, or else the class's name, with its module if two share it."""
-    if str(target) in _THRESHOLD_NAMES:
-        return _THRESHOLD_NAMES[str(target)]
+    if str(target) in _built_in_thresholds():
+        return _built_in_thresholds()[str(target)]
     name = str(target).rpartition(".")[2]
     namesakes = {str(other) for other in all_targets if str(other).rpartition(".")[2] == name}
     return name if len(namesakes) == 1 else str(target)
+
+
+@cache
+def _built_in_thresholds() -> dict[str, str]:
+    """Return the name of each config in conf/threshold, by its class."""
+    return {yaml.safe_load(file.read_bytes())["_target_"]: name for name, file in options("threshold", [CONF]).items()}
 
 
 def _are_members(value: object) -> bool:

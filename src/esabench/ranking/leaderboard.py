@@ -76,32 +76,22 @@ class Contestant:
     @cached_property
     def counts(self) -> np.ndarray:
         """series x COUNTS, as means over seeds. A failed series adds its events as missed, and nothing else."""
-        rows: list[list[float]] = []
-        for series, entry in zip(self.series, self.finished):
-            if entry is None:
-                rows.append([0, series.events, 0, 0, 0])
-                continue
-            found = entry.metrics["detected_events"]
-            times = [fmean(_seconds(run, name) for run in entry.runs) for name in COUNTS[3:]]
-            rows.append([found, series.events - found, entry.metrics["false_alarms"], *times])
+        rows = [
+            _mean_counts(entry.runs, series.events) if entry else [0, series.events, 0, 0, 0]
+            for series, entry in zip(self.series, self.finished)
+        ]
         return np.array(rows, float)
 
     @cached_property
     def totals_by_seed(self) -> np.ndarray:
         """seeds x COUNTS, summed over series. It has no rows if the entry lacks a series."""
-        if self.failed:
-            return np.zeros((0, len(COUNTS)))
-        finished = [entry for entry in self.finished if entry]
-        events = sum(series.events for series in self.series)
-        rows = []
-        for seed in self.seeds:
-            runs = [run for entry in finished for run in entry.runs if run.record.seed == seed]
-            found, false_alarms = (
-                sum(run.metrics[name] for run in runs) for name in ("detected_events", "false_alarms")
-            )
-            times = [sum(_seconds(run, name) for run in runs) for name in COUNTS[3:]]
-            rows.append([found, events - found, false_alarms, *times])
-        return np.array(rows, float)
+        totals = {seed: np.zeros(len(COUNTS)) for seed in self.seeds}
+        for series, entry in zip(self.series, self.finished):
+            if entry is None:
+                return np.zeros((0, len(COUNTS)))
+            for run in entry.runs:
+                totals[run.record.seed] += _mean_counts([run], series.events)
+        return np.array(list(totals.values()))
 
     def total(self, name: str) -> float:
         return float(self.counts[:, COUNTS.index(name)].sum())
@@ -153,8 +143,11 @@ class Contestant:
         return max((cost.peak_memory or 0 for cost in costs), default=0)
 
 
-def _seconds(run: StoredRun, name: str) -> float:
-    return float(getattr(run.record, name))
+def _mean_counts(runs: Sequence[StoredRun], events: int) -> list[float]:
+    """Return the COUNTS of some runs on a series that has this many events."""
+    found, false_alarms = (fmean(run.metrics[name] for run in runs) for name in ("detected_events", "false_alarms"))
+    times = [fmean(getattr(run.record, name) for run in runs) for name in COUNTS[3:]]
+    return [found, events - found, false_alarms, *times]
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,23 +157,25 @@ class Leaderboard:
     unordered: list[Contestant]
 
     @property
-    def _first_run(self) -> StoredRun:
-        return self.series[0].standing.runs[0]
-
-    @property
     def beta(self) -> float:
-        return float(self._first_run.config["beta"])
+        return self.series[0].standing.beta
 
     @property
     def is_collection(self) -> bool:
-        return bool(self._first_run.record.part_of)
+        return bool(self.series[0].standing.record.part_of)
+
+    @property
+    def events(self) -> int:
+        return sum(series.events for series in self.series)
+
+    @property
+    def is_simulated(self) -> bool:
+        return any(series.standing.record.origin == "simulated" for series in self.series)
 
     @property
     def title(self) -> str:
-        events = sum(series.events for series in self.series)
-        origins = {series.standing.record.origin for series in self.series}
-        title = f"Leaderboard of {self.name}: {len(self.series):,} series, {events:,} events"
-        return marked(title, "simulated" if "simulated" in origins else "")
+        title = f"Leaderboard of {self.name}: {len(self.series):,} series, {self.events:,} events"
+        return marked(title, "simulated" if self.is_simulated else "")
 
     @cached_property
     def contestants(self) -> list[Contestant]:
@@ -197,7 +192,7 @@ class Leaderboard:
     @cached_property
     def ranks(self) -> dict[Contestant, int]:
         """The rank of each ranked entry. Entries whose aspects all tie share one. It is empty without events."""
-        if not any(series.events for series in self.series):
+        if not self.events:
             return {}
         ranks = {each: position for position, each in enumerate(self.rivals, 1)}
         for above, each in itertools.pairwise(self.rivals):

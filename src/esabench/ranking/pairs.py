@@ -4,22 +4,19 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
-from esabench.metrics.uncertainty import FEWEST_EVENTS, Bootstrap, swap_test
-from esabench.ranking import statistics
+import numpy as np
+
+from esabench.metrics.uncertainty import FEWEST_EVENTS, swap_test
 from esabench.ranking.leaderboard import Contestant, Leaderboard, event_f
 from esabench.ranking.standings import Entry, Standing
+from esabench.ranking.statistics import Resamples, signed_rank_p
 
 MOST_ENTRIES = 20
 
 
-class HasDetector(Protocol):
-    @property
-    def detector(self) -> str: ...
-
-
-Member = TypeVar("Member", bound=HasDetector)
+Member = TypeVar("Member", Entry, Contestant)
 
 
 def representatives(entries: Sequence[Member]) -> list[Member]:
@@ -57,13 +54,9 @@ class Difference:
         return self.events >= FEWEST_EVENTS
 
 
-def bootstrap_of(standing: Standing) -> Bootstrap:
-    return Bootstrap(**standing.runs[0].config["bootstrap"])
-
-
 def in_ranking(standing: Standing, entries: Sequence[Entry]) -> list[Difference]:
     """Return the difference between every two of these finished entries, with blocks of time as the unit."""
-    bootstrap, differences = bootstrap_of(standing), []
+    bootstrap, differences = standing.bootstrap, []
     resampled = {entry: bootstrap.resampled(entry.blocks, standing.beta) for entry in entries}
     for first, second in itertools.combinations(entries, 2):
         low, high = bootstrap.interval(resampled[first].f - resampled[second].f)
@@ -73,24 +66,19 @@ def in_ranking(standing: Standing, entries: Sequence[Entry]) -> list[Difference]
     return differences
 
 
-def every_pair(standing: Standing) -> list[Difference]:
-    """Return the difference between every two of the ranking's `representatives`, the better placed first."""
-    return in_ranking(standing, representatives(standing.ranked))
+def on_leaderboard(board: Leaderboard, contestants: Sequence[Contestant]) -> list[Difference]:
+    """Return the difference between every two of these entries, with the series as the unit.
 
-
-def on_leaderboard(board: Leaderboard, first: Contestant, second: Contestant) -> Difference:
-    """Return the difference between two entries of a leaderboard. If one lacks a series, there is none."""
-    p = math.nan if first.failed or second.failed else statistics.pair_tests(board, [first, second])[0].p
-    return pooled_difference(board, statistics.Resamples(board), first, second, p)
-
-
-def pooled_difference(
-    board: Leaderboard, resamples: statistics.Resamples, first: Contestant, second: Contestant, p: float
-) -> Difference:
-    """Return the difference in pooled event F, with an interval from resampling the series."""
-    first_f, second_f = (
-        math.nan if each.failed else float(event_f(each.counts.sum(axis=0), board.beta)) for each in (first, second)
-    )
-    low, high = resamples.interval(first, minus=second)
-    events = sum(series.events for series in board.series)
-    return Difference(first.label, second.label, first_f, second_f, low, high, p, events)
+    p is from Wilcoxon's signed-rank test of their event F by series. An entry that lacks a series has no F and no p.
+    """
+    has_events = np.array([series.events > 0 for series in board.series])
+    by_series = {each: event_f(each.counts[has_events], board.beta) for each in contestants}
+    pooled = {each: float(event_f(each.counts.sum(axis=0), board.beta)) for each in contestants if not each.failed}
+    resamples, differences = Resamples(board), []
+    for first, second in itertools.combinations(contestants, 2):
+        leads = np.round(by_series[first] - by_series[second], 9)  # Rounding noise must not break a tie.
+        p = math.nan if first.failed or second.failed else signed_rank_p(leads)
+        scores = pooled.get(first, math.nan), pooled.get(second, math.nan)
+        low, high = resamples.interval(first, minus=second)
+        differences.append(Difference(first.label, second.label, *scores, low, high, p, board.events))
+    return differences

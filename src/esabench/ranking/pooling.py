@@ -1,35 +1,32 @@
 """Which rankings make up a leaderboard: those of related series, with each test set once."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
-from esabench.ranking.standings import Standing, in_reading_order
+from esabench.ranking.standings import Standing, grouped, in_reading_order
+from esabench.store.migrate import edge_rule_of
 from esabench.store.runs import last_request
 
 
 def pools(standings: Sequence[Standing]) -> list[tuple[str, list[Standing]]]:
     """Return the name and the rankings of each collection, of ESA-AD's missions, and of each other mission alone."""
-    by_board: dict[tuple[str, ...], dict[str, list[Standing]]] = defaultdict(lambda: defaultdict(list))
-    for standing in standings:
-        by_board[_board_of(standing)][_test_set_of(standing)].append(standing)
-
-    found = []
-    for (name, *settings), by_test_set in by_board.items():
+    by_board, found = grouped(standings, _board_of), []
+    for (name, *settings), members in by_board.items():
         namesakes = [key for key in by_board if key[0] == name]
         differing = [text for text in settings if not all(text in key for key in namesakes)]
-        found.append((" ".join([name, *differing]), [_ranking_to_pool(rankings) for rankings in by_test_set.values()]))
+        pooled = [_ranking_to_pool(rankings) for rankings in grouped(members, _test_set_of).values()]
+        found.append((" ".join([name, *differing]), pooled))
     return found
 
 
 def _board_of(standing: Standing) -> tuple[str, ...]:
     """Return a leaderboard's name, and then the settings that all of its series must share."""
-    record, config = standing.record, standing.runs[0].config
+    record, config = standing.record, standing.config
     rules = {
         "events": record.events,
         "beta": config["beta"],
         "split": record.split,
         "mission.causal": standing.is_causal,
-        "edge_events": config.get("edge_events") or "drop",
+        "edge_events": edge_rule_of(config),
     }
     shared = [f"{key}={value}" for key, value in rules.items()]
     if record.part_of:
@@ -41,10 +38,9 @@ def _board_of(standing: Standing) -> tuple[str, ...]:
 
 
 def _test_set_of(standing: Standing) -> str:
-    """Return a text that is equal for those rankings of a leaderboard that are scored on one mission's events."""
-    if standing.record.part_of:
-        return str(standing.record.part_of.series)
-    return str(standing.runs[0].config["mission"]["archive"])
+    """Return the name of the series or the archive whose events a ranking is scored on."""
+    part_of = standing.record.part_of
+    return part_of.series if part_of else str(standing.config["mission"]["archive"])
 
 
 def _ranking_to_pool(rankings: Sequence[Standing]) -> Standing:

@@ -2,22 +2,26 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from esabench.metrics.ranking import HIERARCHY, Rank, rank
 from esabench.metrics.registry import METRICS
+from esabench.metrics.uncertainty import Bootstrap
 from esabench.ranking.current import behind_elsewhere, entry_key, settings_of, split_superseded
 from esabench.ranking.labels import label_among
 from esabench.ranking.variants import variants
 from esabench.store.look_ahead import LookAhead
 from esabench.store.record import RunRecord
 from esabench.store.runs import StoredRun
+
+Item = TypeVar("Item")
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +45,8 @@ class Entry:
 
     @property
     def status(self) -> str:
-        for run in self.runs:
-            if not run.ok:
-                return str(run.record.status)
-        return "chance" if self.is_chance else "ok"
+        failures = (run.record.status for run in self.runs if not run.ok)
+        return next(failures, "chance" if self.is_chance else "ok")
 
     @property
     def seeds(self) -> set[int | None]:
@@ -108,13 +110,22 @@ class Standing:
         return [run for entry in self.entries for run in entry.runs]
 
     @property
+    def config(self) -> dict[str, Any]:
+        """The config of one of its runs. They all agree on the data and the scoring."""
+        return self.entries[0].runs[0].config
+
+    @property
     def beta(self) -> float:
-        return float(self.entries[0].runs[0].config["beta"])
+        return float(self.config["beta"])
+
+    @property
+    def bootstrap(self) -> Bootstrap:
+        return Bootstrap(**self.config["bootstrap"])
 
     @property
     def is_causal(self) -> bool:
         """False if its data was prepared as the official code does, which reads ahead."""
-        return bool(self.entries[0].runs[0].config["mission"].get("causal"))
+        return bool(self.config["mission"].get("causal"))
 
     @property
     def has_events(self) -> bool:
@@ -171,27 +182,28 @@ def standings(runs: Iterable[StoredRun], decimals: int = 3) -> list[Standing]:
     """Return a ranking for each group of current runs that may be compared."""
     current, superseded = split_superseded(runs)
     behind = behind_elsewhere(current)
-    groups: dict[tuple[str, ...], list[StoredRun]] = defaultdict(list)
-    left_out: dict[tuple[str, ...], list[StoredRun]] = defaultdict(list)
-    for run in current:
-        groups[_group_of(run)].append(run)
-    for run in superseded:
-        left_out[_group_of(run)].append(run)
-
-    found, by_title = [], defaultdict(list)
-    for key, group in groups.items():
-        own_behind = [run for run in group if run in behind]
-        found.append(Standing(_entries(group), decimals, superseded=left_out[key], behind=own_behind))
-        by_title[found[-1].title].append(len(found) - 1)
-    for positions in by_title.values():
-        if len(positions) > 1:
-            for position, variant in zip(positions, variants([found[each].runs for each in positions])):
-                found[position] = replace(found[position], variant=variant)
-    return found
+    groups, left_out = grouped(current, _group_of), grouped(superseded, _group_of)
+    found = [
+        Standing(_entries(group), decimals, superseded=left_out[key], behind=[run for run in group if run in behind])
+        for key, group in groups.items()
+    ]
+    variant_of: dict[Standing, str] = {}
+    for namesakes in grouped(found, lambda standing: standing.title).values():
+        if len(namesakes) > 1:
+            variant_of |= zip(namesakes, variants([each.runs for each in namesakes]))
+    return [replace(standing, variant=variant_of.get(standing, "")) for standing in found]
 
 
 def _group_of(run: StoredRun) -> tuple[str, ...]:
     return (*run.record.place, run.record.comparable)
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    """Return the items by their keys, in the order given. A key that no item has gives an empty list."""
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return groups
 
 
 def in_reading_order(found: Iterable[Standing]) -> list[Standing]:
@@ -210,15 +222,9 @@ def natural(name: str) -> list[str | int]:
 
 def _entries(runs: Sequence[StoredRun]) -> list[Entry]:
     """Return the runs by entry. A detector that ran with several settings is labelled by those that differ."""
-    by_entry: dict[str, list[StoredRun]] = defaultdict(list)
-    for run in runs:
-        by_entry[entry_key(run)].append(run)
-    settings_by_detector = defaultdict(list)
-    for seeds in by_entry.values():
-        settings_by_detector[seeds[0].detector].append(settings_of(seeds[0]))
-
-    entries = []
-    for seeds in by_entry.values():
-        detector = seeds[0].detector
-        entries.append(Entry(label_among(detector, settings_of(seeds[0]), settings_by_detector[detector]), seeds))
+    by_entry, entries = grouped(runs, entry_key).values(), []
+    by_detector = grouped((seeds[0] for seeds in by_entry), lambda run: run.detector)
+    for seeds in by_entry:
+        siblings = [settings_of(run) for run in by_detector[seeds[0].detector]]
+        entries.append(Entry(label_among(seeds[0].detector, settings_of(seeds[0]), siblings), seeds))
     return entries

@@ -1,9 +1,5 @@
 """How sure a leaderboard is: ranks, wins, intervals and tests, all with the series as the unit."""
 
-import itertools
-from collections.abc import Sequence
-from dataclasses import dataclass
-
 import numpy as np
 
 from esabench.metrics.ranking import rank
@@ -12,8 +8,6 @@ from esabench.ranking.standings import natural
 
 RESAMPLES, LEVEL, SIGNIFICANCE = 2000, 0.95, 0.05
 _MOST_FOR_AN_EXACT_TEST = 50
-
-Interval = tuple[float, float] | tuple[None, None]
 
 
 def ranks_by_series(board: Leaderboard) -> np.ndarray:
@@ -57,34 +51,13 @@ class Resamples:
         self._is_defined = count > 1 and len(with_events) > 0
         self._draws = {each: event_f(with_events @ each.counts, board.beta) for each in board.contestants}
 
-    def interval(self, contestant: Contestant, minus: Contestant | None = None) -> Interval:
+    def interval(self, contestant: Contestant, minus: Contestant | None = None) -> tuple[float | None, float | None]:
         """Return the interval of an entry's pooled event F, or of its lead over another's."""
         if not self._is_defined or contestant.failed or (minus and minus.failed):
             return None, None
         draws = self._draws[contestant] - self._draws[minus] if minus else self._draws[contestant]
         low, high = np.quantile(draws, [0.5 - LEVEL / 2, 0.5 + LEVEL / 2])
         return float(low), float(high)
-
-
-@dataclass(frozen=True)
-class PairTest:
-    first: Contestant
-    second: Contestant
-    p: float
-    """Of Wilcoxon's two-sided signed-rank test on the two entries' event F by series."""
-    corrected_p: float
-    """By Holm's method, over all pairs."""
-
-
-def pair_tests(board: Leaderboard, among: Sequence[Contestant]) -> list[PairTest]:
-    """Return a test for every two of these entries, in their order."""
-    has_events = np.array([series.events > 0 for series in board.series])
-    scores = {each: event_f(each.counts[has_events], board.beta) for each in among}
-    pairs, values = list(itertools.combinations(among, 2)), []
-    for first, second in pairs:
-        differences = np.round(scores[first] - scores[second], 9)  # Rounding noise must not break a tie.
-        values.append(signed_rank_p(differences))
-    return [PairTest(*pair, p, corrected) for pair, p, corrected in zip(pairs, values, holm(values))]
 
 
 def signed_rank_p(differences: np.ndarray) -> float:

@@ -10,6 +10,7 @@ import yaml
 
 from esabench.conf_files import CONF, options
 from esabench.config.overrides import flattened
+from esabench.store.migrate import edge_rule_of
 from esabench.store.runs import StoredRun, last_request
 
 # The settings that decide what the test rows are, and how alarms on them are judged.
@@ -71,7 +72,7 @@ def _deciding_settings(run: StoredRun) -> dict[str, Any]:
     settings = {key: value for key, value in flattened(run.config) if key.startswith(deciding) and value != {}}
     own_metrics = run.config["metrics"].get("own") or {}
     settings["mission.causal"] = bool(settings.get("mission.causal"))
-    settings["edge_events"] = run.config.get("edge_events") or "drop"
+    settings["edge_events"] = edge_rule_of(run.config)
     return settings | {"metric": f"[{','.join(own_metrics)}]"}
 
 

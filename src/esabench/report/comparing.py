@@ -13,11 +13,8 @@ from esabench.ranking.pairs import Difference
 from esabench.ranking.standings import Standing, in_reading_order, standings
 from esabench.report.sections import shown_leaderboards, shown_standings
 from esabench.report.tables.caveats import leaderboard_caveats, ranking_caveats
-from esabench.report.tables.numbers import (
-    SCORE,
-)
 from esabench.report.tables.pairs import difference_columns
-from esabench.report.tables.table import Column, Table, f_note
+from esabench.report.tables.table import SCORE, Column, Table, f_note
 from esabench.store.runs import stored_runs
 
 _BY_BLOCKS, _BY_SERIES = "a permutation test over blocks of time", "Wilcoxon's signed-rank test of each series' event F"
@@ -94,14 +91,14 @@ def comparisons(found: Sequence[Standing], a: str, b: str, with_series: bool = F
         entries = {_in_word_order(entry.label): entry for entry in standing.finished}
         if a in entries and b in entries and standing.has_events:
             (difference,) = pairs.in_ranking(standing, [entries[a], entries[b]])
-            level = pairs.bootstrap_of(standing).level
+            level = standing.bootstrap.level
             caveats = ranking_caveats(standing, [entries[a], entries[b]])
             made.append(Comparison(standing.title, difference, standing.beta, level, _BY_BLOCKS, caveats))
     for board in shown_leaderboards(found):
         contestants = {_in_word_order(each.label): each for each in board.contestants}
         known += [each.label for each in board.contestants]
-        if a in contestants and b in contestants and any(series.events for series in board.series):
-            difference = pairs.on_leaderboard(board, contestants[a], contestants[b])
+        if a in contestants and b in contestants and board.events:
+            (difference,) = pairs.on_leaderboard(board, [contestants[a], contestants[b]])
             failed = contestants[a].failed, contestants[b].failed
             caveats = leaderboard_caveats(board, [contestants[a], contestants[b]])
             made.append(Comparison(board.title, difference, board.beta, statistics.LEVEL, _BY_SERIES, caveats, failed))

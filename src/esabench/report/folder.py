@@ -10,12 +10,12 @@ from esabench.store.owned import OutputFolder, delete_file
 
 
 class ReportFolder(OutputFolder):
-    def own(self, name: str) -> bytes | None:
-        """Return a file's content, or None unless it is there and is the report's."""
-        return (self.path / name).read_bytes() if self.owns(name, self._at_first) else None
+    def read(self, name: str) -> bytes:
+        """Return the content of a file that a report wrote, and nothing for any other."""
+        return (self.path / name).read_bytes() if self.owns(name, self._listed_at_first) else b""
 
     @cached_property
-    def _at_first(self) -> dict[str, list[str]]:
+    def _listed_at_first(self) -> dict[str, list[str]]:
         return self.listed()
 
     def fill(self, files: Mapping[str, bytes], overwrite: bool = False) -> None:

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader
 
-from esabench.report.figures.critical_difference import as_svg
 from esabench.report.figures.plots import Plot
 from esabench.report.sections import BoardSection, RankingSection
 from esabench.report.tables.table import parts
@@ -37,7 +36,6 @@ def render(
         boards=boards,
         overviews=overviews,
         close_ups=close_ups,
-        as_svg=as_svg,
         version=version("esabench"),
         plotly=files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8") if rankings else "",
     )

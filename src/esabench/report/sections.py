@@ -1,4 +1,4 @@
-"""What a report holds: a section for each ranking and each leaderboard."""
+"""What a report holds: a section for each ranking and each leaderboard, and the tables of each."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,15 +7,18 @@ from functools import cached_property
 
 from esabench.files import digest
 from esabench.ranking.leaderboard import Leaderboard, leaderboards
-from esabench.ranking.pairs import representatives
+from esabench.ranking.pairs import on_leaderboard, representatives
 from esabench.ranking.standings import Standing
-from esabench.ranking.statistics import pair_tests
 from esabench.report.figures import series
-from esabench.report.figures.critical_difference import rank_diagram
 from esabench.report.figures.series import Figures
 from esabench.report.names import plain, setting_name
-from esabench.report.tables.contents import tables_of
+from esabench.report.tables import details, other_metrics
+from esabench.report.tables.between_rows import grid_table
+from esabench.report.tables.comparison import comparison_table, paper_table
+from esabench.report.tables.details import phase_table
 from esabench.report.tables.leaderboard import leaderboard_tables
+from esabench.report.tables.pairs import pairs_table
+from esabench.report.tables.rankings import ranking_table, uncertainty_table
 from esabench.report.tables.table import Table
 
 
@@ -54,12 +57,12 @@ class BoardSection(Section):
 
 
 def shown_standings(standings: Sequence[Standing], with_series: bool) -> list[Standing]:
-    """A collection appears as its leaderboard. Its series have rankings of their own only `with_series`."""
+    """Return the rankings to show. Those of a collection's series are left out, unless `with_series`."""
     return [standing for standing in standings if with_series or not standing.record.part_of]
 
 
 def shown_leaderboards(standings: Sequence[Standing]) -> list[Leaderboard]:
-    """Return those of collections, and those that pool several of ESA-AD's missions."""
+    """Return the leaderboards of collections, and any that pools several of ESA-AD's missions."""
     return [board for board in leaderboards(standings) if board.is_collection or len(board.series) > 1]
 
 
@@ -71,18 +74,19 @@ def sections_of(standings: Sequence[Standing], with_series: bool) -> tuple[list[
 
     rankings = []
     for standing in shown:
-        tables = _without_absent(tables_of(standing, shown))
+        tables = _without_absent(_ranking_tables(standing, shown))
         rankings.append(RankingSection(names[standing.title], standing.title, tables, standing))
     pooled = []
     for board in boards:
-        tests = pair_tests(board, representatives(board.rivals))
-        tables = _without_absent(leaderboard_tables(board, tests))
-        pooled.append(BoardSection(names[board.title], board.title, tables, board, rank_diagram(board, tests)))
+        differences = on_leaderboard(board, representatives(board.rivals))
+        tables = _without_absent(leaderboard_tables(board, differences))
+        diagram = series.rank_diagram(board, differences)
+        pooled.append(BoardSection(names[board.title], board.title, tables, board, diagram))
     return rankings, pooled
 
 
 def _distinct(by_title: dict[str, str]) -> dict[str, str]:
-    """Return the names, with a digest added to those that a file system might take for one."""
+    """Return the names, with a digest added to those that differ only in case, or not at all."""
     counts = Counter(name.lower() for name in by_title.values())
     return {
         title: name if counts[name.lower()] == 1 else f"{name}-{digest(title)[:6]}" for title, name in by_title.items()
@@ -91,3 +95,27 @@ def _distinct(by_title: dict[str, str]) -> dict[str, str]:
 
 def _without_absent(tables: dict[str, Table | None]) -> dict[str, Table]:
     return {name: table for name, table in tables.items() if table}
+
+
+def _ranking_tables(standing: Standing, everything: Sequence[Standing]) -> dict[str, Table | None]:
+    """Return the tables by the names of their files, with None for one that does not apply."""
+    ranked, scored = bool(standing.ranking), standing.has_events
+    several = len(standing.ranking) > 1
+    return {
+        "ranking": ranking_table(standing),
+        "between_rows": grid_table(standing),
+        "uncertainty": uncertainty_table(standing) if ranked else None,
+        "pairs": pairs_table(standing) if several else None,
+        "paper_table": paper_table(standing) if ranked else None,
+        "beside_the_paper": comparison_table(standing),
+        "phases": phase_table(standing, everything) if ranked else None,
+        "other_metrics": other_metrics.sample_table(standing) if scored else None,
+        "own_metrics": other_metrics.own_metrics_table(standing),
+        "oracle": other_metrics.oracle_table(standing) if scored else None,
+        "ranks_by_metric": other_metrics.ranks_table(standing) if several else None,
+        "metric_agreement": other_metrics.agreement_table(standing) if several else None,
+        "recall_by_kind": details.breakdown_table(standing) if scored else None,
+        "channels": details.channel_table(standing) if scored else None,
+        "operation": details.operations_table(standing) if standing.finished else None,
+        "time_and_memory": details.cost_table(standing) if standing.finished else None,
+    }

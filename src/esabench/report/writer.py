@@ -11,15 +11,15 @@ from esabench.errors import EsabenchError
 from esabench.locks import locked
 from esabench.ranking.standings import Standing
 from esabench.report.figures.files import figure_files
-from esabench.report.figures.plots import board_plots, ranking_plots
-from esabench.report.figures.settings import FigureSettings
+from esabench.report.figures.plots import FigureSettings, board_plots, ranking_plots
 from esabench.report.folder import ReportFolder
 from esabench.report.page import is_report, render, render_link
 from esabench.report.sections import BoardSection, RankingSection, Section, sections_of
-from esabench.report.tables.formats import TablesBySetting, as_csv, as_markdown
+from esabench.report.tables.formats import as_csv, as_markdown
 from esabench.report.tables.frame import results_frame
 from esabench.report.tables.latex import as_latex
 from esabench.report.tables.leaderboard import leaderboard_frame
+from esabench.report.tables.table import Table
 from esabench.store.owned import Output, OutputFolder
 
 PAGE = "report.html"
@@ -95,7 +95,7 @@ def _table_files(
     """Return the files by their paths: a folder for each setting, and each kind of table for all settings at once."""
     files = {"runs.csv": to_csv(results_frame(standings))}
     sections: list[Section] = [*rankings, *boards]
-    by_name: dict[str, TablesBySetting] = defaultdict(dict)
+    by_name: dict[str, dict[str, Table]] = defaultdict(dict)
     latex: dict[str, list[str]] = defaultdict(list)
     for section in sections:
         for name, table in section.tables.items():

@@ -1,7 +1,6 @@
 """Getting back a run's telemetry, scores and model. Whatever is computed again is compared with the stored run."""
 
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,7 @@ from esabench.identity.sources import content_hash, reach_of
 from esabench.locks import locked
 from esabench.pipeline.cached_detection import detect_with_cache
 from esabench.pipeline.detector import Detector
-from esabench.pipeline.job import Job
+from esabench.pipeline.job import ROLES, Job
 from esabench.pipeline.kept_detector import open_detector
 from esabench.pipeline.outputs import Scores
 from esabench.pipeline.resources import devices
@@ -26,7 +25,7 @@ from esabench.protocols import Model
 from esabench.store.cache import Store
 from esabench.store.runs import MODEL, SOURCE, StoredRun
 from esabench.store.trust import Trust
-from esabench.workbench.settings import is_of_an_object, require_importable, require_its_data
+from esabench.workbench.settings import require_importable, require_its_data
 
 
 def dataset_of(run: StoredRun, config: Config) -> Dataset:
@@ -96,20 +95,17 @@ def kept_detector(run: StoredRun, device: str, trusted: bool) -> Detector:
     return kept
 
 
-@dataclass(frozen=True, eq=False)
-class Recomputed:
-    scores: np.ndarray
-    model: Model | None
+def recomputed(run: StoredRun, config: Config, with_model: bool, trusted: bool) -> tuple[np.ndarray, Model]:
+    """Return a run's scores, computed again, and its model, which is sure to be fitted only `with_model`.
 
-
-def recomputed(run: StoredRun, config: Config, with_model: bool, trusted: bool) -> Recomputed:
-    """Compute a run's scores again, and its model if asked. Refuse if the code or the data has changed since."""
+    Refuse if the code or the data has changed since the run.
+    """
     what = "model" if with_model else "scores"
     require(
         "model" in config["detector"], f"The run {run.folder} holds alarms that were made elsewhere, and no {what}."
     )
     require(
-        not is_of_an_object(config),
+        not any("object" in config["detector"][role] for role in ROLES),
         f"The run {run.folder} was of an object, and has not kept its {what}; run it again with keep_model=true.",
     )
     require_importable(run, config, trusted)
@@ -132,7 +128,7 @@ def recomputed(run: StoredRun, config: Config, with_model: bool, trusted: bool) 
     )
     if run.record.scores is not None and not scores_match_run(run, scores.values):
         warn(f"{job.name} gives the run's alarms again, but not exactly its scores.")
-    return Recomputed(scores.values, detector.model if with_model else None)
+    return scores.values, detector.model
 
 
 def same_alarms(one: Alarms, other: Alarms) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 from esabench.config.components import build, parameters_of
 from esabench.config.composing import Config
@@ -15,7 +15,6 @@ from esabench.dataset.missions import obtain
 from esabench.errors import listing, require
 from esabench.identity.keys import differences
 from esabench.identity.objects import SEED_NAMES, describe
-from esabench.metrics.ratios import Metrics
 from esabench.pipeline.job import ROLES, Job
 from esabench.pipeline.run_job import find_or_run
 from esabench.store.migrate import unrecorded_differences
@@ -27,8 +26,7 @@ TOLERANCE = 1e-6
 RERUNS = "reruns"  # Inside the results, but apart from the runs that are ranked.
 
 
-@dataclass(frozen=True)
-class Discrepancy:
+class Discrepancy(NamedTuple):
     what: str
     then: object
     now: object
@@ -61,26 +59,17 @@ def rerun(run: StoredRun, config: Config, trusted: bool = False) -> Rerun:
     if location.archive:
         mission = mission | {"path": str(obtain(location))}
     location.data_folder.mkdir(parents=True, exist_ok=True)
-    with (
-        TemporaryDirectory(prefix=".rerun-", dir=location.data_folder) as cache,
-        import_plug_ins(run, trusted),
-    ):
+    with TemporaryDirectory(prefix=".rerun-", dir=location.data_folder) as cache, import_plug_ins(run, trusted):
         results = Path(config["paths"]["results"], RERUNS, datetime.now(UTC).strftime("%Y%m%d-%H%M%S-%f"))
         detector = config["detector"] | {role: _config_of(role, config["detector"][role], run) for role in ROLES}
         changes = {"mission": mission, "paths": {"data": cache, "results": str(results)}, "detector": detector}
         job = Job(config | changes)
         again = find_or_run(job)
 
-    shared = [name for name in run.metrics if name in again.metrics]
-    numbers = [
-        Discrepancy(name, run.metrics[name], again.metrics[name])
-        for name in shared
-        if _differ(run.metrics, again.metrics, name)
-    ]
+    shared = {name: (then, again.metrics[name]) for name, then in run.metrics.items() if name in again.metrics}
+    numbers = [Discrepancy(name, then, now) for name, (then, now) in shared.items() if _differ(then, now)]
     if not same_alarms(run.alarms(), again.alarms()):
-        numbers.insert(
-            0, Discrepancy("alarms' times", f"{len(run.alarms()):,} alarms", f"{len(again.alarms()):,} alarms")
-        )
+        numbers.insert(0, Discrepancy("alarms' times", *(f"{len(each.alarms()):,} alarms" for each in (run, again))))
     unrecorded = unrecorded_differences(run.record, job.detector, job.store.has_training_labels())
     return Rerun(again, len(shared), numbers, _circumstances(run, again) + [Discrepancy(*each) for each in unrecorded])
 
@@ -147,19 +136,17 @@ def _buildable(settings: Any, run: StoredRun) -> Any:
     return built
 
 
-def _differ(then: Metrics, now: Metrics, name: str) -> bool:
-    one, other = then[name], now[name]
-    if one is None or other is None:
-        return one is not other
-    return not math.isclose(one, other, rel_tol=TOLERANCE, abs_tol=TOLERANCE)
+def _differ(then: float | None, now: float | None) -> bool:
+    if then is None or now is None:
+        return then is not now
+    return not math.isclose(then, now, rel_tol=TOLERANCE, abs_tol=TOLERANCE)
 
 
 def _circumstances(run: StoredRun, again: StoredRun) -> list[Discrepancy]:
     def of(each: StoredRun) -> dict[str, str]:
         record = each.record
-        found = (record.code or {}) | record.metric_code | record.late_code
-        found |= record.versions
-        return dict(found | {"the data": record.fingerprint, "device": record.device or ""})
+        found = (record.code or {}) | record.metric_code | record.late_code | record.versions
+        return found | {"the data": record.fingerprint, "device": record.device or ""}
 
     then, now = of(run), of(again)
     return [Discrepancy(name, then[name], now[name]) for name in differences(then, now)]

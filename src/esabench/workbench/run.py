@@ -188,10 +188,10 @@ class Run:
         values = recompute.cached_scores(self._stored, self._local)
         if values is not None:
             return values
-        if not self.keeps_model:
-            with recompute.import_plug_ins(self._stored, self._is_trusted):
-                return recompute.recomputed(self._stored, self._local, False, self._is_trusted).scores
         with recompute.import_plug_ins(self._stored, self._is_trusted):
+            if not self.keeps_model:
+                values, _ = recompute.recomputed(self._stored, self._local, False, self._is_trusted)
+                return values
             values = plug_in_calls.scores_of(self.detector, self.model(), self.telemetry())
         if not recompute.scores_match_run(self._stored, values):
             warn(
@@ -216,7 +216,8 @@ class Run:
             )
             return self._object.model
         with recompute.import_plug_ins(self._stored, self._is_trusted):
-            return recompute.recomputed(self._stored, self._local, True, self._is_trusted).model
+            _, model = recompute.recomputed(self._stored, self._local, True, self._is_trusted)
+            return model
 
     def apply(self, data: Path | str | pd.DataFrame) -> pd.DataFrame:
         """Return the kept detector's alarms on new data, as a DataFrame of `channel`, `start` and `end`.

@@ -49,10 +49,6 @@ def require_its_data(config: Config) -> None:
     require(not path or Path(path).exists(), f"The run's data, {path}, is not here; give its place as mission.path=.")
 
 
-def is_of_an_object(config: Config) -> bool:
-    return any("object" in config["detector"].get(role, {}) for role in ("model", "threshold"))
-
-
 def require_importable(run: StoredRun, config: Config, trusted: bool) -> None:
     """Refuse a config that would run anything but harmless classes and the user's own, unchanged ones."""
     for part in components.components_in([config["detector"], config["metrics"]]):

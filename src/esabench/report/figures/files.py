@@ -37,8 +37,5 @@ def figure_files(plots: Mapping[str, Sequence[Plot]], earlier: Sequence[ReportFo
 
 def _drawn_before(name: str, key: str, earlier: Sequence[ReportFolder]) -> bytes:
     """Return an earlier report's file of this name that has the key in its metadata; nothing if there is none."""
-    for folder in earlier:
-        content = folder.own(name)
-        if content and key.encode() in content:
-            return content
-    return b""
+    contents = (folder.read(name) for folder in earlier)
+    return next((content for content in contents if key.encode() in content), b"")

@@ -1,11 +1,44 @@
 """Which figures of a section get files, and the numbers that each shows."""
 
+import os
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import Any
 
+from esabench.config.settings import setting
+from esabench.errors import require, require_known
 from esabench.report.figures.series import Figures
-from esabench.report.figures.settings import FigureSettings
 from esabench.report.names import plain
 from esabench.report.sections import BoardSection, RankingSection
+
+
+@dataclass(frozen=True)
+class FigureSettings:
+    are_wanted: bool
+    most_close_ups: int | None
+    """How many close-ups each ranking gets. None means all."""
+    events: list[str]
+    """The events that get close-ups. If it is empty, `most_close_ups` decides."""
+
+    @classmethod
+    def of(cls, config: Mapping[str, Any]) -> "FigureSettings":
+        are_wanted = setting(config, "figures", bool, optional=True)
+        if are_wanted is None:
+            are_wanted = os.environ.get("ESABENCH_FIGURES", "").lower() not in ("0", "false")
+        chosen = config["close_ups"]
+        if isinstance(chosen, list) and chosen:
+            return cls(are_wanted, None, [str(name) for name in chosen])
+        if chosen == "all":
+            return cls(are_wanted, None, [])
+        require(
+            type(chosen) is int and chosen >= 0,
+            f"close_ups must be a number from 0, all, or a list of events like [id_1,id_2], not {chosen!r}.",
+        )
+        return cls(are_wanted, chosen, [])
+
+    def require_events_among(self, known: Collection[str]) -> None:
+        for name in self.events:
+            require_known("event in close_ups", name, known)
 
 
 @dataclass(frozen=True)
@@ -30,10 +63,8 @@ def ranking_plots(section: RankingSection, settings: FigureSettings) -> list[Plo
         plots.append(Plot(kind, name or kind, numbers, is_simulated, subject))
 
     if section.standing.has_events:
-        add(
-            "intervals",
-            {"score": overview["score"], "level": overview["level"], "rows": _only(overview, "chance", "f")},
-        )
+        rows = _only(overview, "chance", "f")
+        add("intervals", {"score": overview["score"], "level": overview["level"], "rows": rows})
     rows = _only(overview, "density", "detected", "missedByGrid")
     add("timeline", {"times": overview["times"], "events": overview["events"], "rows": rows})
     if overview["phases"]:
@@ -53,8 +84,7 @@ def ranking_plots(section: RankingSection, settings: FigureSettings) -> list[Plo
 def board_plots(section: BoardSection) -> list[Plot]:
     if not section.diagram:
         return []
-    is_simulated = any(series.standing.record.origin == "simulated" for series in section.board.series)
-    return [Plot("critical_difference", "critical_difference", section.diagram, is_simulated)]
+    return [Plot("critical_difference", "critical_difference", section.diagram, section.board.is_simulated)]
 
 
 def _only(overview: Figures, *keys: str) -> list[Figures]:

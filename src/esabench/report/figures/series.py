@@ -1,4 +1,4 @@
-"""The numbers behind a standing's figures, small enough to travel in the page."""
+"""The numbers behind the report's figures, small enough to travel in the page."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from esabench.intervals import Intervals
-from esabench.ranking.pairs import bootstrap_of, representatives
+from esabench.ranking.leaderboard import Leaderboard
+from esabench.ranking.pairs import Difference, representatives
 from esabench.ranking.standings import Entry, Standing
-from esabench.report.tables.rankings import event_intervals
+from esabench.ranking.statistics import SIGNIFICANCE, holm, mean_ranks
 
 _LEVELS = 250
 _BUCKETS_AROUND_A_GRID_EFFECT = 12
@@ -27,7 +28,7 @@ def overview(standing: Standing) -> Figures:
     events = entries[0].runs[0].table("events")
     return {
         "score": f"event F{standing.beta:g}",
-        "level": bootstrap_of(standing).level,
+        "level": standing.bootstrap.level,
         "training": _training(entries),
         "times": _milliseconds(timelines[0]["times"]),
         "events": [
@@ -36,14 +37,13 @@ def overview(standing: Standing) -> Figures:
                 events["event"], events["category"], _milliseconds(events["start"]), _milliseconds(events["end"])
             )
         ],
-        "detectors": [_detector(entry, timeline) for entry, timeline in zip(entries, timelines)],
+        "detectors": [_detector(standing, entry, timeline) for entry, timeline in zip(entries, timelines)],
     }
 
 
-def _detector(entry: Entry, timeline: pd.Series) -> Figures:
+def _detector(standing: Standing, entry: Entry, timeline: pd.Series) -> Figures:
     """Return one detector's part of the overview."""
-    run = entry.runs[0]
-    ends, events = event_intervals(entry), run.table("events")
+    ends, events = standing.bootstrap.intervals(entry.blocks, standing.beta), entry.runs[0].table("events")
     return {
         "label": entry.label,
         "chance": entry.is_chance,
@@ -64,6 +64,33 @@ def _training(entries: Sequence[Entry]) -> list[Figures]:
         if losses.get("loss"):
             sharing.setdefault(repr(losses), {**losses, "labels": []})["labels"].append(entry.label)
     return list(sharing.values())
+
+
+def rank_diagram(board: Leaderboard, differences: Sequence[Difference]) -> Figures | None:
+    """Return the critical-difference diagram (Demšar, JMLR 2006) of the entries in `differences`, if there are any.
+
+    It has their `labels`, their mean `ranks` among all `rivals`, and the `cliques` that its bars join.
+    """
+    ranks = {each.label: rank for each, rank in mean_ranks(board).items()}
+    pairs = [{each.first, each.second} for each in differences]
+    labels = sorted((label for label in ranks if any(label in pair for pair in pairs)), key=lambda label: ranks[label])
+    if not labels:
+        return None
+    differing = [pair for pair, p in zip(pairs, holm([each.p for each in differences])) if p < SIGNIFICANCE]
+    cliques = _cliques(labels, differing)
+    return {"labels": labels, "ranks": [ranks[label] for label in labels], "rivals": len(ranks), "cliques": cliques}
+
+
+def _cliques(labels: Sequence[str], differing: Sequence[set[str]]) -> list[tuple[int, int]]:
+    """Return the first and last position of each longest stretch of labels that holds no differing pair."""
+    found: list[tuple[int, int]] = []
+    for first in range(len(labels)):
+        last = first
+        while last + 1 < len(labels) and not any(pair.issubset(labels[first : last + 2]) for pair in differing):
+            last += 1
+        if last > first and (not found or last > found[-1][1]):
+            found.append((first, last))
+    return found
 
 
 def close_ups(standing: Standing) -> list[Figures]:

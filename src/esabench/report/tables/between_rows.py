@@ -2,17 +2,8 @@
 
 from esabench.metrics.ratios import Metrics
 from esabench.ranking.standings import Standing
-from esabench.report.tables.columns import (
-    label_column,
-    look_ahead_column,
-    mean_column,
-)
-from esabench.report.tables.numbers import (
-    COUNT,
-    count,
-    number,
-)
-from esabench.report.tables.table import Column, Table, f_note
+from esabench.report.tables.columns import label_column, look_ahead_column, mean_column
+from esabench.report.tables.table import COUNT, Column, Table, count, f_note, number
 
 
 def grid_matters(metrics: Metrics) -> bool:

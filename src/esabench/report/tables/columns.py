@@ -7,8 +7,7 @@ import pandas as pd
 
 from esabench.metrics.registry import METRICS
 from esabench.ranking.standings import Entry, Standing
-from esabench.report.tables.numbers import SCORE, UNDEFINED, WHOLE, Format, rounded
-from esabench.report.tables.table import Best, Column
+from esabench.report.tables.table import SCORE, UNDEFINED, WHOLE, Best, Column, Format, rounded
 
 CHANCE_NOTE = "* is no better than the best of the chance baselines, which stand below the line."
 LOOK_AHEAD = Format(lambda seconds, text: text, ("{} (s)",), is_numeric=False)

@@ -1,4 +1,4 @@
-"""Results on ESA-AD beside the published ones."""
+"""Results in the layout of the paper's Table 2, and beside its published figures."""
 
 import itertools
 from collections import Counter
@@ -9,16 +9,26 @@ from esabench.errors import listing
 from esabench.experiments.benchmark import NETWORKS
 from esabench.metrics.ratios import Metrics, f_score, ratio
 from esabench.ranking.standings import Entry, Standing
-from esabench.report.tables.numbers import (
-    DEVIATION,
-    SCORE,
-    SIGNED,
-    Format,
-)
-from esabench.report.tables.paper_style import PAPER_METRICS
 from esabench.report.tables.published import EVIDENCE_NOTE, PublishedFigure, published
-from esabench.report.tables.table import Column, Table, f_note, spread
+from esabench.report.tables.table import DEVIATION, SCORE, SIGNED, Column, Format, Table, f_note, spread
 
+PAPER_METRICS = {
+    "event_precision": "event-wise precision",
+    "event_recall": "event-wise recall",
+    "event_f": "event-wise F",
+    "subsystem_precision": "subsystem-aware precision",
+    "subsystem_recall": "subsystem-aware recall",
+    "subsystem_f": "subsystem-aware F",
+    "channel_precision": "channel-aware precision",
+    "channel_recall": "channel-aware recall",
+    "channel_f": "channel-aware F",
+    "alarming_precision": "alarming precision",
+    "adtqc_after_ratio": "ADTQC after ratio",
+    "adtqc": "ADTQC score",
+    "affiliation_precision": "affiliation precision",
+    "affiliation_recall_official": "affiliation recall",
+    "affiliation_f_official": "affiliation F",
+}
 MATCHES, DIFFERS, RETRAINED, UNPUBLISHED = "matches", "differs", "retrained", "not published"
 # Each is a row of docs/fidelity.md.
 CARRY_OVER = "The official pruned variant carries alarms over from one channel to the next"
@@ -28,6 +38,21 @@ MEMORY = "The official code ran out of memory"
 _TOLERANCE, _ROUNDING_LOSS, _SLACK = 0.001, 0.002, 1e-9
 _FIELDS = ["detector", "metric", "ours", "std", "published", "difference", "verdict", "reason"]
 _PUBLISHED = Format(lambda *values: values[-1], ("{}", "upper bound", "evidence"))
+
+
+def paper_table(standing: Standing) -> Table:
+    columns = [Column("metric", PAPER_METRICS.values())]
+    for entry in standing.ranked + [entry for entry in standing.unranked if not entry.is_chance]:
+        means = [entry.metrics.get(metric) for metric in PAPER_METRICS]
+        if entry.ok:
+            columns.append(Column(entry.label, means, SCORE, by_seed=[entry.values(name) for name in PAPER_METRICS]))
+        else:
+            columns.append(Column(entry.label, means, marks=[entry.status] * len(means)))
+    notes = [
+        f_note(standing.beta),
+        "Affiliation's recall and F have the official code's defect here, as in the paper, and not in the ranking.",
+    ]
+    return Table("In the paper's layout", columns, notes, is_best_by_row=True)
 
 
 def verdict(detector: str, metric: str, metrics: Metrics, cell: PublishedFigure | None) -> tuple[str, str]:

@@ -1,22 +1,14 @@
-"""Tables that look inside the detectors' results: by kind of event, by channel, and by stage."""
+"""Tables that look inside the detectors' results: by kind of event, channel, stage and training phase."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from esabench.ranking.standings import Standing
-from esabench.report.tables.columns import (
-    label_column,
-    mean_column,
-)
-from esabench.report.tables.numbers import (
-    COUNT,
-    DELAY,
-    SCORE,
-    TEXT,
-    WHOLE,
-    rounded,
-)
-from esabench.report.tables.table import Column, Table, f_note
+from esabench.ranking.current import settings_of
+from esabench.ranking.standings import Entry, Standing, natural
+from esabench.report.tables.columns import label_column, mean_column
+from esabench.report.tables.table import COUNT, DELAY, SCORE, TEXT, WHOLE, Column, Table, f_note, rounded
 
 _STAGES = ("resample", "fit", "score_training", "score", "threshold", "post", "evaluate")
 
@@ -73,3 +65,54 @@ def cost_table(standing: Standing) -> Table:
     columns.append(Column("peak memory (GB)", [peak / 1e9 or None for peak in peaks], rounded(2), min))
     notes = ["A stage that detectors share shows the time that it took once. Memory is the process's anonymous memory."]
     return Table("Time and memory", columns, notes, len(standing.ranking))
+
+
+def phase_table(standing: Standing, everything: Sequence[Standing]) -> Table | None:
+    """Return a row for each detector, over the phases that share this ranking's test set; None if only one does."""
+    shared = ("mission", "channels", "comparable")
+    phases = [
+        other
+        for other in everything
+        if all(getattr(other.record, key) == getattr(standing.record, key) for key in shared)
+    ]
+    if len(phases) < 2:
+        return None
+    phases.sort(key=lambda phase: natural(phase.record.phase))
+    names = [phase.record.phase for phase in phases]
+
+    rows, notes = {}, [f_note(standing.beta)]
+    for detector in dict.fromkeys(entry.detector for phase in reversed(phases) for entry in phase.ranked):
+        chosen = _most_alike([[entry for entry in phase.ranked if entry.detector == detector] for phase in phases])
+        rows[detector] = chosen
+        variants = [
+            f"{entry.label} in {name}" for name, entry in zip(names, chosen) if entry and entry.label != detector
+        ]
+        if variants:
+            notes.append(f"The row of {detector} shows {'; '.join(variants)}.")
+    columns = [Column("detector", rows)]
+    for name, entries in zip(names, zip(*rows.values())):
+        means = [entry.metrics["event_f"] if entry else None for entry in entries]
+        columns.append(Column(name, means, SCORE, max, [entry.values("event_f") if entry else [] for entry in entries]))
+    return Table("Event F by phase", columns, notes)
+
+
+def _most_alike(by_phase: Sequence[Sequence[Entry]]) -> list[Entry | None]:
+    """Return one of a detector's ranked entries for each phase, such that their settings differ least.
+
+    If several choices differ equally little, as after a sweep, the last phase's best entry is taken.
+    """
+
+    def distance_to_all(entry: Entry) -> int:
+        return sum(min(_distance(entry, other) for other in entries) for entries in by_phase if entries)
+
+    last = next(entries for entries in reversed(by_phase) if entries)
+    reference = min(last, key=distance_to_all)
+    return [min(entries, key=lambda entry: _distance(entry, reference), default=None) for entries in by_phase]
+
+
+def _distance(first: Entry, second: Entry) -> int:
+    """Return the number of settings in which two entries differ. A different look-ahead counts more than all."""
+    ours, theirs = settings_of(first.runs[0]), settings_of(second.runs[0])
+    keys = {*ours, *theirs}
+    differing = sum(ours.get(key) != theirs.get(key) for key in keys)
+    return differing if first.look_ahead == second.look_ahead else differing + len(keys)

@@ -1,24 +1,51 @@
-"""Tables as CSV and Markdown."""
+"""Tables as plain text: in the terminal, as CSV and as Markdown."""
 
 import re
 from collections.abc import Sequence
 
 import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text
 
 from esabench.data.formats.spreadsheet import to_csv
 from esabench.report.tables.table import Table
 
-TablesBySetting = dict[str, Table]
-"""One kind of table, by the title of each ranking or leaderboard that has it."""
+
+def _literal(cell: str) -> Text:
+    """Return a cell as literal text, so that users' names are never markup or escape sequences."""
+    return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", cell))
 
 
-def as_csv(tables: TablesBySetting) -> str:
-    """Return the tables' unrounded numbers, one table below the other."""
+def show(table: Table | None) -> None:
+    """Print a table with its title and its notes. None stands for a table that does not apply."""
+    if table is None:
+        return
+    # A table keeps its full width: in a narrow terminal it wraps, and loses no digit.
+    console = Console(width=10_000, highlight=False)
+    drawn = RichTable(box=box.HORIZONTALS, show_edge=False, pad_edge=False, collapse_padding=True, padding=(0, 1, 0, 0))
+    for column in table.columns:
+        header = _literal(column.name.replace(" ", "\n", 1))
+        drawn.add_column(header, justify="right" if column.format.is_numeric else "left")
+    for position, row in enumerate(table.rows, 1):
+        drawn.add_row(*(_literal(cell.text) for cell in row), end_section=position == table.apart)
+    console.print()
+    console.print(_literal(table.title), style="bold")
+    console.print(drawn)
+    for remark in table.notes:
+        console.print(_literal(remark), soft_wrap=True)
+
+
+def as_csv(tables: dict[str, Table]) -> str:
+    """Return the tables' unrounded numbers, one table below the other. Their keys fill the column `setting`."""
     stacked = pd.concat({title: table.frame for title, table in tables.items()}, names=["setting"])
     return to_csv(stacked.reset_index("setting"))
 
 
-def as_markdown(tables: TablesBySetting) -> str:
+def as_markdown(tables: dict[str, Table]) -> str:
+    """Return the tables as they print, each under the title of its setting."""
+
     def text(cell: str) -> str:
         """Return the cell on one line, with Markdown's marks escaped. An underscore inside a word is no mark."""
         return re.sub(r"([\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(cell.split()))
@@ -29,15 +56,10 @@ def as_markdown(tables: TablesBySetting) -> str:
     lines = []
     for title, table in tables.items():
         alignment = ["--:" if column.format.is_numeric else "---" for column in table.columns]
-        lines.append(f"## {text(caption(title, table))}")
-        lines.append("")
-        lines.append(line([text(column.name) for column in table.columns]))
-        lines.append(line(alignment))
-        for row in table.rows:
-            lines.append(line([text(cell.text) for cell in row]))
-        lines.append("")
-        for note in table.notes:
-            lines.append(f"Note: {text(note)}\n")
+        lines += [f"## {text(caption(title, table))}", ""]
+        lines += [line([text(column.name) for column in table.columns]), line(alignment)]
+        lines += [line([text(cell.text) for cell in row]) for row in table.rows]
+        lines += ["", *(f"Note: {text(note)}\n" for note in table.notes)]
     return "\n".join(lines)
 
 

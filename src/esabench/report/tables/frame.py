@@ -1,12 +1,11 @@
-"""Runs as one flat table."""
+"""Runs as one flat table: that of `esabench.results()`, and the official harness's results.csv."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import pandas as pd
 
 from esabench.ranking.current import settings_of
-from esabench.ranking.standings import Standing
+from esabench.ranking.standings import Standing, grouped
 from esabench.store.runs import StoredRun
 
 _PLACE = ("mission", "phase", "channels", "split", "origin")
@@ -14,6 +13,23 @@ _FIRST = [*_PLACE, "selection", "detector", "label", "seed", "chance", "status",
 # Settings that have a column of their own already, or that only describe a mission.
 _NOT_SHOWN = ("phase", "channels", "split", "events", "silenced", "detector.name", "mission.name")
 _NOT_SHOWN_BELOW = ("mission.presets", "mission.phases")
+_OFFICIAL_SELECTIONS = {"all": "Rare Event_Anomaly", "anomalies": "Anomaly"}
+_OFFICIAL_COLUMNS = {
+    "{events}_EW_F_{beta:.2f}": "event_f",
+    "{events}_EW_precision": "event_precision",
+    "{events}_EW_recall": "event_recall",
+    "{events}_alarming_precision": "alarming_precision",
+    "{events}_AFF_precision": "affiliation_precision",
+    "{events}_AFF_recall": "affiliation_recall_official",
+    "{events}_AFF_F_{beta:.2f}": "affiliation_f_official",
+    "Global_ADTQC_{events}_Total": "adtqc",
+    "Global_ADTQC_{events}_AfterRate": "adtqc_after_ratio",
+    **{
+        f"PC_{{events}}_{family}_{title}": f"{family}_{part}"
+        for family in ("channel", "subsystem")
+        for title, part in (("F{beta:.2f}", "f"), ("precision", "precision"), ("recall", "recall"))
+    },
+}
 
 
 def results_frame(standings: Sequence[Standing], superseded: Sequence[StoredRun] | None = None) -> pd.DataFrame:
@@ -51,11 +67,8 @@ def _row(run: StoredRun, label: str) -> dict[str, object]:
 
 def _varying_settings(runs: Sequence[StoredRun]) -> dict[str, dict[str, object]]:
     """Return the settings that vary, by each run's folder. A detector's settings are compared among its own runs."""
-    by_detector = defaultdict(list)
-    for run in runs:
-        by_detector[run.detector].append(run)
     varying = {key for key in _keys_that_vary(runs) if not key.startswith("detector.")}
-    for own in by_detector.values():
+    for own in grouped(runs, lambda run: run.detector).values():
         varying |= _keys_that_vary(own)
     shown = {key for key in varying if key not in _NOT_SHOWN and not key.startswith(_NOT_SHOWN_BELOW)}
     return {
@@ -71,3 +84,18 @@ def _keys_that_vary(runs: Sequence[StoredRun]) -> set[str]:
 def _cell(value: object) -> object:
     """Return a list or a mapping as text, by which a table can be grouped."""
     return str(value) if isinstance(value, list | dict) else value
+
+
+def official_results(standings: Sequence[Standing]) -> pd.DataFrame:
+    """Return a row for each run, with both selections of events."""
+    rows = []
+    for entry in (entry for standing in standings for entry in standing.entries):
+        for run in entry.runs:
+            record = run.record
+            row = {"algorithm": entry.label, "collection": record.mission, "dataset": record.phase}
+            row |= {key: getattr(record, key) for key in ("channels", "split", "origin", "seed", "status")}
+            for metrics in run.table("selections").to_dict("records") if run.ok else []:
+                words = {"events": _OFFICIAL_SELECTIONS[metrics["selection"]], "beta": metrics["beta"]}
+                row |= {column.format(**words): metrics[name] for column, name in _OFFICIAL_COLUMNS.items()}
+            rows.append(row)
+    return pd.DataFrame(rows).drop_duplicates().astype({"seed": "Int64"})

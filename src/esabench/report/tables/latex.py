@@ -1,17 +1,47 @@
 """A table as LaTeX tables that need only booktabs and graphicx."""
 
 import re
+import unicodedata
 
 from esabench.report.tables.formats import caption
-from esabench.report.tables.latex_text import UNKNOWN_CHARACTER, escaped
-from esabench.report.tables.numbers import (
-    UNDEFINED,
-)
-from esabench.report.tables.table import Cell, Part, Table, parts
+from esabench.report.tables.table import UNDEFINED, Cell, Part, Table, parts
 
 _MOST_COLUMNS, _MOST_ROWS = 12, 30
 _CHARACTERS_IN_A_COLUMN, _CHARACTERS_ON_A_PAGE = 55, 200
 _MOST_WAITING = 10
+UNKNOWN_CHARACTER = r"\providecommand{\esabenchchar}[2]{[U+#2]}"
+"""pdfLaTeX has no font for most scripts, so their characters print as code points unless the user says otherwise."""
+
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
+_GREEK_CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+_COMMANDS = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "`": r"\`{}",
+    "†": r"\dag{}",
+    "‡": r"\ddag{}",
+    "°": r"$^\circ$",
+    "±": r"$\pm$",
+    "\N{MICRO SIGN}": r"$\mu$",
+    "\N{EN DASH}": r"\textendash{}",
+    "\N{EM DASH}": r"\textemdash{}",
+    # After a row's end, these two would be read as its options.
+    "[": "{[}",
+    "*": "{*}",
+    **{
+        letter: f"\\{name}{{}}" for letter, name in zip("ßæÆœŒøØłŁ", ("ss", "ae", "AE", "oe", "OE", "o", "O", "l", "L"))
+    },
+    **{letter: f"$\\{name}$" for letter, name in zip("αβγδεζηθικλμνξπρστφχψω", _GREEK.split())},
+    **{letter: f"$\\{name}$" for letter, name in zip("ΓΔΘΛΞΠΣΦΨΩ", _GREEK_CAPITALS.split())},
+}
+# Unicode's combining accents, and LaTeX's command for each.
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc"))
 
 
 def as_latex(title: str, table: Table, label: str) -> str:
@@ -99,3 +129,21 @@ def _characters_across(part: Part) -> int:
         cells = [row[position].text + row[position].spread for row in part.rows]
         width += max(len(text) for text in [*column.name.split(" ", 1), *cells]) + 2
     return width
+
+
+def escaped(text: str) -> str:
+    """Return the text on one line, with nothing left in it that LaTeX would act on."""
+    characters = unicodedata.normalize("NFC", " ".join(text.split()))
+    return re.sub(r"-(?=-)", "-{}", "".join(map(_character, characters)))  # Two hyphens would make a dash.
+
+
+def _character(character: str) -> str:
+    if character in _COMMANDS:
+        return _COMMANDS[character]
+    if character.isascii() and character.isprintable():
+        return character
+    apart = unicodedata.normalize("NFD", character)
+    letter, accent = apart[0], apart[1:]
+    if letter.isascii() and accent in _ACCENTS:
+        return f"\\{_ACCENTS[accent]}{{{letter}}}"
+    return rf"\esabenchchar{{{character if character.isprintable() else '?'}}}{{{ord(character):04X}}}"

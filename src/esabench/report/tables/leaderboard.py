@@ -11,26 +11,14 @@ from esabench.errors import listing
 from esabench.metrics.ranking import HIERARCHY
 from esabench.metrics.registry import METRICS
 from esabench.ranking import statistics
-from esabench.ranking.leaderboard import Contestant, Leaderboard, count_f, event_f
-from esabench.ranking.pairs import pooled_difference
-from esabench.ranking.statistics import PairTest, Resamples
+from esabench.ranking.leaderboard import Leaderboard, count_f, event_f
+from esabench.ranking.pairs import Difference
+from esabench.ranking.statistics import Resamples
 from esabench.report.tables.caveats import leaderboard_caveats, leaderboard_warnings
-from esabench.report.tables.columns import (
-    LOOK_AHEAD,
-    rank_column,
-)
-from esabench.report.tables.numbers import (
-    COUNT,
-    INTERVAL,
-    SCORE,
-    WHOLE,
-    Format,
-    count,
-    rounded,
-)
+from esabench.report.tables.columns import LOOK_AHEAD, rank_column
 from esabench.report.tables.pairs import every_pair_table
-from esabench.report.tables.published_streams import CAVEATS, published_counts
-from esabench.report.tables.table import Column, Table, f_note
+from esabench.report.tables.published import STREAMS_NOTE, published_counts
+from esabench.report.tables.table import COUNT, INTERVAL, SCORE, WHOLE, Column, Format, Table, count, f_note, rounded
 
 # The columns of `esabench.leaderboard()`. `_rows` gives their values.
 COLUMNS = [
@@ -62,20 +50,16 @@ def _rows(board: Leaderboard) -> list[dict[str, object]]:
         low, high = resamples.interval(each)
         row: dict[str, object] = {"collection": board.name, "detector": each.detector, "label": each.label}
         row |= {"series": len(board.series), "failed": each.failed, **each.aspects(board.beta)}
-        row |= {name: each.total(name) for name in _COUNTS}
-        row |= {"count_f": _count_f(each, board.beta), "event_f_low": low, "event_f_high": high}
+        found, missed, false_alarms = map(each.total, _COUNTS)
+        row |= {"found": found, "missed": missed, "false_alarms": false_alarms}
+        row |= {"event_f_low": low, "event_f_high": high}
+        row["count_f"] = None if each.failed else count_f(found, missed, false_alarms, board.beta)
         if each in mean_ranks:
             row |= {"mean_rank": mean_ranks[each], "win_rate": statistics.win_rate(mean_ranks[each], len(mean_ranks))}
         row |= {"rank": board.ranks.get(each), "warnings": "\n".join(leaderboard_warnings([each])) or None}
         row |= {"look_ahead": str(each.look_ahead), "look_ahead_seconds": each.look_ahead.seconds}
         rows.append(row | {"seconds": each.seconds, "peak_memory": each.peak_memory, "chance": each.is_chance})
     return rows
-
-
-def _count_f(each: Contestant, beta: float) -> float | None:
-    if each.failed:
-        return None
-    return count_f(each.total("found"), each.total("missed"), each.total("false_alarms"), beta)
 
 
 def _shown_rows(board: Leaderboard) -> list[dict[str, object]]:
@@ -125,7 +109,7 @@ def leaderboard_table(board: Leaderboard) -> Table:
         names = "; ".join(series.name for series in board.series)
         notes.append(f"Each mission's test set counts once, by these rankings: {names}.")
     if published_counts(board):
-        notes.append(CAVEATS)
+        notes.append(STREAMS_NOTE)
     frame = pd.DataFrame(_shown_rows(board), columns=[*COLUMNS, "kind", "by_seed"])
     return Table(board.title, _columns(frame, board.beta), notes, len(board.rivals), keys=2)
 
@@ -160,13 +144,13 @@ def _failures(board: Leaderboard) -> list[str]:
     return notes
 
 
-def leaderboard_tables(board: Leaderboard, tests: Sequence[PairTest]) -> dict[str, Table | None]:
+def leaderboard_tables(board: Leaderboard, differences: Sequence[Difference]) -> dict[str, Table | None]:
     """Return the tables by the names of their files, with None for one that does not apply."""
     return {
         "leaderboard": leaderboard_table(board),
         "leaderboard_aspects": _aspects_table(board),
         "leaderboard_groups": _groups_table(board),
-        "leaderboard_pairs": _pairs_table(board, tests),
+        "leaderboard_pairs": _pairs_table(board, differences) if differences else None,
         "leaderboard_series": _series_table(board),
     }
 
@@ -201,11 +185,7 @@ def _groups_table(board: Leaderboard) -> Table | None:
     return Table("By group", columns, [f_note(board.beta)], keys=2, rivals=rivals)
 
 
-def _pairs_table(board: Leaderboard, tests: Sequence[PairTest]) -> Table | None:
-    if not tests:
-        return None
-    resamples = Resamples(board)
-    differences = [pooled_difference(board, resamples, test.first, test.second, test.p) for test in tests]
+def _pairs_table(board: Leaderboard, differences: Sequence[Difference]) -> Table:
     method = (
         "The lead is in pooled event F, with a paired interval. p is from Wilcoxon's signed-rank test on each series' "
         "event F, and Holm's corrects it for the number of pairs. "

@@ -6,8 +6,7 @@ from esabench.metrics.ratios import Metrics
 from esabench.metrics.registry import METRICS, SAMPLE_METRICS
 from esabench.ranking.standings import Standing
 from esabench.report.tables.columns import CHANCE_NOTE, label_column, mean_column, metric_column
-from esabench.report.tables.numbers import COUNT, rounded
-from esabench.report.tables.table import Column, Table, f_note
+from esabench.report.tables.table import COUNT, Column, Table, f_note, rounded
 
 
 def parameters_note(metrics: Metrics) -> str:

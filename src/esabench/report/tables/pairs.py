@@ -3,16 +3,11 @@
 from collections.abc import Sequence
 
 from esabench.metrics.uncertainty import FEWEST_EVENTS, SWAPS
-from esabench.ranking.pairs import Difference, bootstrap_of, every_pair
+from esabench.ranking.pairs import Difference, in_ranking, representatives
 from esabench.ranking.standings import Standing
 from esabench.ranking.statistics import SIGNIFICANCE, holm
-from esabench.report.tables.numbers import (
-    INTERVAL,
-    SCORE,
-    SIGNED,
-)
 from esabench.report.tables.rankings import TOO_FEW_EVENTS
-from esabench.report.tables.table import Column, Table, f_note
+from esabench.report.tables.table import INTERVAL, SCORE, SIGNED, Column, Table, f_note
 
 
 def pairs_table(standing: Standing) -> Table:
@@ -21,8 +16,8 @@ def pairs_table(standing: Standing) -> Table:
         "between the two, and Holm's corrects it for the number of pairs. "
         f"A pair differs if that is below {SIGNIFICANCE}, on at least {FEWEST_EVENTS} events."
     )
-    notes, level = [f_note(standing.beta), method], bootstrap_of(standing).level
-    return every_pair_table(every_pair(standing), level, notes, len(standing.ranking), FEWEST_EVENTS)
+    differences, notes = in_ranking(standing, representatives(standing.ranked)), [f_note(standing.beta), method]
+    return every_pair_table(differences, standing.bootstrap.level, notes, len(standing.ranking), FEWEST_EVENTS)
 
 
 def every_pair_table(

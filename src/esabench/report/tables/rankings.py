@@ -8,9 +8,8 @@ import pandas as pd
 from esabench.errors import listing
 from esabench.metrics.ranking import HIERARCHY
 from esabench.metrics.registry import METRICS
-from esabench.metrics.uncertainty import FEWEST_EVENTS, Bootstrap
-from esabench.ranking.pairs import bootstrap_of
-from esabench.ranking.standings import Entry, Standing
+from esabench.metrics.uncertainty import FEWEST_EVENTS
+from esabench.ranking.standings import Standing
 from esabench.report.tables.between_rows import grid_matters, grid_note
 from esabench.report.tables.caveats import ranking_caveats
 from esabench.report.tables.columns import (
@@ -21,17 +20,20 @@ from esabench.report.tables.columns import (
     metric_column,
     rank_column,
 )
-from esabench.report.tables.numbers import (
+from esabench.report.tables.table import (
     COUNT,
     DEVIATION,
     INTERVAL,
     SCORE,
     WHOLE,
+    Column,
     Format,
+    Table,
     count,
+    f_note,
     rounded,
+    spread,
 )
-from esabench.report.tables.table import Column, Table, f_note, spread
 
 LOOK_AHEAD_NOTE = (
     "Look-ahead is how far beyond an instant an entry reads to decide on it. Only those with none could raise their "
@@ -103,13 +105,8 @@ def _without_events(standing: Standing) -> Table:
     return Table(standing.title, columns, notes, apart=sum(not entry.is_chance for entry in entries))
 
 
-def event_intervals(entry: Entry) -> dict[str, float | None]:
-    config = entry.runs[0].config
-    return Bootstrap(**config["bootstrap"]).intervals(entry.blocks, config["beta"])
-
-
 def uncertainty_table(standing: Standing) -> Table:
-    entries, bootstrap = standing.ranked, bootstrap_of(standing)
+    entries, bootstrap = standing.ranked, standing.bootstrap
     columns = [label_column(entries), Column("event F", [entry.metrics["event_f"] for entry in entries], SCORE, max)]
     if any(len(entry.runs) > 1 for entry in entries):
         by_seed = [entry.values("event_f") for entry in entries]
@@ -117,7 +114,7 @@ def uncertainty_table(standing: Standing) -> Table:
             Column("std over seeds", map(spread, by_seed), DEVIATION),
             Column("seeds", map(len, by_seed), WHOLE),
         ]
-    ends = pd.DataFrame(map(event_intervals, entries))
+    ends = pd.DataFrame(bootstrap.intervals(entry.blocks, standing.beta) for entry in entries)
     for name, title in {"event_f": "F", "event_precision": "precision", "event_recall": "recall"}.items():
         columns.append(Column(f"{title} interval", zip(ends[f"{name}_low"], ends[f"{name}_high"]), INTERVAL))
     leads = [bootstrap.lead(entry.blocks, following.blocks, standing.beta) for entry, following in pairwise(entries)]

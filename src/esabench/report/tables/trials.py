@@ -8,13 +8,8 @@ from esabench.metrics.ranking import HIERARCHY
 from esabench.metrics.ratios import Metrics
 from esabench.metrics.registry import METRICS
 from esabench.ranking.standings import marked
-from esabench.report.tables.numbers import (
-    COUNT,
-    SCORE,
-    WHOLE,
-)
 from esabench.report.tables.rankings import SWEEP_NOTE
-from esabench.report.tables.table import Column, Table
+from esabench.report.tables.table import COUNT, SCORE, WHOLE, Column, Table
 from esabench.store.runs import StoredRun
 
 

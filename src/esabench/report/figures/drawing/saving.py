@@ -4,17 +4,17 @@ import io
 
 import matplotlib.style
 
-from esabench.report.figures.drawing import close_up, curves, rankings, timeline
+from esabench.report.figures.drawing import charts, close_up, timeline
 from esabench.report.figures.drawing.canvas import STYLE, mark_as_simulated
 from esabench.report.figures.plots import Plot
 
 _DRAW = {
-    "intervals": rankings.intervals,
-    "critical_difference": rankings.critical_difference,
+    "intervals": charts.intervals,
+    "critical_difference": charts.critical_difference,
     "timeline": timeline.timeline,
     "close_up": close_up.close_up,
-    "phases": curves.phases,
-    "training": curves.training,
+    "phases": charts.phases,
+    "training": charts.training,
 }
 
 
