@@ -11,9 +11,9 @@ import pytest
 
 import esabench
 from esabench.metrics import registry
-from esabench.ranking import pairs
+from esabench.ranking import statistics
 from esabench.ranking.standings import standings
-from esabench.report import page
+from esabench.report import writer
 from esabench.report.figures import series as figures
 from esabench.report.tables.formats import as_csv, as_markdown
 from esabench.report.tables.latex import as_latex, escaped
@@ -155,7 +155,7 @@ def test_no_lead_is_clear_on_one_event_and_a_perfect_score_has_no_star(cli):
 
 
 def test_a_sweep_leaves_every_detector_a_place_and_one_row(cli, monkeypatch):
-    monkeypatch.setattr(pairs, "MOST_ENTRIES", 3)
+    monkeypatch.setattr(statistics, "MOST_ENTRIES", 3)
     keys = spikes(phases=True)
     cli("benchmark", *keys, "phases=all", *TWO, "overrides.global_std5.threshold.level=99")
     for level in (3.1, 3.2, 6):
@@ -184,5 +184,5 @@ def test_a_spike_survives_and_close_ups_yield_to_the_size_limit(cli, monkeypatch
     run = esabench.run("global_std5", *write_mission({"a": values}, [("e", "a", 12_000, 18_000)]))
     band = figures.close_ups(standings([run])[0])[0]["channels"][0]["band"]
     assert len(band["levels"]) <= 320 and band["low"] + band["step"] * max(band["levels"]) == pytest.approx(7)
-    monkeypatch.setattr(page, "BYTES_FOR_CLOSE_UPS", 10)
+    monkeypatch.setattr(writer, "BYTES_FOR_CLOSE_UPS", 10)
     assert cli("report").code == 0 and "Left out to keep the page small" in latest().read_text()

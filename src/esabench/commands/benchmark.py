@@ -35,15 +35,10 @@ def main(configs: Configs, arguments: list[str]) -> int:
 
 
 def _jobs_table(jobs: Sequence[Job]) -> Table:
-    rows = [
-        [
-            job.location.name,
-            *(str(job.config[key] or "") for key in ("phase", "channels", "seed")),
-            job.name,
-            state_of(job),
-        ]
-        for job in sorted(jobs, key=rough_cost)
-    ]
+    rows = []
+    for job in sorted(jobs, key=rough_cost):
+        keys = [str(job.config[key] or "") for key in ("phase", "channels", "seed")]
+        rows.append([job.location.name, *keys, job.name, state_of(job)])
     needs, folder = disk_needed(jobs), jobs[0].location.data_folder
     free = free_disk(folder)
     parts = ", ".join(f"{kind} {size(amount)}" for kind, amount in needs.items())

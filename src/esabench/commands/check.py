@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from esabench.checker.check import check, job_to_check
-from esabench.checker.contract import FAILS
+from esabench.checker.check import FAILS, check, job_to_check
 from esabench.config.composing import Configs
 from esabench.report.tables.formats import show
 from esabench.report.tables.table import text_table

@@ -17,7 +17,7 @@ from esabench.metrics.ratios import f_score, ratio
 from esabench.ranking.current import settings_of
 from esabench.ranking.labels import label_among
 from esabench.ranking.pooling import pools
-from esabench.ranking.standings import Entry, Standing, marked
+from esabench.ranking.standings import Entry, Standing, grouped, marked
 from esabench.store.look_ahead import LookAhead
 from esabench.store.runs import StoredRun
 
@@ -207,17 +207,12 @@ class Leaderboard:
 
     def groups(self) -> dict[str, "Leaderboard"]:
         """Return the leaderboard of each group of series, or none if there is only one group."""
-        names = sorted({series.group for series in self.series})
-        return {name: self._of_group(name) for name in names} if len(names) > 1 else {}
-
-    def _of_group(self, group: str) -> "Leaderboard":
-        kept = [position for position, series in enumerate(self.series) if series.group == group]
-        series = [self.series[position] for position in kept]
-        contestants = [
-            replace(each, series=series, entries=[each.entries[position] for position in kept])
-            for each in self.unordered
-        ]
-        return Leaderboard(self.name, series, contestants)
+        positions, boards = grouped(range(len(self.series)), lambda position: self.series[position].group), {}
+        for group, kept in sorted(positions.items()):
+            series = [self.series[i] for i in kept]
+            own = [replace(each, series=series, entries=[each.entries[i] for i in kept]) for each in self.unordered]
+            boards[group] = Leaderboard(self.name, series, own)
+        return boards if len(boards) > 1 else {}
 
 
 def leaderboards(standings: Sequence[Standing]) -> list[Leaderboard]:

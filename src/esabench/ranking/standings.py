@@ -14,8 +14,7 @@ from esabench.metrics.ranking import HIERARCHY, Rank, rank
 from esabench.metrics.registry import METRICS
 from esabench.metrics.uncertainty import Bootstrap
 from esabench.ranking.current import behind_elsewhere, entry_key, settings_of, split_superseded
-from esabench.ranking.labels import label_among
-from esabench.ranking.variants import variants
+from esabench.ranking.labels import label_among, variants
 from esabench.store.look_ahead import LookAhead
 from esabench.store.record import RunRecord
 from esabench.store.runs import StoredRun

@@ -1,19 +1,30 @@
-"""How sure a leaderboard is: ranks, wins, intervals and tests, all with the series as the unit."""
+"""How sure an order is: mean ranks, intervals, and tests of the differences in event F between two entries."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from esabench.metrics.ranking import rank
+from esabench.metrics.uncertainty import FEWEST_EVENTS, swap_test
 from esabench.ranking.leaderboard import Contestant, Leaderboard, event_f
-from esabench.ranking.standings import natural
+from esabench.ranking.standings import Entry, Standing, grouped, natural
 
 RESAMPLES, LEVEL, SIGNIFICANCE = 2000, 0.95, 0.05
 _MOST_FOR_AN_EXACT_TEST = 50
+MOST_ENTRIES = 20
 
 
-def ranks_by_series(board: Leaderboard) -> np.ndarray:
-    """Return series x rivals, by the five-aspect ranking. Ties share their mean rank.
+Member = TypeVar("Member", Entry, Contestant)
 
-    Entries that find nothing on a series tie for its last place. A series without events has no ranking, and no row.
+
+def mean_ranks(board: Leaderboard) -> dict[Contestant, float]:
+    """Return each rival's mean rank over the series that have events. It is empty if none has.
+
+    Ties on a series share their mean rank, and entries that find nothing there tie for its last place.
     """
     rows, rivals = [], board.rivals
     for position, series in enumerate(board.series):
@@ -24,18 +35,7 @@ def ranks_by_series(board: Leaderboard) -> np.ndarray:
         first_ranks = {int(place.name): place.rank for place in rank(results, series.standing.decimals)}
         tied = list(first_ranks.values())
         rows.append([first_ranks[number] + (tied.count(first_ranks[number]) - 1) / 2 for number in range(len(rivals))])
-    return np.array(rows, float).reshape(len(rows), len(rivals))
-
-
-def mean_ranks(board: Leaderboard) -> dict[Contestant, float]:
-    """Return each rival's mean rank. It is empty if no series has events."""
-    ranks = ranks_by_series(board)
-    return dict(zip(board.rivals, ranks.mean(axis=0).tolist())) if len(ranks) else {}
-
-
-def win_rate(mean_rank: float, rivals: int) -> float | None:
-    """Return the share of pairwise comparisons that an entry wins, from its mean rank. A tie is half a win."""
-    return (rivals - mean_rank) / (rivals - 1) if rivals > 1 else None
+    return dict(zip(rivals, np.mean(rows, axis=0).tolist())) if rows else {}
 
 
 class Resamples:
@@ -86,3 +86,66 @@ def holm(values: list[float]) -> list[float]:
         highest = max(highest, min((len(values) - step) * values[position], 1.0))
         corrected[position] = highest
     return corrected
+
+
+def representatives(entries: Sequence[Member]) -> list[Member]:
+    """Return the first entry of every detector, and others up to MOST_ENTRIES in all, in the order given.
+
+    So a sweep over one detector's settings pushes no other detector out of a figure.
+    """
+    firsts = {own[0] for own in grouped(entries, lambda entry: entry.detector).values()}
+    others: list[Member] = [entry for entry in entries if entry not in firsts]
+    kept = {*firsts, *others[: max(MOST_ENTRIES - len(firsts), 0)]}
+    return [entry for entry in entries if entry in kept]
+
+
+@dataclass(frozen=True)
+class Difference:
+    first: str
+    second: str
+    first_event_f: float
+    second_event_f: float
+    low: float | None
+    high: float | None
+    """`low` and `high` are the ends of the paired interval of the first's event F minus the second's."""
+    p: float
+    """Two-sided, and not corrected for other pairs."""
+    events: int
+
+    @property
+    def lead(self) -> float:
+        return self.first_event_f - self.second_event_f
+
+    @property
+    def has_enough_events(self) -> bool:
+        return self.events >= FEWEST_EVENTS
+
+
+def differences_in_ranking(standing: Standing, entries: Sequence[Entry]) -> list[Difference]:
+    """Return the difference between every two of these finished entries, with blocks of time as the unit."""
+    bootstrap, differences = standing.bootstrap, []
+    resampled = {entry: bootstrap.resampled(entry.blocks, standing.beta) for entry in entries}
+    for first, second in itertools.combinations(entries, 2):
+        low, high = bootstrap.interval(resampled[first].f - resampled[second].f)
+        p = swap_test(resampled[first], resampled[second], standing.beta)
+        scores = first.metrics["event_f"], second.metrics["event_f"]
+        differences.append(Difference(first.label, second.label, *scores, low, high, p, int(first.metrics["events"])))
+    return differences
+
+
+def differences_on_leaderboard(board: Leaderboard, contestants: Sequence[Contestant]) -> list[Difference]:
+    """Return the difference between every two of these entries, with the series as the unit.
+
+    p is from Wilcoxon's signed-rank test of their event F by series. An entry that lacks a series has no F and no p.
+    """
+    has_events = np.array([series.events > 0 for series in board.series])
+    by_series = {each: event_f(each.counts[has_events], board.beta) for each in contestants}
+    pooled = {each: float(event_f(each.counts.sum(axis=0), board.beta)) for each in contestants if not each.failed}
+    resamples, differences = Resamples(board), []
+    for first, second in itertools.combinations(contestants, 2):
+        leads = np.round(by_series[first] - by_series[second], 9)  # Rounding noise must not break a tie.
+        p = math.nan if first.failed or second.failed else signed_rank_p(leads)
+        scores = pooled.get(first, math.nan), pooled.get(second, math.nan)
+        low, high = resamples.interval(first, minus=second)
+        differences.append(Difference(first.label, second.label, *scores, low, high, p, board.events))
+    return differences

@@ -8,11 +8,11 @@ import pandas as pd
 
 from esabench.errors import require, require_known
 from esabench.metrics.uncertainty import FEWEST_EVENTS
-from esabench.ranking import pairs, statistics
-from esabench.ranking.pairs import Difference
+from esabench.ranking import statistics
 from esabench.ranking.standings import Standing, in_reading_order, standings
+from esabench.ranking.statistics import Difference
 from esabench.report.sections import shown_leaderboards, shown_standings
-from esabench.report.tables.caveats import leaderboard_caveats, ranking_caveats
+from esabench.report.tables.caveats import leaderboard_warnings, preparation_notes, ranking_warnings
 from esabench.report.tables.pairs import difference_columns
 from esabench.report.tables.table import SCORE, Column, Table, f_note
 from esabench.store.runs import stored_runs
@@ -90,17 +90,18 @@ def comparisons(found: Sequence[Standing], a: str, b: str, with_series: bool = F
         known += [entry.label for entry in standing.entries]
         entries = {_in_word_order(entry.label): entry for entry in standing.finished}
         if a in entries and b in entries and standing.has_events:
-            (difference,) = pairs.in_ranking(standing, [entries[a], entries[b]])
+            (difference,) = statistics.differences_in_ranking(standing, [entries[a], entries[b]])
             level = standing.bootstrap.level
-            caveats = ranking_caveats(standing, [entries[a], entries[b]])
+            caveats = preparation_notes(standing) + ranking_warnings([entries[a], entries[b]])
             made.append(Comparison(standing.title, difference, standing.beta, level, _BY_BLOCKS, caveats))
     for board in shown_leaderboards(found):
         contestants = {_in_word_order(each.label): each for each in board.contestants}
         known += [each.label for each in board.contestants]
         if a in contestants and b in contestants and board.events:
-            (difference,) = pairs.on_leaderboard(board, [contestants[a], contestants[b]])
+            pair = [contestants[a], contestants[b]]
+            (difference,) = statistics.differences_on_leaderboard(board, pair)
             failed = contestants[a].failed, contestants[b].failed
-            caveats = leaderboard_caveats(board, [contestants[a], contestants[b]])
+            caveats = preparation_notes(board.series[0].standing) + leaderboard_warnings(pair)
             made.append(Comparison(board.title, difference, board.beta, statistics.LEVEL, _BY_SERIES, caveats, failed))
     for label in given:
         if _in_word_order(label) not in map(_in_word_order, known):

@@ -8,23 +8,13 @@ from pathlib import Path
 
 from esabench.config.overrides import key_of
 from esabench.files import digest
+from esabench.ranking.labels import unusual_settings
 from esabench.ranking.standings import Standing
-from esabench.ranking.variants import unusual_settings
 
 _LONGEST, _MOST_NAMED = 70, 3
 # These keys say where and how jobs run, which changes nothing in a report.
-_EXECUTION_KEYS = (
-    "paths.",
-    "hydra",
-    "collection.workers",
-    "device",
-    "timeout",
-    "force",
-    "dry_run",
-    "figures",
-    "keep_model",
-    "overwrite",
-)
+_WHERE = ("paths.", "hydra", "collection.workers", "device")
+_HOW = ("timeout", "force", "dry_run", "figures", "keep_model", "overwrite")
 
 
 def plain(*words: str) -> str:
@@ -80,4 +70,4 @@ def _named(names: set[str], plural: str) -> str:
 
 def _report_keys(arguments: Sequence[str]) -> dict[str, str]:
     """Return the last argument given for each key that can change a report."""
-    return {key_of(text): text for text in arguments if not key_of(text).startswith(_EXECUTION_KEYS)}
+    return {key_of(text): text for text in arguments if not key_of(text).startswith(_WHERE + _HOW)}

@@ -7,18 +7,17 @@ from functools import cached_property
 
 from esabench.files import digest
 from esabench.ranking.leaderboard import Leaderboard, leaderboards
-from esabench.ranking.pairs import on_leaderboard, representatives
 from esabench.ranking.standings import Standing
+from esabench.ranking.statistics import differences_on_leaderboard, representatives
 from esabench.report.figures import series
 from esabench.report.figures.series import Figures
 from esabench.report.names import plain, setting_name
 from esabench.report.tables import details, other_metrics
-from esabench.report.tables.between_rows import grid_table
 from esabench.report.tables.comparison import comparison_table, paper_table
 from esabench.report.tables.details import phase_table
 from esabench.report.tables.leaderboard import leaderboard_tables
 from esabench.report.tables.pairs import pairs_table
-from esabench.report.tables.rankings import ranking_table, uncertainty_table
+from esabench.report.tables.rankings import grid_table, ranking_table, uncertainty_table
 from esabench.report.tables.table import Table
 
 
@@ -74,12 +73,12 @@ def sections_of(standings: Sequence[Standing], with_series: bool) -> tuple[list[
 
     rankings = []
     for standing in shown:
-        tables = _without_absent(_ranking_tables(standing, shown))
+        tables = {name: table for name, table in _ranking_tables(standing, shown).items() if table}
         rankings.append(RankingSection(names[standing.title], standing.title, tables, standing))
     pooled = []
     for board in boards:
-        differences = on_leaderboard(board, representatives(board.rivals))
-        tables = _without_absent(leaderboard_tables(board, differences))
+        differences = differences_on_leaderboard(board, representatives(board.rivals))
+        tables = {name: table for name, table in leaderboard_tables(board, differences).items() if table}
         diagram = series.rank_diagram(board, differences)
         pooled.append(BoardSection(names[board.title], board.title, tables, board, diagram))
     return rankings, pooled
@@ -91,10 +90,6 @@ def _distinct(by_title: dict[str, str]) -> dict[str, str]:
     return {
         title: name if counts[name.lower()] == 1 else f"{name}-{digest(title)[:6]}" for title, name in by_title.items()
     }
-
-
-def _without_absent(tables: dict[str, Table | None]) -> dict[str, Table]:
-    return {name: table for name, table in tables.items() if table}
 
 
 def _ranking_tables(standing: Standing, everything: Sequence[Standing]) -> dict[str, Table | None]:

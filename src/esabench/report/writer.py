@@ -1,9 +1,16 @@
-"""Writing a report: the page, and its tables and figures in two folders beside it."""
+"""Writing a report: one HTML page that needs no network, and its tables and figures in two folders beside it."""
 
+import base64
+import gzip
+import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from importlib.metadata import version
+from importlib.resources import files
 from pathlib import Path
+
+from jinja2 import Environment, PackageLoader
 
 from esabench.console import warn
 from esabench.data.formats.spreadsheet import to_csv
@@ -11,18 +18,20 @@ from esabench.errors import EsabenchError
 from esabench.locks import locked
 from esabench.ranking.standings import Standing
 from esabench.report.figures.files import figure_files
-from esabench.report.figures.plots import FigureSettings, board_plots, ranking_plots
+from esabench.report.figures.plots import FigureSettings, Plot, plots_of
 from esabench.report.folder import ReportFolder
-from esabench.report.page import is_report, render, render_link
 from esabench.report.sections import BoardSection, RankingSection, Section, sections_of
 from esabench.report.tables.formats import as_csv, as_markdown
 from esabench.report.tables.frame import results_frame
 from esabench.report.tables.latex import as_latex
 from esabench.report.tables.leaderboard import leaderboard_frame
-from esabench.report.tables.table import Table
+from esabench.report.tables.table import Table, parts
 from esabench.store.owned import Output, OutputFolder
 
 PAGE = "report.html"
+# With plotly.js, of about 5 MB, and the tables, this keeps a page under 15 MB.
+BYTES_FOR_CLOSE_UPS = 7_000_000
+_TEMPLATES = Environment(loader=PackageLoader("esabench.report"), autoescape=True, trim_blocks=True)
 
 
 @dataclass(frozen=True)
@@ -48,22 +57,19 @@ def write_report(
     if results is None:
         _page_at(page, destination.overwrite)  # Refuse a file of the user's before time goes into the figures.
     rankings, boards = sections_of(standings, with_series)
-    plots = {}
-    if settings.are_wanted:
-        settings.require_events_among([event["name"] for section in rankings for event in section.overview["events"]])
-        plots = {section.name: ranking_plots(section, settings) for section in rankings}
-        plots |= {section.name: board_plots(section) for section in boards}
+    plots = plots_of(rankings, boards, settings) if settings.are_wanted else {}
     pages = [page, *results.glob(f"reports/*/{PAGE}")] if results else [page]
     figures = figure_files(plots, [ReportFolder(_beside(each, "figures")) for each in pages])
     tables = {name: text.encode() for name, text in _table_files(standings, rankings, boards).items()}
-    text = render(rankings, boards, plots, page.stem)
+    text = _page(rankings, boards, plots, page.stem)
     if results is None:
         _write(page, text, tables, figures, destination)
         return
     with locked(results / PAGE):  # Two benchmarks may end at once.
         _write(page, text, tables, figures, destination)
         if destination.is_latest or not (results / PAGE).exists():
-            _write(results / PAGE, render_link(page.relative_to(results).as_posix()), {}, {}, destination)
+            link = _TEMPLATES.get_template("link.html").render(target=page.relative_to(results).as_posix())
+            _write(results / PAGE, link, {}, {}, destination)
 
 
 def _write(
@@ -81,8 +87,10 @@ def _write(
 
 def _page_at(page: Path, overwrite: bool) -> Output:
     """Return the page as an output. A page that its folder's list does not name is recognised by its title."""
-    is_unlisted = page.is_file() and page.name not in OutputFolder(page.parent).listed()
-    return Output(page, overwrite or (is_unlisted and is_report(page)))
+    if not overwrite and page.is_file() and page.name not in OutputFolder(page.parent).listed():
+        with page.open("rb") as file:
+            overwrite = b"<title>esabench report</title>" in file.read(2000)
+    return Output(page, overwrite)
 
 
 def _beside(page: Path, kind: str) -> Path:
@@ -110,3 +118,33 @@ def _table_files(
     if boards:  # The same as `esabench.leaderboard()`.
         files["leaderboard.csv"] = to_csv(leaderboard_frame([section.board for section in boards]))
     return files
+
+
+def _page(
+    rankings: Sequence[RankingSection], boards: Sequence[BoardSection], plots: Mapping[str, Sequence[Plot]], stem: str
+) -> str:
+    """Return the HTML of the page STEM.html. Once the close-ups have used up their bytes, later rankings get none."""
+    overviews, close_ups = {}, {}
+    room = BYTES_FOR_CLOSE_UPS
+    for section in rankings:
+        overviews[section.name] = _packed(section.overview)
+        packed = _packed(section.close_ups) if room > 0 else ""
+        room -= len(packed)
+        close_ups[section.name] = packed if room > 0 else ""
+    return _TEMPLATES.get_template("page.html").render(
+        parts=parts,
+        plots=plots,
+        stem=stem,
+        rankings=rankings,
+        boards=boards,
+        overviews=overviews,
+        close_ups=close_ups,
+        version=version("esabench"),
+        plotly=files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8") if rankings else "",
+    )
+
+
+def _packed(content: object) -> str:
+    """Return the content as JSON, gzipped and in base64."""
+    text = json.dumps(content, separators=(",", ":"), allow_nan=False)
+    return base64.b64encode(gzip.compress(text.encode(), 5, mtime=0)).decode()

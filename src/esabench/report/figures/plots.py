@@ -1,7 +1,7 @@
 """Which figures of a section get files, and the numbers that each shows."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,10 +36,6 @@ class FigureSettings:
         )
         return cls(are_wanted, chosen, [])
 
-    def require_events_among(self, known: Collection[str]) -> None:
-        for name in self.events:
-            require_known("event in close_ups", name, known)
-
 
 @dataclass(frozen=True)
 class Plot:
@@ -53,7 +49,22 @@ class Plot:
     """What it shows, such as an event, if a section has several plots of this kind."""
 
 
-def ranking_plots(section: RankingSection, settings: FigureSettings) -> list[Plot]:
+def plots_of(
+    rankings: Sequence[RankingSection], boards: Sequence[BoardSection], settings: FigureSettings
+) -> dict[str, list[Plot]]:
+    """Return the plots of each section, by its name."""
+    events = [event["name"] for section in rankings for event in section.overview["events"]]
+    for name in settings.events:
+        require_known("event in close_ups", name, events)
+    plots = {section.name: _ranking_plots(section, settings) for section in rankings}
+    for section in boards:
+        if section.diagram:
+            kind = "critical_difference"
+            plots[section.name] = [Plot(kind, kind, section.diagram, section.board.is_simulated)]
+    return plots
+
+
+def _ranking_plots(section: RankingSection, settings: FigureSettings) -> list[Plot]:
     overview, is_simulated = section.overview, section.standing.record.origin == "simulated"
     if not overview["detectors"]:
         return []
@@ -79,12 +90,6 @@ def ranking_plots(section: RankingSection, settings: FigureSettings) -> list[Plo
             name = plain("false_alarm", numbers["scorer"], view["name"])
         add("close_up", numbers, name, numbers["title"])
     return plots
-
-
-def board_plots(section: BoardSection) -> list[Plot]:
-    if not section.diagram:
-        return []
-    return [Plot("critical_difference", "critical_difference", section.diagram, section.board.is_simulated)]
 
 
 def _only(overview: Figures, *keys: str) -> list[Figures]:

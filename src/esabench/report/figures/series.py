@@ -8,9 +8,8 @@ import pandas as pd
 
 from esabench.intervals import Intervals
 from esabench.ranking.leaderboard import Leaderboard
-from esabench.ranking.pairs import Difference, representatives
 from esabench.ranking.standings import Entry, Standing
-from esabench.ranking.statistics import SIGNIFICANCE, holm, mean_ranks
+from esabench.ranking.statistics import SIGNIFICANCE, Difference, holm, mean_ranks, representatives
 
 _LEVELS = 250
 _BUCKETS_AROUND_A_GRID_EFFECT = 12

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from esabench.errors import listing
-from esabench.ranking.leaderboard import Contestant, Leaderboard
+from esabench.ranking.leaderboard import Contestant
 from esabench.ranking.standings import Entry, Standing
 
 PREPARATION_NOTE = (
@@ -17,9 +17,8 @@ _MOST_KINDS, _MOST_NAMED = 10, 3
 _PARTICULARS = re.compile(r"^[^:]*: |\S*[\d/]\S*")
 
 
-def ranking_caveats(standing: Standing, entries: Sequence[Entry]) -> list[str]:
-    notes = ranking_warnings(entries)
-    return notes if standing.is_causal else [PREPARATION_NOTE, *notes]
+def preparation_notes(standing: Standing) -> list[str]:
+    return [] if standing.is_causal else [PREPARATION_NOTE]
 
 
 def ranking_warnings(entries: Sequence[Entry]) -> list[str]:
@@ -29,11 +28,6 @@ def ranking_warnings(entries: Sequence[Entry]) -> list[str]:
         for warning in entry.warnings:
             labels[warning].append(entry.label)
     return [f"Warning for {_who(warned, len(entries))}: {warning}" for warning, warned in labels.items()]
-
-
-def leaderboard_caveats(board: Leaderboard, contestants: Sequence[Contestant]) -> list[str]:
-    notes = leaderboard_warnings(contestants)
-    return notes if board.series[0].standing.is_causal else [PREPARATION_NOTE, *notes]
 
 
 def leaderboard_warnings(contestants: Sequence[Contestant]) -> list[str]:

@@ -37,19 +37,17 @@ def results_frame(standings: Sequence[Standing], superseded: Sequence[StoredRun]
 
     If `superseded` runs are given, they follow the others, and a column of that name marks them.
     """
-    rows = []
+    rows: dict[StoredRun, dict[str, object]] = {}
     for standing in standings:
         for place, entry in standing.ranking:
             ranked = {"rank": place.rank, "decided_by": place.decided_by}
-            rows += [_row(run, entry.label) | ranked for run in entry.runs]
-        for entry in standing.unranked:
-            rows += [_row(run, entry.label) for run in entry.runs]
+            rows |= {run: _row(run, entry.label) | ranked for run in entry.runs}
+        rows |= {run: _row(run, entry.label) for entry in standing.unranked for run in entry.runs}
     current = len(rows)
-    rows += [_row(run, f"{run.detector} (superseded)") for run in superseded or []]
-    varying = _varying_settings([*(run for standing in standings for run in standing.runs), *(superseded or [])])
-    for row in rows:
-        row |= {key: value for key, value in varying[str(row["folder"])].items() if key not in row}
-    frame = pd.DataFrame(rows)
+    rows |= {run: _row(run, f"{run.detector} (superseded)") for run in superseded or []}
+    for run, settings in _varying_settings(list(rows)).items():
+        rows[run] |= {key: value for key, value in settings.items() if key not in rows[run]}
+    frame = pd.DataFrame(rows.values())
     frame = frame.reindex(columns=[*_FIRST, *(name for name in frame if name not in _FIRST)])
     if superseded is not None:
         frame.insert(len(_FIRST), "superseded", frame.index >= current)
@@ -65,15 +63,13 @@ def _row(run: StoredRun, label: str) -> dict[str, object]:
     return row | {"error": run.record.error, "folder": str(run.folder)}
 
 
-def _varying_settings(runs: Sequence[StoredRun]) -> dict[str, dict[str, object]]:
-    """Return the settings that vary, by each run's folder. A detector's settings are compared among its own runs."""
+def _varying_settings(runs: Sequence[StoredRun]) -> dict[StoredRun, dict[str, object]]:
+    """Return the settings that vary, for each run. A detector's settings are compared among its own runs."""
     varying = {key for key in _keys_that_vary(runs) if not key.startswith("detector.")}
     for own in grouped(runs, lambda run: run.detector).values():
         varying |= _keys_that_vary(own)
     shown = {key for key in varying if key not in _NOT_SHOWN and not key.startswith(_NOT_SHOWN_BELOW)}
-    return {
-        str(run.folder): {key: _cell(value) for key, value in settings_of(run).items() if key in shown} for run in runs
-    }
+    return {run: {key: _cell(value) for key, value in settings_of(run).items() if key in shown} for run in runs}
 
 
 def _keys_that_vary(runs: Sequence[StoredRun]) -> set[str]:

@@ -12,9 +12,8 @@ from esabench.metrics.ranking import HIERARCHY
 from esabench.metrics.registry import METRICS
 from esabench.ranking import statistics
 from esabench.ranking.leaderboard import Leaderboard, count_f, event_f
-from esabench.ranking.pairs import Difference
-from esabench.ranking.statistics import Resamples
-from esabench.report.tables.caveats import leaderboard_caveats, leaderboard_warnings
+from esabench.ranking.statistics import Difference, Resamples
+from esabench.report.tables.caveats import leaderboard_warnings, preparation_notes
 from esabench.report.tables.columns import LOOK_AHEAD, rank_column
 from esabench.report.tables.pairs import every_pair_table
 from esabench.report.tables.published import STREAMS_NOTE, published_counts
@@ -26,7 +25,9 @@ COLUMNS = [
     *("mean_rank", "win_rate", "event_f_low", "event_f_high", *HIERARCHY[1:], "seconds", "peak_memory", "chance"),
     *("look_ahead", "look_ahead_seconds", "rank", "warnings"),
 ]
-_TYPES = {"rank": "Int64"} | dict.fromkeys(["count_f", "event_f_low", "event_f_high", *HIERARCHY], "float64")
+_TYPES = {"rank": "Int64"} | dict.fromkeys(
+    ["count_f", "event_f_low", "event_f_high", "mean_rank", *HIERARCHY], "float64"
+)
 _COUNTS = ("found", "missed", "false_alarms")
 _FOUND_AND_FALSE = Format(
     lambda found, false: f"{count(found)} and {count(false)}", ("{} found", "{} false alarms"), is_numeric=False
@@ -54,8 +55,9 @@ def _rows(board: Leaderboard) -> list[dict[str, object]]:
         row |= {"found": found, "missed": missed, "false_alarms": false_alarms}
         row |= {"event_f_low": low, "event_f_high": high}
         row["count_f"] = None if each.failed else count_f(found, missed, false_alarms, board.beta)
-        if each in mean_ranks:
-            row |= {"mean_rank": mean_ranks[each], "win_rate": statistics.win_rate(mean_ranks[each], len(mean_ranks))}
+        row["mean_rank"] = mean_ranks.get(each)
+        if each in mean_ranks and len(mean_ranks) > 1:  # The share of duels won, of which a tie is half a win.
+            row["win_rate"] = (len(mean_ranks) - mean_ranks[each]) / (len(mean_ranks) - 1)
         row |= {"rank": board.ranks.get(each), "warnings": "\n".join(leaderboard_warnings([each])) or None}
         row |= {"look_ahead": str(each.look_ahead), "look_ahead_seconds": each.look_ahead.seconds}
         rows.append(row | {"seconds": each.seconds, "peak_memory": each.peak_memory, "chance": each.is_chance})
@@ -103,7 +105,8 @@ def leaderboard_table(board: Leaderboard) -> Table:
         f"Event F is the F{board.beta:g} of the summed counts, corrected for the time in false alarm, and decides the "
         "order. Count F has no such correction. The interval is from resampling the series.",
         *_failures(board),
-        *leaderboard_caveats(board, board.contestants),
+        *preparation_notes(board.series[0].standing),
+        *leaderboard_warnings(board.contestants),
     ]
     if not board.is_collection:
         names = "; ".join(series.name for series in board.series)

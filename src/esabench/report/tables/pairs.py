@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from esabench.metrics.uncertainty import FEWEST_EVENTS, SWAPS
-from esabench.ranking.pairs import Difference, in_ranking, representatives
 from esabench.ranking.standings import Standing
-from esabench.ranking.statistics import SIGNIFICANCE, holm
+from esabench.ranking.statistics import SIGNIFICANCE, Difference, differences_in_ranking, holm, representatives
 from esabench.report.tables.rankings import TOO_FEW_EVENTS
 from esabench.report.tables.table import INTERVAL, SCORE, SIGNED, Column, Table, f_note
 
@@ -16,7 +15,8 @@ def pairs_table(standing: Standing) -> Table:
         "between the two, and Holm's corrects it for the number of pairs. "
         f"A pair differs if that is below {SIGNIFICANCE}, on at least {FEWEST_EVENTS} events."
     )
-    differences, notes = in_ranking(standing, representatives(standing.ranked)), [f_note(standing.beta), method]
+    differences = differences_in_ranking(standing, representatives(standing.ranked))
+    notes = [f_note(standing.beta), method]
     return every_pair_table(differences, standing.bootstrap.level, notes, len(standing.ranking), FEWEST_EVENTS)
 
 

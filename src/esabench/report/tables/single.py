@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from esabench.metrics.ratios import Metrics
 from esabench.metrics.registry import ASPECTS, METRICS, SAMPLE_METRICS
-from esabench.report.tables.between_rows import grid_matters, grid_note
 from esabench.report.tables.other_metrics import parameters_note
+from esabench.report.tables.rankings import grid_matters, grid_note
 from esabench.report.tables.table import SCORE, UNDEFINED, Column, Table, count, delay, interval, number
 
 _OFFICIAL_AFFILIATION = ("affiliation_precision", "affiliation_recall_official", "affiliation_f_official")
