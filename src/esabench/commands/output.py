@@ -12,8 +12,9 @@ from esabench.report.tables.details import phase_table
 from esabench.report.tables.formats import show
 from esabench.report.tables.leaderboard import leaderboard_table
 from esabench.report.tables.other_metrics import own_metrics_table, sample_table
-from esabench.report.tables.rankings import ranking_table, uncertainty_table
+from esabench.report.tables.rankings import ranking_table
 from esabench.report.tables.single import aspects_table
+from esabench.report.tables.uncertainty import uncertainty_table
 from esabench.report.writer import Destination, write_report
 from esabench.store.runs import StoredRun
 

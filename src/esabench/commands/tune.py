@@ -9,8 +9,9 @@ from esabench.ranking.leaderboard import leaderboards
 from esabench.ranking.standings import marked, standings
 from esabench.report.tables.formats import show
 from esabench.report.tables.leaderboard import leaderboard_table
-from esabench.report.tables.rankings import ranking_table, uncertainty_table
+from esabench.report.tables.rankings import ranking_table
 from esabench.report.tables.trials import study_table
+from esabench.report.tables.uncertainty import uncertainty_table
 
 
 def main(configs: Configs, arguments: list[str]) -> None:

@@ -93,7 +93,7 @@ def representatives(entries: Sequence[Member]) -> list[Member]:
 
     So a sweep over one detector's settings pushes no other detector out of a figure.
     """
-    firsts = {own[0] for own in grouped(entries, lambda entry: entry.detector).values()}
+    firsts: set[Member] = {own[0] for own in grouped(entries, lambda entry: entry.detector).values()}
     others: list[Member] = [entry for entry in entries if entry not in firsts]
     kept = {*firsts, *others[: max(MOST_ENTRIES - len(firsts), 0)]}
     return [entry for entry in entries if entry in kept]

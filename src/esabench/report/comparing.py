@@ -13,8 +13,8 @@ from esabench.ranking.standings import Standing, in_reading_order, standings
 from esabench.ranking.statistics import Difference
 from esabench.report.sections import shown_leaderboards, shown_standings
 from esabench.report.tables.caveats import leaderboard_warnings, preparation_notes, ranking_warnings
-from esabench.report.tables.pairs import difference_columns
 from esabench.report.tables.table import SCORE, Column, Table, f_note
+from esabench.report.tables.uncertainty import difference_columns
 from esabench.store.runs import stored_runs
 
 _BY_BLOCKS, _BY_SERIES = "a permutation test over blocks of time", "Wilcoxon's signed-rank test of each series' event F"

@@ -16,9 +16,9 @@ from esabench.report.tables import details, other_metrics
 from esabench.report.tables.comparison import comparison_table, paper_table
 from esabench.report.tables.details import phase_table
 from esabench.report.tables.leaderboard import leaderboard_tables
-from esabench.report.tables.pairs import pairs_table
-from esabench.report.tables.rankings import grid_table, ranking_table, uncertainty_table
+from esabench.report.tables.rankings import grid_table, ranking_table
 from esabench.report.tables.table import Table
+from esabench.report.tables.uncertainty import pairs_table, uncertainty_table
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,9 +15,9 @@ from esabench.ranking.leaderboard import Leaderboard, count_f, event_f
 from esabench.ranking.statistics import Difference, Resamples
 from esabench.report.tables.caveats import leaderboard_warnings, preparation_notes
 from esabench.report.tables.columns import LOOK_AHEAD, rank_column
-from esabench.report.tables.pairs import every_pair_table
 from esabench.report.tables.published import STREAMS_NOTE, published_counts
 from esabench.report.tables.table import COUNT, INTERVAL, SCORE, WHOLE, Column, Format, Table, count, f_note, rounded
+from esabench.report.tables.uncertainty import every_pair_table
 
 # The columns of `esabench.leaderboard()`. `_rows` gives their values.
 COLUMNS = [

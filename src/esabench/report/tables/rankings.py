@@ -1,15 +1,11 @@
-"""The ranking by the five aspects, how sure it is, and the misses and false alarms that only the grid caused."""
+"""The ranking by the five aspects, and the misses and false alarms that only the grid caused."""
 
 from collections import Counter
-from itertools import pairwise
-
-import pandas as pd
 
 from esabench.errors import listing
 from esabench.metrics.ranking import HIERARCHY
 from esabench.metrics.ratios import Metrics
 from esabench.metrics.registry import METRICS
-from esabench.metrics.uncertainty import FEWEST_EVENTS
 from esabench.ranking.standings import Standing
 from esabench.report.tables.caveats import preparation_notes, ranking_warnings
 from esabench.report.tables.columns import (
@@ -20,25 +16,13 @@ from esabench.report.tables.columns import (
     metric_column,
     rank_column,
 )
-from esabench.report.tables.table import COUNT, Column, Table, count, f_note, number
-
-(COUNT,)
-from esabench.report.tables.table import (
-    DEVIATION,
-    INTERVAL,
-    SCORE,
-    WHOLE,
-    Format,
-    rounded,
-    spread,
-)
+from esabench.report.tables.table import COUNT, Column, Format, Table, count, f_note, number, rounded
 
 LOOK_AHEAD_NOTE = (
     "Look-ahead is how far beyond an instant an entry reads to decide on it. Only those with none could raise their "
     "alarms on time in operation. A probe measures it in every run. It is unknown where the probe could not tell, "
     "or a run has no record of one."
 )
-TOO_FEW_EVENTS = "too few events"
 SWEEP_NOTE = (
     "This is a sweep over the test split: the best of these settings is an optimistic figure. "
     "Choose settings with `esabench tune` or split=validation."
@@ -101,32 +85,6 @@ def _without_events(standing: Standing) -> Table:
     if standing.finished:
         notes.insert(0, "No selected event lies in the scored span, so every score is undefined and none is ranked.")
     return Table(standing.title, columns, notes, apart=sum(not entry.is_chance for entry in entries))
-
-
-def uncertainty_table(standing: Standing) -> Table:
-    entries, bootstrap = standing.ranked, standing.bootstrap
-    columns = [label_column(entries), Column("event F", [entry.metrics["event_f"] for entry in entries], SCORE, max)]
-    if any(len(entry.runs) > 1 for entry in entries):
-        by_seed = [entry.values("event_f") for entry in entries]
-        columns += [
-            Column("std over seeds", map(spread, by_seed), DEVIATION),
-            Column("seeds", map(len, by_seed), WHOLE),
-        ]
-    ends = pd.DataFrame(bootstrap.intervals(entry.blocks, standing.beta) for entry in entries)
-    for name, title in {"event_f": "F", "event_precision": "precision", "event_recall": "recall"}.items():
-        columns.append(Column(f"{title} interval", zip(ends[f"{name}_low"], ends[f"{name}_high"]), INTERVAL))
-    leads = [bootstrap.lead(entry.blocks, following.blocks, standing.beta) for entry, following in pairwise(entries)]
-    leads.append([None, None])
-    yes = "yes" if entries[0].metrics["events"] >= FEWEST_EVENTS else TOO_FEW_EVENTS
-    columns.append(Column("lead over next", leads, INTERVAL))
-    columns.append(Column("clear lead", ["" if low is None else yes if low > 0 else "no" for low, _ in leads]))
-    notes = [
-        f_note(standing.beta),
-        f"{100 * bootstrap.level:g}% intervals from {bootstrap.resamples:,} resamples of {bootstrap.blocks} blocks of "
-        "time. A lead is the paired difference in F from the next place. It is clear if its interval lies above 0, "
-        f"on at least {FEWEST_EVENTS} events.",
-    ]
-    return Table("How sure the ranking is", columns, notes)
 
 
 def grid_matters(metrics: Metrics) -> bool:

@@ -1,12 +1,43 @@
-"""Tables of the differences between entries."""
+"""How sure a ranking is: each entry's intervals, and the differences between entries."""
 
 from collections.abc import Sequence
+from itertools import pairwise
+
+import pandas as pd
 
 from esabench.metrics.uncertainty import FEWEST_EVENTS, SWAPS
 from esabench.ranking.standings import Standing
 from esabench.ranking.statistics import SIGNIFICANCE, Difference, differences_in_ranking, holm, representatives
-from esabench.report.tables.rankings import TOO_FEW_EVENTS
-from esabench.report.tables.table import INTERVAL, SCORE, SIGNED, Column, Table, f_note
+from esabench.report.tables.columns import label_column
+from esabench.report.tables.table import DEVIATION, INTERVAL, SCORE, SIGNED, WHOLE, Column, Table, f_note, spread
+
+TOO_FEW_EVENTS = "too few events"
+
+
+def uncertainty_table(standing: Standing) -> Table:
+    entries, bootstrap = standing.ranked, standing.bootstrap
+    columns = [label_column(entries), Column("event F", [entry.metrics["event_f"] for entry in entries], SCORE, max)]
+    if any(len(entry.runs) > 1 for entry in entries):
+        by_seed = [entry.values("event_f") for entry in entries]
+        columns += [
+            Column("std over seeds", map(spread, by_seed), DEVIATION),
+            Column("seeds", map(len, by_seed), WHOLE),
+        ]
+    ends = pd.DataFrame(bootstrap.intervals(entry.blocks, standing.beta) for entry in entries)
+    for name, title in {"event_f": "F", "event_precision": "precision", "event_recall": "recall"}.items():
+        columns.append(Column(f"{title} interval", zip(ends[f"{name}_low"], ends[f"{name}_high"]), INTERVAL))
+    leads = [bootstrap.lead(entry.blocks, following.blocks, standing.beta) for entry, following in pairwise(entries)]
+    leads.append([None, None])
+    yes = "yes" if entries[0].metrics["events"] >= FEWEST_EVENTS else TOO_FEW_EVENTS
+    columns.append(Column("lead over next", leads, INTERVAL))
+    columns.append(Column("clear lead", ["" if low is None else yes if low > 0 else "no" for low, _ in leads]))
+    notes = [
+        f_note(standing.beta),
+        f"{100 * bootstrap.level:g}% intervals from {bootstrap.resamples:,} resamples of {bootstrap.blocks} blocks of "
+        "time. A lead is the paired difference in F from the next place. It is clear if its interval lies above 0, "
+        f"on at least {FEWEST_EVENTS} events.",
+    ]
+    return Table("How sure the ranking is", columns, notes)
 
 
 def pairs_table(standing: Standing) -> Table:
