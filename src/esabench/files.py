@@ -6,12 +6,14 @@ import os
 import re
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 PARTIAL = ".partial"
+LARGE = 1 << 22  # Bytes.
 
 
 def remove(path: Path) -> None:
@@ -33,20 +35,14 @@ def atomic(path: Path, locked: bool = False) -> Iterator[Path]:
     remove(temporary)
     try:
         yield temporary
-        if locked and temporary.is_dir():  # A rename replaces a file, but not a folder.
-            remove(path)
         temporary.replace(path)
     finally:
         remove(temporary)
 
 
-def write_text(path: Path, text: str) -> None:
-    with atomic(path) as temporary:
-        temporary.write_text(text, encoding="utf-8")
-
-
 def write_json(path: Path, content: object) -> None:
-    write_text(path, json.dumps(content, indent=1, allow_nan=False) + "\n")
+    with atomic(path) as temporary:
+        temporary.write_text(json.dumps(content, indent=1, allow_nan=False) + "\n", encoding="utf-8")
 
 
 def read_json(path: Path) -> Any:
@@ -57,13 +53,29 @@ def checksum(path: Path) -> list[int]:
     """Return a file's size and CRC-32."""
     size = crc = 0
     with path.open("rb") as file:
-        while True:
-            block = file.read(1 << 20)
-            if not block:
-                break
+        for block in iter(lambda: file.read(1 << 20), b""):
             size += len(block)
             crc = zlib.crc32(block, crc)
     return [size, crc]
+
+
+def file_hash(file: Path) -> str:
+    """Return the first 16 digits of a file's SHA-256."""
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()[:16]
+
+
+def read_once(read: Callable[[Path], Any], file: Path) -> Any:
+    """Return `read(file)`. The answer for a large file is remembered until that file changes."""
+    stat = file.stat()
+    if stat.st_size < LARGE:
+        return read(file)
+    return _remembered(read, file.absolute(), (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
+
+
+@cache
+def _remembered(read: Callable[[Path], Any], file: Path, state: tuple[int, ...]) -> Any:
+    return read(file)
 
 
 def digest(*parts: object) -> str:

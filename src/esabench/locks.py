@@ -1,7 +1,6 @@
 """Locks on paths, shared between processes. The system releases one if its holder dies."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -9,19 +8,14 @@ from filelock import FileLock, Timeout
 from esabench.console import note
 
 
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Hold the lock for a path, and say so if that means waiting."""
+def locked(path: Path) -> AbstractContextManager[object]:
+    """Take the lock for a path, to be held by a `with` block, and say so if that means waiting."""
     lock = lock_for(path)
     try:
-        lock.acquire(timeout=5)
+        return lock.acquire(timeout=5)
     except Timeout:
         note(f"  Waiting for another process that is working on {path.name}")
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
+    return lock.acquire()
 
 
 def lock_for(path: Path) -> FileLock:

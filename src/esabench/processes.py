@@ -15,16 +15,12 @@ def kill_descendants(pid: int, itself: bool = False) -> None:
     """Kill everything that a process has started, and the process too if `itself`."""
     import psutil
 
-    try:
+    with suppress(psutil.NoSuchProcess):
         process = psutil.Process(pid)
-        doomed = process.children(recursive=True)
-    except psutil.NoSuchProcess:
-        return
-    if itself:
-        doomed.insert(0, process)
-    for each in doomed:
-        with suppress(psutil.NoSuchProcess):
-            each.kill()
+        descendants = process.children(recursive=True)
+        for each in [process, *descendants] if itself else descendants:
+            with suppress(psutil.NoSuchProcess):
+                each.kill()
 
 
 @contextmanager

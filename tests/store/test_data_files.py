@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import esabench
+from esabench import files
 from esabench.identity import sources
 from tests.helpers import plain_mission, plug_in
 
@@ -103,9 +104,9 @@ def test_what_a_plug_in_writes_and_what_is_not_its_own_does_not_count():
 def test_a_large_file_is_read_once_until_it_changes():
     file = Path("weights")
     file.write_bytes(bytes(1 << 22))
-    before = sources._hash_of_large.cache_info().misses
+    before = files._remembered.cache_info().misses
     first = sources.content_hash(file)
-    assert sources.content_hash(file) == first and sources._hash_of_large.cache_info().misses == before + 1
+    assert sources.content_hash(file) == first and files._remembered.cache_info().misses == before + 1
     file.write_bytes(bytes(1 << 22) + b"1")
     assert sources.content_hash(file) != first
 

@@ -106,7 +106,7 @@ def test_a_runs_list_of_files_counts_only_inside_its_folder():
 
 
 def write_run(folder, version):
-    with runs.replacing_run(folder) as temporary:
+    with runs.run_folder(folder).replacing() as temporary:
         (temporary / "metrics.json").write_text(json.dumps({"version": version}))
         put(temporary, f"model/only_in_{version}")
         required = {each.name: None for each in fields(RunRecord) if each.default is each.default_factory}

@@ -51,11 +51,8 @@ def locate(target: str) -> Callable[..., Any]:
     module_name, _, name = target.rpartition(".")
     require(module_name and target[0] != ".", f"_target_ '{target}' must be written module.Class.")
     try:
-        if is_built_in(target):
+        with blamed_on(target):
             module = import_current(module_name)
-        else:
-            with blamed_on(target):
-                module = import_current(module_name)
     except ModuleNotFoundError as error:
         if not f"{module_name}.".startswith(f"{error.name}."):
             raise
@@ -228,9 +225,8 @@ def _refuse_unknown(key: str, target: str, arguments: Mapping[str, object], para
 
 def _check_annotation(key: str, value: object, annotation: Any) -> None:
     kinds = typing.get_args(annotation) if isinstance(annotation, types.UnionType) else (annotation,)
-    if value is None and types.NoneType in kinds:
-        return
-    if set(kinds) <= {bool, int, float, str, types.NoneType}:
+    is_left_out = value is None and types.NoneType in kinds
+    if not is_left_out and set(kinds) <= {bool, int, float, str, types.NoneType}:
         check_kind(key, value, *(kind for kind in kinds if kind is not types.NoneType))
 
 

@@ -13,7 +13,7 @@ from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from esabench.conf_files import CONF, options
+from esabench.conf_files import CONF, built_in_options, options
 from esabench.config.loader import ConfigLoader
 from esabench.config.overrides import expand_sweeps, flattened, key_of, override, partition
 from esabench.errors import EsabenchError, first_line, require, suggestion
@@ -59,7 +59,7 @@ class Configs:
         for group in _GROUPS:
             for name, file in options(group, self.folders).items():
                 # Hydra would take the built-in file and say nothing.
-                require(name not in options(group, [CONF]), f"{file} is named like a built-in {group}; rename it.")
+                require(name not in built_in_options(group), f"{file} is named like a built-in {group}; rename it.")
         self.loader = ConfigLoader(self.folders)
         self.import_paths = [Path.cwd(), *self.folders]
         make_importable(self.import_paths)
@@ -84,14 +84,13 @@ class Configs:
             return self.resolve_job(overrides, other_keys)[0]
         return resolved(self.compose(command, overrides, other_keys))
 
-    def resolve_job(self, overrides: Sequence[str], other_keys: Iterable[str] = ()) -> tuple[Config, str]:
-        """Return a job's config as plain values, and the name of its launcher."""
-        return self._resolve_with_members(overrides, other_keys, [])
-
-    def _resolve_with_members(
-        self, overrides: Sequence[str], other_keys: Iterable[str], parents: list[str]
+    def resolve_job(
+        self, overrides: Sequence[str], other_keys: Iterable[str] = (), parents: Sequence[str] = ()
     ) -> tuple[Config, str]:
-        """`parents` names the ensembles that contain this detector. `threshold=` goes to an ensemble's members."""
+        """Return a job's config as plain values, and the name of its launcher.
+
+        `parents` names the ensembles that contain this detector. `threshold=` goes to an ensemble's members.
+        """
         swapping, rest = partition(overrides, ("threshold",))
         choices = [text for text in rest if key_of(text) in ("mission", "detector")]
         is_for_members = bool(swapping) and _is_ensemble(self._resolve_detector(choices, other_keys)[0])
@@ -130,7 +129,7 @@ class Configs:
         threshold = resolved(self.compose(f"threshold/{names[-1]}", [])).get("threshold")
         return ["++detector.threshold=null", override("++detector.threshold", threshold), *rest]
 
-    def _with_members(self, config: Config, overrides: Sequence[str], parents: list[str]) -> Config:
+    def _with_members(self, config: Config, overrides: Sequence[str], parents: Sequence[str]) -> Config:
         """Return a job's config in which each member of an ensemble has the settings that it has when run alone."""
         if not _is_ensemble(config):
             return config
@@ -142,7 +141,7 @@ class Configs:
             if isinstance(member, str):
                 require(member not in parents, f"The ensemble '{member}' is its own member; take it out of the list.")
                 self._require_option("detector", member)
-                member = self._resolve_with_members([*shared, f"detector={member}"], (), parents)[0]["detector"]
+                member = self.resolve_job([*shared, f"detector={member}"], (), parents)[0]["detector"]
             require(
                 isinstance(member, dict) and {"name", "model", "threshold"} <= set(member),
                 "An ensemble's member is a detector's name, or a mapping with name, model and threshold.",
@@ -162,10 +161,7 @@ class Configs:
     def _explain(self, command: str, overrides: Sequence[str], other_keys: Iterable[str]) -> None:
         """Raise a better message than Hydra's, if one of the overrides is at fault."""
         for text in overrides:
-            require(
-                len(expand_sweeps([text])) == 1,
-                f"'{text}' has several values; write [a,b] or sweep with run -m.",
-            )
+            require(len(expand_sweeps([text])) == 1, f"'{text}' has several values; write [a,b] or sweep with run -m.")
             if key_of(text).startswith("metric@"):
                 self._require_option("metric", text.partition("=")[2])
         try:
@@ -211,10 +207,9 @@ def _is_ensemble(config: Config) -> bool:
 
 def resolved(config: DictConfig) -> Config:
     """Return a config as plain values, without Hydra's own. A detector is given the name of its file."""
+    own_keys = [str(key) for key in config if key != "hydra"]
     try:
-        plain: Any = OmegaConf.to_container(
-            OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"]), resolve=True
-        )
+        plain: Any = OmegaConf.to_container(OmegaConf.masked_copy(config, own_keys), resolve=True)
     except OmegaConfBaseException as error:
         raise EsabenchError(f"{error.full_key} cannot be resolved: {first_line(error)}") from error
     if "hydra" in config and isinstance(plain.get("detector"), dict):

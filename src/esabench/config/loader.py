@@ -14,7 +14,7 @@ from hydra.types import HydraContext, RunMode
 from hydra.version import setbase
 from omegaconf import DictConfig, OmegaConf
 
-from esabench.conf_files import CONF, options
+from esabench.conf_files import CONF, built_in_options
 from esabench.config.overrides import key_of, parsed_override
 from esabench.errors import require
 
@@ -27,7 +27,7 @@ class ConfigLoader:
         for folder in folders:
             search_path.prepend("command-line", f"file://{folder}", SearchPathQuery(provider="schema"))
         self._hydra = ConfigLoaderImpl(search_path)
-        self._composed: dict[tuple[str, ...], dict[str, Any]] = {}
+        self._base = cache(self._compose_base)
         self._is_group = cache(self._hydra.repository.group_exists)
 
     def group_options(self, group: str) -> list[str]:
@@ -58,12 +58,13 @@ class ConfigLoader:
         name = detectors[0].removeprefix("detector=") if len(detectors) == 1 else None
         # A user's file may reach outside its group, or into a detector's. The built-in ones never do.
         others = [text for text in choices if text not in detectors]
-        if name in _built_in("detector") and all(_is_built_in_mission(text) for text in others):
-            base = self._base(others)
+        built_in_missions = {f"mission={mission}" for mission in built_in_options("mission")}
+        if name in built_in_options("detector") and built_in_missions.issuperset(others):
+            base = self._base(tuple(others))
             chosen = base["hydra"]["runtime"]["choices"] | {"detector": name}
             tree = base | {"detector": _detector(name), "hydra": {"runtime": {"choices": chosen}}}
         else:
-            tree = self._base(choices)
+            tree = self._base(tuple(choices))
         config = OmegaConf.create(tree, flags={"no_deepcopy_set_nodes": True})
         OmegaConf.set_struct(config, True)
         ConfigLoaderImpl._apply_overrides_to_config(values, config)
@@ -74,23 +75,9 @@ class ConfigLoader:
         key = key_of(text)
         return key.startswith("hydra") or "@" in key or self._is_group(key)
 
-    def _base(self, choices: Sequence[str]) -> dict[str, Any]:
-        if tuple(choices) not in self._composed:
-            config = self.load("run", choices)
-            tree: Any = OmegaConf.to_container(config)
-            self._composed[tuple(choices)] = tree | {
-                "hydra": {"runtime": {"choices": tree["hydra"]["runtime"]["choices"]}}
-            }
-        return self._composed[tuple(choices)]
-
-
-@cache
-def _built_in(group: str) -> set[str]:
-    return set(options(group, [CONF]))
-
-
-def _is_built_in_mission(text: str) -> bool:
-    return text.startswith("mission=") and text.removeprefix("mission=") in _built_in("mission")
+    def _compose_base(self, choices: tuple[str, ...]) -> dict[str, Any]:
+        tree: Any = OmegaConf.to_container(self.load("run", choices))
+        return dict(tree, hydra={"runtime": {"choices": tree["hydra"]["runtime"]["choices"]}})
 
 
 @cache

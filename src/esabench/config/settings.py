@@ -35,10 +35,7 @@ def setting(
     """Return the value under a dotted key, which must be of one of `kinds`."""
     value: Any = config
     for part in key.split("."):
-        require(
-            isinstance(value, Mapping),
-            f"{key.rpartition('.')[0]} is a group of keys; set one, such as {key}.",
-        )
+        require(isinstance(value, Mapping), f"{key.rpartition('.')[0]} is a group of keys; set one, such as {key}.")
         value = value.get(part)
     if value is None:
         require(optional, f"{key} is needed; add {key}=...")
@@ -198,11 +195,8 @@ def _mission_date(config: Mapping[str, Any], value: object, key: str) -> int:
 
 def group_setting(config: Mapping[str, Any], key: str, kind: type[Group]) -> Group:
     """Return a group of keys as the dataclass `kind`, whose defaults show each one's type."""
-    defaults = vars(kind())
-    values = {}
-    for name, default in defaults.items():
-        values[name] = type(default)(setting(config, f"{key}.{name}", type(default)))
-    return kind(**values)
+    types = {name: type(default) for name, default in vars(kind()).items()}
+    return kind(**{name: own(setting(config, f"{key}.{name}", own)) for name, own in types.items()})
 
 
 class JobSettings:

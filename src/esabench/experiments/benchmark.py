@@ -45,8 +45,7 @@ class Benchmark:
         for text in self._per_detector:
             require_known("detector in overrides", key_of(text).split(".")[1], detectors)
         if self.collection:
-            planner = Planner(self._configs, self._own_keys)
-            return jobs_on(planner, self.collection, self.collection.members(), kept)
+            return jobs_on(Planner(self._configs, self._own_keys), self.collection, self.collection.members(), kept)
         return plan(self._configs, kept, self._own_keys)
 
     def _is_unrequested_full_knn(self, job: list[str]) -> bool:
@@ -138,6 +137,4 @@ class Benchmark:
 def _last_value(overrides: Sequence[str], key: str) -> str | None:
     """Return the last value given for a key, as it is written, or None."""
     values = [text.partition("=")[2].strip("'\"") for text in overrides if key_of(text) == key]
-    if not values or values[-1] == "null":
-        return None
-    return values[-1]
+    return values[-1] if values and values[-1] != "null" else None

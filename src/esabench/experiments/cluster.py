@@ -90,10 +90,8 @@ def run_on_cluster(cluster: str, settings: Mapping[str, Any], jobs: Sequence[Job
 def _executor(cluster: str, settings: Mapping[str, Any]) -> submitit.AutoExecutor:
     """submitit takes the settings that all clusters have as they are, and the others with the cluster's prefix."""
     common = {field.name for field in fields(BaseQueueConf)}
-    options = {}
-    for key, value in settings.items():
-        if key not in ("_target_", "submitit_folder"):
-            options[key if key in common else f"{cluster}_{key}"] = value
+    given = {key: value for key, value in settings.items() if key not in ("_target_", "submitit_folder")}
+    options = {key if key in common else f"{cluster}_{key}": value for key, value in given.items()}
     requeues = {key: options.pop(key) for key in ["slurm_max_num_timeout"] if key in options}
     executor = submitit.AutoExecutor(settings["submitit_folder"], cluster, **requeues)
     executor.update_parameters(**options)
@@ -103,10 +101,13 @@ def _executor(cluster: str, settings: Mapping[str, Any]) -> submitit.AutoExecuto
 def _wait(cluster: str, waiting: dict[submitit.Job, Job]) -> dict[Job, Path]:
     """Return the folder of each job's run. A job is removed from `waiting` as it ends."""
     count, folders = len(waiting), {}
-    scheduler = _Local() if cluster == "local" else _Slurm()
+    slurm = _Slurm()
     while waiting:
         time.sleep(0.2)
-        overdue = scheduler.overdue(list(waiting))
+        if cluster == "local":  # A local job that has ended has no file still on its way.
+            overdue = {handle.job_id: "FAILED" for handle in waiting if handle.done()}
+        else:
+            overdue = slurm.overdue(list(waiting))
         for handle in list(waiting):
             if _has_arrived(handle) or handle.job_id in overdue:
                 state = overdue.get(handle.job_id)
@@ -124,12 +125,6 @@ def _has_arrived(handle: submitit.Job) -> bool:
         return False
     outcome, content = pickle_load(handle.paths.result_pickle)
     return outcome != "success" or open_run(Path(content)) is not None
-
-
-class _Local:
-    def overdue(self, handles: Sequence[submitit.Job]) -> dict[str, str]:
-        """Return the state of each job that has ended. Its files are on this machine, so none comes late."""
-        return {handle.job_id: "FAILED" for handle in handles if handle.done()}
 
 
 class _Slurm:

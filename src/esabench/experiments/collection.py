@@ -1,6 +1,5 @@
 """A collection's series as missions, and a benchmark's jobs on each of them."""
 
-import copy
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from fnmatch import fnmatchcase
@@ -144,11 +143,10 @@ def jobs_on(
         first, last = planner.plan(lines[0]), planner.plan(lines[-1])
         can_copy = _with_settings(first.job.config, settings[-1]) == last.job.config
         for own, line in zip(settings, lines):
-            jobs.append(
-                planner.from_config(line, _with_settings(first.job.config, own), first.launcher)
-                if can_copy
-                else planner.plan(line)
-            )
+            if can_copy:
+                jobs.append(planner.from_config(line, _with_settings(first.job.config, own), first.launcher))
+            else:
+                jobs.append(planner.plan(line))
     return jobs
 
 
@@ -160,7 +158,7 @@ def _changes_data_or_scoring(text: str) -> bool:
 
 
 def _with_settings(config: Config, settings: dict[str, object]) -> Config:
-    changed = config | {"mission": copy.copy(config["mission"])}
+    changed = config | {"mission": dict(config["mission"])}
     for key, value in settings.items():
         if key.startswith("mission."):
             changed["mission"][key.removeprefix("mission.")] = value

@@ -14,8 +14,7 @@ from esabench.experiments.collection import CollectedSeries, Collection, jobs_on
 from esabench.experiments.launch import Planned, Planner, check_jobs, launch
 from esabench.experiments.search import Values
 from esabench.experiments.tuning import Study, Trial
-from esabench.files import digest, slug
-from esabench.identity.keys import study_key
+from esabench.files import digest
 from esabench.ranking.leaderboard import leaderboards
 from esabench.ranking.standings import standings
 from esabench.store.runs import StoredRun
@@ -35,10 +34,7 @@ class CollectionStudy(Study):
         own = self._jobs({}, self.tuned_on)
         self.job = own[0].job
         check_jobs(self._jobs(self.space.suggest([], self._seed), self.tuned_on[:1]))
-        key = study_key(" ".join(each.job.key for each in own), self.space.ranges, self._seed, self.seeds)
-        self.file = (
-            self.job.results / "studies" / f"{slug(self._collection.name)}-{slug(self.job.name)}-{key[:10]}.json"
-        )
+        self.file = self._file_for(" ".join(each.job.key for each in own), self._collection.name)
 
     def _jobs(self, values: Values, members: list[CollectedSeries], *more: str) -> list[Planned]:
         templates = [["mission=custom", *line, *more] for line in self._for_each_seed(values)]

@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
 from omegaconf import DictConfig, OmegaConf
 
-from esabench.conf_files import CONF, options
+from esabench.conf_files import built_in_options
 from esabench.config.composing import Config, Configs
 from esabench.config.overrides import key_of
 from esabench.console import note
@@ -78,12 +78,7 @@ def _is_unchanged_built_in(planned: Planned) -> bool:
     has_settings = any(key.startswith(("detector.", "threshold", "metric", "max_", "mission.presets")) for key in keys)
     if has_settings or keys.count("detector") != 1:
         return False
-    return any(f"detector={name}" in planned.overrides for name in _detectors_that_need_no_keys())
-
-
-@cache
-def _detectors_that_need_no_keys() -> set[str]:
-    return set(options("detector", [CONF])) - {"timeeval"}
+    return any(f"detector={name}" in planned.overrides for name in built_in_options("detector") - {"timeeval"})
 
 
 def run_one(configs: Configs, overrides: Sequence[str], other_keys: Iterable[str] = ()) -> StoredRun:

@@ -5,19 +5,23 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import numpy as np
+
 from esabench.config.composing import Config, Configs
 from esabench.config.overrides import key_of, override, partition
 from esabench.config.settings import seed_setting, setting
 from esabench.console import note, warn
+from esabench.data.formats.times import DAY, iso
+from esabench.dataset.dataset import Dataset
 from esabench.errors import require
 from esabench.experiments.launch import check_jobs, launch, plan, run_one
 from esabench.experiments.search import Space, Values
-from esabench.experiments.validation import check_validation
 from esabench.files import slug, write_json
 from esabench.identity.keys import study_key
 from esabench.locks import locked
 from esabench.metrics.ranking import HIERARCHY, rank
 from esabench.metrics.ratios import Metrics
+from esabench.metrics.truth import Selection, Truth
 from esabench.pipeline.run_job import hand_back
 from esabench.ranking.standings import Entry
 from esabench.store import migrate
@@ -28,6 +32,7 @@ FORMAT = 1
 
 OWN_KEYS = ("search", "trials", "search_seed", "held_out", "collection", "seeds")
 _STORED_METRICS = (*HIERARCHY, "events", "detected_events", "false_alarms")
+_ENOUGH_EVENTS = 10
 
 
 @dataclass(frozen=True)
@@ -73,12 +78,13 @@ class Study:
         """Check that the search can run. Set `job`, the detector with its default settings, and the study's `file`."""
         self.job = plan(self._configs, [self._shared])[0].job
         check_jobs(plan(self._configs, [self._overrides(self.space.suggest([], self._seed))]))
-        check_validation(self.job.config, self.job.evaluation.events)
+        _check_validation(self.job.config, self.job.evaluation.events)
         self.file = self._file_for(self.job.key)
 
-    def _file_for(self, run_key: str) -> Path:
+    def _file_for(self, run_key: str, data_name: str | None = None) -> Path:
         key = study_key(run_key, self.space.ranges, self._seed, self.seeds)
-        return self.job.results / "studies" / f"{slug(self.job.place.mission)}-{slug(self.job.name)}-{key[:10]}.json"
+        title = f"{slug(data_name or self.job.place.mission)}-{slug(self.job.name)}"
+        return self.job.results / "studies" / f"{title}-{key[:10]}.json"
 
     def search(self) -> list[Trial]:
         """Run the trials that are missing or have failed, and return all trials."""
@@ -141,6 +147,29 @@ class Study:
     def _save(self, trials: Sequence[Trial]) -> None:
         study = {"detector": self.job.name, "space": self.space.ranges, "seed": self._seed}
         write_json(self.file, sealed(study | {"trials": [asdict(trial) for trial in trials]}, FORMAT))
+
+
+def _check_validation(config: Config, events: Selection) -> None:
+    """Refuse a validation part without events, and warn of one with few. `config` is the test split's."""
+    data = Dataset(config)
+    grid, start = data.grids.grid.part(data.training_rows), data.split.validation_start
+
+    def truth(start: int) -> Truth:
+        return Truth(data.catalog, data.scored, min(start, grid.end), grid.end, events)
+
+    whole = truth(grid.start)
+    # An event counts from a date on if any of its rows starts after it.
+    latest = np.sort(-whole.earliest_by_event(whole.rows, -whole.rows.start))
+    advice = f"the training rows hold only {len(latest)} in all"
+    if len(latest) >= _ENOUGH_EVENTS:
+        date = int(latest[-_ENOUGH_EVENTS]) // DAY * DAY
+        date = date if date > grid.start else int(grid.times(grid.row_until(latest[-_ENOUGH_EVENTS])))
+        advice = f"mission.validation_start={iso(date).removesuffix('T00:00:00')} gives {len(truth(date))} events"
+    require(start is not None, f"tune needs mission.validation_start; {advice}.")
+    count = len(truth(int(grid.times(grid.row_from(start or 0)))))
+    require(count, f"The validation part holds no selected event, so there is nothing to tune on; {advice}.")
+    if count < _ENOUGH_EVENTS:
+        warn(f"The validation part holds only {count} selected events, so the winner owes much to luck; {advice}.")
 
 
 def _seeds(config: Config) -> list[int]:

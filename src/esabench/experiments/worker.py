@@ -57,7 +57,7 @@ class _Process:
     """The parent's end of one worker process."""
 
     def __init__(self, environment: dict[str, str]) -> None:
-        self._connection, theirs = Pipe()
+        self.connection, theirs = Pipe()
         arguments = [json.dumps([str(path) for path in plain_path()]), str(theirs.fileno()), str(os.getpid())]
         command = [sys.executable, "-P", "-c", _PROGRAM, *arguments]
         self._process = subprocess.Popen(command, pass_fds=[theirs.fileno()], env=os.environ | environment)
@@ -71,18 +71,18 @@ class _Process:
     def ask(self, request: _Request, timeout: float | None) -> _Reply:
         try:
             if not self._has_started:  # Starting up is not the job's time.
-                self._connection.recv()
+                self.connection.recv()
                 self._has_started = True
-            self._connection.send(request)
+            self.connection.send(request)
             began = time.monotonic()
             # The processes that a plug-in forks keep the pipe open, so its silence does not show a crash.
-            while not self._connection.poll(0.1):
+            while not self.connection.poll(0.1):
                 if not self.is_alive:
                     return self._crash()
                 if timeout is not None and time.monotonic() - began > timeout:
                     message = f"Stopped after {duration(timeout)}; raise timeout= to let it finish."
                     return _Reply(None, Failure("timeout", message), is_reusable=False)
-            reply: _Reply = self._connection.recv()
+            reply: _Reply = self.connection.recv()
         except (EOFError, ConnectionError):
             return self._crash()
         return reply
@@ -93,9 +93,6 @@ class _Process:
         else:
             failure = Failure("failed", "The job's process crashed; try it with `esabench run` to see why.")
         return _Reply(None, failure, is_reusable=False)
-
-    def hang_up(self) -> None:
-        self._connection.close()
 
     def stop(self, patience: float = 0) -> None:
         """Wait `patience` seconds for the process to end, and then kill it and its descendants."""
@@ -111,7 +108,7 @@ class Worker:
 
     def __init__(self, threads: int | None = None) -> None:
         self._environment = {"OMP_NUM_THREADS": str(threads)} if threads else {}
-        self._process: _Process | None = None
+        self.process: _Process | None = None
         self.is_dismissed = False
         """Set from another thread, before `stop`, so that the killed job is not stored as a failure."""
 
@@ -119,11 +116,11 @@ class Worker:
         """Return the job's run. A crash or a time-out gives a failed run."""
         if self.is_dismissed:
             raise KeyboardInterrupt
-        if self._process is None or not self._process.is_alive:
-            self._process = _Process(self._environment)
+        if self.process is None or not self.process.is_alive:
+            self.process = _Process(self._environment)
         try:
             request = _Request(job.config, Path.cwd(), import_paths, job.command, is_quiet)
-            reply = self._process.ask(request, job.timeout)
+            reply = self.process.ask(request, job.timeout)
             if self.is_dismissed:
                 raise KeyboardInterrupt
         except BaseException:
@@ -134,15 +131,10 @@ class Worker:
         run = open_run(reply.folder) if reply.folder else None
         return run or give_up(job, reply.failure or Failure("failed", "It left no run; run it again."))
 
-    def hang_up(self) -> None:
-        """Tell an idle process to end."""
-        if self._process:
-            self._process.hang_up()
-
-    def stop(self, patience: float = 0) -> None:
-        process, self._process = self._process, None
+    def stop(self) -> None:
+        process, self.process = self.process, None
         if process:
-            process.stop(patience)
+            process.stop()
 
 
 _workers: dict[tuple[int, int], Worker] = {}
@@ -180,10 +172,11 @@ class JobRunner:
 
 @atexit.register
 def _stop_all() -> None:
-    for worker in _workers.values():
-        worker.hang_up()
-    for worker in _workers.values():
-        worker.stop(patience=5)
+    processes = [worker.process for worker in _workers.values() if worker.process]
+    for process in processes:
+        process.connection.close()  # An idle process ends on this.
+    for process in processes:
+        process.stop(patience=5)
 
 
 def serve() -> None:

@@ -20,19 +20,19 @@ _stores: set[Path] = set()
 
 
 def note_store(folder: Path) -> None:
-    """Mark a cache or a results folder. What a plug-in's `load` finds there is not a data file of its own."""
+    """Register a cache or a results folder, so that a stored model in it does not count as a plug-in's data."""
     _stores.add(folder.absolute())
 
 
 def may_hold_data(folder: Path) -> bool:
-    """Return False for the folders of the system, of this package, of caches and of results, and for hidden ones."""
+    """Return whether a folder may hold a plug-in's data: it is not hidden, nor the system's or esabench's."""
     stores = [store for store in _stores if not Path.cwd().is_relative_to(store)]
     ignored = [*map(Path, _SYSTEM_FOLDERS), PACKAGE, *stores]
     return not is_hidden(folder.name) and not any(map(folder.is_relative_to, ignored))
 
 
 def may_be_data(file: Path) -> bool:
-    """Return False for folders, bytecode, the system's files and the cache's."""
+    """Return whether a path may be a plug-in's data: it is no folder, bytecode, system file or cached file."""
     if "__pycache__" in file.parts or any(map(file.is_relative_to, _SYSTEM_FOLDERS)):
         return False
     is_cached = any(map(file.is_relative_to, _stores)) and (
@@ -55,7 +55,7 @@ def is_called_by_plug_in(own_files: Container[Path]) -> bool:
 
 
 def is_listed_by_plug_in(own_files: Container[Path]) -> bool:
-    """Return whether the user's code lists a folder itself. Libraries list many that bear on no result."""
+    """Return whether the user's code is what lists a folder. Listings by libraries do not affect results."""
     frame: FrameType | None = sys._getframe(2)
     while frame and str(frame.f_globals.get("__name__")).partition(".")[0] in ("os", "glob", "pathlib"):
         frame = frame.f_back

@@ -1,4 +1,4 @@
-"""Importing plug-ins as their files are now, and seeing which further files they load as they run.
+"""Importing the current version of a plug-in, and recording which other files it loads while it runs.
 
 A notebook or a worker keeps running while the user edits a file. If it kept the module from before the edit,
 that module's results would be stored under the key of the edited file.
@@ -12,7 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -29,8 +29,6 @@ _WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
 
 # The hashes that users' files had when this process imported them.
 _imported: dict[Path, str] = {}
-
-
 # The folders that each plug-in has added to sys.path, in the order in which the plug-ins were imported.
 _added_paths: dict[str, list[str]] = {}
 
@@ -117,10 +115,10 @@ def is_unchanged(files: Mapping[str, str]) -> bool:
 
 @dataclass
 class LateCode:
-    """The user's files that a job loads although no import statement names them: code, and a plug-in's data.
+    """The user's code and data files that a job loads while it runs, and that no import statement names.
 
-    They cannot be in its keys, which are made before it runs. They are stored with its outputs instead, and an
-    output counts only while they are unchanged.
+    The job's keys are made before it runs, so they cannot cover these files. Their hashes are stored with each
+    output instead, and the output is reused only while they are unchanged.
     """
 
     known: Mapping[Path, str]
@@ -132,11 +130,11 @@ class LateCode:
     _files: dict[str, str] = field(default_factory=dict)
     _executed: list[tuple[Path, float]] = field(default_factory=list)
     _read: dict[Path, float | None] = field(default_factory=dict)
-    """When each data file had last been modified as it was first opened. None if it was missing."""
+    """Each data file's modification time when it was first opened. None if it was missing."""
     _named: dict[Path, float | None] = field(default_factory=dict)
-    """The same for files named in a setting or in the source. If one changes, the plug-in wrote it: it is no input."""
+    """Like `_read`, for files that a setting or the source names. One that changes is an output, and is ignored."""
     _listed: dict[Path, str] = field(default_factory=dict)
-    """The hash of the names in each folder that the plug-in has listed, as they were then."""
+    """For each folder that the plug-in has listed, a hash of the names in it at that time."""
     _written: set[Path] = field(default_factory=set)
     _folder: Path = field(default_factory=Path.cwd)
     _began: float = field(default_factory=time.time)
@@ -200,7 +198,7 @@ class LateCode:
         return found
 
     def _name(self, file: Path) -> str:
-        """A file in the working directory goes by its relative path, so that a copy of a project checks its own."""
+        """Return a relative path for a file in the working directory, so a copied project checks its own files."""
         return str(file.relative_to(self._folder) if file.is_relative_to(self._folder) else file)
 
 
@@ -216,9 +214,8 @@ _previous: LateCode | None = None
 _loaded_by_plug_ins: set[Path] = set()
 
 
-@contextmanager
-def watching(known: Mapping[Path, str], executes_text: bool = False) -> Iterator[LateCode]:
-    """Yield the record of what a job loads, given the user's files that it is known to use.
+def watching(known: Mapping[Path, str], executes_text: bool = False) -> AbstractContextManager[LateCode]:
+    """Return a context that records which files a job loads beyond the `known` ones.
 
     Python does not execute an imported module again, so the record would miss it. Plug-ins' modules are therefore
     unloaded first. That is skipped if the previous job had the same code and read no data file: its record is reused.
@@ -226,9 +223,7 @@ def watching(known: Mapping[Path, str], executes_text: bool = False) -> Iterator
     global _previous
     late = LateCode(known, executes_text, has_own_code=bool(known))
     if not known:  # Then only a setting can name a file, such as the weights of a library's class.
-        with _reporting_to(late):
-            yield late
-        return
+        return _reporting_to(late)
     for source in known:
         for file in data_files.quoted_in(source):
             late.note_naming(file)
@@ -239,12 +234,11 @@ def watching(known: Mapping[Path, str], executes_text: bool = False) -> Iterator
         _unload(_loaded_by_plug_ins | set(known))
         _loaded_by_plug_ins.clear()
     _previous = late
-    with _reporting_to(late):
-        yield late
+    return _reporting_to(late)
 
 
 def note_files_in(settings: object) -> None:
-    """Count the files that a plug-in's settings name, since a library may read them without Python's knowledge."""
+    """Record the files that a plug-in's settings name, since compiled code may read them unseen by Python."""
     if _watching:
         for file in data_files.named_by(settings):
             _watching.note_naming(file)

@@ -80,7 +80,7 @@ class JobCode:
 
 @dataclass(frozen=True)
 class JobKeys:
-    """Everything that a job's run depends on, and the two keys that are made of it."""
+    """Makes a job's two keys, `run` and `comparable`, from everything that its result depends on."""
 
     code: JobCode
     detector: Mapping[str, Any]

@@ -1,4 +1,4 @@
-"""The fields of each group of settings that go into keys, and the text that stands for the group there.
+"""Which fields of each group of settings go into a key, and how they are written there.
 
 Stored results are found by these texts, so neither a label nor the order of its fields may ever change. A new setting
 joins a key separately, and only where it differs from its default, as `post.lead` does in `JobKeys.run`.
@@ -29,7 +29,7 @@ def key_text(label: str, settings: object, **replaced: Any) -> str:
 
 
 def _literal(value: object) -> str:
-    """Return a plain value as Python writes it. Any other is refused, since its class would decide the text."""
+    """Return the repr of a plain value. Other types are refused, since their repr could change."""
     if type(value) not in (type(None), bool, int, float, str, tuple, dict):
         raise TypeError(f"A key cannot hold a {type(value).__name__}.")
     return repr(value)

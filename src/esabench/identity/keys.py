@@ -61,16 +61,11 @@ class Identity:
 
 
 def identity_of_object(component: object) -> Identity:
-    """Return the identity of a Python object. It tells runs apart in a ranking, but is too weak for a cache's key."""
+    """Return the identity of a Python object. It may miss a change, so it names runs but never a cache entry."""
     description = describe(component)
     reach = reach_of(description.modules)
-    return Identity(
-        description.settings,
-        code_of(reach) | description.in_memory,
-        description.seed,
-        reach,
-        tuple(description.defining_modules),
-    )
+    code = code_of(reach) | description.in_memory
+    return Identity(description.settings, code, description.seed, reach, tuple(description.defining_modules))
 
 
 def code_of(reach: Reach) -> Code:
@@ -98,8 +93,8 @@ def _shipped_code(files: Iterable[str]) -> Code:
 
 
 def stage_code(stage: tuple[str, ...]) -> Code:
-    """Return the code of one of the stages that `shipped` names."""
-    return _shipped_code(shipped.files_of(stage))
+    """Return the state of each file of a stage: shipped.DATA, ALARMS, POST or METRICS."""
+    return _shipped_code(file for file in shipped.counted_files() if file.startswith(stage))
 
 
 def _beyond_first_revision(code: Code) -> Code:
@@ -108,7 +103,7 @@ def _beyond_first_revision(code: Code) -> Code:
 
 
 def key_with_code(*parts: Any, code: Code) -> str:
-    """Return the key of some JSON values and of the code that works on them."""
+    """Return one key for some JSON values and the code that uses them."""
     changed = _beyond_first_revision(code)
     return digest(*parts, changed) if changed else digest(*parts)
 
@@ -148,7 +143,7 @@ def data_key(
 
 
 def without_held_out(data: str, share: float) -> str:
-    """Return the key of the data of a model that is not fitted on the last share of the training rows."""
+    """Return the data key for a model whose threshold holds out the last `share` of the training rows."""
     return digest(data, "held out", share) if share else data
 
 
@@ -165,7 +160,7 @@ class StageNames:
 def stage_names(
     data: str, model: Identity, threshold: Identity, scoring_settings: Sequence[str], titles: tuple[str, str]
 ) -> StageNames:
-    """Return a job's entry names. They begin with `titles`, the class names of the model and the threshold."""
+    """Return a job's entry names. `titles` are the class names of the model and the threshold, used as prefixes."""
     for_fitting = {name: value for name, value in model.settings.items() if name not in scoring_settings}
     model_key = digest(data, replace(model, settings=for_fitting).content)
     scores_key = digest(data, model.content)
@@ -206,7 +201,7 @@ def series_key(path: str, collection: str, name: str) -> str:
 def collection_key(reader: Identity, stamp: object) -> str:
     """Return a key that changes whenever a collection's series may have to be read again.
 
-    Reading is cheap, and a series that comes out the same keeps its results. So any change of our readers counts.
+    Any change under esabench/data/ changes it. That costs little: a series that reads the same keeps its results.
     """
     ours = [content_hash(file) for file in sorted((PACKAGE / "data").rglob("*.py"))]
     return digest(reader.content, stamp, ours)

@@ -1,4 +1,4 @@
-"""The settings and the code of a component that was passed as an object, where no config describes it."""
+"""Reading the settings and the code of a model or threshold that was passed as a Python object."""
 
 import dataclasses
 import hashlib
@@ -34,7 +34,7 @@ class Description:
     modules: set[str] = dataclasses.field(default_factory=set)
     """The modules that its classes and functions come from or refer to."""
     in_memory: dict[str, str] = dataclasses.field(default_factory=dict)
-    """A hash of the bytecode of each of the user's classes and functions, which in a notebook have no file."""
+    """A hash of the bytecode of each of the user's classes and functions. In a notebook they have no file to hash."""
     defining_modules: set[str] = dataclasses.field(default_factory=set)
     """The modules that define the classes and functions of `in_memory`."""
 
@@ -204,7 +204,7 @@ def _referred(function: FunctionType) -> dict[str, object]:
 
 
 def _texts(function: FunctionType) -> list[str]:
-    """Return what a function does, without its place in a file: its bytecode, and the values that it reads."""
+    """Return a function's bytecode and the values that it reads, as texts to hash. Line numbers are left out."""
     values = _referred(function) | (function.__kwdefaults__ or {}) | {"defaults": function.__defaults__}
     # A function that appends to a list is taken to log into it, so lists do not count then.
     keeps_a_log = any("append" in code.co_names for code in _codes(function.__code__))

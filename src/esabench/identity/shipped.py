@@ -1,4 +1,4 @@
-"""esabench's own code as part of a key.
+"""How esabench's own code enters a key.
 
 shipped.json lists each file that results depend on, with its hash and its revision. Keys hold the revision, and
 scripts/seal raises it only when a change to the file changes results. If a file does not have the listed hash, the user
@@ -38,7 +38,7 @@ ALARMS = (
     "pipeline/cached_detection.py",
 )
 POST = ("post/",)
-METRICS = ("metrics/", "intervals.py", "pipeline/evaluate.py", "pipeline/grid_truth.py", "dataset/row_labels.py")
+METRICS = ("metrics/", "intervals.py", "pipeline/evaluate.py", "dataset/row_labels.py")
 _DETECTORS = ("detectors/", "thresholds/", "data/standardize.py")
 
 
@@ -47,12 +47,6 @@ def counted_files() -> list[str]:
     """Return the files that results depend on, as paths inside the package."""
     files = sorted(file.relative_to(PACKAGE).as_posix() for file in PACKAGE.rglob("*.py"))
     return [file for file in files if file.startswith((*DATA, *ALARMS, *POST, *METRICS, *_DETECTORS))]
-
-
-@cache
-def files_of(stage: tuple[str, ...]) -> list[str]:
-    """Return the files of DATA, ALARMS, POST or METRICS."""
-    return [file for file in counted_files() if file.startswith(stage)]
 
 
 @cache

@@ -12,7 +12,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
 import esabench
-from esabench.files import digest
+from esabench.files import LARGE, digest, file_hash, read_once
 from esabench.identity.libraries import is_standard, versions_of
 
 PACKAGE = Path(esabench.__file__).parent
@@ -22,7 +22,6 @@ _COMPUTING = ("detectors", "thresholds", "post", "metrics")
 _FOLLOWED = (*_COMPUTING, "intervals", "data.standardize", "data.formats.official")
 _IMPORT_FUNCTIONS = ("import_module", "__import__")
 _LOADING_FUNCTIONS = (*_IMPORT_FUNCTIONS, "exec", "spec_from_file_location", "run_path", "run_module")
-_LARGE = 1 << 22  # Bytes.
 
 IMPORTED_BY_SHIPPED: set[Path] = set()
 """The user's files that an edited file of esabench imports."""
@@ -30,7 +29,7 @@ IMPORTED_BY_SHIPPED: set[Path] = set()
 
 @dataclass
 class Reach:
-    """All code that some modules import, directly or not."""
+    """The code that some modules reach through their imports, directly or indirectly."""
 
     own: dict[str, Path] = field(default_factory=dict)
     """The user's files, by module name."""
@@ -71,9 +70,8 @@ def content_hash(file: Path) -> str:
     try:
         if file.is_dir():
             return digest(sorted(each.name for each in file.iterdir() if not is_hidden(each.name)))[:16]
-        stat = file.stat()
-        if stat.st_size >= _LARGE:
-            return _hash_of_large(file.absolute(), (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
+        if file.stat().st_size >= LARGE:
+            return str(read_once(file_hash, file))
         return hashlib.sha256(file.read_bytes().replace(b"\r\n", b"\n")).hexdigest()[:16]
     except OSError:
         return "missing"
@@ -83,15 +81,8 @@ def is_hidden(name: str) -> bool:
     return name.startswith(".") or name == "__pycache__"
 
 
-@cache
-def _hash_of_large(file: Path, state: tuple[int, ...]) -> str:
-    """`state` is only part of the cache's key, so that a file is read again after it has changed."""
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()[:16]
-
-
 def reach_of(names: Iterable[str], folders: list[str] | None = None) -> Reach:
-    """Return all that some modules import, even inside functions. With `folders`, they are looked for only there."""
+    """Return the code that these modules import, inside functions too. `folders` replaces sys.path for the search."""
     reach, pending, seen = Reach(), list(names), set()
     while pending:
         name = pending.pop()
@@ -113,7 +104,7 @@ def reach_of(names: Iterable[str], folders: list[str] | None = None) -> Reach:
 
 
 def _own_files(name: str, folders: list[str] | None, libraries: dict[str, str]) -> Iterator[tuple[str, Path]]:
-    """Yield the files of a module and of the packages above it. If it is a library's, note that in `libraries`."""
+    """Yield the files of a user's module and its parent packages. For a library, add its version to `libraries`."""
     parts = name.split(".")
     if parts[0] in ("__main__", *sys.builtin_module_names):
         return

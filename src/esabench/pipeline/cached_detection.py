@@ -1,11 +1,11 @@
-"""A detector's steps as a run takes them: each step is timed, and is skipped if the cache has its output."""
+"""Running a detector step by step. Each step is timed, and is skipped if the cache has its output."""
 
 import uuid
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from esabench import plug_in_calls
+from esabench import plug_in_calls, protocols
 from esabench.console import recording, warn_again
 from esabench.data.telemetry import Telemetry
 from esabench.meter import StageCost, measured
@@ -13,15 +13,7 @@ from esabench.pipeline.detector import Detector
 from esabench.pipeline.outputs import Detection, FitRecord, RaisedAlarms, Scores
 from esabench.probe.measure import ReadAhead, probe_model, probe_threshold
 from esabench.probe.snapshot import Snapshot
-from esabench.protocols import (
-    Resumable,
-    ScoresSamples,
-    Storable,
-    offers,
-    scores_in_raw_units,
-    scoring_settings,
-    uses_training_scores,
-)
+from esabench.protocols import Resumable, ScoresSamples, Storable, offers
 from esabench.store.stages import AnyCache, Stage
 
 
@@ -71,7 +63,7 @@ class _CachedSteps:
             in_raw_units=scores.in_raw_units,
             fit=scores.fit,
             costs=costs,
-            scoring_settings=scoring_settings(detector.model),
+            scoring_settings=protocols.scoring_settings(detector.model),
             levels=raised.levels,
             read_ahead=ReadAhead.combined(read_ahead, sum),
             post_delay=detector.post.delay if detector.post.is_active else None,
@@ -108,7 +100,7 @@ class _CachedSteps:
         """Return the test scores and, if the threshold uses them, the training scores of the same fit."""
         with self.cache.scoring_lock():
             scores = self._test_scores(self._fit_model_once().id if self.keep_model else None)
-            if not uses_training_scores(self.detector.threshold):
+            if not protocols.uses_training_scores(self.detector.threshold):
                 return scores, None
             training = self._training_scores(scores.fit.id)
             if training.fit.id != scores.fit.id:  # The test scores were cached, but their model had to be fitted again.
@@ -144,7 +136,7 @@ class _CachedSteps:
         with measured() as cost:
             values = detector.score_training(self.train) if training else detector.score(self.test)
         read_ahead = probe_model(detector.model, before, self.test, values) if before else None
-        return Scores(values, uuid.uuid4().hex, fit, cost, scores_in_raw_units(detector.model), read_ahead)
+        return Scores(values, uuid.uuid4().hex, fit, cost, protocols.scores_in_raw_units(detector.model), read_ahead)
 
     def _probe_for(self, cached: Scores) -> ReadAhead:
         """Return the look-ahead of the model that made cached scores. No network is trained just to measure it."""

@@ -1,7 +1,7 @@
 """The evaluation stage: from alarms to a run's metrics and tables."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,7 @@ class EvaluationSettings:
     silence_always_on: bool
     samples: SampleSettings
     bootstrap: Bootstrap
-    edge_events: str | None = field(default=None, repr=False)  # Keys are made of the repr; see `edge_rules`.
+    edge_events: str | None = None
     """`clip` or `drop`. With None, the data set's default rule applies."""
 
     @classmethod
@@ -50,10 +50,8 @@ class EvaluationSettings:
         if isinstance(events, str):
             require_known("events selection", events, _SELECTIONS)
         require(beta > 0, f"beta must be above 0, not {beta}.")
-        samples, bootstrap = (
-            group_setting(config, "metrics", SampleSettings),
-            group_setting(config, "bootstrap", Bootstrap),
-        )
+        samples = group_setting(config, "metrics", SampleSettings)
+        bootstrap = group_setting(config, "bootstrap", Bootstrap)
         edge_events = setting(config, "edge_events", str, optional=True)
         if edge_events is not None:
             require_known("edge_events", edge_events, EDGE_RULES)
@@ -69,7 +67,7 @@ class EvaluationSettings:
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
-    """What the evaluation stage adds to a run."""
+    """The metrics and tables that the evaluation stage gives a run."""
 
     metrics: Metrics
     own_names: list[str]

@@ -30,8 +30,9 @@ _DETECTOR_KEYS = ("name", "chance", "model", "threshold", "declares", "output")
 
 
 class Job(JobSettings):
-    """`objects` holds a model or a threshold, by its role, to use in place of the one in the config.
+    """One detector on one dataset, with checked settings.
 
+    `objects` maps "model" or "threshold" to a Python object that replaces the one in the config.
     `command` is an id that the jobs of one command share, so that with force=true they compute common stages once.
     """
 
@@ -66,7 +67,7 @@ class Job(JobSettings):
 
     @property
     def is_built_from_config(self) -> bool:
-        """False for objects, and for alarms that were made elsewhere."""
+        """Whether the config describes the whole detector. False for Python objects and for imported alarms."""
         return not self.objects and "model" in self.detector
 
     def build(self, role: str, device: str) -> Any:
@@ -126,7 +127,7 @@ class Job(JobSettings):
         return self.store.folder
 
     def finished(self) -> StoredRun | None:
-        """Return the stored run that serves this job, or None. It downloads nothing."""
+        """Return this job's finished run, or None if it must be computed. It downloads nothing."""
         return self.store.finished_run() if self.is_built_from_config and not needs_download(self.location) else None
 
     def store_for(self, detector: Detector, late: LateCode) -> AnyCache:

@@ -1,4 +1,4 @@
-"""Where a job's run and its cache entries lie, and which stored run serves it."""
+"""Finding a job's run folder, its cache entries, and a stored run that it can reuse."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import astuple, dataclass
@@ -47,7 +47,7 @@ class Place:
 
 
 class JobStore:
-    """One job's view of the results folder and the cache. `forced_by` is the id of a command with force=true."""
+    """Looks up one job in the results folder and the cache. `forced_by` is the id of a command with force=true."""
 
     def __init__(self, settings: JobSettings, dataset: Dataset, keys: JobKeys, forced_by: str | None) -> None:
         self._settings, self._dataset, self._keys, self._forced_by = settings, dataset, keys, forced_by
@@ -78,7 +78,7 @@ class JobStore:
         return bool(labels["channel"][in_training].isin(self._dataset.targets).any())
 
     def finished_run(self) -> StoredRun | None:
-        """Return the job's stored run, if there is one that belongs to the code and the data as they are now."""
+        """Return the job's finished run, or None if none matches the present code and data."""
         for key in self.run_keys():
             for run in self.runs(key):
                 record = run.record
@@ -103,8 +103,7 @@ class JobStore:
             return None
         record, old = last.record, last_request(last).code
         if old is None and migrate.has_same_libraries(record, self._keys.code):
-            is_reusable = len(list(self.run_keys())) > 1
-            return None if is_reusable else "its earlier runs did not record all of its code and settings"
+            return migrate.why_not_reused(list(self.run_keys()))
 
         old = (old or record.versions) | record.metric_code
         new = self._keys.code.all_code | {file: content_hash(Path(file)) for file in record.late_code}

@@ -1,7 +1,7 @@
 """Writing a fitted detector into a run's folder, and opening it again for use on new telemetry."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,7 @@ def save_detector(
     description = {
         "format": FORMAT,
         "seed": seed,
-        **_write_model_and_threshold(detector, config, folder, states),
+        **_write_part(detector, config, folder, states),
         "post": asdict(detector.post),
         "memory": states.write(detector.memory),
         "preparation": asdict(preparation),
@@ -44,17 +44,12 @@ def save_detector(
     np.savez(folder / _ARRAYS, allow_pickle=False, **states.arrays)
 
 
-def _write_model_and_threshold(
-    detector: Detector, config: Mapping[str, Any], folder: Path, states: StateWriter
-) -> dict[str, Any]:
-    """Return their part of detector.json. Their arrays go to `states`, and a model's own files into the folder."""
+def _write_part(detector: Detector, config: Mapping[str, Any], folder: Path, states: StateWriter) -> dict[str, Any]:
+    """Return the JSON of a model and its threshold. Arrays go to `states`, and a model's own files into `folder`."""
     model = detector.model
     if isinstance(model, Ensemble):
         members = zip(detector.members, config["model"]["members"])
-        written = {
-            "members": [_write_model_and_threshold(*each, folder, states) for each in members],
-            "votes": model.votes,
-        }
+        written = {"members": [_write_part(*each, folder, states) for each in members], "votes": model.votes}
     else:
         written = _write_storable(model, config["model"], folder, states) or {"state": states.write(model)}
     return {"name": detector.name, "model": written, "threshold": states.write(detector.threshold)}
@@ -77,47 +72,39 @@ def _write_storable(model: Model, config: object, folder: Path, states: StateWri
 
 
 def open_detector(folder: Path, trust: Trust, device: str) -> Detector:
-    """Return what `save_detector` wrote. A model with its own `load` is put on the device, and any other on the CPU."""
+    """Open what `save_detector` wrote. Only a model with its own `load` goes on `device`; the rest use the CPU."""
     description = read_json(folder / _DESCRIPTION)
     require_format(description["format"], FORMAT, folder / _DESCRIPTION)
     description = migrate.upgrade_kept_detector(description)
+
+    def read_part(part: Mapping[str, Any]) -> Member:
+        return Member(part["name"], read_model(part["model"]), states.read(part["threshold"]))
+
+    def read_model(model: Mapping[str, Any]) -> Any:
+        if "members" in model:
+            return Ensemble([read_part(member) for member in model["members"]], model["votes"])
+        if "state" in model:
+            return states.read(model["state"])
+        blank = _unfitted(model, states, trust, description["seed"], device)
+        return plug_in_calls.loaded(blank, folder / Path(model["folder"]).name)
+
     with np.load(folder / _ARRAYS, allow_pickle=False) as arrays:
-        reader = _PartReader(folder, trust, StateReader(arrays, trust), description["seed"], device)
-        parts, memory = reader.model_and_threshold(description), reader.states.read(description["memory"])
+        states = StateReader(arrays, trust)
+        parts, memory = read_part(description), states.read(description["memory"])
     counters = {name: Counter(**own) for name, own in description["preparation"]["counters"].items()}
     preparation = Preparation(**description["preparation"] | {"counters": counters})
     post = PostProcessing(**description["post"])
     return Detector(parts.name, parts.model, parts.threshold, post, device, memory, preparation)
 
 
-@dataclass(frozen=True)
-class _PartReader:
-    folder: Path
-    trust: Trust
-    states: StateReader
-    seed: int | None
-    device: str
-
-    def model_and_threshold(self, description: Mapping[str, Any]) -> Member:
-        return Member(
-            description["name"], self._model(description["model"]), self.states.read(description["threshold"])
-        )
-
-    def _model(self, description: Mapping[str, Any]) -> Any:
-        if "members" in description:
-            return Ensemble(
-                [self.model_and_threshold(member) for member in description["members"]], description["votes"]
-            )
-        if "state" in description:
-            return self.states.read(description["state"])
-        if "config" in description:
-            for part in components.components_in(description["config"]):
-                module, _, name = str(part["_target_"]).rpartition(".")
-                self.trust.locate(module, name)
-            blank = components.build("model", description["config"], self.seed, self.device)
-        else:
-            arguments = self.states.read(description["arguments"])
-            if "device" in arguments:
-                arguments["device"] = self.device
-            blank = self.states.read(description["class"])(**arguments)
-        return plug_in_calls.loaded(blank, self.folder / Path(description["folder"]).name)
+def _unfitted(model: Mapping[str, Any], states: StateReader, trust: Trust, seed: int | None, device: str) -> Any:
+    """Build a model that has its own `load`, from the config or the constructor's arguments that were stored."""
+    if "config" in model:
+        for part in components.components_in(model["config"]):
+            module, _, name = str(part["_target_"]).rpartition(".")
+            trust.locate(module, name)
+        return components.build("model", model["config"], seed, device)
+    arguments = states.read(model["arguments"])
+    if "device" in arguments:
+        arguments["device"] = device
+    return states.read(model["class"])(**arguments)

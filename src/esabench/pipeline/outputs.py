@@ -18,7 +18,7 @@ _NOTES = "notes.json"
 
 @dataclass(frozen=True)
 class FitRecord:
-    """One fit of a model. Fitting it again may give another model, and so gives another `id`."""
+    """The facts of one fit of a model. Each fit has a random `id`, since fitting again may give another model."""
 
     id: str
     device: str
@@ -30,8 +30,7 @@ class FitRecord:
 
     @classmethod
     def from_json(cls, notes: dict[str, Any]) -> "FitRecord":
-        cost = StageCost(**notes["stages"]["fit"])
-        return cls(notes["id"], notes["device"], cost, notes["history"])
+        return cls(notes["id"], notes["device"], StageCost(**notes["stages"]["fit"]), notes["history"])
 
     def save(self, folder: Path) -> None:
         write_json(folder / _NOTES, self.to_json())
@@ -45,7 +44,7 @@ class FitRecord:
 class Scores:
     values: np.ndarray
     id: str
-    """Cached alarms hold this id, because a model that scores the same rows again may give other scores."""
+    """A random id. Cached alarms name it, since scoring the same rows again may give other scores."""
     fit: FitRecord
     """The fit of the model that made the scores."""
     cost: StageCost
@@ -103,7 +102,7 @@ def _read_ahead_from_json(notes: dict[str, Any]) -> ReadAhead | None:
 
 @dataclass(frozen=True, eq=False)
 class Detection:
-    """A detector's alarms and scores, which the evaluation judges, and what a run records about making them."""
+    """A detector's alarms and scores, with the facts about them that a run records."""
 
     alarms: Alarms
     scores: np.ndarray | None = None
@@ -113,7 +112,7 @@ class Detection:
     costs: dict[str, StageCost] = field(default_factory=dict)
     """What each stage took when it was computed, which may have been in an earlier job."""
     scoring_settings: tuple[str, ...] = ()
-    """The names of the model's settings that bear on scoring alone."""
+    """The names of the model's settings that affect scoring but not fitting."""
     levels: list[float] = field(default_factory=list)
     """The threshold's levels, as in RaisedAlarms."""
     read_ahead: ReadAhead = ReadAhead(None, None)  # noqa: RUF009 (it is frozen)

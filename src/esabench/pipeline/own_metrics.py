@@ -25,11 +25,9 @@ def evaluate_own(metrics: Mapping[str, Metric], evidence: Evidence) -> dict[str,
     for name, metric in metrics.items():
         with blamed_on(class_name(metric)):
             result = metric.evaluate(replace(evidence, events=evidence.events.copy(), metrics=dict(evidence.metrics)))
-        values = (
-            {f"{name}_{part}": value for part, value in result.items()}
-            if isinstance(result, Mapping)
-            else {name: result}
-        )
+        values: dict[str, object] = {name: result}
+        if isinstance(result, Mapping):
+            values = {f"{name}_{part}": value for part, value in result.items()}
         for column, value in values.items():
             is_free = column not in found and column not in evidence.metrics and column not in _RESERVED
             require(is_free, f"The metric '{name}' gives '{column}', which the results have already; rename it.")

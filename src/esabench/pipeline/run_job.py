@@ -77,7 +77,7 @@ def give_up(job: Job, failure: Failure, trace: str | None = None) -> StoredRun:
 
 @contextmanager
 def _repeating_dataset_warnings(job: Job) -> Iterator[None]:
-    """A dataset warns only the first of the jobs that share it. This repeats those warnings for every later job."""
+    """Repeat a shared dataset's warnings for each job, since the dataset itself raises them only once."""
     with recording() as warnings:
         yield
     known = _dataset_warnings.setdefault(job.dataset, {})
@@ -86,7 +86,7 @@ def _repeating_dataset_warnings(job: Job) -> Iterator[None]:
 
 
 def _warn_if_fitted_on_cpu(job: Job, fitted_on: str | None) -> None:
-    """The device is in no key, so a job that asks for a GPU may be served a network that a CPU trained."""
+    """Warn if a job asks for a GPU but gets a stored network that a CPU trained. Keys do not hold the device."""
     code = job.identity.detector_code
     is_network = "esabench/detectors/network.py" in code or (job.identity.own_modules and "torch" in code)
     if is_network and job.device.startswith("cuda") and fitted_on == "cpu":

@@ -26,17 +26,7 @@ from esabench.pipeline.outputs import Detection, Scores
 from esabench.pipeline.paper import departures
 from esabench.store.look_ahead import LookAhead
 from esabench.store.record import CachedScores, PartOf, RunRecord
-from esabench.store.runs import (
-    MODEL,
-    SOURCE,
-    StoredRun,
-    delete_run,
-    now,
-    open_finished,
-    open_run,
-    replacing_run,
-    seal,
-)
+from esabench.store.runs import MODEL, SOURCE, StoredRun, now, open_finished, open_run, run_folder, seal
 from esabench.store.stages import AnyCache, StageCache
 
 
@@ -73,9 +63,9 @@ def save_run(
     """Store and return a finished run. `late_code` holds the files that the job loaded beyond those in its key."""
     folder = job.folder
     if not job.is_built_from_config:
-        folder = _with_suffix(folder, keys.output_key(detection.alarms, detection.scores)[:4])
+        folder = Path(f"{folder}-{keys.output_key(detection.alarms, detection.scores)[:4]}")
     elif late_code:
-        folder = _with_suffix(folder, digest(late_code)[:4])
+        folder = Path(f"{folder}-{digest(late_code)[:4]}")
     record = _finished_record(job, detection, assessment)
     record = replace(record, late_code=dict(late_code), warnings=[*warnings, *_warn_if_always_on(job, record)])
     if extras:
@@ -84,7 +74,7 @@ def save_run(
     if detection.fit and detection.fit.history:
         tables["history"] = pd.DataFrame(detection.fit.history)
 
-    with replacing_run(folder) as temporary:
+    with run_folder(folder).replacing() as temporary:
         detection.alarms.save(temporary / "alarms.parquet")
         write_json(temporary / "metrics.json", assessment.metrics)
         for name, table in tables.items():
@@ -97,7 +87,7 @@ def save_run(
         seal(temporary, _stored_config(job), record)
     for run in job.store.runs():
         if not run.ok:
-            delete_run(run.folder)
+            run_folder(run.folder).delete()
     return _reopen(folder)
 
 
@@ -112,10 +102,10 @@ def _warn_if_always_on(job: Job, record: RunRecord) -> list[str]:
 
 
 def _cached_scores(job: Job, extras: DetectorExtras) -> CachedScores:
-    """Return the scores' cache entry and checksum. An object's scores are cached here, for `Run.scores` alone."""
+    """Return where the scores are cached. Those of a Python object are cached now, so that `Run.scores` finds them."""
     checksum = keys.scores_checksum(extras.scores.values)
     if isinstance(extras.cache, StageCache):
-        return CachedScores(extras.cache.scores_entry, checksum)
+        return CachedScores(extras.cache.names.scores, checksum)
     name = f"{job.store.folder_prefix}-{job.key}-{checksum}"
     job.dataset.store.get("scores", name, extras.scores.save, read=lambda folder: None)
     return CachedScores(name, checksum)
@@ -123,16 +113,12 @@ def _cached_scores(job: Job, extras: DetectorExtras) -> CachedScores:
 
 def save_failure(job: Job, failure: Failure, trace: str | None = None, warnings: Sequence[str] = ()) -> StoredRun:
     """Store and return the run of a job that failed. It does not replace a finished run of the same job."""
-    folder = _with_suffix(job.folder, "failed") if open_finished(job.folder) else job.folder
-    with replacing_run(folder) as temporary:
+    folder = Path(f"{job.folder}-failed") if open_finished(job.folder) else job.folder
+    with run_folder(folder).replacing() as temporary:
         events = len(truth_of(job.dataset, job.evaluation.events))  # A leaderboard counts them as missed.
         record = replace(_record(job, failure.status), error=failure.message, traceback=trace)
         seal(temporary, _stored_config(job), replace(record, events_to_find=events, warnings=list(warnings)))
     return _reopen(folder)
-
-
-def _with_suffix(folder: Path, ending: str) -> Path:
-    return folder.with_name(f"{folder.name}-{ending}")
 
 
 def _reopen(folder: Path) -> StoredRun:
@@ -152,7 +138,7 @@ def _stored_config(job: Job) -> Config:
 
 def _record(job: Job, status: str) -> RunRecord:
     data, grid = job.dataset, job.dataset.test_grid
-    # What the causal rules learn from the training rows differs between phases, and leaves the test set the same.
+    # Under the causal rules `data.fingerprint` differs between phases, although their test set is the same.
     test_fingerprint = keys.causal(data.mission.fingerprint) if data.resampling.causal else data.fingerprint
     return RunRecord(
         status=status,

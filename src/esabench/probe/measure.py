@@ -23,6 +23,7 @@ from esabench.protocols import Model, Threshold, rows_read_ahead
 _MODEL_ROWS, _THRESHOLD_ROWS = 1024, 8192  # Of a slice, from the first row that has a score.
 _MODEL_SIZES, _THRESHOLD_SIZES = (3, 0), (1000, 0)  # Of a change. The second serves what refuses unseen values.
 _ROUNDING = 1e-3  # A score that moves by less than this share of the scores' spread has not moved.
+_UNSTEADY = "its output does not repeat; seed it."
 
 Respond = Callable[[Change | None], np.ndarray]
 """Returns a component's output on some first rows of the test set, with or without a change to them."""
@@ -39,7 +40,7 @@ class ReadAhead:
 
     @classmethod
     def of(cls, component: object, measured: int | None) -> "ReadAhead":
-        """Without a measurement, only a built-in's word counts: esabench's tests hold it to that."""
+        """Without a measurement, the declared number is used only for a built-in, whose number is tested."""
         declared = rows_read_ahead(component)
         if measured is None:
             return cls(None, declared if is_built_in(type(component).__module__) else None)
@@ -100,7 +101,7 @@ def _measure_plug_in(on_first: Callable[[int], Respond], own: np.ndarray, first:
     calm = respond(Change(cut, True, None))
     moved = np.flatnonzero(_moved(own[:cut], calm[:cut]))
     if len(moved) and _moved(respond(None), respond(None)).any():
-        raise _UnsteadyError
+        raise _InconclusiveError(_UNSTEADY)
     return cut - int(moved.min(initial=cut))
 
 
@@ -156,14 +157,8 @@ def _finding(component: object, measure: Callable[[], int]) -> ReadAhead:
     return ReadAhead.of(component, measured)
 
 
-class _UnsteadyError(Exception):
-    def __str__(self) -> str:
-        return "its output does not repeat; seed it."
-
-
-class _UnresponsiveError(Exception):
-    def __str__(self) -> str:
-        return "its scores do not follow the telemetry that it is given."
+class _InconclusiveError(Exception):
+    """The component's output shows that no number of rows would settle the probe."""
 
 
 def _measure(
@@ -178,7 +173,7 @@ def _measure(
     rows = min(first + slice_rows, len(own))
     try:
         found, is_settled = _on_slice(on_first(rows), own[:rows], first, sizes, must_respond)
-    except (_UnsteadyError, _UnresponsiveError):
+    except _InconclusiveError:
         raise
     except (Exception, SystemExit):  # It may need more rows.
         if rows == len(own):
@@ -205,14 +200,14 @@ def _on_slice(
     if not any(_moved(own[:cut], output[:cut]).any() for cut, output in changed.items()):
         is_deaf = must_respond and not any(_moved(own, output).any() for output in changed.values())
         if is_deaf and not _moved(own, respond(Change(min(first, len(own) - 1), True, None))).any():
-            raise _UnresponsiveError
+            raise _InconclusiveError("its scores do not follow the telemetry that it is given.")
         return 0, True
 
     usual, again = respond(None), respond(None)
     if _moved(usual, again).any():
         if all(_is_within_noise(usual[:cut], again[:cut], output[:cut]) for cut, output in changed.items()):
             return 0, True
-        raise _UnsteadyError
+        raise _InconclusiveError(_UNSTEADY)
     found = 0
     for cut, output in changed.items():
         moved = np.flatnonzero(_moved(usual[:cut], output[:cut]))

@@ -1,4 +1,4 @@
-"""How far beyond an instant a run read to decide whether an alarm covers it."""
+"""A run's look-ahead: how much later data the detector reads before it decides on a row."""
 
 from dataclasses import dataclass
 

@@ -86,7 +86,7 @@ def adopt_model(cache: Store, name: str, data_key: str, model: Identity, scoring
 
 
 def adopt_study(file: Path, files_by_run_key: Iterator[Path]) -> None:
-    """If 0.1 stored this study, rename its file. `files_by_run_key` has a name for each of `JobStore.run_keys`."""
+    """If 0.1 stored this study, rename it to `file`. The second argument has one path for each of a job's run keys."""
     for old in islice(files_by_run_key, 1, None):
         if old.exists() and not file.exists():
             old.rename(file)
@@ -105,6 +105,11 @@ def former_run_keys(keys: JobKeys, has_training_labels: bool) -> list[str]:
     detector = dict(keys.detector) | {role: _with_sources(part.settings) for role, part in code.parts.items()}
     settings = key_text("PostProcessing", keys.post), key_text("EvaluationSettings", keys.evaluation)
     return [digest(_STAGE_VERSIONS, keys.data_key, keys.scored_channels, detector, *settings)]
+
+
+def why_not_reused(run_keys: Sequence[str]) -> str | None:
+    """Return why a job cannot use runs of 0.1, given `JobStore.run_keys`. None if it can."""
+    return None if len(run_keys) > 1 else "its earlier runs did not record all of its code and settings"
 
 
 def has_same_libraries(record: RunRecord, code: JobCode) -> bool:

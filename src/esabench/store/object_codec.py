@@ -8,7 +8,7 @@ import functools
 import logging
 import re
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import astuple
 from datetime import date, datetime, time, timedelta
 from enum import Enum
@@ -37,6 +37,23 @@ _SUMMARIES = tuple(f"{nan}{name}" for nan in ("", "nan") for name in ("mean", "m
 _PURE |= {f"numpy.{name}": getattr(np, name) for name in (*_OF_NUMPY, *_SUMMARIES)}
 _BIT_GENERATORS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
 
+# How to read back the kinds whose content is one text, and those whose content is a tuple of parts.
+_FROM_TEXT: dict[str, Callable[[str], Any]] = {name: kind.fromisoformat for name, kind in _TIMES.items()}
+_FROM_TEXT |= {"Timestamp": pd.Timestamp, "Timedelta": pd.Timedelta}
+_FROM_TEXT |= {"float": float, "path": Path, "logger": logging.getLogger, "pure": _PURE.__getitem__}
+_FROM_PARTS: dict[str, Callable[..., Any]] = {
+    **{kind.__name__: kind for kind in (slice, range, defaultdict, deque, timedelta)},
+    "enum": lambda kind, name: kind[name],
+    "partial": lambda function, arguments, keywords: functools.partial(function, *arguments, **keywords),
+    "telemetry": lambda grid, *rest: Telemetry(Grid(*grid), *rest),
+    "objects": lambda shape, items: np.fromiter(items, object).reshape(shape),
+    "interval": pd.Interval,
+    "index": lambda values, name: pd.Index(values, name=name),
+    "multi_index": lambda rows, names: pd.MultiIndex.from_tuples(rows, names=names),
+    "series": lambda values, index, name: pd.Series(values, index, name=name),
+    "frame": lambda columns, labels: pd.concat(columns, axis=1).set_axis(labels, axis=1),
+}
+
 
 class CannotBeKeptError(EsabenchError):
     def __init__(self, value: object, place: str = "") -> None:
@@ -48,7 +65,7 @@ class CannotBeKeptError(EsabenchError):
 
 
 class StateWriter:
-    """`arrays` collects the arrays, to which the nodes refer by name."""
+    """Turns values into JSON nodes. Arrays are collected in `arrays`, and the nodes refer to them by name."""
 
     def __init__(self) -> None:
         self.arrays: dict[str, Any] = {}
@@ -178,21 +195,22 @@ class StateWriter:
         return ["object", [number, self.write(type(value)), self.write(arguments), self._attributes(state)]]
 
     def _attributes(self, state: Any) -> Node:
+        """Write an object's attributes. The name of a GPU becomes `cpu`, where its tensors are read back."""
         if type(state) is not dict:
             return self.write(state)
         pairs = []
         for name, value in state.items():
             is_a_gpu = isinstance(value, str) and "device" in name and re.fullmatch(r"cuda(:\d+)?", value)
             try:
-                pairs.append(
-                    [self.write(name), self.write("cpu" if is_a_gpu else value)]
-                )  # Its tensors are read onto the CPU.
+                pairs.append([self.write(name), self.write("cpu" if is_a_gpu else value)])
             except CannotBeKeptError as error:
                 raise CannotBeKeptError(error.value, f".{name}{error.place}") from None
         return ["dict", pairs]
 
 
 class StateReader:
+    """Turns a StateWriter's nodes back into values. It imports only the classes that `trust` allows."""
+
     def __init__(self, arrays: Mapping[str, np.ndarray], trust: Trust) -> None:
         self._arrays, self._trust = arrays, trust
         self._objects: dict[int, object] = {}
@@ -203,23 +221,13 @@ class StateReader:
             return _SEQUENCES[kind](self.read(item) for item in content)
         if kind in _MAPPINGS:
             return _MAPPINGS[kind]({self.read(key): self.read(item) for key, item in content})
-        if kind in _TIMES:
-            return _TIMES[kind].fromisoformat(content)
+        if kind in _FROM_TEXT:
+            return _FROM_TEXT[kind](content)
+        if kind in _FROM_PARTS:
+            return _FROM_PARTS[kind](*self.read(content))
         match kind:
             case "plain":
                 return content
-            case "pure":
-                return _PURE[content]
-            case "float":
-                return float(content)
-            case "path":
-                return Path(content)
-            case "logger":
-                return logging.getLogger(content)
-            case "Timestamp":
-                return pd.Timestamp(content)
-            case "Timedelta":
-                return pd.Timedelta(content)
             case "array":
                 return self._arrays[content]
             case "name":
@@ -228,7 +236,7 @@ class StateReader:
                 return self._object(*content)
             case "again":
                 return self._objects[content]
-        return _assembled(kind, self.read(content))
+        return _converted(kind, self.read(content))
 
     def _object(self, number: int, name: Node, arguments: Node, attributes: Node) -> object:
         kind = self.read(name)
@@ -243,57 +251,29 @@ class StateReader:
         return made
 
 
-def _assembled(kind: str, parts: Any) -> Any:
-    """Return a composite value, given the name of its kind and its parts."""
+def _converted(kind: str, value: Any) -> Any:
+    """Return a NumPy or torch object, given the name of its kind and the value that was written in its place."""
     match kind:
-        case "slice":
-            return slice(*parts)
-        case "range":
-            return range(*parts)
-        case "defaultdict":
-            return defaultdict(*parts)
-        case "deque":
-            return deque(*parts)
-        case "timedelta":
-            return timedelta(*parts)
-        case "enum":
-            return parts[0][parts[1]]
-        case "telemetry":
-            return Telemetry(Grid(*parts[0]), *parts[1:])
-        case "interval":
-            return pd.Interval(*parts)
-        case "multi_index":
-            return pd.MultiIndex.from_tuples(parts[0], names=parts[1])
         case "torch_device":
             import torch
 
-            return torch.device(parts)
-        case "partial":
-            return functools.partial(parts[0], *parts[1], **parts[2])
+            return torch.device(value)
         case "dtype":
-            return parts.dtype
+            return value.dtype
         case "scalar":
-            return parts[()]
-        case "objects":
-            return np.fromiter(parts[1], object).reshape(parts[0])
+            return value[()]
         case "random_state":
             random_state = np.random.RandomState()
-            random_state.set_state(parts)
+            random_state.set_state(value)
             return random_state
         case "generator":
-            require(parts["bit_generator"] in _BIT_GENERATORS, "A kept random generator is of an unknown kind.")
-            bits = getattr(np.random, parts["bit_generator"])()
-            bits.state = parts
+            require(value["bit_generator"] in _BIT_GENERATORS, "A kept random generator is of an unknown kind.")
+            bits = getattr(np.random, value["bit_generator"])()
+            bits.state = value
             return np.random.Generator(bits)
-        case "index":
-            return pd.Index(parts[0], name=parts[1])
-        case "series":
-            return pd.Series(parts[0], parts[1], name=parts[2])
-        case "frame":
-            return pd.concat(parts[0], axis=1).set_axis(parts[1], axis=1)
         case "Tensor" | "Parameter":
             import torch
 
-            tensor = torch.from_numpy(parts)
+            tensor = torch.from_numpy(value)
             return tensor if kind == "Tensor" else torch.nn.Parameter(tensor, requires_grad=False)
     raise EsabenchError(f"A kept detector holds a value of the unknown kind '{kind}'; upgrade esabench.")

@@ -1,14 +1,13 @@
-"""The one rule for replacing and deleting: esabench touches only a file that a list says it wrote.
+"""Replacing and deleting files safely: esabench touches only files that it has listed as its own.
 
 A run and a cache entry list their files in their manifest (`SealedFolder`). Anywhere else, such as beside an `out=`,
 a hidden file holds the list (`OutputFolder`).
 """
 
 import fcntl
-import hashlib
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -17,7 +16,7 @@ from typing import Any
 
 from esabench.console import warn
 from esabench.errors import require
-from esabench.files import PARTIAL, read_json, remove, write_json
+from esabench.files import PARTIAL, file_hash, read_json, remove, write_json
 from esabench.locks import lock_for
 from esabench.store.sealing import is_intact
 
@@ -26,7 +25,7 @@ PENDING = ".pending"
 
 
 class OutputFolder:
-    """A folder of the user's. A file in it is esabench's only if the list names it, and it is as it was written."""
+    """A folder of the user's. A file in it counts as esabench's only if it is listed and has not been edited since."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -48,7 +47,7 @@ class OutputFolder:
 
     @contextmanager
     def changing(self, hashes: Mapping[str, list[str]]) -> Iterator[None]:
-        """List the files that the block writes. One without a hash is deleted by it, and leaves the list."""
+        """Add the files that the block writes to the list. Give an empty list of hashes for a file that it deletes."""
         self.path.mkdir(parents=True, exist_ok=True)
         handle = os.open(self.path, os.O_RDONLY)
         try:
@@ -65,7 +64,7 @@ class OutputFolder:
 
 @dataclass(frozen=True)
 class Output:
-    """A file that a command writes for the user. Making one refuses a place that holds something else."""
+    """A file that a command writes for the user. The constructor raises if writing it would destroy another file."""
 
     path: Path
     overwrite: bool = False
@@ -120,7 +119,7 @@ class SealedFolder:
     unlisted: Collection[str] = ()
     """esabench's files that the manifest leaves out."""
     keeps_edited: bool = False
-    """Whether a listed file that has changed counts as the user's. Otherwise it counts as damaged."""
+    """Whether a listed file that was edited counts as the user's. Otherwise it counts as damaged."""
 
     @contextmanager
     def replacing(self) -> Iterator[Path]:
@@ -142,12 +141,11 @@ class SealedFolder:
             remove(temporary)
 
     @contextmanager
-    def at_rest(self) -> Iterator[None]:
-        """Inside the block, the folder holds one version, whole. That takes no wait for a job that is computing."""
-        may_lock = os.access(self.path.parent / ".locks", os.W_OK)
-        lock: AbstractContextManager[object] = lock_for(self._pending) if may_lock else nullcontext()
-        with lock:
-            if may_lock:
+    def reading(self) -> Iterator[None]:
+        """Keep the folder from being replaced during the block. This never waits for a job that is still computing."""
+        with ExitStack() as held:
+            if os.access(self.path.parent / ".locks", os.W_OK):
+                held.enter_context(lock_for(self._pending))
                 self._move_in()
             yield
 
@@ -173,7 +171,7 @@ class SealedFolder:
         return not self.keeps_edited or is_intact(self.path, {name: listed[name]})
 
     def _move_in(self) -> None:
-        """Every step can be taken again, since each manifest stays where it is until the last one."""
+        """Move the pending version into the folder. It is safe to repeat after a kill, as the manifest moves last."""
         new = _read_list(self._pending / self.manifest, "files")
         if new is not None and self.path.exists():
             old = _read_list(self.path / self.manifest, "files")
@@ -188,7 +186,7 @@ class SealedFolder:
         remove(self._pending)
 
     def _make_way(self, name: str, may_replace: bool) -> None:
-        """Rename whatever of the user's lies where a file or one of its folders is to go."""
+        """Rename any file or folder of the user's that is in the way of the new file `name`."""
         file = self.path / name
         for folder in reversed(Path(name).parents[:-1]):
             if (self.path / folder).is_symlink() or (self.path / folder).is_file():
@@ -213,11 +211,6 @@ def delete_file(folder: Path, name: str) -> None:
             (folder / parent).rmdir()
 
 
-def file_hash(file: Path) -> str:
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()[:16]
-
-
 def _set_aside(path: Path) -> None:
     names = (path.with_name(f"{path.stem}.kept-{number}{path.suffix}") for number in count(1))
     kept = path.rename(next(name for name in names if not os.path.lexists(name)))
@@ -225,7 +218,7 @@ def _set_aside(path: Path) -> None:
 
 
 def _read_list(file: Path, field: str | None = None) -> dict[str, list[Any]] | None:
-    """Return a list of files, or None if there is none. It may come from anyone, so it counts only in its folder."""
+    """Return the files that a list names, or None if it is unreadable. Paths outside its folder are dropped."""
     try:
         listed = dict(read_json(file)[field] if field else read_json(file))
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError, TypeError, KeyError):

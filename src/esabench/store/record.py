@@ -32,7 +32,7 @@ class CachedScores:
 
 @dataclass(frozen=True, kw_only=True)
 class RunRecord:
-    """To add a field, give it a default, raise FORMAT, and let `migrate.upgrade_record` fill it in if need be."""
+    """The fields of run.json. A new field needs a default, a higher FORMAT and maybe a step in migrate.py."""
 
     # What was run. Every run has these.
     status: str
@@ -89,7 +89,7 @@ class RunRecord:
     levels: list[float] = field(default_factory=list)
     """The threshold's one level, or one for each target."""
     scoring: dict[str, Any] = field(default_factory=dict)
-    """The model's settings that bear on scoring alone."""
+    """The model's settings that affect scoring but not fitting."""
     scores: CachedScores | None = None
     git: Commit | None = None
 

@@ -1,9 +1,9 @@
-"""Runs as they are stored: a readable folder each."""
+"""Reading, finding and writing stored runs. Each run is one folder."""
 
 import glob
 import json
 import zlib
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -49,7 +49,7 @@ class StoredRun:
 
     @property
     def ok(self) -> bool:
-        """Whether it finished."""
+        """Whether the run finished."""
         return self.record.status == "ok"
 
     @property
@@ -59,7 +59,7 @@ class StoredRun:
 
     @property
     def keeps_model(self) -> bool:
-        """Whether it holds its fitted detector."""
+        """Whether the run holds its fitted detector."""
         return any(name.startswith(f"{MODEL}/") for name in self.record.files)
 
     @property
@@ -74,7 +74,7 @@ class StoredRun:
 
     @cached_property
     def metrics(self) -> dict[str, Any]:
-        """Empty for a run that failed."""
+        """The content of metrics.json. Empty for a run that failed."""
         return dict(json.loads(self._contents["metrics.json"])) if self.ok else {}
 
     @cached_property
@@ -122,17 +122,13 @@ def seal(folder: Path, config: dict[str, Any], record: RunRecord) -> None:
     write_json(folder / RECORD, sealed(record.to_json() | {"files": checksums(folder)}, FORMAT))
 
 
-def replacing_run(folder: Path) -> AbstractContextManager[Path]:
-    """Return a context that gives an empty folder to fill and `seal`. What the user keeps in `folder` stays."""
-    return _sealed_folder(folder).replacing()
-
-
 def delete_run(folder: Path) -> None:
     """Delete a run. Its folder stays if the user keeps files in it."""
-    _sealed_folder(folder).delete()
+    run_folder(folder).delete()
 
 
-def _sealed_folder(folder: Path) -> SealedFolder:
+def run_folder(folder: Path) -> SealedFolder:
+    """Return a run's folder as an object that can replace the run without touching the user's files in it."""
     return SealedFolder(folder, RECORD, [_ASKED], keeps_edited=True)
 
 
@@ -142,7 +138,7 @@ def open_run(folder: Path) -> StoredRun | None:
         return None
     run = _read_and_verify(folder)
     if run is None:  # Another process may be replacing it, or have been killed while it did.
-        with _sealed_folder(folder.absolute()).at_rest():
+        with run_folder(folder.absolute()).reading():
             run = _read_and_verify(folder)
     if run is None and (folder / RECORD).exists():
         warn(f"The run {folder} is damaged and is left out; running its job replaces it.", of_run=False)
@@ -179,7 +175,7 @@ def all_runs(results: Path) -> list[StoredRun]:
 
 
 def stored_runs(results: Path) -> list[StoredRun]:
-    """Return `all_runs`, or refuse a folder that has none."""
+    """Return every undamaged run in a results folder, and raise if there is none."""
     runs = all_runs(results)
     require(runs, f"{results} holds no run; make some with `esabench benchmark`, or set paths.results.")
     return runs
@@ -188,7 +184,7 @@ def stored_runs(results: Path) -> list[StoredRun]:
 def runs_with_key(parent: Path, name: str, key: str) -> list[StoredRun]:
     """Return the runs with a key, the last one asked for first.
 
-    There are several if they differ in what no key holds, such as a data file that the plug-in reads.
+    Runs share a key if they differ only in something outside the key, such as a data file that the plug-in reads.
     """
     runs = [open_run(folder) for folder in parent.glob(f"{glob.escape(name)}-{key[:6]}*")]
     own = [run for run in runs if run and run.record.key == key]
@@ -196,7 +192,7 @@ def runs_with_key(parent: Path, name: str, key: str) -> list[StoredRun]:
 
 
 def latest_run_of(parent: Path, name: str, detector: str) -> StoredRun | None:
-    """Return the detector's run in this place that was last asked for, without checking its files."""
+    """Return the detector's run under `parent` that was asked for last. Its files are not checked for damage."""
     runs = []
     for folder in parent.glob(f"{glob.escape(name)}-*"):
         with suppress(OSError, ArrowInvalid, yaml.YAMLError):

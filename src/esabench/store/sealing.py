@@ -1,19 +1,16 @@
-"""JSON files with a format version and a checksum of their own, and the checksums of a folder's files."""
+"""Detecting damaged files. A "sealed" JSON file holds its format's version and a checksum of its own content."""
 
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from esabench.errors import require_format
-from esabench.files import checksum, digest, read_json
+from esabench.files import checksum, digest, read_json, read_once
 
 Record = dict[str, Any]
 
-_LARGE = 1 << 22  # Bytes.
-
 
 def sealed(content: Record, version: int) -> Record:
-    """Return the content with its format's version and its own checksum."""
+    """Return the content with a format version and a checksum added."""
     record = {"format": version, **content}
     return record | {"checksum": digest(record)}
 
@@ -34,25 +31,12 @@ def read_sealed(path: Path, newest: int) -> Record | None:
 def checksums(folder: Path) -> dict[str, list[int]]:
     """Return the size and CRC of each file in and below a folder, by its relative path."""
     files = [file for file in sorted(folder.rglob("*")) if file.is_file()]
-    return {file.relative_to(folder).as_posix(): _checksum(file) for file in files}
+    return {file.relative_to(folder).as_posix(): read_once(checksum, file) for file in files}
 
 
 def is_intact(folder: Path, files: dict[str, list[int]]) -> bool:
     """Return whether each listed file still has its size and CRC."""
     try:
-        return all(_checksum(folder / name) == sums for name, sums in files.items())
+        return all(read_once(checksum, folder / name) == sums for name, sums in files.items())
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
         return False
-
-
-def _checksum(file: Path) -> list[int]:
-    stat = file.stat()
-    if stat.st_size < _LARGE:
-        return checksum(file)
-    return list(_checksum_of_large(file, (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)))
-
-
-@cache
-def _checksum_of_large(file: Path, state: tuple[int, ...]) -> list[int]:
-    """`state` is only part of the cache's key, so that a file is read again after it has changed."""
-    return checksum(file)

@@ -30,7 +30,7 @@ class Stage(Generic[Output]):
     load: Callable[[Path], Output | None]
     """Returns None if this job cannot use the output in the folder."""
     reload_after_saving: bool = False
-    """Loading a large array again maps its file, which frees the memory that it took."""
+    """Whether to return the saved file, memory-mapped, in place of the computed array. That frees its memory."""
 
 
 class NoCache:
@@ -58,26 +58,29 @@ class NoCache:
         return self
 
 
+@dataclass(frozen=True)
 class StageCache:
     """One job's entries in the cache. `members` holds the entries of each member of an ensemble."""
 
-    def __init__(self, cache: Store, names: StageNames, late: LateCode, members: Sequence["StageCache"] = ()) -> None:
-        self._cache, self._names, self._late, self._members = cache, names, late, members
+    store: Store
+    names: StageNames
+    late: LateCode
+    members: Sequence["StageCache"] = ()
 
     def get(self, stage: Stage[Output]) -> Output:
         """Return a stage's output from the cache. If it is not there, compute it and store it."""
-        folder = self._cache.path(_FOLDERS[stage.name], getattr(self._names, stage.name))
+        folder = self.store.path(_FOLDERS[stage.name], getattr(self.names, stage.name))
         with locked(folder):
             output = self._load(stage, folder)
             return self._compute(stage, folder) if output is None else output
 
     def _load(self, stage: Stage[Output], folder: Path) -> Output | None:
-        if not self._cache.is_usable(folder):
+        if not self.store.is_usable(folder):
             return None
         late_files = read_json(folder / _LATE_CODE) if (folder / _LATE_CODE).exists() else {}
         if not is_unchanged(late_files):
             return None
-        self._late.inherit(late_files)
+        self.late.inherit(late_files)
         output = stage.load(folder)
         if output is not None and (folder / _WARNINGS).exists():
             warn_again(read_json(folder / _WARNINGS))
@@ -91,24 +94,24 @@ class StageCache:
             stage.save(output, temporary)
             if warnings:
                 write_json(temporary / _WARNINGS, warnings)
-            if self._late.files():
-                write_json(temporary / _LATE_CODE, self._late.files())
+            if self.late.files():
+                write_json(temporary / _LATE_CODE, self.late.files())
 
-        self._cache.write(folder, build)
+        self.store.write(folder, build)
         mapped = stage.load(folder) if stage.reload_after_saving else None
         return output if mapped is None else mapped
 
     def has_model(self) -> bool:
-        return self._cache.has("models", self._names.model)
+        return self.store.has("models", self.names.model)
 
     def scoring_lock(self) -> AbstractContextManager[None]:
         """Keep other processes waiting while this one makes the test scores and the training scores."""
-        return locked(self._cache.path("scores", f"{self._names.scores}-both"))
+        return locked(self.store.path("scores", f"{self.names.scores}-both"))
 
     def checkpoint(self) -> Path:
         """Return the file in which a model may save its unfinished training."""
         self._checkpoint.parent.mkdir(parents=True, exist_ok=True)
-        if self._cache.forced_by:
+        if self.store.forced_by:
             self.drop_checkpoint()
         return self._checkpoint
 
@@ -117,22 +120,18 @@ class StageCache:
 
     @property
     def _checkpoint(self) -> Path:
-        return self._cache.path("checkpoints", f"{self._names.model}.pt")
-
-    @property
-    def scores_entry(self) -> str:
-        return self._names.scores
+        return self.store.path("checkpoints", f"{self.names.model}.pt")
 
     def of_member(self, position: int) -> "StageCache":
-        return self._members[position]
+        return self.members[position]
 
     def latest_cached_stage(self) -> str | None:
         """Return the latest of checkpoint, model and scores that is in the cache, or None."""
-        if self._cache.has("scores", self._names.scores):
+        if self.store.has("scores", self.names.scores):
             return "scores"
         if self.has_model():
             return "model"
-        return "checkpoint" if self._checkpoint.exists() and not self._cache.forced_by else None
+        return "checkpoint" if self._checkpoint.exists() and not self.store.forced_by else None
 
 
 AnyCache = StageCache | NoCache

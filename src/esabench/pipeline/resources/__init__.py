@@ -1,1 +1,1 @@
-"""What a job runs on, and what it uses."""
+"""The CPU or GPU that a job runs on."""

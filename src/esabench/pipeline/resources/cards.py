@@ -1,4 +1,4 @@
-"""The machine's NVIDIA cards, as their driver reports them, and which torch each needs."""
+"""The machine's NVIDIA cards, and the build of torch that each needs."""
 
 import os
 import re
@@ -58,7 +58,7 @@ def cards_are_hidden() -> bool:
 
 
 def remedy(card: Card, torch_cuda: str | None) -> str | None:
-    """Return what to install for a card that a torch built for this CUDA cannot use. None if that should work."""
+    """Return what to install so that torch can use a card, or None if the build for `torch_cuda` should do."""
     driver, capability = int(card.driver.partition(".")[0]), card.capability or _LEAST_CAPABILITY["13"]
     if capability < _LEAST_CAPABILITY["12.6"]:
         return "no torch that esabench supports can use it; set device=cpu"

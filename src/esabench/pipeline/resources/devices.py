@@ -1,4 +1,4 @@
-"""Choosing where a job computes, and trying a GPU before it is trusted."""
+"""Choosing the device for a job, and testing a GPU before it is used."""
 
 import gc
 import itertools
@@ -6,7 +6,7 @@ import socket
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from filelock import Timeout
@@ -31,7 +31,7 @@ def gpu_count() -> int:
 
 
 def why_no_gpu() -> str | None:
-    """Return a line on the card that the machine has and torch does not see. None if there is no such card."""
+    """Return why torch does not see the machine's card, or None if the machine has no card."""
     if cards_are_hidden() or not installed_cards():
         return None
     return _cannot_use(installed_cards()[0], "check CUDA_VISIBLE_DEVICES, or restart after a driver update")
@@ -98,16 +98,13 @@ def claim(device: str, seats: Path | None = None) -> Iterator[str]:
     for gpu in [gpu for gpu, fault in _faults.items() if fault and fault.endswith(_IS_FULL)]:
         del _faults[gpu]  # It may have been freed since.
     try:
-        if device == "auto":
-            with _least_busy(seats) as chosen:
-                yield chosen
-        else:
-            yield _named(device)
+        with _least_busy(seats) if device == "auto" else nullcontext(_checked(device)) as chosen:
+            yield chosen
     finally:
         free_memory()
 
 
-def _named(device: str) -> str:
+def _checked(device: str) -> str:
     if device == "cpu":
         return device
     require_device(device)
@@ -120,28 +117,22 @@ def _named(device: str) -> str:
 
 @contextmanager
 def _least_busy(seats: Path | None) -> Iterator[str]:
-    """Seat n is on GPU n modulo their number, and a job takes the first seat that is free."""
+    """Yield the GPU of the first free seat. A seat is a lock file, and the seats go round the GPUs in turn."""
     gpus = [f"cuda:{index}" for index in range(gpu_count())]
     for seat in itertools.count():
         if all(_faults.get(gpu) for gpu in gpus):
             break
         gpu = gpus[seat % len(gpus)]
-        lock = lock_for(seats / f"{socket.gethostname()}-{seat}") if seats else None
         try:
-            if lock:
-                lock.acquire(timeout=0)
+            held = lock_for(seats / f"{socket.gethostname()}-{seat}").acquire(timeout=0) if seats else nullcontext()
         except Timeout:
             continue
-        try:
+        with held:
             if fault_of(gpu) is None:
-                for other in gpus:
-                    if _faults.get(other):
-                        warn(f"{other} is left out: {_faults[other]}.")
+                for other in filter(_faults.get, gpus):
+                    warn(f"{other} is left out: {_faults[other]}.")
                 yield gpu
                 return
-        finally:
-            if lock:
-                lock.release()
     cause = _faults[gpus[0]] if gpus else why_no_gpu()
     if cause:
         warn(f"Running on the CPU, because {cause}.")
