@@ -40,7 +40,7 @@ class Scripted:
     def cancel(self, check):
         self.cancelled = True
 
-    def give_up(self, job, failure, trace):
+    def record_lost_job(self, job, failure, trace):
         self.failure = failure
         return SimpleNamespace(folder=Path("failed"))
 
@@ -52,7 +52,7 @@ def wait(monkeypatch):
         monkeypatch.setenv("SQUEUE_PARTITION", "another")
         monkeypatch.setattr(cluster, "time", job)
         monkeypatch.setattr(cluster, "subprocess", job)
-        monkeypatch.setattr(cluster, "give_up", job.give_up)
+        monkeypatch.setattr(cluster, "record_lost_job", job.record_lost_job)
         monkeypatch.setattr(cluster, "open_run", lambda folder: folder if job.now >= job.run_at else None)
         (job.folder,) = cluster._wait("slurm", {job: job}).values()
         return job

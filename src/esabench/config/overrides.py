@@ -28,13 +28,7 @@ _PATH_KEYS = (
     "data",
 )
 _DATE_KEYS = ("start", "end", "mission.start", "mission.end", "mission.test_start", "mission.validation_start")
-_TEXT_KEYS = (
-    "mission.label_column",
-    "mission.time_column",
-    "mission.time_format",
-    "mission.telemetry_file",
-    "name",
-)
+_TEXT_KEYS = ("mission.label_column", "mission.time_column", "mission.time_format", "mission.telemetry_file", "name")
 _NAME_LISTS = (
     "collection.series",
     "channels",

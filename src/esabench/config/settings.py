@@ -20,13 +20,7 @@ Group = TypeVar("Group")
 USUAL_STEP = 0
 """The period that stands for the usual time between a mission's samples, until they have been read."""
 
-_KINDS = {
-    bool: "true or false",
-    int: "a whole number",
-    float: "a number",
-    str: "text",
-    list: "a list like [a,b]",
-}
+_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", list: "a list like [a,b]"}
 
 
 def setting(
@@ -59,20 +53,6 @@ def seed_setting(config: Mapping[str, Any]) -> int | None:
     seed: int | None = setting(config, "seed", int, optional=True, least=0)
     require((seed or 0) < 2**32, f"seed must be below {2**32}.")
     return seed
-
-
-def timeout_setting(config: Mapping[str, Any]) -> float | None:
-    """Return a job's time limit in seconds."""
-    limit = setting(config, "timeout", str, int, float, optional=True)
-    seconds: float | None = span(limit, "timeout") / 1e9 if isinstance(limit, str) else limit
-    require(seconds is None or seconds > 0, "timeout must be longer than 0; write it like 2h.")
-    return seconds
-
-
-def device_setting(config: Mapping[str, Any]) -> str:
-    device: str = setting(config, "device", str)
-    require(re.fullmatch(r"auto|cpu|cuda(:\d+)?", device), f"device must be auto, cpu or cuda:N, not '{device}'.")
-    return device
 
 
 def reading_settings(config: Mapping[str, Any]) -> Reading:
@@ -206,7 +186,13 @@ class JobSettings:
         self.config = config
         self.location, self.resampling, self.split = Location.of(config), Resampling.of(config), Split.of(config)
         self.post = post_settings(config)
-        self.seed, self.device, self.timeout = seed_setting(config), device_setting(config), timeout_setting(config)
+        self.seed = seed_setting(config)
+        self.device: str = setting(config, "device", str)
+        is_device = re.fullmatch(r"auto|cpu|cuda(:\d+)?", self.device)
+        require(is_device, f"device must be auto, cpu or cuda:N, not '{self.device}'.")
+        limit = setting(config, "timeout", str, int, float, optional=True)
+        self.timeout: float | None = span(limit, "timeout") / 1e9 if isinstance(limit, str) else limit  # In seconds.
+        require(self.timeout is None or self.timeout > 0, "timeout must be longer than 0; write it like 2h.")
         self.results = path_setting(config, "paths.results")
         self.metric_configs: dict[str, Any] = setting(config, "metrics.own", dict, optional=True) or {}
         self.force = bool(setting(config, "force", bool, optional=True))

@@ -21,7 +21,7 @@ from esabench.console import note
 from esabench.errors import EsabenchError, first_line
 from esabench.experiments.worker import JobRunner
 from esabench.pipeline.job import Job
-from esabench.pipeline.run_job import give_up
+from esabench.pipeline.run_job import record_lost_job
 from esabench.pipeline.saving import Failure
 from esabench.processes import kill_descendants
 from esabench.store.runs import open_run
@@ -56,7 +56,7 @@ class _Task:
         try:
             return self.runner.run(job, number)
         except UncompletedJobError:  # submitit raises it on the signal that comes before the time limit.
-            return give_up(job, _TIME_LIMIT).folder
+            return record_lost_job(job, _TIME_LIMIT).folder
 
     def checkpoint(self, config: Config, number: int) -> submitit.helpers.DelayedSubmission:
         """submitit calls this to queue the job again: after preemption, or up to `max_num_timeout` time-outs."""
@@ -195,4 +195,4 @@ def _folder_of(handle: submitit.Job, job: Job, state: str | None) -> Path:
     else:
         cause = trace.splitlines()[-1] if trace else f"It ended as {state} and left no result"
         failure = Failure("failed", f"{cause}; see {handle.paths.stderr}.")
-    return give_up(job, failure, trace).folder
+    return record_lost_job(job, failure, trace).folder

@@ -18,13 +18,11 @@ from esabench.console import note
 from esabench.dataset.datasets import Datasets
 from esabench.errors import EsabenchError, first_line, require
 from esabench.experiments.cost_estimate import model_of, rough_cost
-from esabench.experiments.pool import run_in_pool
-from esabench.experiments.worker import JobRunner
+from esabench.experiments.worker import LEFT_NO_RUN, JobRunner, run_in_pool
 from esabench.pipeline.evaluate import truth_of
 from esabench.pipeline.job import Job
 from esabench.pipeline.resources.devices import require_device
-from esabench.pipeline.run_job import find_or_run, give_up, hand_back
-from esabench.pipeline.saving import Failure
+from esabench.pipeline.run_job import find_or_run, record_lost_job, reuse_run
 from esabench.store.runs import StoredRun, open_run
 
 _SUBMITIT = "hydra_plugins.hydra_submitit_launcher.submitit_launcher"
@@ -108,7 +106,7 @@ def launch(
     for each in {(each.job.dataset, str(each.job.evaluation.events)): each for each in missing}.values():
         truth_of(each.job.dataset, each.job.evaluation.events)  # It refuses a selection that the mission lacks.
 
-    runs = {each.job.folder: hand_back(each.job, run) for each, run in finished.items() if run}
+    runs = {each.job.folder: reuse_run(each.job, run) for each, run in finished.items() if run}
     if runs and not workers:
         note(f"{len(planned) - len(missing)} of {len(planned)} jobs are already finished.")
     # Several jobs may have one run, such as all seeds of a detector that takes no seed.
@@ -116,8 +114,7 @@ def launch(
     if distinct:
         ordered = _cheapest_first(distinct, in_parallel=distinct[0].launcher != "basic")
         for each, folder in zip(ordered, _launch(configs, ordered, workers)):
-            run = open_run(folder) or give_up(each.job, Failure("failed", "It left no run; run it again."))
-            runs[each.job.folder] = run
+            runs[each.job.folder] = open_run(folder) or record_lost_job(each.job, LEFT_NO_RUN)
     return [runs[each.job.folder] for each in planned]
 
 

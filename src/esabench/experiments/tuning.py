@@ -22,7 +22,7 @@ from esabench.locks import locked
 from esabench.metrics.ranking import HIERARCHY, rank
 from esabench.metrics.ratios import Metrics
 from esabench.metrics.truth import Selection, Truth
-from esabench.pipeline.run_job import hand_back
+from esabench.pipeline.run_job import reuse_run
 from esabench.ranking.standings import Entry
 from esabench.store import migrate
 from esabench.store.runs import StoredRun
@@ -111,7 +111,7 @@ class Study:
         runs = []
         for planned in plan(self._configs, lines, command=self._command):
             run = planned.job.finished()
-            runs += [hand_back(planned.job, run)] if run else launch(self._configs, [planned], check=False)
+            runs += [reuse_run(planned.job, run)] if run else launch(self._configs, [planned], check=False)
         entry = Entry("", list({run.folder: run for run in runs}.values()))  # A detector may take no seed.
         metrics = {name: entry.metrics[name] for name in _STORED_METRICS} if entry.ok else {}
         reported = next((run for run in runs if not run.ok), runs[0])

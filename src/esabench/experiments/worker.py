@@ -13,25 +13,29 @@ import sys
 import threading
 import time
 import traceback
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 
 from esabench.config.composing import Config, make_importable
-from esabench.console import duration, note, only_warnings
+from esabench.console import duration, note, only_warnings, progress
 from esabench.dataset.datasets import Datasets
 from esabench.errors import EsabenchError, explanation
 from esabench.identity.importing import plain_path
 from esabench.identity.shipped import OutdatedProcessError
 from esabench.pipeline.job import Job
 from esabench.pipeline.resources import devices
-from esabench.pipeline.run_job import find_or_run, give_up
+from esabench.pipeline.run_job import find_or_run, record_lost_job
 from esabench.pipeline.saving import Failure, describe_failure
 from esabench.processes import kill_descendants, on_signal
 from esabench.store.runs import StoredRun, now, open_run
 from esabench.threads import thread_count
 
+LEFT_NO_RUN = Failure("failed", "It left no run; run it again.")
 _PROGRAM = f"import json, sys; sys.path[:] = json.loads(sys.argv[1]); from {__name__} import serve; serve()"
 
 
@@ -129,7 +133,7 @@ class Worker:
         if not reply.is_reusable:
             self.stop()
         run = open_run(reply.folder) if reply.folder else None
-        return run or give_up(job, reply.failure or Failure("failed", "It left no run; run it again."))
+        return run or record_lost_job(job, reply.failure or LEFT_NO_RUN)
 
     def stop(self) -> None:
         process, self.process = self.process, None
@@ -146,6 +150,38 @@ def workers(count: int) -> list[Worker]:
         if (count, number) not in _workers or _workers[count, number].is_dismissed:
             _workers[count, number] = Worker(max(thread_count() // count, 1) if count > 1 else None)
     return [_workers[count, number] for number in range(count)]
+
+
+def run_in_pool(jobs: Sequence[Job], import_paths: list[Path], most_workers: int) -> list[Path]:
+    """Run jobs on several workers under one progress bar, and return the folder of each job's run.
+
+    One worker takes all jobs of a series, and so reads it once.
+    """
+    by_place = defaultdict(list)
+    for job in jobs:
+        by_place[job.place].append(job)
+    team, waiting = workers(min(most_workers, len(by_place))), iter(by_place.values())
+    folders: dict[Job, Path] = {}
+
+    def work(worker: Worker) -> None:
+        for series_jobs in waiting:  # The threads share this iterator, so each series is taken once.
+            for job in series_jobs:
+                folders[job] = worker.run(job, import_paths, is_quiet=True).folder
+                task.advance(1, job.place.mission)
+
+    threads = ThreadPoolExecutor(len(team))
+    try:
+        with progress(f"{len(jobs):,} jobs", len(jobs)) as task:
+            for future in as_completed([threads.submit(work, worker) for worker in team]):
+                future.result()
+    except BaseException:
+        for worker in team:
+            worker.is_dismissed = True
+            worker.stop()
+        raise
+    finally:
+        threads.shutdown(wait=False)
+    return [folders[job] for job in jobs]
 
 
 @dataclass(frozen=True)

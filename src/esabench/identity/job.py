@@ -65,7 +65,7 @@ class JobCode:
     @property
     def executes_text(self) -> bool:
         """Whether one of `own_files` calls `exec`."""
-        return any(part.reach.executes_text for part in self._built_from_config)
+        return any("exec" in part.reach.loading_calls for part in self._built_from_config)
 
     @property
     def source_files(self) -> dict[str, Path]:

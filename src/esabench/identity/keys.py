@@ -34,7 +34,7 @@ class Identity:
     settings: Any
     code: Code = field(default_factory=dict)
     seed: int | None = None
-    """The seed, if it makes a difference to the component."""
+    """The seed that the component received. None if it takes none, or has its default one."""
     reach: Reach = field(default_factory=Reach)
     defining_modules: tuple[str, ...] = ()
     """The modules that define an object's classes. Their files are saved with the run, but are in no key."""
@@ -74,7 +74,7 @@ def code_of(reach: Reach) -> Code:
 
 
 def own_code(reach: Reach) -> Code:
-    """Return the hash of each of the user's files."""
+    """Return the hash of each of the user's files, by its name."""
     return {name: content_hash(file) for name, file in _own_files_by_name(reach).items()}
 
 

@@ -16,6 +16,7 @@ from esabench.identity.sources import IMPORTED_BY_SHIPPED, PACKAGE, content_hash
 
 LIST = Path(__file__).with_name("shipped.json")
 FIRST_REVISION = "revision 1"
+_read_list = cache(read_json)
 
 # The files and folders of each stage. Those of a detector or a threshold are found from its imports instead.
 DATA = (
@@ -52,15 +53,10 @@ def counted_files() -> list[str]:
 @cache
 def state_of(file: str) -> str:
     """Return `revision N` for a file as it was shipped, and `edited HASH` for any other."""
-    listed, found = _listed().get(file), content_hash(PACKAGE / file)
+    listed, found = _read_list(LIST).get(file), content_hash(PACKAGE / file)
     if listed and listed["hash"] == found:
         return f"revision {listed['revision']}"
     return f"edited {found}"
-
-
-@cache
-def _listed() -> dict[str, dict[str, str | int]]:
-    return dict(read_json(LIST))
 
 
 class OutdatedProcessError(EsabenchError):
@@ -68,7 +64,7 @@ class OutdatedProcessError(EsabenchError):
 
 
 def require_loaded_as_on_disk() -> None:
-    """Refuse to go on after one of esabench's files was edited, since Python still runs the text that it imported."""
+    """Raise if one of esabench's files was edited after it was imported, since the old code is still running."""
     now = time.time()
     for file in [*map(PACKAGE.joinpath, counted_files()), *IMPORTED_BY_SHIPPED]:
         if esabench.IMPORTED_AT < file.stat().st_mtime <= now:

@@ -37,10 +37,8 @@ class Reach:
     """esabench's files, as paths inside the package."""
     libraries: dict[str, str] = field(default_factory=dict)
     """Versions by name."""
-    may_load_more: bool = False
-    """Whether the user's code calls a function that loads other code."""
-    executes_text: bool = False
-    """Whether the user's code calls `exec`."""
+    loading_calls: set[str] = field(default_factory=set)
+    """The functions that load other code, such as `exec`, which the user's code calls."""
     extends_path: bool = False
     """Whether the user's code mentions sys.path."""
 
@@ -48,8 +46,7 @@ class Reach:
         self.own |= other.own
         self.shipped |= other.shipped
         self.libraries |= other.libraries
-        self.may_load_more |= other.may_load_more
-        self.executes_text |= other.executes_text
+        self.loading_calls |= other.loading_calls
         self.extends_path |= other.extends_path
 
 
@@ -97,8 +94,7 @@ def reach_of(names: Iterable[str], folders: list[str] | None = None) -> Reach:
                 reach.own[module] = file
                 imports = _imports_of(module, file)
                 pending += imports.names
-                reach.may_load_more |= not imports.calls.isdisjoint(_LOADING_FUNCTIONS)
-                reach.executes_text |= "exec" in imports.calls
+                reach.loading_calls |= imports.calls.intersection(_LOADING_FUNCTIONS)
                 reach.extends_path |= imports.mentions_path
     return reach
 
@@ -190,16 +186,9 @@ def _parse_imports(source: bytes, package: str) -> _Imports:
             elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id in our_names:
                 names.append(f"esabench.{node.attr}")
             elif isinstance(node, ast.Call):
-                calls.add(_called(node))
-                first = node.args[0] if node.args else None
-                if _called(node) in _IMPORT_FUNCTIONS and isinstance(first, ast.Constant):
-                    names.append(str(first.value))
+                called = getattr(node.func, "attr", getattr(node.func, "id", ""))  # `f` in both `m.f()` and `f()`.
+                calls.add(called)
+                if called in _IMPORT_FUNCTIONS and node.args and isinstance(node.args[0], ast.Constant):
+                    names.append(str(node.args[0].value))
     absolute = [name for name in names if name and not name.startswith(".")]
     return _Imports(absolute, frozenset(calls), b"sys.path" in source)
-
-
-def _called(call: ast.Call) -> str:
-    """Return the last part of the name that is called."""
-    if isinstance(call.func, ast.Attribute):
-        return call.func.attr
-    return call.func.id if isinstance(call.func, ast.Name) else ""

@@ -1,19 +1,22 @@
 """The evaluation stage: from alarms to a run's metrics and tables."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from esabench.config.components import blamed_on, class_name
 from esabench.config.settings import group_setting, setting
 from esabench.data.alarms import Alarms
 from esabench.dataset.dataset import Dataset
 from esabench.dataset.official_rules import default_edge_rule
 from esabench.dataset.row_labels import row_labels, row_scores
 from esabench.dataset.views import Views
-from esabench.errors import require, require_known
+from esabench.errors import EsabenchError, require, require_known
 from esabench.intervals import Intervals
 from esabench.meter import StageCost, measured
 from esabench.metrics.aspects import AspectResult, evaluate
@@ -26,10 +29,12 @@ from esabench.metrics.truth import DROP, EDGE_RULES, Selection, Truth
 from esabench.metrics.uncertainty import Bootstrap
 from esabench.pipeline.imported_alarms import warn_of_rows_left_out
 from esabench.pipeline.outputs import Detection
-from esabench.pipeline.own_metrics import evaluate_own
 from esabench.protocols import Evidence, Metric
 
 _SELECTIONS = ("all", "anomalies")
+# The columns of esabench.results() that are not metrics.
+_RESERVED = {"mission", "phase", "channels", "split", "origin", "selection", "detector", "label", "seed", "chance"}
+_RESERVED |= {"status", "rank", "decided_by", "warnings", "error", "folder", "superseded"}
 
 
 @dataclass(frozen=True)
@@ -122,7 +127,7 @@ def evaluate_detection(
         own: Metrics = {}
         if own_metrics:
             evidence = Evidence(dataset.test.times, true, counted, flags, scores, tables["events"], metrics)
-            own = evaluate_own(own_metrics, evidence)
+            own = _evaluate_own(own_metrics, evidence)
     return Assessment(metrics | own, list(own), tables, always_on, cost)
 
 
@@ -172,3 +177,33 @@ def _events(dataset: Dataset, truth: Truth, result: AspectResult) -> pd.DataFram
         delay_seconds=result.delays / 1e9,
         redundant_alarms=result.outcome.redundant,
     )
+
+
+def _evaluate_own(metrics: Mapping[str, Metric], evidence: Evidence) -> dict[str, float | None]:
+    """Return each metric's value under its name. If a metric returns a dict, each value is named METRIC_KEY."""
+    for array in (evidence.truth, evidence.counted, evidence.flags, evidence.scores):
+        if array is not None:
+            array.flags.writeable = False
+    found: dict[str, float | None] = {}
+    for name, metric in metrics.items():
+        with blamed_on(class_name(metric)):
+            result = metric.evaluate(replace(evidence, events=evidence.events.copy(), metrics=dict(evidence.metrics)))
+        values: dict[str, object] = {name: result}
+        if isinstance(result, Mapping):
+            values = {f"{name}_{part}": value for part, value in result.items()}
+        for column, value in values.items():
+            is_free = column not in found and column not in evidence.metrics and column not in _RESERVED
+            require(is_free, f"The metric '{name}' gives '{column}', which the results have already; rename it.")
+            found[column] = _number(name, value)
+    return found
+
+
+def _number(name: str, value: object) -> float | None:
+    """Return a metric's value as a float, or None if it is missing or not finite."""
+    if value is None:
+        return None
+    if not isinstance(value, Real | np.bool_):
+        raise EsabenchError(
+            f"The metric '{name}' returned a {type(value).__name__}; return a number, or a dict of such."
+        )
+    return float(value) if math.isfinite(value) else None

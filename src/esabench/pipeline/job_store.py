@@ -66,7 +66,7 @@ class JobStore:
         return runs_with_key(self.folder.parent, self.folder_prefix, key or self._keys.run)
 
     def run_keys(self) -> Iterator[str]:
-        """Yield the keys under which the job's run may be stored, the present one first."""
+        """Yield the job's run key, and then any other key under which `migrate` says that its run may be stored."""
         yield self._keys.run
         if not self._keys.code.object_roles and "model" in self._keys.detector:
             yield from migrate.former_run_keys(self._keys, self.has_training_labels())

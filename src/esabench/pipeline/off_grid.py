@@ -1,4 +1,4 @@
-"""Starting alarms at the time of the raw sample that raised them."""
+"""Moving an alarm's start from its grid row to the time of the raw sample that raised it."""
 
 import numpy as np
 

@@ -37,8 +37,8 @@ def run_job(job: Job, device: str, late: LateCode, warnings: list[str]) -> Store
     return save_run(job, detection, assessment, late.files(), extras, warnings)
 
 
-def hand_back(job: Job, run: StoredRun) -> StoredRun:
-    """Return a job's stored run, after printing its warnings and noting that it was asked for."""
+def reuse_run(job: Job, run: StoredRun) -> StoredRun:
+    """Return a job's stored run, after printing its warnings and recording that it was asked for again."""
     warn_again(run.record.warnings)
     _warn_if_fitted_on_cpu(job, run.record.device)
     return note_request(run, job.identity.detector_code)
@@ -51,7 +51,7 @@ def find_or_run(job: Job) -> StoredRun:
     with locked(folder), recording() as warnings:
         run = job.finished()
         if run:
-            return hand_back(job, run)
+            return reuse_run(job, run)
         reason = job.store.why_computed_again()
         if reason:
             note(f"  Computing {job.name} again: {reason}.")
@@ -69,7 +69,7 @@ def find_or_run(job: Job) -> StoredRun:
             raise
 
 
-def give_up(job: Job, failure: Failure, trace: str | None = None) -> StoredRun:
+def record_lost_job(job: Job, failure: Failure, trace: str | None = None) -> StoredRun:
     """Store and return a failed run for a job whose process died. If the job had finished, return that run."""
     with locked(job.folder):
         return job.finished() or save_failure(job, failure, trace)

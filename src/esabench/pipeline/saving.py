@@ -44,7 +44,7 @@ def describe_failure(error: BaseException) -> Failure:
 
 @dataclass(frozen=True, eq=False)
 class DetectorExtras:
-    """What a detector's run stores beyond its alarms and metrics. A run of imported alarms has none of it."""
+    """What a run stores in addition if a detector made its alarms, and they were not imported."""
 
     provenance: Provenance
     scores: Scores

@@ -32,7 +32,7 @@ _UNLISTED = re.compile(rf"\.?[\w-]+-[0-9a-f]{{24}}(\.pt|[\w.-]*({PARTIAL}|{PENDI
 
 
 class Store:
-    """Entries are folders, `stage/name`, whose names end in the key of all that they depend on.
+    """The cache. An entry is a folder, `stage/name`, and its name ends in a key of everything that it depends on.
 
     `forced_by` is the id of a command with force=true. Entries that any other command built are then ignored.
     """
@@ -62,13 +62,13 @@ class Store:
         if not (folder / _MANIFEST).exists():
             return False
         manifest = read_sealed(folder / _MANIFEST, FORMAT)
-        if manifest and is_intact(folder, manifest["files"]):
-            is_accepted = self.forced_by in (None, manifest.get("forced_by"))
-            if is_accepted:
-                warn_again(manifest.get("warnings", []))
-            return is_accepted
-        warn(f"{folder} is damaged, and is built again.", of_run=False)
-        return False
+        if not manifest or not is_intact(folder, manifest["files"]):
+            warn(f"{folder} is damaged, and is built again.", of_run=False)
+            return False
+        if self.forced_by not in (None, manifest.get("forced_by")):
+            return False
+        warn_again(manifest.get("warnings", []))
+        return True
 
     def write(self, folder: Path, build: Callable[[Path], object]) -> None:
         """Replace an entry with what `build` puts in an empty folder. The caller holds its lock."""

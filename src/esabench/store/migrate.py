@@ -39,7 +39,7 @@ def upgrade_record(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def _credible_rows(declared: int, detector: Mapping[str, Any], code: Mapping[str, str]) -> int | None:
-    """Return the look-ahead of a run that was not probed. Only that of esabench's own, unedited code is known."""
+    """Return the look-ahead of a run that was not probed, or None unless it used only esabench's unedited code."""
     targets = list(_targets_in(detector))
     is_edited = any(state.startswith("edited") for state in code.values())
     if is_edited or not all(name.startswith("esabench.") and not name.startswith(_ADAPTERS) for name in targets):
@@ -142,7 +142,7 @@ def _is_as_first_shipped(code: Code) -> bool:
 def _old_key_covers(component: Identity) -> bool:
     """Return whether 0.1's key held all of a component. It missed code loaded late, and settings named `source`."""
     has_source_setting = any("source" in part for part in components_in(component.settings))
-    return _is_as_first_shipped(component.code) and not component.reach.may_load_more and not has_source_setting
+    return _is_as_first_shipped(component.code) and not component.reach.loading_calls and not has_source_setting
 
 
 def _with_sources(config: Any) -> Any:

@@ -34,10 +34,7 @@ class Stage(Generic[Output]):
 
 
 class NoCache:
-    """Computes every stage, and stores nothing. It has the methods of StageCache that a detector's steps call.
-
-    It serves models that are passed as Python objects, whose changes esabench cannot see.
-    """
+    """A stand-in for StageCache that stores nothing. It is for Python objects, whose changes esabench cannot see."""
 
     def get(self, stage: Stage[Output]) -> Output:
         return stage.compute()

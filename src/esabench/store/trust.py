@@ -1,4 +1,4 @@
-"""Which classes may be imported to open a kept detector. A run's folder may come from anyone, and is not trusted."""
+"""Deciding which classes a kept detector may import. A run's folder may come from anyone, so it is not trusted."""
 
 import sys
 from dataclasses import dataclass
