@@ -5,6 +5,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import yaml
 
@@ -14,6 +15,7 @@ from esabench.identity.job import JobCode, JobKeys
 from esabench.identity.key_fields import key_text
 from esabench.identity.keys import Code, Identity
 from esabench.identity.shipped import FIRST_REVISION
+from esabench.intervals import Intervals
 from esabench.locks import locked
 from esabench.store.cache import Store
 from esabench.store.record import FORMAT, RunRecord
@@ -63,6 +65,21 @@ def upgrade_kept_detector(description: dict[str, Any]) -> dict[str, Any]:
 def upgrade_fit_notes(notes: dict[str, Any]) -> dict[str, Any]:
     """Return the content of a cached model's notes.json as the present format has it."""
     return {"id": "stored by 0.1", "history": []} | notes
+
+
+def upgrade_view(view: dict[str, Any]) -> dict[str, Any]:
+    """Return a row of a run's views.parquet in the present format. 0.1 stored labels and alarms only by bucket."""
+    if "alarms" in view:
+        return view
+    times = np.asarray(view["times"], "datetime64[ns]").astype(np.int64)
+
+    def spans(is_marked: np.ndarray, *code: int) -> list[list[int]]:
+        runs = Intervals.from_flags(is_marked)
+        return [[times[first], times[stop], *code] for first, stop in zip(runs.starts, runs.ends)]
+
+    labels = [[row for code in np.unique(own[own > 0]) for row in spans(own == code, code)] for own in view["code"]]
+    added = {"level": None, "level_is_subtracted": False, "by_grid": False}
+    return added | view | {"labels": labels, "alarms": spans(view["alarmed"] > 0)}
 
 
 def edge_rule_of(config: Mapping[str, Any]) -> str:
