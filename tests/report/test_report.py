@@ -18,7 +18,7 @@ from esabench.report.figures import series as figures
 from esabench.report.tables.formats import as_csv, as_markdown
 from esabench.report.tables.latex import as_latex, escaped
 from esabench.report.tables.table import COUNT, SCORE, Column, Table, parts
-from esabench.store.runs import all_runs
+from esabench.store.runs import all_runs, open_run
 from tests.helpers import mini, write_mission
 from tests.report.examples import HOSTILE, hostile, latest, spikes, tables, tables_of
 
@@ -174,7 +174,7 @@ def test_a_sweep_leaves_every_detector_a_place_and_one_row(cli, monkeypatch):
 
 def test_a_false_alarms_close_up_begins_with_its_cause_and_has_the_threshold():
     run = esabench.run("global_std5", *spikes())
-    view = figures.close_ups(standings([run])[0])[-1]
+    view = figures.close_ups(standings([open_run(run.folder)])[0])[-1]
     assert view["channels"][0]["name"] == "d" and view["responses"][0]["level"] == 5
 
 
@@ -182,7 +182,7 @@ def test_a_spike_survives_and_close_ups_yield_to_the_size_limit(cli, monkeypatch
     values = np.zeros(20_000)
     values[15_001] = 7
     run = esabench.run("global_std5", *write_mission({"a": values}, [("e", "a", 12_000, 18_000)]))
-    band = figures.close_ups(standings([run])[0])[0]["channels"][0]["band"]
+    band = figures.close_ups(standings([open_run(run.folder)])[0])[0]["channels"][0]["band"]
     assert len(band["levels"]) <= 320 and band["low"] + band["step"] * max(band["levels"]) == pytest.approx(7)
     monkeypatch.setattr(writer, "BYTES_FOR_CLOSE_UPS", 10)
     assert cli("report").code == 0 and "Left out to keep the page small" in latest().read_text()
