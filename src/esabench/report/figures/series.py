@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from esabench.intervals import Intervals
 from esabench.ranking.leaderboard import Leaderboard
 from esabench.ranking.standings import Entry, Standing
 from esabench.ranking.statistics import SIGNIFICANCE, Difference, holm, mean_ranks, representatives
+from esabench.store.migrate import upgrade_view
 
 _LEVELS = 250
 _BUCKETS_AROUND_A_GRID_EFFECT = 12
@@ -103,8 +103,8 @@ def close_ups(standing: Standing) -> list[Figures]:
         outcomes = entry.runs[0].table("events")
         categories = dict(zip(outcomes["event"], outcomes["category"]))
         found = set(outcomes["event"][outcomes["detected"]])
-        for view in entry.runs[0].table("views").iloc[1:].to_dict("records"):
-            name, by_grid = view["name"], bool(view.get("by_grid"))
+        for view in map(upgrade_view, entry.runs[0].table("views").iloc[1:].to_dict("records")):
+            name, by_grid = view["name"], bool(view["by_grid"])
             if view["kind"] == "event":
                 if name not in events:
                     events[name] = _telemetry(view, f"{name}, {categories[name]}", owner=-1)
@@ -125,10 +125,10 @@ def close_ups(standing: Standing) -> list[Figures]:
 def _response(view: dict[str, Any], verdict: str) -> Figures:
     return {
         "verdict": verdict,
-        "alarms": _alarms(view),
+        "alarms": (np.reshape(view["alarms"], (-1, 2)).astype(np.int64) // 10**6).tolist(),
         "score": _quantized(view["score"]),
-        "level": None if pd.isna(view.get("level")) else view["level"],
-        "isExcess": bool(view.get("level_is_subtracted")),
+        "level": None if pd.isna(view["level"]) else view["level"],
+        "isExcess": bool(view["level_is_subtracted"]),
     }
 
 
@@ -160,25 +160,9 @@ def _close_range(view: dict[str, Any]) -> list[int]:
 
 
 def _labels(view: dict[str, Any], channel: int) -> list[list[int]]:
-    """Return the start, end and code of each label. Without the column `labels`, the buckets stand in for them."""
-    if "labels" in view:
-        rows = np.reshape(view["labels"][channel], (-1, 3)).astype(np.int64)
-        return [[start // 10**6, end // 10**6, code] for start, end, code in rows.tolist()]
-    codes = view["code"][channel]
-    return [[*span, int(code)] for code in np.unique(codes[codes > 0]) for span in _spans(view, codes == code)]
-
-
-def _alarms(view: dict[str, Any]) -> list[list[int]]:
-    """Return the start and end of each alarm. Without the column `alarms`, the buckets stand in for them."""
-    if "alarms" in view:
-        return list((np.reshape(view["alarms"], (-1, 2)).astype(np.int64) // 10**6).tolist())
-    return _spans(view, view["alarmed"] > 0)
-
-
-def _spans(view: dict[str, Any], is_marked: np.ndarray) -> list[list[int]]:
-    """Return the start and end of each run of marked buckets."""
-    times, runs = _milliseconds(view["times"]), Intervals.from_flags(is_marked)
-    return [[times[first], times[stop]] for first, stop in zip(runs.starts, runs.ends)]
+    """Return the start, end and code of each label."""
+    rows = np.reshape(view["labels"][channel], (-1, 3)).astype(np.int64)
+    return [[start // 10**6, end // 10**6, code] for start, end, code in rows.tolist()]
 
 
 def _milliseconds(times: np.ndarray | pd.Series) -> list[int]:
