@@ -102,7 +102,7 @@ def test_an_entry_that_has_not_run_on_a_series_misses_its_events(cli):
     assert cli(*keys).code == cli(*keys, "detector.threshold.level=6", "collection.series=[*0]").code == 0
     board = esabench.leaderboard().set_index("label").sort_index()
     assert counts(board) == [[2, 2, 1], [1, 3, 0]] and board["failed"]["global_std5 threshold.level=6"] == 1
-    assert "has not run, as it is now, on S-1" in cli("report").out
+    assert "has not run with its current code on S-1" in cli("report").out
 
 
 def write_nab():

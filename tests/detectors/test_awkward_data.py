@@ -40,7 +40,7 @@ REFUSING = {
     "duplicated channels": set(),
     "mostly labelled": set(),
     "one channel": set(),
-    "a short test set": {*NETWORKS, "untrained", "windowed_iforest", "sliding_distance", "ensemble"},
+    "a short test set": {*NETWORKS, "windowed_iforest", "sliding_distance"},
     "no nominal row": set(DETECTORS) - {"hbos", "iforest", "windowed_iforest", "random", "always_on"},
 }
 
@@ -69,7 +69,7 @@ def test_a_result_or_a_clear_error(name):
 def test_nan_and_infinite_samples_hold_the_value_before(capfd):
     values = [1, np.nan, 3, np.inf, -np.inf, 1e300, 7, 8]
     train, test = esabench.load(*write_mission({"a": values}))
-    assert [*train.column("a"), *test.column("a")[1:]] == [1, 1, 3, 3, 3, 3, 7, 8]
+    assert [*train.column("a"), *test.column("a")] == [1, 1, 3, 3, 3, 3, 7, 8]
     assert "3 samples are NaN or infinite" in capfd.readouterr().err
 
 
@@ -80,6 +80,6 @@ def test_an_empty_channel_is_named_and_can_be_left_out(cli):
 
 def test_label_rows_across_the_spans_ends_are_counted(cli):
     keys = write_mission({"a": np.arange(50)}, [("e1", "a", 20, 30), ("e2", "a", 40, 41), ("e3", "a", 45, 99)])
-    assert "1 label rows cross" in cli("run", *keys).out
+    assert "1 label rows cross" in cli("run", *keys, "edge_events=drop").out
     assert (stored()[0]["events"], stored()[0]["label_rows_left_out"]) == (2, 1)  # e3 only outlasts the data.
     assert cli("run", *keys, f"mission.test_start={at(60)}").refused("no training or no test rows")

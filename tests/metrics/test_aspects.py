@@ -96,9 +96,11 @@ def test_a_point_years_into_its_zone():
     assert agree(metrics, {"affiliation_recall": 1 - 60 / (7 * year)}, 1e-12)
 
 
-def test_rows_across_the_ends_are_left_out_and_counted():
-    metrics = score([*EVENT, ("f", "a", -5, 5), ("g", "a", 95, 105), ("h", "a", -9, -8)], [("a", 1, 2)])
-    assert (metrics["events"], metrics["label_rows_left_out"], metrics["false_alarms"]) == (1, 2, 1)
+@pytest.mark.parametrize(("rule", "wanted"), [({}, (3, 0, 0)), ({"edge_events": "drop"}, (1, 2, 1))])
+def test_rows_across_the_ends_are_clipped_or_else_left_out_and_counted(rule, wanted):
+    labels = [*EVENT, ("f", "a", -5, 5), ("g", "a", 95, 105), ("h", "a", -9, -8)]
+    metrics = score(labels, [("a", 1, 2)], **rule)
+    assert (metrics["events"], metrics["label_rows_left_out"], metrics["false_alarms"]) == wanted
 
 
 def test_any_column_selects():
