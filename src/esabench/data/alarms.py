@@ -26,14 +26,9 @@ class Alarms:
     @classmethod
     def from_flags(cls, flags: np.ndarray, grid: Grid, channels: Sequence[str]) -> "Alarms":
         """Return flags as alarms: grid points a..b make [t_a, t_b + period). A vector names no channel."""
-        names: Sequence[str | None] = channels
-        if flags.ndim == 1:
-            names = [None]
-            flags = flags[:, None]
-        by_channel = {}
-        for name, runs in zip(names, runs_by_column(flags)):
-            by_channel[name] = Intervals(grid.times(runs.starts), grid.times(runs.ends))
-        return cls(by_channel)
+        names: Sequence[str | None] = [None] if flags.ndim == 1 else channels
+        runs = runs_by_column(flags[:, None] if flags.ndim == 1 else flags)
+        return cls({name: Intervals(grid.times(own.starts), grid.times(own.ends)) for name, own in zip(names, runs)})
 
     @classmethod
     def from_table(cls, table: Table, channels: Sequence[str], names_channels: bool = True) -> "Alarms":

@@ -1,7 +1,7 @@
 """Zero-order-hold resampling of raw samples onto a regular grid."""
 
 from dataclasses import dataclass
-from typing import overload
+from typing import TypeVar, overload
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from esabench.data.mission.samples import Samples
 from esabench.errors import require
 
 MAX_ROWS = 250_000_000  # Mission1 has 14.7 million.
+Instants = TypeVar("Instants", int, np.ndarray)
 
 
 @dataclass(frozen=True)
@@ -48,19 +49,11 @@ class Grid:
         """Return the instants of `rows`, or of all rows."""
         return self.start + (np.arange(self.rows) if rows is None else rows) * self.period
 
-    @overload
-    def row_from(self, instants: int) -> int: ...
-    @overload
-    def row_from(self, instants: np.ndarray) -> np.ndarray: ...
-    def row_from(self, instants: int | np.ndarray) -> int | np.ndarray:
+    def row_from(self, instants: Instants) -> Instants:
         """Return the first row at or after each instant; it may lie off the grid."""
         return -((self.start - instants) // self.period)
 
-    @overload
-    def row_until(self, instants: int) -> int: ...
-    @overload
-    def row_until(self, instants: np.ndarray) -> np.ndarray: ...
-    def row_until(self, instants: int | np.ndarray) -> int | np.ndarray:
+    def row_until(self, instants: Instants) -> Instants:
         """Return the last row at or before each instant; it may lie off the grid."""
         return (instants - self.start) // self.period
 
@@ -73,9 +66,8 @@ def samples_over(samples: Samples, grid: Grid) -> Samples:
     """Return a view of the samples in a grid's span, starting with the sample that its first row holds."""
     first, stop = np.searchsorted(samples.times, [grid.start, grid.end], "right")
     inside = slice(max(first - 1, 0), stop)
-    return Samples(
-        samples.times[inside], samples.values[inside], None if samples.codes is None else samples.codes[inside]
-    )
+    codes = None if samples.codes is None else samples.codes[inside]
+    return Samples(samples.times[inside], samples.values[inside], codes)
 
 
 def samples_in(times: np.ndarray, labels: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

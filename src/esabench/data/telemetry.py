@@ -1,8 +1,7 @@
 """What a detector sees."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -97,7 +96,7 @@ class Telemetry:
             self._telecommands,
             None if self._codes is None else {name: codes[rows] for name, codes in self._codes.items()},
             validation_start,
-            None if self._raw is None else _SamplesOfPart(self._raw, grid),
+            None if self._raw is None else partial(_samples_of_part, self._raw, grid),
             self._read_executions,
         )
 
@@ -207,15 +206,8 @@ class Telemetry:
         return result
 
 
-@dataclass(frozen=True, eq=False)
-class _SamplesOfPart:
-    """Reads a channel's samples in the span of a slice of telemetry."""
-
-    read_whole: Callable[[str], Samples]
-    grid: Grid
-
-    def __call__(self, name: str) -> Samples:
-        return samples_over(self.read_whole(name), self.grid)
+def _samples_of_part(read_whole: Callable[[str], Samples], grid: Grid, name: str) -> Samples:
+    return samples_over(read_whole(name), grid)
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:

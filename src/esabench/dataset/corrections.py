@@ -47,8 +47,15 @@ def corrections_for(survey: Survey, asked: Resampling, channels: list[str], trai
             f"Some samples are dated {iso(survey.first)}, as if a clock was reset; the grid starts after them, at "
             f"{iso(start)}. Correct their times, or set mission.start."
         )
-    _refuse_stray_times(survey, asked.start if start is None else start, asked.end)
-    warnings += _jumps(survey, asked.start if start is None else start, asked.end)[:1]
+    first, last = asked.start if start is None else start, asked.end
+    _refuse_stray_times(survey, first, last)
+    for name, own in survey.channels.items():
+        if own.jump and (first is None or first <= own.jump.before) and (last is None or own.jump.after <= last):
+            warnings.append(
+                f"{name} has no sample from {iso(own.jump.before)} to {iso(own.jump.after)}, and its value is held "
+                "meanwhile. If a clock jumped, correct the times, or set mission.start or mission.end."
+            )
+            break  # One such warning is enough.
 
     # A monotonic channel is differenced in float64, which leaves no offset.
     offsets = {name: own.offset for name, own in survey.channels.items() if own.offset and name not in asked.monotonic}
@@ -86,15 +93,3 @@ def _refuse_stray_times(survey: Survey, start: int | None, end: int | None) -> N
             f"{name} has a sample dated {iso(time)}, though nearly all lie between {iso(first)} and {iso(last)}; "
             f"correct its time, or set mission.{key}.",
         )
-
-
-def _jumps(survey: Survey, start: int | None, end: int | None) -> list[str]:
-    """Return a warning for each channel whose times jump inside the grid."""
-    warnings = []
-    for name, own in survey.channels.items():
-        if own.jump and (start is None or start <= own.jump.before) and (end is None or own.jump.after <= end):
-            warnings.append(
-                f"{name} has no sample from {iso(own.jump.before)} to {iso(own.jump.after)}, and its value is held "
-                "meanwhile. If a clock jumped, correct the times, or set mission.start or mission.end."
-            )
-    return warnings

@@ -1,8 +1,8 @@
 """One mission, phase and channel set: the training and the test telemetry."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -48,10 +48,7 @@ class Dataset:
         chosen = setting(config, "channels", str, list)
         self.channels = self._channel_set("channels")
         self.targets = [name for name in self.catalog.targets if name in self.channels]
-        require(
-            self.targets,
-            "None of these channels is a target; choose one whose Target is YES in channels.csv.",
-        )
+        require(self.targets, "None of these channels is a target; choose one whose Target is YES in channels.csv.")
         if chosen == "full" and isinstance(self.mission.source, SingleFile):
             alike = self.mission.source.channels_like_labels
             require(
@@ -68,10 +65,8 @@ class Dataset:
                 require(name in self.targets, f"score_channels: '{name}' is not a target of this channel set.")
         self.store = Store(self.location.data_folder, forced_by)
         self.costs: dict[str, StageCost] = {}
-        self._inputs = self.channels + self.telecommands
-        self._surveyor = Surveyor(
-            self.mission, self.location, self._requested, self.split.training_end, self.store, self._inputs
-        )
+        inputs, training_end = self.channels + self.telecommands, self.split.training_end
+        self._surveyor = Surveyor(self.mission, self.location, self._requested, training_end, self.store, inputs)
 
     @cached_property
     def corrections(self) -> Corrections:
@@ -94,7 +89,7 @@ class Dataset:
 
     @cached_property
     def grids(self) -> Grids:
-        return Grids(self.mission, self.resampling, self.store, self._inputs, self._surveyor, self.corrections)
+        return Grids(self._surveyor, self.resampling, self.corrections)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -187,6 +182,7 @@ class Dataset:
     def _telemetry(self, rows: slice, labelled: bool) -> Telemetry:
         grid, columns, labels = self.grids.grid.part(rows), self.grids.columns, self.catalog.labels
         known = labels[labels["start"] <= grid.end].assign(end=lambda rows: rows["end"].clip(upper=grid.end))
+        correct = partial(self.corrections.apply, settings=self.resampling)
         return Telemetry(
             grid,
             {name: column.values[rows] for name, column in columns.items()},
@@ -194,7 +190,7 @@ class Dataset:
             self.telecommands,
             {name: column.codes[rows] for name, column in columns.items()} if labelled else None,
             self.split.validation_start,
-            _RawSamples(self.mission.reader, self.resampling, self.corrections, grid, known if labelled else None),
+            partial(_raw_samples, self.mission.reader, correct, grid, known if labelled else None),
             self.mission.reader.executions,
         )
 
@@ -205,19 +201,10 @@ def _without_shared_row(split: Split, test_start: int) -> Split:
     return replace(split, training_end=min(split.training_end, test_start - 1), test_end=test_end)
 
 
-@dataclass(frozen=True, eq=False)
-class _RawSamples:
-    """Reads a channel's samples over a part of the grid. It holds only the labels of that part."""
-
-    reader: SampleReader
-    settings: Resampling
-    corrections: Corrections
-    grid: Grid
-    labels: pd.DataFrame | None
-
-    def __call__(self, name: str) -> Samples:
-        samples = self.corrections.apply(name, self.reader.channel(name), self.settings)
-        inside = samples_over(samples, self.grid)
-        times = inside.times.copy()
-        codes = None if self.labels is None else label_codes(times, self.labels[self.labels["channel"] == name])
-        return Samples(times, inside.values.copy(), codes)
+def _raw_samples(
+    reader: SampleReader, correct: Callable[[str, Samples], Samples], grid: Grid, labels: pd.DataFrame | None, name: str
+) -> Samples:
+    """Return a channel's samples over a part of the grid. `labels` are only those of that part."""
+    inside = samples_over(correct(name, reader.channel(name)), grid)
+    codes = None if labels is None else label_codes(inside.times, labels[labels["channel"] == name])
+    return Samples(inside.times.copy(), inside.values.copy(), codes)

@@ -6,18 +6,8 @@ from esabench.config.composing import Config
 from esabench.dataset.dataset import Dataset
 from esabench.dataset.missions import Missions
 
-_NON_DATA_KEYS = (
-    "detector",
-    "post",
-    "seed",
-    "device",
-    "timeout",
-    "max_epochs",
-    "max_steps",
-    "metrics",
-    "bootstrap",
-    "keep_model",
-)
+_DETECTOR_KEYS = ("detector", "post", "seed", "device", "timeout", "max_epochs", "max_steps", "keep_model")
+_NON_DATA_KEYS = (*_DETECTOR_KEYS, "metrics", "bootstrap")
 
 
 class Datasets:

@@ -1,6 +1,5 @@
 """The resampling stage: a mission's columns on its grid, each cached as a memory-mapped Arrow file."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,16 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from esabench.config.settings import Resampling
-from esabench.console import progress, warn
-from esabench.data.mission.mission import Mission
+from esabench.console import warn_again
 from esabench.data.mission.samples import Samples
 from esabench.data.resample import Grid, impulses, label_codes, resample, samples_in
 from esabench.dataset.corrections import Corrections
-from esabench.dataset.survey import Surveyor, map_channels
+from esabench.dataset.survey import Surveyor
 from esabench.errors import require
 from esabench.files import read_json, write_json
 from esabench.identity.keys import column_name, corrected
-from esabench.store.cache import Store
 
 BYTES_PER_ROW = 5
 
@@ -43,25 +40,16 @@ class GridColumn:
 
 
 class Grids:
-    def __init__(
-        self,
-        mission: Mission,
-        settings: Resampling,
-        store: Store,
-        wanted: Sequence[str],
-        surveyor: Surveyor,
-        corrections: Corrections,
-    ) -> None:
-        self._mission, self._settings, self._store, self._wanted = mission, settings, store, wanted
-        self._surveyor, self._corrections = surveyor, corrections
+    """The grid, and on it the columns that the `surveyor` wants."""
+
+    def __init__(self, surveyor: Surveyor, settings: Resampling, corrections: Corrections) -> None:
+        self._surveyor, self._settings, self._corrections = surveyor, settings, corrections
+        self._mission, self._store, self._wanted = surveyor.mission, surveyor.store, surveyor.wanted
 
     @cached_property
     def grid(self) -> Grid:
-        start, end = self._settings.start, self._settings.end
-        if start is None:
-            start = self._surveyor.survey.first
-        if end is None:
-            end = self._surveyor.survey.last
+        start = self._surveyor.survey.first if self._settings.start is None else self._settings.start
+        end = self._surveyor.survey.last if self._settings.end is None else self._settings.end
         return Grid.covering(start, end, self._settings.period)
 
     def missing(self) -> list[str]:
@@ -74,17 +62,13 @@ class Grids:
 
     @cached_property
     def columns(self) -> dict[str, GridColumn]:
-        grid, columns = self.grid, {}
+        grid = self.grid
 
         def column(name: str) -> GridColumn:
             return self._store.get("grids", self._entry_name(name), lambda f: self._build(name, grid, f), _read)
 
-        with progress("Resampling", len(self._wanted)) as task:
-            for name, result in zip(self._wanted, map_channels(self._mission, column, self._wanted)):
-                columns[name] = result
-                for remark in result.profile.notes:
-                    warn(remark)
-                task.advance()
+        columns = self._surveyor.map_channels("Resampling", column, self._wanted)
+        warn_again(remark for own in columns.values() for remark in own.profile.notes)
         self._surveyor.forget_samples()
         return columns
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from esabench.config.settings import Resampling
-from esabench.console import warn
+from esabench.console import warn, warn_again
 from esabench.data.counters import Counter
 from esabench.data.formats.reading import Reading
 from esabench.data.mission.archive import open_source
@@ -81,20 +81,17 @@ class Preparation:
     def _settings(self) -> Resampling:
         return Resampling(self.period, None, None, tuple(self.monotonic), self.causal)
 
-    def _counter(self, name: str) -> Counter | None:
-        return self.counters.get(name, Counter()) if name in self.monotonic else None
-
     def _grid_for(self, samples: dict[str, Samples], path: Path) -> Grid:
         """Return the grid that covers the samples, corrected as a run's is. The offsets stay those of the run."""
-        survey = Survey({name: causal_survey_of(own, self._counter(name)) for name, own in samples.items()})
+        counters = {name: self.counters.get(name, Counter()) for name in self.monotonic}
+        survey = Survey({name: causal_survey_of(own, counters.get(name)) for name, own in samples.items()})
         corrections = corrections_for(survey, self._settings, self.channels, training_end=survey.last)
         for warning in corrections.warnings:
             warn(f"{path.name}: {warning}")
         return Grid.covering(survey.first if corrections.start is None else corrections.start, survey.last, self.period)
 
     def _prepare_channel(self, name: str, samples: Samples, grid: Grid, path: Path) -> Samples:
-        for remark in samples.notes:
-            warn(remark)
+        warn_again(samples.notes)
         if name in self.states:
             samples = _renumbered(name, samples, self.states[name])
         else:

@@ -35,9 +35,8 @@ def row_labels(dataset: Dataset, events: Selection) -> tuple[np.ndarray, np.ndar
 def _last_seen(rows: pd.DataFrame, times: np.ndarray) -> np.ndarray:
     """Return, for each time, the latest instant up to it that one of the label rows covers."""
     spans = Intervals.of(rows["start"], rows["end"])
-    return np.minimum(
-        np.append(np.iinfo(np.int64).min, spans.ends)[np.searchsorted(spans.starts, times, "right")], times
-    )
+    ends = np.append(np.iinfo(np.int64).min, spans.ends)
+    return np.minimum(ends[np.searchsorted(spans.starts, times, "right")], times)
 
 
 def row_scores(dataset: Dataset, scores: np.ndarray, in_raw_units: bool) -> np.ndarray:

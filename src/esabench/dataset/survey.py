@@ -1,7 +1,7 @@
 """One cached pass over a mission's samples, which finds each channel's span, step and faults before resampling."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from statistics import median_low
@@ -73,13 +73,6 @@ class Survey:
         return findings.round_step(median_low(steps))
 
 
-def map_channels(mission: Mission, function: Callable[[str], Result], names: Iterable[str]) -> Iterator[Result]:
-    """Yield a function's result for each name, on several threads if the mission is large enough to gain by it."""
-    if 0 < mission.size < _BYTES_WORTH_THREADS:
-        return map(function, names)
-    return thread_map(function, names, MOST_READERS)
-
-
 class Surveyor:
     """Surveys every channel, since the grid must not depend on which ones a run selects.
 
@@ -95,7 +88,7 @@ class Surveyor:
         store: Store,
         wanted: Sequence[str],
     ) -> None:
-        self._mission, self._store, self._wanted = mission, store, wanted
+        self.mission, self.store, self.wanted = mission, store, wanted
         self._trusts_pickles = location.trust_pickles
         self._needs_every_channel = requested.start is None or requested.end is None or requested.period == USUAL_STEP
         self._kept: dict[str, Samples] = {}
@@ -108,57 +101,64 @@ class Surveyor:
         key_parts: list[object] = [self.looks_for_faults, self._needs_every_channel, self._trusts_pickles]
         if self._requested.causal:
             key_parts += [self._training_end, self._requested.monotonic]
-        survey = self._store.get("extents", survey_key(self._mission.fingerprint, key_parts), self._build, _read_survey)
-        for name in self._wanted:
+        survey = self.store.get("extents", survey_key(self.mission.fingerprint, key_parts), self._build, _read_survey)
+        for name in self.wanted:
             if name in survey.unreadable:
-                self._raise_read_error(name)  # Even if its column is cached.
+                self._read(name)  # This raises its error, even if its column is cached.
         return survey
 
     def samples(self, name: str) -> Samples:
         """Return a channel's samples, without reading them again if the survey has just done so."""
-        return self._kept.pop(name, None) or self._mission.reader.channel(name)
+        return self._kept.pop(name, None) or self.mission.reader.channel(name)
 
     def forget_samples(self) -> None:
         self._kept.clear()
 
-    def _raise_read_error(self, name: str) -> None:
-        if name in self._mission.catalog.telecommands:
-            self._mission.reader.executions(name)
-        else:
-            self._mission.reader.channel(name)
+    def map_channels(self, title: str, function: Callable[[str], Result], names: Sequence[str]) -> dict[str, Result]:
+        """Return a function's result by name, from several threads if the mission is large enough to gain by it."""
+        is_small = 0 < self.mission.size < _BYTES_WORTH_THREADS
+        computed = map(function, names) if is_small else thread_map(function, names, MOST_READERS)
+        results = {}
+        with progress(title, len(names)) as task:
+            for name, result in zip(names, computed):
+                results[name] = result
+                task.advance()
+        return results
+
+    def _read(self, name: str) -> Samples | None:
+        """Return a channel's samples. A telecommand is read only to raise its error, and gives None."""
+        if name in self.mission.catalog.telecommands:
+            self.mission.reader.executions(name)
+            return None
+        return self.mission.reader.channel(name)
 
     def _build(self, folder: Path) -> None:
-        catalog, survey = self._mission.catalog, Survey()
-        names = list(catalog.channels.index)
+        names = list(self.mission.catalog.channels.index)
         if self.looks_for_faults:
-            names += list(catalog.telecommands)
-        with progress("Finding the mission's span", len(names)) as task:
-            for name, found in zip(names, map_channels(self._mission, self._survey_channel, names)):
-                if isinstance(found, EsabenchError):
-                    survey.unreadable.append(name)
-                elif found:
-                    survey.channels[name] = found
-                task.advance()
+            names += list(self.mission.catalog.telecommands)
+        found = self.map_channels("Finding the mission's span", self._survey_channel, names)
+        survey = Survey(
+            {name: own for name, own in found.items() if isinstance(own, ChannelSurvey)},
+            [name for name, own in found.items() if isinstance(own, EsabenchError)],
+        )
         if self._needs_every_channel:
-            path = self._mission.source.path
+            path = self.mission.source.path
             require(survey.channels, f"No channel of {path} has a sample; check its telemetry files.")
         write_json(folder / "extent.json", asdict(survey))
 
     def _survey_channel(self, name: str) -> ChannelSurvey | EsabenchError | None:
         """Return a channel's survey, None if it has no sample, or its error if the run can go on without it."""
-        is_telecommand = name in self._mission.catalog.telecommands
         try:
-            if is_telecommand:
-                self._mission.reader.executions(name)
-                return None
-            samples = self._mission.reader.channel(name)
+            samples = self._read(name)
         except EsabenchError as error:
-            if self._needs_every_channel and not is_telecommand:
+            if self._needs_every_channel and name not in self.mission.catalog.telecommands:
                 raise
             return error
+        if samples is None:
+            return None
         kept = sum(len(kept.times) for kept in list(self._kept.values()))
         # A shared table stays in memory, so keeping its channels would hold them twice.
-        if name in self._wanted and kept < _MOST_SAMPLES_KEPT and self._mission.reader.has_own_file(name):
+        if name in self.wanted and kept < _MOST_SAMPLES_KEPT and self.mission.reader.has_own_file(name):
             self._kept[name] = samples
         if not len(samples.times):
             return None
@@ -166,9 +166,7 @@ class Surveyor:
             return survey_of(samples, self.looks_for_faults)
         training_samples = int(np.searchsorted(samples.times, self._training_end, "right"))
         counter = Counter.learn(samples.values[:training_samples]) if name in self._requested.monotonic else None
-        return replace(
-            causal_survey_of(samples, counter), offset=findings.causal_offset(samples.values, training_samples)
-        )
+        return causal_survey_of(samples, counter, findings.causal_offset(samples.values, training_samples))
 
 
 def survey_of(samples: Samples, looks_for_faults: bool) -> ChannelSurvey:
@@ -180,12 +178,12 @@ def survey_of(samples: Samples, looks_for_faults: bool) -> ChannelSurvey:
     return ChannelSurvey(first, last, step, findings.find_jump(times), findings.offset_of(samples.values), *resets)
 
 
-def causal_survey_of(samples: Samples, counter: Counter | None) -> ChannelSurvey:
-    """Return a channel's survey, with no offset. A wrap that `counter` undoes does not count as a step back."""
+def causal_survey_of(samples: Samples, counter: Counter | None, offset: float = 0.0) -> ChannelSurvey:
+    """Return a channel's survey under the causal rules. A wrap that `counter` undoes does not count as a step back."""
     times = samples.times
     resets = _steps_back(times, counter.steps(samples).values) if counter else (0, None)
     span = int(times[0]), int(times[-1]), findings.usual_step(times)
-    return ChannelSurvey(*span, findings.find_jump(times), 0.0, *resets, findings.bulk_of(times), counter)
+    return ChannelSurvey(*span, findings.find_jump(times), offset, *resets, findings.bulk_of(times), counter)
 
 
 def _steps_back(times: np.ndarray, steps: np.ndarray) -> tuple[int, int | None]:

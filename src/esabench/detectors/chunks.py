@@ -14,9 +14,7 @@ _BYTES_FOR_A_VALUE = 40  # The forest's walk, which needs most, holds five 64-bi
 
 def runs_on_torch(device: str, use_torch: bool | None) -> bool:
     """Compiled loops serve the CPU and torch the GPU, unless `use_torch` says otherwise."""
-    if use_torch is None:
-        return device != "cpu"
-    return use_torch
+    return device != "cpu" if use_torch is None else use_torch
 
 
 def kind_of(device: str) -> str:

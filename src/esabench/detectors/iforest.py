@@ -1,6 +1,5 @@
 """Isolation forest over single rows or over windows of rows."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,16 +8,6 @@ from numba import njit
 from esabench.data.telemetry import Telemetry
 from esabench.detectors.chunks import fill_in_chunks, runs_on_torch
 from esabench.errors import require
-
-
-@dataclass(frozen=True, eq=False)
-class _Heap:
-    """A complete tree in which node i has the children 2i and 2i + 1, so that it is walked without branches."""
-
-    features: np.ndarray
-    thresholds: np.ndarray
-    path_lengths: np.ndarray
-    """One for each node of the last level."""
 
 
 class IsolationForest:
@@ -50,10 +39,7 @@ class IsolationForest:
         device: str = "cpu",
         use_torch: bool | None = None,
     ) -> None:
-        require(
-            n_estimators >= 1 and window >= 1,
-            "An isolation forest needs n_estimators and window of 1 or more.",
-        )
+        require(n_estimators >= 1 and window >= 1, "An isolation forest needs n_estimators and window of 1 or more.")
         require(2 <= max_samples <= 16384, "An isolation forest needs max_samples from 2 to 16384.")
         self.n_estimators, self.window, self.max_samples, self.seed = n_estimators, window, max_samples, seed
         self.device, self._on_torch = device, runs_on_torch(device, use_torch)
@@ -64,17 +50,12 @@ class IsolationForest:
 
     def fit(self, train: Telemetry) -> None:
         windows = len(train) - self.window + 1
-        require(
-            windows >= 2,
-            f"{len(train)} training rows are too few for windows of {self.window}; train on more.",
-        )
+        require(windows >= 2, f"{len(train)} training rows are too few for windows of {self.window}; train on more.")
         samples = min(self.max_samples, windows)
         self._depth = int(np.ceil(np.log2(samples)))
         seeds = np.random.RandomState(self.seed).randint(np.iinfo(np.int32).max, size=self.n_estimators)
         trees = [_complete(self._grow(train, windows, samples, seed), self._depth) for seed in seeds]
-        self._features = np.stack([tree.features for tree in trees])
-        self._thresholds = np.stack([tree.thresholds for tree in trees])
-        self._path_lengths = np.stack([tree.path_lengths for tree in trees])
+        self._features, self._thresholds, self._path_lengths = map(np.stack, zip(*trees))
         self._normal_length = self.n_estimators * _expected_path_length(samples)
 
     def _grow(self, train: Telemetry, windows: int, samples: int, seed: int) -> Any:
@@ -92,13 +73,11 @@ class IsolationForest:
 
     def score(self, test: Telemetry) -> np.ndarray:
         channels, lags = np.divmod(self._features, self.window)
-        walk = self._walk_on_torch if self._on_torch else _walk
 
         def chunk(rows: slice) -> np.ndarray:
             block = test.block(test.targets, slice(rows.start, rows.stop + self.window - 1))
             offsets = (channels * block.shape[1] + lags).astype(np.uint32)
-            count = rows.stop - rows.start
-            lengths = walk(block.ravel(), count, offsets, self._thresholds, self._path_lengths, self._depth)
+            lengths = self._summed_lengths(block.ravel(), rows.stop - rows.start, offsets)
             return 2 ** (-lengths / self._normal_length)
 
         scores = np.full(len(test), np.nan)
@@ -107,28 +86,22 @@ class IsolationForest:
         fill_in_chunks(centres, chunk, width, self.device if self._on_torch else None)
         return scores
 
-    def _walk_on_torch(
-        self,
-        values: np.ndarray,
-        rows: int,
-        offsets: np.ndarray,
-        thresholds: np.ndarray,
-        path_lengths: np.ndarray,
-        depth: int,
-    ) -> np.ndarray:
-        """Return what `_walk` does."""
+    def _summed_lengths(self, values: np.ndarray, rows: int, offsets: np.ndarray) -> np.ndarray:
+        """Return each row's summed path lengths, from compiled code or from torch."""
+        if not self._on_torch:
+            return _walk(values, rows, offsets, self._thresholds, self._path_lengths, self._depth)
         import torch
 
         x = torch.from_numpy(values).to(self.device)
         offset = torch.from_numpy(offsets.astype(np.int64)).to(self.device)
-        threshold = torch.from_numpy(thresholds).to(self.device)
-        length = torch.from_numpy(path_lengths).to(self.device)
+        threshold = torch.from_numpy(self._thresholds).to(self.device)
+        length = torch.from_numpy(self._path_lengths).to(self.device)
         row = torch.arange(rows, device=self.device)
         node = torch.ones((len(offset), rows), dtype=torch.int64, device=self.device)
-        for _ in range(depth):
+        for _ in range(self._depth):
             node = 2 * node + (x[offset.gather(1, node) + row] > threshold.gather(1, node))
         total = length.new_zeros(rows)
-        for tree in length.gather(1, node - 2**depth):  # In the compiled loop's order.
+        for tree in length.gather(1, node - 2**self._depth):  # In the compiled loop's order.
             total += tree
         return total.cpu().numpy()
 
@@ -140,9 +113,10 @@ def _expected_path_length(samples: int) -> float:
     return 2 * (np.log(samples - 1.0) + np.euler_gamma) - 2 * (samples - 1.0) / samples
 
 
-def _complete(tree: Any, depth: int) -> _Heap:
-    """Return a scikit-learn tree as a complete heap.
+def _complete(tree: Any, depth: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return a scikit-learn tree as a heap: each node's feature and threshold, and the last level's path lengths.
 
+    Node i has the children 2i and 2i + 1, so that the heap is walked without branches.
     Below a real leaf the thresholds are infinite, so a walk keeps left down to the last level.
     """
     features, thresholds = np.zeros(2**depth, np.int64), np.full(2**depth, np.inf)
@@ -160,7 +134,7 @@ def _complete(tree: Any, depth: int) -> _Heap:
     # Rounding down keeps every comparison with a float32 value as it was.
     rounded = thresholds.astype(np.float32)
     rounded_down = np.where(rounded > thresholds, np.nextafter(rounded, -np.inf), rounded)
-    return _Heap(features, rounded_down, path_lengths)
+    return features, rounded_down, path_lengths
 
 
 @njit(cache=True, nogil=True)

@@ -37,9 +37,7 @@ class Pcc:
             for rows in slices(len(train), max(1024, (1 << 20) // width)):
                 yield standardized(standardizer, train, rows, self.device).sub_(mean)
 
-        scatter = mean.new_zeros(width, width)
-        for x in centred():
-            scatter = scatter + x @ x.T
+        scatter = sum((x @ x.T for x in centred()), mean.new_zeros(width, width))
         variances, vectors = torch.linalg.eigh(scatter.cpu())
         kept = variances > 16 * width * np.finfo(np.float64).eps * variances[-1]
         components = vectors.T[kept].to(self.device)

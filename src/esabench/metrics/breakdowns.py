@@ -8,6 +8,7 @@ from esabench.metrics.event_wise import event_wise, match
 from esabench.metrics.truth import Truth
 
 KINDS = ("category", "class", "dimensionality", "locality", "length")
+_SCORES = ("event_precision", "event_recall", "event_f")
 
 
 def event_kinds(truth: Truth, samples: np.ndarray, leaves_range: np.ndarray, period: int) -> pd.DataFrame:
@@ -46,13 +47,6 @@ def by_channel(truths: dict[str, Truth], alarms: Alarms, beta: float) -> pd.Data
     for channel, truth in truths.items():
         outcome = match(truth, alarms.on(channel) if alarms.names_channels else alarms.union)
         scores = event_wise(outcome, beta) if len(truth) else {}
-        row = {
-            "channel": channel,
-            "events": len(truth),
-            "detected_events": int(outcome.detected.sum()),
-            "false_alarms": len(outcome.false_alarms),
-        }
-        for name in ("event_precision", "event_recall", "event_f"):
-            row[name] = scores.get(name, np.nan)
-        rows.append(row)
-    return pd.DataFrame(rows)
+        values = [scores.get(name, np.nan) for name in _SCORES]
+        rows.append((channel, len(truth), int(outcome.detected.sum()), len(outcome.false_alarms), *values))
+    return pd.DataFrame(rows, columns=["channel", "events", "detected_events", "false_alarms", *_SCORES])

@@ -26,16 +26,11 @@ def rank(results: Mapping[str, Metrics], decimals: int = 3, hierarchy: Sequence[
     for position, (name, key) in enumerate(zip(order, ranked)):
         is_last = position == len(order) - 1
         rival = ranked[position - 1] if is_last else ranked[position + 1]
-        differing = [aspect for aspect, own, other in zip(hierarchy, key, rival) if own != other]
-        decided_by = differing[0] if differing else None
+        decided_by = next((aspect for aspect, own, other in zip(hierarchy, key, rival) if own != other), None)
         places.append(Rank(name, ranked.index(key) + 1, decided_by))
     return places
 
 
 def _sort_key(metrics: Metrics, decimals: int, hierarchy: Sequence[str]) -> tuple[float, ...]:
     """Return the aspects' rounded values in the hierarchy's order, with -1 for an undefined one."""
-    key = []
-    for aspect in hierarchy:
-        value = metrics.get(aspect)
-        key.append(-1.0 if value is None else round(value, decimals))
-    return tuple(key)
+    return tuple(-1.0 if value is None else round(value, decimals) for value in map(metrics.get, hierarchy))

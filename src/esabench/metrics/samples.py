@@ -75,24 +75,15 @@ class SortedScores:
         if missing:
             self.ascending[missing:] = self.ascending[:-missing]
             self.ascending[:missing] = -np.inf
+        self.true_scores = self.at(truth.positions())
+        """The scores of the samples inside the true ranges, in the order of the ranges."""
+        self._true_ascending = np.sort(self.true_scores)
+        self.peaks = np.maximum.reduceat(self.true_scores, np.cumsum(truth.lengths) - truth.lengths)
+        """Each true range's largest score."""
 
     def at(self, samples: np.ndarray) -> np.ndarray:
         """Return the scores of these samples, with -inf for NaN."""
         return np.fmax(self.scores[samples], -np.inf)
-
-    @cached_property
-    def true_scores(self) -> np.ndarray:
-        """The scores of the samples inside the true ranges, in the order of the ranges."""
-        return self.at(self.truth.positions())
-
-    @cached_property
-    def _true_ascending(self) -> np.ndarray:
-        return np.sort(self.true_scores)
-
-    @cached_property
-    def peaks(self) -> np.ndarray:
-        """Each true range's largest score."""
-        return np.maximum.reduceat(self.true_scores, np.cumsum(self.truth.lengths) - self.truth.lengths)
 
     def counts(self, thresholds: np.ndarray, strictly: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """Return the true and the false positives at each threshold. `strictly` flags only scores above it."""

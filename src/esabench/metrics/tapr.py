@@ -80,8 +80,7 @@ def etapr(samples: Samples) -> Metrics:
     def scores(portions: np.ndarray, theta: float) -> np.ndarray:
         return np.where(portions >= theta, (1 + portions) / 2, 0)
 
-    precision = np.average(
-        scores(_portions(alarms, alarm, overlaps), settings.theta_p), weights=np.sqrt(alarms.lengths)
-    )
+    alarm_scores = scores(_portions(alarms, alarm, overlaps), settings.theta_p)
+    precision = np.average(alarm_scores, weights=np.sqrt(alarms.lengths))
     recall = scores(_portions(truth, true, overlaps), settings.theta_r).mean()
     return triple("etapr", precision, recall)

@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -61,13 +60,11 @@ def selected_events(events: pd.DataFrame, selection: Selection) -> np.ndarray:
         if plain(header) not in headers:
             raise EsabenchError(f"anomaly_types.csv has no column '{header}'. {suggestion(header, events.columns)}")
         cells = events[headers[plain(header)]]
+        plain_cells = cells.map(plain)
         wanted = list(values) if isinstance(values, list | tuple) else [values]
         for value in wanted:
-            require(
-                plain(value) in set(cells.map(plain)),
-                f"No event has {header} '{value}'. {suggestion(value, cells)}",
-            )
-        chosen = chosen & cells.map(plain).isin([plain(value) for value in wanted]).to_numpy()
+            require(plain(value) in set(plain_cells), f"No event has {header} '{value}'. {suggestion(value, cells)}")
+        chosen = chosen & plain_cells.isin([plain(value) for value in wanted]).to_numpy()
     return chosen
 
 
@@ -113,13 +110,18 @@ class Truth:
         """The selected events that have a row here."""
 
         number = np.where(counted, np.cumsum(counted) - 1, -1)
-        self.all_rows = LabelRows(number[event], starts[kept], ends[kept], channel[kept])
-        """Unselected events' rows have event -1."""
-        self.rows = self.all_rows[self.all_rows.event >= 0]
+        self._set_rows(LabelRows(number[event], starts[kept], ends[kept], channel[kept]))
         self.label_rows = np.flatnonzero(kept)[self.all_rows.event >= 0]
         """Where `rows` stand among the catalog's labels."""
-        self.labelled = Intervals.of(self.all_rows.start, self.all_rows.end)
+
+    def _set_rows(self, all_rows: LabelRows) -> None:
+        self.all_rows = all_rows
+        """Unselected events' rows have event -1."""
+        self.rows = all_rows[all_rows.event >= 0]
+        self.labelled = Intervals.of(all_rows.start, all_rows.end)
         """The union of all rows. Its ends are included, so it may hold points."""
+        self.event_starts = self.earliest_by_event(self.rows, self.rows.start)
+        self.event_ends = -self.earliest_by_event(self.rows, -self.rows.end)
 
     def __len__(self) -> int:
         return len(self.events)
@@ -127,10 +129,7 @@ class Truth:
     def ending_at(self, ends: np.ndarray) -> "Truth":
         """Return the same labels with other ends for `all_rows`, cut to the span."""
         changed = copy.copy(self)
-        vars(changed).pop("event_ends", None)
-        changed.all_rows = replace(self.all_rows, end=np.minimum(ends, self.end))
-        changed.rows = changed.all_rows[changed.all_rows.event >= 0]
-        changed.labelled = Intervals.of(changed.all_rows.start, changed.all_rows.end)
+        changed._set_rows(replace(self.all_rows, end=np.minimum(ends, self.end)))
         return changed
 
     def any_by_event(self, rows: LabelRows, mask: np.ndarray) -> np.ndarray:
@@ -142,11 +141,3 @@ class Truth:
         earliest = np.full(len(self), np.iinfo(np.int64).max)
         np.minimum.at(earliest, rows.event, instants)
         return earliest
-
-    @cached_property
-    def event_starts(self) -> np.ndarray:
-        return self.earliest_by_event(self.rows, self.rows.start)
-
-    @cached_property
-    def event_ends(self) -> np.ndarray:
-        return -self.earliest_by_event(self.rows, -self.rows.end)

@@ -62,11 +62,6 @@ class Bootstrap:
         }
         return pd.DataFrame(columns)
 
-    def draws(self, counts: pd.DataFrame, beta: float) -> np.ndarray:
-        """Return rows of precision, recall and F, with a column for each resample that holds an event."""
-        sums = _weights(self.blocks, self.resamples, self.seed) @ _amounts(counts)
-        return _scores(sums[sums[:, 0] > 0], beta)
-
     def interval(self, draws: np.ndarray) -> list[float] | list[None]:
         """Return the two ends of the central interval that holds `level` of the draws; Nones if there is no draw."""
         if not len(draws):
@@ -76,30 +71,29 @@ class Bootstrap:
     def intervals(self, counts: Sequence[pd.DataFrame], beta: float) -> Metrics:
         """Return `event_f_low`, `event_f_high` and the same for precision and recall, for the mean of some runs."""
         ends: Metrics = {}
-        for name, draws in zip(("precision", "recall", "f"), self._mean(counts, beta)):
-            low, high = self.interval(draws)
-            ends[f"event_{name}_low"] = low
-            ends[f"event_{name}_high"] = high
+        for name, draws in zip(("precision", "recall", "f"), self._draws(counts, beta)):
+            ends[f"event_{name}_low"], ends[f"event_{name}_high"] = self.interval(draws)
         return ends
 
     def lead(
         self, first: Sequence[pd.DataFrame], second: Sequence[pd.DataFrame], beta: float
     ) -> list[float] | list[None]:
         """Return the interval of the difference in F between two detectors, each the mean of its runs."""
-        _, _, first_f = self._mean(first, beta)
-        _, _, second_f = self._mean(second, beta)
+        _, _, first_f = self._draws(first, beta)
+        _, _, second_f = self._draws(second, beta)
         return self.interval(first_f - second_f)
 
     def resampled(self, counts: Sequence[pd.DataFrame], beta: float) -> Resampled:
         """Return a detector's resampled counts, averaged over its runs, for comparing it with other detectors."""
         amounts = np.mean([_amounts(each) for each in counts], axis=0)
         exchanged = _swaps(self.blocks, self.seed) @ amounts
-        _, _, f = self._mean(counts, beta)
+        _, _, f = self._draws(counts, beta)
         return Resampled(f, amounts.sum(axis=0) - exchanged, exchanged)
 
-    def _mean(self, counts: Sequence[pd.DataFrame], beta: float) -> np.ndarray:
-        """Return `draws`, averaged over some runs."""
-        return np.mean([self.draws(each, beta) for each in counts], axis=0)
+    def _draws(self, counts: Sequence[pd.DataFrame], beta: float) -> np.ndarray:
+        """Return rows of precision, recall and F, averaged over runs. A column is a resample that holds an event."""
+        sums_by_run = (_weights(self.blocks, self.resamples, self.seed) @ _amounts(each) for each in counts)
+        return np.mean([_scores(sums[sums[:, 0] > 0], beta) for sums in sums_by_run], axis=0)
 
 
 def swap_test(first: Resampled, second: Resampled, beta: float) -> float:

@@ -1,7 +1,5 @@
 """VUS-ROC and VUS-PR (Paparrizos et al., VLDB 2022), as TSB-AD computes them."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from esabench.intervals import Intervals
@@ -10,18 +8,6 @@ from esabench.metrics.samples import Samples
 
 _THRESHOLDS = 250
 _FAR = 2**61
-
-
-@dataclass(frozen=True, eq=False)
-class _NearSamples:
-    """Samples outside the true ranges but near one, nearest first."""
-
-    positions: np.ndarray
-    distance: np.ndarray
-    """To the nearest range."""
-    second_distance: np.ndarray
-    """To the second nearest range."""
-    nearest_range: np.ndarray
 
 
 def vus(samples: Samples) -> Metrics:
@@ -44,8 +30,8 @@ def vus(samples: Samples) -> Metrics:
         """Return how many items, or how much of their weight, each threshold flags."""
         return np.bincount(firsts, weights, _THRESHOLDS).cumsum()
 
-    near = _near_samples(truth, length, window // 2)
-    sample_firsts = first_flagging(ranked.at(near.positions))
+    near, distance, second_distance, nearest_range = _near_samples(truth, length, window // 2)
+    sample_firsts = first_flagging(ranked.at(near))
     range_firsts = first_flagging(ranked.peaks)
     gaps = np.append(_FAR, truth.starts[1:] - truth.ends[:-1])
     # By w and threshold: the sum of the flagged soft labels, and the share of widened ranges that hold a flag.
@@ -53,10 +39,10 @@ def vus(samples: Samples) -> Metrics:
     share = np.empty((window + 1, _THRESHOLDS))
     for half in range(window // 2 + 1):
         # The ranges widen by the samples at distance `half`, and those that then overlap form one region.
-        start, stop = np.searchsorted(near.distance, [half, half + 1])
-        np.minimum.at(range_firsts, near.nearest_range[start:stop], sample_firsts[start:stop])
+        start, stop = np.searchsorted(distance, [half, half + 1])
+        np.minimum.at(range_firsts, nearest_range[start:stop], sample_firsts[start:stop])
         region_firsts = np.minimum.reduceat(range_firsts, np.flatnonzero(gaps >= 2 * half))
-        distances = np.where(near.second_distance[:stop] <= half, 0, near.distance[:stop])
+        distances = np.where(second_distance[:stop] <= half, 0, distance[:stop])
         for w in range(2 * half, min(2 * half + 1, window) + 1):
             labels = np.sqrt(1 - np.arange(half + 1) / max(w, 1))
             soft[w] = by_threshold(sample_firsts[:stop], labels[distances])
@@ -78,8 +64,11 @@ def _from_0_to_1(curves: np.ndarray) -> np.ndarray:
     return np.pad(curves, ((0, 0), (1, 1)), constant_values=(0, 1))
 
 
-def _near_samples(truth: Intervals, length: int, reach: int) -> _NearSamples:
-    """Return the samples outside the true ranges that lie within `reach` of one."""
+def _near_samples(truth: Intervals, length: int, reach: int) -> tuple[np.ndarray, ...]:
+    """Return the samples outside the true ranges that lie within `reach` of one, nearest first.
+
+    With them come their distances to the nearest and to the second nearest range, and the nearest range's index.
+    """
     outside = Intervals(np.append(0, truth.ends), np.append(truth.starts, length))
     near = outside.intersection(Intervals.of(truth.starts - reach, truth.ends + reach)).positions()
     following = np.searchsorted(truth.starts, near)
@@ -93,4 +82,4 @@ def _near_samples(truth: Intervals, length: int, reach: int) -> _NearSamples:
     second = np.minimum(np.maximum(left, right), next_but_one)
     nearest_range = np.where(left <= right, following - 1, following)
     order = np.argsort(nearest, kind="stable")
-    return _NearSamples(near[order], nearest[order], second[order], nearest_range[order])
+    return near[order], nearest[order], second[order], nearest_range[order]

@@ -49,9 +49,7 @@ class RareEventMemory:
             moments = np.unique(np.arange(_MOMENTS) * (end - start) // _MOMENTS)
             signatures = self._signatures(train, start + moments)
             # With no movement and no telecommand, a signature would match any alarm on quiet channels.
-            telling = signatures.max(1, initial=0) > 2 * _MARGIN
-            if commands:
-                telling[:] = True
+            telling = (signatures.max(1, initial=0) > 2 * _MARGIN) | bool(commands)
             channels = [name for name, own in rare.items() if own.meets(start, end)]
             self._events.append(_Event(end - start, channels, commands, moments[telling], signatures[telling]))
 

@@ -12,9 +12,7 @@ from esabench.post.memory import RareEventMemory
 class PostProcessing:
     """Withholds remembered rare events; then, on each channel, merges alarms, drops short ones and holds the rest.
 
-    Last, it starts each alarm `lead` earlier, which no detector could do in operation.
-
-    All times are in nanoseconds.
+    Last, it starts each alarm `lead` earlier, which no detector could do in operation. Times are in nanoseconds.
     """
 
     merge_gap: int = 0

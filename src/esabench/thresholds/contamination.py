@@ -45,13 +45,12 @@ class Contamination:
         labelled = float(train.labelled().mean())
         if labelled > 0:
             return labelled
-        if self.unlabelled_share != _SHARE_WITHOUT_LABELS:
-            return self.unlabelled_share
-        warn(
-            f"No training row is labelled, so the contamination threshold flags the top {_SHARE_WITHOUT_LABELS:.1%} of "
-            "training scores; set detector.threshold.share, or choose another with threshold=calibrated."
-        )
-        return _SHARE_WITHOUT_LABELS
+        if self.unlabelled_share == _SHARE_WITHOUT_LABELS:
+            warn(
+                f"No training row is labelled, so the contamination threshold flags the top {self.unlabelled_share:.1%}"
+                " of training scores; set detector.threshold.share, or choose another with threshold=calibrated."
+            )
+        return self.unlabelled_share
 
     def alarm_levels(self) -> float:
         return float(self.level)

@@ -40,6 +40,4 @@ def nominal_scores(train: Telemetry, scores: np.ndarray, target: str | None) -> 
 
 def targets_with_scores(train: Telemetry, scores: np.ndarray) -> list[str] | list[None]:
     """Return the targets if each has a score of its own, and otherwise [None]."""
-    if scores.ndim == 1:
-        return [None]
-    return train.targets
+    return [None] if scores.ndim == 1 else train.targets

@@ -38,11 +38,7 @@ class Folder:
         )
         loose = [str(path) for path in paths if missions.isdisjoint(path.parents)]
         candidates = [name for name in loose if table_suffix(name) or name.endswith(".zip")]
-        others = [
-            name
-            for name in candidates
-            if not self.has_times and _is_another_table(files.path / name, _label_headers(files))
-        ]
+        others = [] if self.has_times else [name for name in candidates if _is_another_table(files, name)]
         if others:
             note(f"Left out, as having neither times nor labels: {listing(others, 4)}.")
         return sorted({*map(str, missions), *candidates} - set(others))
@@ -96,8 +92,7 @@ def _first_cells(path: Path) -> list[str]:
         return [cell.strip('" ') for cell in re.split(r"[,;\t|\n]", "".join(itertools.islice(file, 30)))]
 
 
-def _is_another_table(path: Path, label_headers: list[str]) -> bool:
+def _is_another_table(files: Files, name: str) -> bool:
     """Return whether a file is a table about the series, such as a list of them."""
-    if not _is_text(path):
-        return False
-    return not any(_names_times(cell) or plain(cell) in label_headers for cell in _first_cells(path))
+    path, labels = files.path / name, _label_headers(files)
+    return _is_text(path) and not any(_names_times(cell) or plain(cell) in labels for cell in _first_cells(path))

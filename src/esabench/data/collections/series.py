@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 
 from esabench.console import note
+from esabench.data.formats.containers import refusing
 from esabench.data.formats.reading import AS_IT_COMES
-from esabench.errors import EsabenchError, first_line, listing, require
+from esabench.errors import listing, require
 from esabench.intervals import Intervals
 
 
@@ -61,10 +62,8 @@ class Files:
     def open(self, name: str) -> io.BytesIO:
         if self.path.is_dir():
             return io.BytesIO((self.path / name).read_bytes())
-        try:
+        with refusing(f"{self.path} is damaged", "download it again", zipfile.BadZipFile):
             return io.BytesIO(self._zip.read(name))
-        except zipfile.BadZipFile as error:
-            raise EsabenchError(f"{self.path} is damaged ({first_line(error)}); download it again.") from error
 
     def csv(self, name: str, columns: Sequence[str], **options: Any) -> pd.DataFrame:
         """Return a table that must have these columns. The options go to `pandas.read_csv`."""

@@ -21,6 +21,4 @@ class Skab:
         table = files.csv(files.find(f"{name}.csv"), ["datetime", "anomaly"], sep=";")
         values = table.drop(columns=["datetime", "anomaly", "changepoint"], errors="ignore")
         times = pd.to_datetime(table["datetime"], format="ISO8601")
-        return Series(
-            values.set_index(times), _TRAINING_ROWS, events_in(table["anomaly"]), group=name.partition("/")[0]
-        )
+        return Series(values.set_index(times), _TRAINING_ROWS, events_in(table["anomaly"]), group=name.split("/")[0])

@@ -56,13 +56,10 @@ def write_series(series: Series, name: str, folder: Path) -> SeriesSummary:
 
     folder.mkdir()
     table.to_parquet(folder / "telemetry.parquet", index=False)
-    is_target = [channel in targets for channel in channels]
-    pd.DataFrame({"Channel": channels, "Subsystem": "all", "Target": is_target}).to_csv(
-        folder / "channels.csv", index=False
-    )
+    catalog = pd.DataFrame({"Channel": channels, "Subsystem": "all", "Target": [name in targets for name in channels]})
+    catalog.to_csv(folder / "channels.csv", index=False)
     pd.DataFrame(labels, columns=["ID", "Channel", "StartTime", "EndTime"]).to_csv(folder / "labels.csv", index=False)
-    test_start = iso(times[series.training_rows])
-    return SeriesSummary(test_start, str(series.group))
+    return SeriesSummary(iso(times[series.training_rows]), str(series.group))
 
 
 def _channel_name(column: object) -> str:

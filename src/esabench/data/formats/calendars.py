@@ -17,21 +17,9 @@ _YEAR_FIRST = r"^\d{4}(?:[-/.]\d\d?[-/.]\d|\d{4}T)"
 _YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})"
 _DAY_OF_YEAR = r"^\d{4}[-/.:]\d{3}(?:$|[-T /.:_Z])"
 _HALF_DAY = "[ \u202f]?[AaPp][Mm]$"
-_MONTHS = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-]
-_MONTH = "|".join([*_MONTHS, "sept", *(month[:3] for month in _MONTHS)])
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_LONG_MONTH = "january|february|march|april|june|july|august|september|sept|october|november|december"
+_MONTH = "|".join([_LONG_MONTH, *_MONTHS])
 
 
 def parse_dates(text: pd.Series, refuse: Refuse, time_format: str | None) -> pd.Series:
@@ -81,7 +69,7 @@ def _numbered_months(text: pd.Series) -> pd.Series:
     text = text.str.replace(rf"(?i)^(\d\d?)[-/. ]*({_MONTH})[-/., ]*(\d{{4}}),?", r"\3-\2-\1", regex=True)
     text = text.str.replace(rf"(?i)^({_MONTH})[-/. ]+(\d\d?)[-/, ]+(\d{{4}}),?", r"\3-\1-\2", regex=True)
     for number, month in enumerate(_MONTHS, 1):
-        pattern = rf"(?i)^(\d{{4}})[-/. ]{month[:3]}[a-z]*[-/. ]"
+        pattern = rf"(?i)^(\d{{4}})[-/. ]{month}[a-z]*[-/. ]"
         text = text.str.replace(pattern, rf"\1-{number:02}-", regex=True)
     return text
 

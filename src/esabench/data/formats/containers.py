@@ -4,6 +4,8 @@ import gzip
 import io
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import pandas as pd
 import pyarrow as pa
@@ -21,13 +23,21 @@ def table_suffix(name: str) -> str | None:
     return next((suffix for suffix in TABLE_SUFFIXES if name.lower().endswith(suffix)), None)
 
 
-def parquet_frame(content: bytes, name: str) -> pd.DataFrame:
+@contextmanager
+def refusing(problem: str, advice: str, *errors: type[Exception]) -> Iterator[None]:
+    """Turn a library's `errors` in the block into one line for the user: `problem (its message); advice.`"""
     try:
-        return pq.ParquetFile(pa.BufferReader(content)).read().to_pandas()
-    except MemoryError:
+        yield
+    except (EsabenchError, MemoryError):
         raise
-    except Exception as error:  # Arrow, Thrift and pandas' metadata each fail in their own way.
-        raise EsabenchError(f"{name} is not readable Parquet ({first_line(error)}); write it again.") from error
+    except errors as error:
+        raise EsabenchError(f"{problem} ({first_line(error)}); {advice}.") from error
+
+
+def parquet_frame(content: bytes, name: str) -> pd.DataFrame:
+    # Arrow, Thrift and pandas' metadata each fail in their own way.
+    with refusing(f"{name} is not readable Parquet", "write it again", Exception):
+        return pq.ParquetFile(pa.BufferReader(content)).read().to_pandas()
 
 
 def as_csv(content: bytes, name: str) -> bytes:
@@ -48,28 +58,23 @@ def _require_size(size: int, name: str) -> None:
 
 def _gunzip(content: bytes, name: str) -> bytes:
     unpacked = io.BytesIO()
-    try:
-        with gzip.GzipFile(fileobj=io.BytesIO(content)) as file:
-            for block in iter(lambda: file.read(1 << 22), b""):
-                unpacked.write(block)
-                _require_size(unpacked.tell(), name)
-    except (OSError, EOFError, zlib.error) as error:
-        raise EsabenchError(f"{name} is damaged or not gzip ({first_line(error)}); copy it again.") from error
+    with refusing(f"{name} is damaged or not gzip", "copy it again", OSError, EOFError, zlib.error):
+        file = gzip.GzipFile(fileobj=io.BytesIO(content))
+        while block := file.read(1 << 22):
+            unpacked.write(block)
+            _require_size(unpacked.tell(), name)
     return unpacked.getvalue()
 
 
 def _first_sheet(content: bytes, name: str) -> bytes:
     """Return a workbook's first sheet as CSV, so that titles, units and row numbers are treated as they are there."""
-    try:
+    # The zip, its XML and openpyxl each fail in their own way.
+    with refusing(f"{name} is not a readable workbook", "save it again", Exception):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             _require_size(sum(info.file_size for info in archive.infolist()), name)
         with pd.ExcelFile(io.BytesIO(content), engine="openpyxl") as book:
             first, *others = book.sheet_names
             cells = pd.read_excel(book, first, header=None, dtype=object, na_filter=False)
-    except (EsabenchError, MemoryError):
-        raise
-    except Exception as error:  # The zip, its XML and openpyxl each fail in their own way.
-        raise EsabenchError(f"{name} is not a readable workbook ({first_line(error)}); save it again.") from error
     if others:
         warn(f"{name}: only the sheet '{first}' is read, and not {listing(others)}; save each as a file of its own.")
     return str(cells.to_csv(header=False, index=False)).encode()

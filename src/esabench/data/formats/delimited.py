@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from esabench.data.formats.names import plain
-from esabench.errors import EsabenchError
+from esabench.errors import EsabenchError, require
 
 _DELIMITERS = ",;\t|"
 _FEWEST_LINES_SEARCHED, _MOST_LINES_SEARCHED = 30, 10_000
@@ -107,16 +107,14 @@ def _pieces(content: bytes, header: _Header, name: str) -> Iterator[pa.Array]:
             piece += cells if len(cells) == width else _fitted(cells, header, f"{name}, row {number}")
     except csv.Error as error:
         raise EsabenchError(f"{name}, row {number + 1}: a quote is not closed; check its quotes.") from error
-    if cells:
-        raise EsabenchError(f"{name}, row {number}: a quote is not closed; check its quotes.")
+    require(not cells, f"{name}, row {number}: a quote is not closed; check its quotes.")
     yield pa.array(piece[:-width], pa.string())
 
 
 def _fitted(cells: list[str], header: _Header, place: str) -> list[str]:
     """Return a row at the header's width. It may be empty, or differ from the header in separators at its end."""
     width = len(header.cells)
-    if "".join(cells[width:]).strip():
-        raise EsabenchError(f"{place}: more cells than the header has; check its separators.")
+    require(not "".join(cells[width:]).strip(), f"{place}: more cells than the header has; check its separators.")
     if "".join(header.cells[len(cells) :]).strip() and "".join(cells).strip():
         raise EsabenchError(
             f"{place}: fewer cells than the header has, as if it were cut off or a quote were not closed; "

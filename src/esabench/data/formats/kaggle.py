@@ -9,8 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from esabench.data.formats.containers import refusing
 from esabench.data.formats.times import iso
-from esabench.errors import EsabenchError, first_line, require
+from esabench.errors import require
 from esabench.files import atomic, checksum
 from esabench.intervals import Intervals
 
@@ -63,9 +64,7 @@ class KaggleFolder:
 
     def _table(self, member: str) -> pd.DataFrame:
         """Return channels.csv, telecommands.csv or labels.csv."""
-        targets = [name for name in self._channels if name in _TARGETS]
-        if not targets:
-            targets = self._channels
+        targets = [name for name in self._channels if name in _TARGETS] or self._channels
         if member == "channels.csv":
             return pd.DataFrame({"Channel": self._channels, "Target": [name in targets for name in self._channels]})
         if member == "telecommands.csv":
@@ -73,11 +72,8 @@ class KaggleFolder:
         times, labels = self._columns(self._files[0], "is_anomaly")
         order = np.argsort(times, kind="stable")
         runs = Intervals.from_flags(labels[order] == 1)
-        starts = times[order[runs.starts]]
-        ends = times[order[runs.ends - 1]]
-        rows = []
-        for number, (start, end) in enumerate(zip(starts, ends), 1):
-            rows += [(f"id_{number}", name, start, end) for name in targets]
+        spans = zip(times[order[runs.starts]], times[order[runs.ends - 1]])
+        rows = [(f"id_{number}", name, *span) for number, span in enumerate(spans, 1) for name in targets]
         return pd.DataFrame(rows, columns=["ID", "Channel", "StartTime", "EndTime"])
 
     def _columns(self, file: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -85,20 +81,16 @@ class KaggleFolder:
         parquet = self._open(file)
         for column in ("id", name):
             require(column in parquet.schema_arrow.names, f"{file} has no column '{column}'; use Kaggle's own file.")
-        try:
+        with refusing(f"{file} cannot be read", "download it again", pa.ArrowException, OSError):
             table = parquet.read(["id", name])
             ids = table["id"].cast(pa.int64()).to_numpy()
-        except (pa.ArrowException, OSError) as error:
-            raise EsabenchError(f"{file} cannot be read ({first_line(error)}); download it again.") from error
         require(((ids >= 0) & (ids <= LAST_ID)).all(), f"{file} has an id that is no row's; use Kaggle's own file.")
         return (START + PERIOD * ids).view("datetime64[ns]"), table[name].to_numpy()
 
     @staticmethod
     def _open(file: Path) -> pq.ParquetFile:
-        try:
+        with refusing(f"{file} is not readable Parquet", "download it again", pa.ArrowException, OSError):
             return pq.ParquetFile(file)
-        except (pa.ArrowException, OSError) as error:
-            raise EsabenchError(f"{file} is not readable Parquet ({first_line(error)}); download it again.") from error
 
 
 def write_submission(path: Path, start: int, period: int, flags: np.ndarray) -> None:
@@ -107,9 +99,8 @@ def write_submission(path: Path, start: int, period: int, flags: np.ndarray) -> 
         f"Kaggle's ids count rows of 30 s from 2000-01-01, and this run has {period / 1e9:g} s from {iso(start)}; "
         "run with mission=kaggle.",
     )
-    table = pd.DataFrame(
-        {"id": (start - START) // PERIOD + np.arange(len(flags)), "is_anomaly": flags.astype(np.uint8)}
-    )
+    ids = (start - START) // PERIOD + np.arange(len(flags))
+    table = pd.DataFrame({"id": ids, "is_anomaly": flags.astype(np.uint8)})
     with atomic(path) as temporary:
         if path.suffix == ".parquet":
             table.to_parquet(temporary, index=False)

@@ -1,13 +1,13 @@
 """Numbers written as text, with either decimal mark and with thousands separators."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 POINT, COMMA = "point", "comma"
+LIKELY_COMMA = "likely comma"  # Each comma in the file could also stand between thousands.
 NUMBER = r"^[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf|infinity)$"
 POINT_THOUSANDS = r"^[-+]?[1-9]\d{0,2}(?:\.\d{3})+$"
 COMMA_THOUSANDS = r"^[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?$"
@@ -18,30 +18,23 @@ _DECIMAL_COMMA = rf"^[-+]?(?:[\d.]|{_GAP})*,\d+(?:[eE][-+]?\d+)?$"
 _DECIMAL_POINT = r"^[-+]?[\d,]*\.\d+$"
 
 
-@dataclass(frozen=True)
-class DecimalMark:
-    mark: str
-    is_proven: bool = True
-    """False if every comma in the file could stand between thousands just as well."""
-
-
 def matching(text: pa.ChunkedArray, pattern: str) -> np.ndarray:
     """Return a mask of the cells in which a regular expression is found."""
     return np.asarray(pc.match_substring_regex(text, pattern), bool)
 
 
-def decimal_mark(columns: Sequence[pa.ChunkedArray]) -> DecimalMark:
-    """Return how a file writes 1.5. A cell like 1,250 is no proof of a comma, and none at all beside decimal points."""
+def decimal_mark(columns: Sequence[pa.ChunkedArray]) -> str:
+    """Return a file's decimal mark. Cells like 1,250 make a comma only likely, and only if no cell is like 1.5."""
     has_commas = False
     for cells in columns:
         text = pc.utf8_trim_whitespace(cells.filter(pc.match_substring(cells, ",")))
         commas = matching(text, _DECIMAL_COMMA)
         if (commas & ~matching(text, COMMA_THOUSANDS)).any():
-            return DecimalMark(COMMA)
+            return COMMA
         has_commas |= bool(commas.any())
     if not has_commas or any(matching(pc.utf8_trim_whitespace(cells), _DECIMAL_POINT).any() for cells in columns):
-        return DecimalMark(POINT)
-    return DecimalMark(COMMA, is_proven=False)
+        return POINT
+    return LIKELY_COMMA
 
 
 def parse_numbers(text: pa.ChunkedArray, mark: str, is_stated: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -50,7 +43,7 @@ def parse_numbers(text: pa.ChunkedArray, mark: str, is_stated: bool) -> tuple[np
     Unless the user has stated the decimal `mark`, commas stand between thousands only in a column where one of them
     comes before a decimal point.
     """
-    if mark == COMMA:
+    if mark != POINT:
         text = _without(text, matching(text, POINT_THOUSANDS), r"\.")
         text = _without(text, matching(text, r"^[-+]?\d+(?:\.\d{3})+,"), r"\.")
         text = pc.replace_substring(text, ",", ".")

@@ -9,9 +9,10 @@ import pyarrow as pa
 import pyarrow.csv
 
 from esabench.console import progress
+from esabench.data.formats.containers import refusing
 from esabench.data.formats.spreadsheet import to_csv
 from esabench.data.telemetry import Telemetry
-from esabench.errors import EsabenchError, first_line, require
+from esabench.errors import require
 from esabench.files import atomic
 
 LABEL_PREFIX = "is_anomaly_"
@@ -45,23 +46,19 @@ def read_scores(path: Path, rows: int, targets: int, name: str) -> np.ndarray:
     The file is read in pieces: for Mission1's full set the text takes 10 GB.
     """
     scores, found = np.empty((0, 0)), 0
-    try:
-        with pd.read_csv(path, header=None, dtype=np.float64, chunksize=_ROWS_AT_ONCE) as pieces:
-            for piece in pieces:
-                if not found:
-                    require(
-                        piece.shape[1] in (1, targets),
-                        f"{name} has {piece.shape[1]} columns; it needs 1, or one for each of the {targets} targets "
-                        "in the order of channels.csv. Check channels=.",
-                    )
-                    scores = np.empty((rows, piece.shape[1]), np.float64 if piece.shape[1] == 1 else np.float32)
-                scores[found : found + len(piece)] = piece.to_numpy()[: max(rows - found, 0)]
-                found += len(piece)
-    except EsabenchError:
-        raise
-    except ValueError as error:
-        raise EsabenchError(
-            f"{name} must hold only numbers and commas, with no header ({first_line(error)})."
-        ) from error
+    with (
+        refusing(f"{name} must hold only numbers and commas, with no header", "correct it", ValueError),
+        pd.read_csv(path, header=None, dtype=np.float64, chunksize=_ROWS_AT_ONCE) as pieces,
+    ):
+        for piece in pieces:
+            if not found:
+                require(
+                    piece.shape[1] in (1, targets),
+                    f"{name} has {piece.shape[1]} columns; it needs 1, or one for each of the {targets} targets "
+                    "in the order of channels.csv. Check channels=.",
+                )
+                scores = np.empty((rows, piece.shape[1]), np.float64 if piece.shape[1] == 1 else np.float32)
+            scores[found : found + len(piece)] = piece.to_numpy()[: max(rows - found, 0)]
+            found += len(piece)
     require(found == rows, f"{name} has {found:,} rows, but the test set has {rows:,}; check the mission and period.")
     return scores[:, 0] if scores.shape[1] == 1 else scores

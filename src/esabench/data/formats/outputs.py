@@ -1,6 +1,5 @@
 """Reading other tools' output: intervals, a value for each row, anomaly_scores.ts or a Kaggle submission."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,29 +8,16 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from esabench.console import warn
 from esabench.data.alarms import Alarms, names_channels
 from esabench.data.formats import kaggle
-from esabench.data.formats.names import plain, same_name
 from esabench.data.formats.official import read_scores
 from esabench.data.formats.reading import AS_IT_COMES
-from esabench.data.formats.spreadsheet import names_by_cell
 from esabench.data.formats.tables import Table, read_table
-from esabench.data.formats.timed import TIME_HEADERS, UNNAMED, header_rule, time_headers, with_times
+from esabench.data.formats.timed import TIME_HEADERS, header_rule, time_headers, with_times
 from esabench.data.formats.times import iso
-from esabench.data.output_columns import (
-    holds_flags,
-    is_channel_label,
-    is_score_header,
-    output_headers,
-    without_truth,
-)
+from esabench.data.output_columns import INTERVAL_HEADERS, alarm_rows, value_headers
 from esabench.data.resample import Grid
-from esabench.errors import EsabenchError, listing, require, suggestion
-
-_INTERVAL_HEADERS = ("start", "end", "StartTime", "EndTime")
-_ABOUT_AN_INTERVAL = (*_INTERVAL_HEADERS, "channel", "id", "duration", *UNNAMED)
-_LABEL_PREFIX = re.compile(r"^is[\s_-]*anomaly[\s_-]?\s*", re.IGNORECASE)
+from esabench.errors import EsabenchError, require
 
 Source: TypeAlias = pd.DataFrame | pd.Series | Path | str
 
@@ -64,31 +50,13 @@ def read_output(source: Source, expected: Expected, threshold: float | None = No
     if path and path.suffix == ".ts":
         grid, columns = _read_official(path, expected)
         return _from_values(str(path), grid, columns, threshold)
-    table = read_table(source, header_rule(AS_IT_COMES, "channel", *_INTERVAL_HEADERS, "id"), "The alarms table")
-    if any(header in table for header in _INTERVAL_HEADERS) or "channel" in table:
-        table = _raised(table, threshold)
+    table = read_table(source, header_rule(AS_IT_COMES, "channel", *INTERVAL_HEADERS, "id"), "The alarms table")
+    if any(header in table for header in INTERVAL_HEADERS) or "channel" in table:
+        table = alarm_rows(table, threshold)
         may_name_channels = path is None or names_channels(path)
         return ImportedOutput(table.name, Alarms.from_table(table, expected.channels, may_name_channels), {})
     grid, columns = _by_row(table, expected, threshold is not None)
     return _from_values(table.name, grid, columns, threshold)
-
-
-def _raised(table: Table, threshold: float | None) -> Table:
-    """Return the intervals that are alarms: all of them, unless a column gives each a verdict or a score."""
-    about = [plain(header) for header in _ABOUT_AN_INTERVAL]
-    headers = without_truth([header for header in table.headers if plain(header) not in about])
-    chosen = output_headers(table, headers, [], threshold is not None) or list(filter(is_score_header, headers))
-    if threshold is not None:
-        require(chosen, f"{table.name} holds intervals with no score, which take no threshold; leave it out.")
-        return table.rows(table.numbers(chosen[0]) > threshold)
-    if chosen and not is_score_header(chosen[0]) and holds_flags(table, chosen[0]):
-        return table.rows(table.flags_or_other(chosen[0])[0])
-    if len(table) and chosen:
-        warn(
-            f"{table.name}: every row counts as an alarm, since '{chosen[0]}' is not a 0/1 verdict; "
-            "if it is a score, add threshold= to keep the rows above it."
-        )
-    return table
 
 
 def _read_official(path: Path, expected: Expected) -> tuple[Grid, dict[str | None, np.ndarray]]:
@@ -109,20 +77,16 @@ def _from_values(
     """Return the alarms made from a value for each row. Without a threshold, the values must be 0, 1 or empty."""
     if threshold is None:
         for values in columns.values():
-            _require_flags(name, grid, values)
+            is_score = (values != 0) & (values != 1) & ~np.isnan(values)
+            if is_score.any():
+                row = int(is_score.argmax())
+                raise EsabenchError(
+                    f"{name} holds {values[row]:g} at {iso(grid.times(row))}, so these "
+                    "are scores and not 0/1 flags; add threshold= to flag those above it."
+                )
     level = np.float64(threshold or 0)
     by_channel = {key: Alarms.from_flags(values > level, grid, []).union for key, values in columns.items()}
     return ImportedOutput(name, Alarms(by_channel), {} if threshold is None else columns)
-
-
-def _require_flags(name: str, grid: Grid, values: np.ndarray) -> None:
-    is_score = (values != 0) & (values != 1) & ~np.isnan(values)
-    if is_score.any():
-        row = is_score.argmax()
-        raise EsabenchError(
-            f"{name} holds {values[row]:g} at {iso(grid.start + row * grid.period)}, so these "
-            "are scores and not 0/1 flags; add threshold= to flag those above it."
-        )
 
 
 def _by_row(table: Table, expected: Expected, wants_scores: bool) -> tuple[Grid, dict[str | None, np.ndarray]]:
@@ -137,7 +101,7 @@ def _by_row(table: Table, expected: Expected, wants_scores: bool) -> tuple[Grid,
     else:
         timed = with_times(table)
         table, times = timed.table, timed.times
-    headers = _value_headers(table, clocks, expected.channels, wants_scores)
+    headers = value_headers(table, clocks, expected.channels, wants_scores)
     is_inside = (times >= expected.start) & (times <= expected.end)
     inside = np.unique(times[is_inside])
     grid = _grid(inside, expected)
@@ -163,51 +127,9 @@ def _by_row(table: Table, expected: Expected, wants_scores: bool) -> tuple[Grid,
 
 def _grid(times: np.ndarray, expected: Expected) -> Grid:
     """Return the grid over the expected span. Without an expected period, the distinct, sorted `times` place it."""
-    start = expected.start
-    if expected.period:
-        period = expected.period
-    else:
+    start, period = expected.start, expected.period
+    if not period:
         period = int(np.diff(times).min()) if len(times) > 1 else 1
         if len(times):
-            start += int(times[0] - expected.start) % period
+            start += int(times[0] - start) % period
     return Grid(start, period, (expected.end - start) // period + 1)
-
-
-def _value_headers(
-    table: Table, clocks: list[str], channels: Sequence[str], wants_scores: bool
-) -> dict[str | None, str]:
-    """Return the header of each channel's values, or under None the one header that names no channel.
-
-    Beside a column such as `prediction` or `is_anomaly_<channel>`, a column `<channel>` is telemetry, and is ignored.
-    """
-    headers = [header for header in table.headers if plain(header) not in (*map(plain, clocks), "id", *UNNAMED)]
-    of_channels = [header for header in headers if _channel_named(header, channels)]
-    others = without_truth([header for header in headers if header not in of_channels])
-    require(
-        others or of_channels,
-        f"{table.name} has times but no detector's output; add a column 'prediction', or one for each channel.",
-    )
-    chosen = output_headers(table, others, of_channels, wants_scores)
-    if not chosen:
-        chosen = list(filter(is_score_header, others)) or [header for header in others if plain(header) == "value"]
-        require(
-            not chosen or len(others) == 1, f"{table.name} has the columns {listing(others)}; keep the one to score."
-        )
-    if chosen and not is_channel_label(chosen[0]):
-        return {None: chosen[0]}
-    found: dict[str | None, str] = {}
-    for header in chosen or [*of_channels, *others]:
-        name = _LABEL_PREFIX.sub("", header) if chosen else header
-        channel = _channel_named(name, channels)
-        if channel is None:
-            raise EsabenchError(
-                f"{table.name}: the column '{header}' is no channel of channels.csv, nor is_anomaly. "
-                f"{suggestion(name, channels)}"
-            )
-        require(channel not in found, f"{table.name} has two columns for the channel '{channel}'; keep one.")
-        found[channel] = header
-    return found
-
-
-def _channel_named(name: str, channels: Sequence[str]) -> str | None:
-    return names_by_cell(channels).get(name) or next((own for own in channels if same_name(own, name)), None)

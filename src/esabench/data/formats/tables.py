@@ -14,10 +14,10 @@ from esabench.data.formats import numbers
 from esabench.data.formats.containers import as_csv, parquet_frame
 from esabench.data.formats.delimited import HeaderRule, split_csv
 from esabench.data.formats.names import plain, same_name
-from esabench.data.formats.numbers import DecimalMark, matching
+from esabench.data.formats.numbers import matching
 from esabench.data.formats.reading import AS_IT_COMES, Reading
 from esabench.data.formats.times import parse_times
-from esabench.errors import EsabenchError, suggestion
+from esabench.errors import EsabenchError, require, suggestion
 
 Choice = TypeVar("Choice")
 
@@ -60,7 +60,7 @@ class Table:
     def with_column(self, column: str, cells: pd.Series) -> "Table":
         """Return a table of one column with other cells. It keeps a decimal comma that the whole file proves."""
         part = Table(cells.to_frame(column), self.name, self._delimiter, self.reading)
-        if self._decimal == DecimalMark(numbers.COMMA):
+        if self._decimal == numbers.COMMA:
             part._decimal = self._decimal
         return part
 
@@ -69,8 +69,7 @@ class Table:
         matches = self._matches(column)
         if not matches:
             raise EsabenchError(f"{self.name} has no column '{column}'. {suggestion(column, self.headers)}")
-        if len(matches) > 1:
-            raise EsabenchError(f"{self.name} has {len(matches)} columns named '{column}'; keep one.")
+        require(len(matches) == 1, f"{self.name} has {len(matches)} columns named '{column}'; keep one.")
         return self._columns[matches[0]]
 
     @cached_property
@@ -149,9 +148,9 @@ class Table:
             return cells.to_numpy(dtype, na_value=np.nan), np.zeros(len(cells), bool)
         text = self._stripped(column)
         is_stated = self.reading.decimal is not None
-        if self._decimal.mark == numbers.COMMA and not is_stated:
+        if self._decimal != numbers.POINT and not is_stated:
             self._refuse_ambiguous(text, column)
-        return numbers.parse_numbers(text, self._decimal.mark, is_stated)
+        return numbers.parse_numbers(text, self._decimal, is_stated)
 
     def _refuse_ambiguous(self, text: pa.ChunkedArray, column: str) -> None:
         """Raise for a number that has two readings in a file that seems to have decimal commas."""
@@ -161,7 +160,7 @@ class Table:
             "is ambiguous in a file with decimal commas; save it without thousands separators, "
             "or set mission.decimal=comma.",
         )
-        if self._decimal.is_proven:
+        if self._decimal == numbers.COMMA:
             return
         # Semicolons go with decimal commas, but a writer of three decimals would not put 994 beside 1,006.
         if self._delimiter != ";" or matching(text, r"^[-+]?[1-9]\d{0,2}$").any():
@@ -172,11 +171,11 @@ class Table:
             )
 
     @cached_property
-    def _decimal(self) -> DecimalMark:
+    def _decimal(self) -> str:
         if self.reading.decimal:
-            return DecimalMark(self.reading.decimal)
+            return self.reading.decimal
         if self._delimiter == ",":
-            return DecimalMark(numbers.POINT)
+            return numbers.POINT
         return numbers.decimal_mark([_as_text(cells) for cells in self._columns])
 
 
@@ -195,8 +194,7 @@ def read_table(
     if isinstance(source, pd.DataFrame):
         return _from_frame(source, what, AS_IT_COMES)
     path = Path(source).expanduser()
-    if not path.is_file():
-        raise EsabenchError(f"{path} is not a file; check the path.")
+    require(path.is_file(), f"{path} is not a file; check the path.")
     return parse_table(path.read_bytes(), str(path), headers)
 
 

@@ -1,6 +1,7 @@
 """A table whose rows have times: finding the column, or the two, that hold them."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -166,18 +167,15 @@ def _holds_clock_times(table: Table, header: str) -> bool:
 
 def holds_times(table: Table, header: str) -> bool:
     """Return whether a column begins with times. Its first row, which may hold a unit, is not judged."""
-    first = 1 if len(table) > 1 else 0
-    return _are_times(table, header, slice(first, _ROWS_TO_JUDGE))
+    return _are_times(table, header, slice(1 if len(table) > 1 else 0, _ROWS_TO_JUDGE))
 
 
 def _are_times(table: Table, header: str, rows: slice) -> bool:
     # Which part of a date is the day does not matter here, so either will do.
     for time_format in (table.reading.time_format or "day_first", "month_first"):
-        try:
+        with suppress(EsabenchError):
             parse_times(table.cells(header).iloc[rows], lambda _, why: EsabenchError(why), time_format)
-        except EsabenchError:
-            continue
-        return True
+            return True
     return False
 
 

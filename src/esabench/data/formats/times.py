@@ -110,9 +110,7 @@ def _unit_of(counts: np.ndarray, text: pd.Series, refuse: Refuse, stated_unit: s
 
 def instant(value: object, key: str) -> int:
     """Return the value of the setting `key` as an instant."""
-    if isinstance(value, str):
-        return _instant_of_text(value, key)
-    return _instant(value, key)
+    return _instant_of_text(value, key) if isinstance(value, str) else _instant(value, key)
 
 
 def instant_like_files(value: object, key: str, time_format: str | None) -> int:
@@ -151,13 +149,10 @@ def span(value: object, key: str) -> int:
     """Return the value of the setting `key` as a duration. A bare number is refused, since it names no unit."""
     if isinstance(value, str):
         value = re.sub(r"(?<=\d)d\b", "D", value)  # pandas is giving up the small d for days.
-    try:
-        length = pd.Timedelta(value) if re.search(r"[a-zA-Z:]|^0$", str(value)) else pd.NaT
-    except (ValueError, OverflowError):
-        length = pd.NaT
-    if length is pd.NaT or length < pd.Timedelta(0):
-        raise EsabenchError(f"{key}: '{value}' is not a duration; write it like 30s, 5min or 1h.")
-    return int(length.as_unit("ns").value)
+    with suppress(ValueError, OverflowError):
+        if re.search(r"[a-zA-Z:]|^0$", str(value)) and pd.Timedelta(value) >= pd.Timedelta(0):
+            return int(pd.Timedelta(value).as_unit("ns").value)
+    raise EsabenchError(f"{key}: '{value}' is not a duration; write it like 30s, 5min or 1h.")
 
 
 def iso(nanoseconds: int) -> str:

@@ -28,11 +28,10 @@ def quantities(table: Table, column: str) -> Quantities:
         return Quantities(values, is_text)
     text = table.text(column, optional=True)
     may_have_unit = is_text & text.str.match(r"[-+]?[.,]?\d") & ~text.str.match("0[xX]")
-    if not may_have_unit.any():
+    # Either no cell may have a unit, or all are like 2A or 3D, which are states more often than not.
+    if text[may_have_unit].str.fullmatch(r"\d[A-F]").all():
         return Quantities(values, is_text)
     parts = text.where(may_have_unit, "").str.extract(_QUANTITY)
-    if text[may_have_unit].str.fullmatch(r"\d[A-F]").all():  # Such as 2A or 3D, which are states more often than not.
-        return Quantities(values, is_text)
     values, is_text = table.with_column(column, parts["number"].fillna(text)).numbers_or_text(column)
     units = parts["unit"].where(~is_text).fillna("").to_numpy(object)
     return Quantities(values, is_text, units if units.any() else None)

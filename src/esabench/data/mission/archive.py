@@ -11,11 +11,11 @@ from typing import BinaryIO
 
 import inflate64
 
-from esabench.data.formats.containers import table_suffix
+from esabench.data.formats.containers import refusing, table_suffix
 from esabench.data.formats.kaggle import TRAIN, KaggleFolder
 from esabench.data.formats.reading import AS_IT_COMES, Reading
 from esabench.data.mission.single_file import SingleFile
-from esabench.errors import EsabenchError, first_line, listing
+from esabench.errors import EsabenchError, listing, require
 from esabench.files import checksum
 
 # ESA-AD has under 1,000 members in an archive, and its longest channel unpacks to under 0.3 GB.
@@ -25,7 +25,7 @@ MAX_TOTAL_BYTES = 200 * 2**30
 
 _DEFLATE64 = 9
 _ANCHOR = "channels.csv"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, RuntimeError, OverflowError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, RuntimeError, OverflowError, OSError)
 
 
 class MissionFolder:
@@ -54,8 +54,8 @@ class MissionFolder:
         file = self._root / member
         content = file.read_bytes()
         # What is built from it is stored under the fingerprint taken before.
-        if file.stat().st_mtime_ns != self._stats[member].st_mtime_ns:
-            raise EsabenchError(f"{file} changed while the mission was in use; run the command again.")
+        is_unchanged = file.stat().st_mtime_ns == self._stats[member].st_mtime_ns
+        require(is_unchanged, f"{file} changed while the mission was in use; run the command again.")
         return content
 
     def signature(self, member: str) -> object:
@@ -93,8 +93,7 @@ Source = MissionFolder | Archive | KaggleFolder | SingleFile
 
 
 def open_source(path: Path, reading: Reading = AS_IT_COMES) -> Source:
-    if not path.exists():
-        raise EsabenchError(f"{path} does not exist; give a mission's file, folder or zip.")
+    require(path.exists(), f"{path} does not exist; give a mission's file, folder or zip.")
     if path.is_file() and table_suffix(path.name):
         _check_size(path.stat().st_size, str(path))
         return SingleFile(path, reading)
@@ -108,20 +107,17 @@ def unzip_only_member(content: bytes, name: str) -> bytes:
     stream = io.BytesIO(content)
     with _open_zip(stream, name) as archive:
         members = [info for info in archive.infolist() if not info.is_dir() and "__MACOSX" not in info.filename]
-        if len(members) != 1:
-            raise EsabenchError(f"{name} holds {len(members)} files; it must hold one pickled DataFrame.")
+        require(len(members) == 1, f"{name} holds {len(members)} files; it must hold one pickled DataFrame.")
         return _extract(archive, stream, members[0])
 
 
 def _root(names: list[str], path: Path) -> str:
     """Return the folder of the shallowest channels.csv, as a prefix of the names."""
     anchors = [name for name in names if PurePosixPath(name).name.lower() == _ANCHOR]
-    if not anchors:
-        raise EsabenchError(f"{path} holds no {_ANCHOR}, so it is not a mission; see docs/data.md.")
+    require(anchors, f"{path} holds no {_ANCHOR}, so it is not a mission; see docs/data.md.")
     depth = min(name.count("/") for name in anchors)
     roots = sorted(name[: -len(_ANCHOR)] for name in anchors if name.count("/") == depth)
-    if len(roots) > 1:
-        raise EsabenchError(f"{path} holds several missions ({listing(roots, 3)}); name one of them.")
+    require(len(roots) == 1, f"{path} holds several missions ({listing(roots, 3)}); name one of them.")
     return roots[0]
 
 
@@ -135,23 +131,17 @@ def _check_size(size: int, name: str) -> None:
 
 @contextmanager
 def _open_zip(stream: BinaryIO, name: str) -> Iterator[zipfile.ZipFile]:
-    try:
-        with zipfile.ZipFile(stream) as archive:
-            members = archive.infolist()
-            if len(members) > MAX_MEMBERS or sum(info.file_size for info in members) > MAX_TOTAL_BYTES:
-                raise EsabenchError(
-                    f"{name} is over the limit of {MAX_MEMBERS:,} members or {MAX_TOTAL_BYTES / 2**30:g} GiB "
-                    "unpacked; check that it is a mission's archive."
-                )
-            for info in members:
-                _check_size(info.file_size, f"{name}: {info.filename!r}")
-            yield archive
-    except EsabenchError:
-        raise
-    except (*_DAMAGE, OSError) as error:
-        raise EsabenchError(
-            f"{name} is damaged or not a zip ({first_line(error)}); download or copy it again."
-        ) from error
+    with refusing(f"{name} is damaged or not a zip", "download or copy it again", *_DAMAGE):
+        archive = zipfile.ZipFile(stream)  # The stream stays the caller's to close.
+        members = archive.infolist()
+        require(
+            len(members) <= MAX_MEMBERS and sum(info.file_size for info in members) <= MAX_TOTAL_BYTES,
+            f"{name} is over the limit of {MAX_MEMBERS:,} members or {MAX_TOTAL_BYTES / 2**30:g} GiB "
+            "unpacked; check that it is a mission's archive.",
+        )
+        for info in members:
+            _check_size(info.file_size, f"{name}: {info.filename!r}")
+        yield archive
 
 
 def _extract(archive: zipfile.ZipFile, stream: BinaryIO, info: zipfile.ZipInfo) -> bytes:

@@ -18,17 +18,7 @@ from esabench.errors import EsabenchError, listing, require, require_known
 ANOMALY, RARE_EVENT = "Anomaly", "Rare Event"
 CODES = {ANOMALY: 1, RARE_EVENT: 2, "Communication Gap": 3, "Invalid Segment": 4}
 TABLES = ("channels.csv", "telecommands.csv", "labels.csv", "anomaly_types.csv")
-
-_YES_NO = {
-    "YES": True,
-    "NO": False,
-    "TRUE": True,
-    "FALSE": False,
-    "Y": True,
-    "N": False,
-    "1": True,
-    "0": False,
-}
+_YES_NO = {"YES": True, "NO": False, "TRUE": True, "FALSE": False, "Y": True, "N": False, "1": True, "0": False}
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,8 +103,7 @@ def _unique(table: Table, column: str) -> list[str]:
 
 def _channels(table: Table) -> pd.DataFrame:
     names = _unique(table, "Channel")
-    if not names:
-        raise EsabenchError(f"{table.name} lists no channel; add a row for each.")
+    require(names, f"{table.name} lists no channel; add a row for each.")
     subsystems = table.strings("Subsystem", optional=True) if "Subsystem" in table else [""] * len(names)
     columns = {
         "subsystem": [name or None for name in subsystems],
@@ -185,12 +174,9 @@ def _labels(table: Table, channels: list[str], categories: dict[str, str]) -> pd
             f"{table.name}: {backwards.sum()} rows of gaps or invalid segments end before they start, "
             f"first row {table.frame.index[backwards][0]}; they are left out."
         )
-    contents = list(zip(events.tolist(), names.tolist(), starts.tolist(), ends.tolist()))
-    last = {content: position for position, content in enumerate(contents)}
-    repeated = ~backwards & np.array([last[content] != position for position, content in enumerate(contents)], bool)
+    rows = pd.DataFrame({"event": events.array, "channel": names.array, "start": starts, "end": ends, "code": codes})
+    repeated = ~backwards & rows.duplicated(keep="last").to_numpy()
     if repeated.any():
         first = table.frame.index[repeated][0]
         warn(f"{table.name}: {repeated.sum()} rows are repeated, first row {first}; each counts once.")
-    rows = pd.DataFrame({"event": events.array, "channel": names.array, "start": starts, "end": ends, "code": codes})
-    left_out = backwards | repeated
-    return rows[~left_out].reset_index(drop=True) if left_out.any() else rows
+    return rows[~(backwards | repeated)].reset_index(drop=True)

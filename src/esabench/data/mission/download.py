@@ -82,9 +82,7 @@ def _complete(archive: str, wanted: Release, partial: Path) -> None:
             if failures == ATTEMPTS:
                 kept = f" The {_size(partial) / wanted.size:.0%} that arrived is kept." if _size(partial) else ""
                 raise EsabenchError(f"Could not download {archive} ({cause}); {_advice(wanted)}{kept}") from error
-            pause = _retry_after(error)
-            if pause is None:
-                pause = PAUSE_SECONDS * failures
+            pause = _pause(error, failures)
             note(f"  The download failed ({cause}); trying again in {duration(pause)}.")
             time.sleep(pause)
 
@@ -142,12 +140,10 @@ def _cause(error: Exception) -> str:
     return str(error)
 
 
-def _retry_after(error: Exception) -> float | None:
-    """Return the seconds that the server asks us to wait, if it names any."""
-    if not isinstance(error, httpx2.HTTPStatusError):
-        return None
-    seconds = error.response.headers.get("Retry-After", "")
-    return min(int(seconds), _LONGEST_PAUSE_SECONDS) if seconds.isdigit() else None
+def _pause(error: Exception, failures: int) -> float:
+    """Return the seconds to wait: those that the server asks for, or else more after each failure."""
+    seconds = error.response.headers.get("Retry-After", "") if isinstance(error, httpx2.HTTPStatusError) else ""
+    return min(int(seconds), _LONGEST_PAUSE_SECONDS) if seconds.isdigit() else PAUSE_SECONDS * failures
 
 
 def _zenodo_get() -> Any:

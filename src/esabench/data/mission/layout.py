@@ -1,44 +1,31 @@
 """Which of a mission's files hold its samples."""
 
 import re
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from esabench.console import warn
 from esabench.data.formats.containers import table_suffix
 from esabench.data.mission.archive import Source
-from esabench.errors import EsabenchError, listing, require_known
+from esabench.errors import EsabenchError, listing, require, require_known
 
 _FOLDER = "telemetry/"
 _PART = re.compile(r"telemetry[-_ .][^/]*")
 
 
-@dataclass(frozen=True)
-class Layout:
-    own: dict[str, list[str]]
-    """The files of single channels and telecommands, by `channels/NAME` or `telecommands/NAME`."""
-    shared: list[str]
-    """The files that hold many channels: one, or one for each day or the like."""
-
-    @property
-    def members(self) -> list[str]:
-        return sorted([*self.shared, *(member for members in self.own.values() for member in members)])
-
-
-def find_layout(source: Source, telemetry_file: str | None) -> Layout:
-    """Return where the samples are. Two files that could each be meant are refused."""
-    own: dict[str, list[str]] = {}
+def own_files(source: Source) -> dict[str, str]:
+    """Return the files of single channels and telecommands, by `channels/NAME` or `telecommands/NAME`."""
+    found: dict[str, list[str]] = {}
     for member in source.sizes:
         suffix = ".zip" if member.endswith(".zip") else table_suffix(member)
         if suffix and member.startswith(("channels/", "telecommands/")):
-            own.setdefault(member[: -len(suffix)], []).append(member)
-    for stem, members in own.items():
-        if len(members) > 1:
-            raise EsabenchError(f"{source.path} has {listing(sorted(members))}; keep one file for {stem}.")
-    return Layout(own, _shared(source, telemetry_file))
+            found.setdefault(member[: -len(suffix)], []).append(member)
+    for stem, members in found.items():
+        require(len(members) == 1, f"{source.path} has {listing(sorted(members))}; keep one file for {stem}.")
+    return {stem: member for stem, (member,) in found.items()}
 
 
-def _shared(source: Source, telemetry_file: str | None) -> list[str]:
+def shared_files(source: Source, telemetry_file: str | None) -> list[str]:
+    """Return the files that hold many channels: one, or one for each day or the like. An unclear choice is refused."""
     tables = sorted(member for member in source.sizes if table_suffix(member) and not _is_hidden(member))
     whole = [member for member in tables if member.lower() == f"telemetry{table_suffix(member)}"]
     options = {member: [member] for member in whole}

@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from esabench.errors import EsabenchError, first_line
+from esabench.data.formats.containers import refusing
+from esabench.errors import EsabenchError
 
 # What pandas 1 to 3 name when they pickle a frame of numbers or strings over an index of times.
 _INDEXES = "Index RangeIndex DatetimeIndex"
@@ -66,9 +67,5 @@ class _Unpickler(pickle.Unpickler):
 
 def load_pickle(content: bytes, name: str, trusted: bool = False) -> Any:
     """Return the pickled object. Unless `trusted`, the pickle may name only what is on the allow-list."""
-    try:
+    with refusing(f"{name} is not a readable pickle", "write it again", Exception):  # Damage can raise anything.
         return pd.read_pickle(io.BytesIO(content)) if trusted else _Unpickler(content, name).load()
-    except (EsabenchError, MemoryError):
-        raise
-    except Exception as error:  # A damaged pickle can raise anything.
-        raise EsabenchError(f"{name} is not a readable pickle ({first_line(error)}); write it again.") from error

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from esabench.errors import EsabenchError, require_known
+from esabench.errors import require, require_known
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,7 @@ def release(archive: str, version: int) -> Release:
 
 def find(archive: str, folder: Path) -> Path | None:
     """Return the archive or its unpacked folder, if `folder` holds one under its Zenodo name."""
-    for path in (folder / archive, folder / Path(archive).stem):
-        if path.exists():
-            return path
-    return None
+    return next((path for path in (folder / archive, folder / Path(archive).stem) if path.exists()), None)
 
 
 def md5_of(path: Path) -> str:
@@ -60,15 +57,12 @@ def has_published_size(archive: str | None, size: int) -> bool:
 
 def require_version(path: Path, archive: str, version: int) -> None:
     """Refuse a file that is another published archive than the one asked for. No two have the same size."""
-    wanted = release(archive, version)
-    if not path.is_file() or path.stat().st_size == wanted.size:
-        return
-    for (name, number), published in RELEASES.items():
-        if published.size != path.stat().st_size:
-            continue
-        if name != archive:
-            raise EsabenchError(f"{path} is {name}, but this mission is {archive}; check mission= and mission.path.")
-        raise EsabenchError(
-            f"{path} is version {number} of ESA-AD, but mission.version is {version}; "
-            f"set mission.version={number}, or move the file away and fetch the other."
-        )
+    release(archive, version)  # This raises for an unknown version.
+    by_size = {published.size: key for key, published in RELEASES.items()}
+    name, number = by_size.get(path.stat().st_size if path.is_file() else 0, (archive, version))
+    require(name == archive, f"{path} is {name}, but this mission is {archive}; check mission= and mission.path.")
+    require(
+        number == version,
+        f"{path} is version {number} of ESA-AD, but mission.version is {version}; "
+        f"set mission.version={number}, or move the file away and fetch the other.",
+    )

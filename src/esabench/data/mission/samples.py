@@ -8,17 +8,18 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from esabench.console import warn
+from esabench.data.formats.containers import refusing
 from esabench.data.formats.reading import AS_IT_COMES, Reading
 from esabench.data.formats.tables import Table, parse_table
 from esabench.data.formats.timed import TimedTable, header_rule, with_times
 from esabench.data.formats.units import Quantities, quantities
 from esabench.data.mission.archive import Source, unzip_only_member
-from esabench.data.mission.layout import find_layout
+from esabench.data.mission.layout import own_files, shared_files
 from esabench.data.mission.pickles import BlockedGlobal, load_pickle
 from esabench.data.mission.releases import is_published
 from esabench.data.mission.sheets import Cells, SampleTable
 from esabench.data.mission.single_file import SingleFile
-from esabench.errors import EsabenchError, first_line, listing, suggestion
+from esabench.errors import EsabenchError, listing, suggestion
 
 _LARGEST = np.finfo(np.float32).max  # On the grid, anything beyond it would be infinite.
 _TEXT_KINDS = ("string", "categorical")
@@ -56,16 +57,16 @@ class SampleReader:
     ) -> None:
         self._source, self._categorical, self._trusted = source, categorical, trust_pickles
         self._reading, self._listed = reading, listed
-        self._layout = find_layout(source, reading.telemetry_file)
+        self._own, self._shared = own_files(source), shared_files(source, reading.telemetry_file)
         self._sheets: list[SampleTable] | None = None
         self._lock = threading.Lock()
 
     def members(self) -> list[str]:
         """Return the files that may hold samples."""
-        return self._layout.members
+        return sorted([*self._shared, *self._own.values()])
 
     def has_own_file(self, channel: str) -> bool:
-        return f"channels/{channel}" in self._layout.own
+        return f"channels/{channel}" in self._own
 
     def channel(self, name: str) -> Samples:
         parts = self._find("channels", name)
@@ -94,30 +95,27 @@ class SampleReader:
 
     def has(self, folder: str, name: str) -> bool:
         """Return whether the files have a place for one of the `channels` or `telecommands`."""
-        if f"{folder}/{name}" in self._layout.own:
+        if f"{folder}/{name}" in self._own:
             return True
-        sheets = self._shared_sheets() if self._layout.shared else []
+        sheets = self._shared_sheets() if self._shared else []
         return any(sheet.cells_of(name) or (folder == "telecommands" and sheet.is_long) for sheet in sheets)
 
     def executions(self, name: str) -> np.ndarray:
         """Return the times at which a telecommand was executed."""
         times = [np.empty(0, np.int64)]
         for part in self._find("telecommands", name):
-            if part.column is None:
-                times.append(part.times)
-            else:
-                times.append(part.times[np.nan_to_num(part.table.numbers(part.column)) != 0])
+            is_sent = slice(None) if part.column is None else np.nan_to_num(part.table.numbers(part.column)) != 0
+            times.append(part.times[is_sent])
         return np.concatenate(times)
 
     def _find(self, folder: str, name: str) -> list[Cells]:
         """Return the cells of `name` in each file that has any."""
-        if f"{folder}/{name}" in self._layout.own:
-            (member,) = self._layout.own[f"{folder}/{name}"]
-            own = self._read(member)
+        if f"{folder}/{name}" in self._own:
+            own = self._read(self._own[f"{folder}/{name}"])
             if len(own.value_headers) > 1 or name in own.table:
                 return [Cells(own.table, own.times, name)]
             return [Cells(own.table, own.times, own.value_headers[0] if own.value_headers else None)]
-        if not self._layout.shared:
+        if not self._shared:
             raise EsabenchError(
                 f"{self._source.path} has no samples for '{name}'; add {folder}/{name}.csv, .parquet or .zip, "
                 "or a column in telemetry.csv or telemetry.parquet."
@@ -138,7 +136,7 @@ class SampleReader:
                 if isinstance(self._source, SingleFile):
                     self._sheets = [self._source.sheet]
                 else:
-                    self._sheets = [SampleTable(self._read(member), self._listed) for member in self._layout.shared]
+                    self._sheets = [SampleTable(self._read(member), self._listed) for member in self._shared]
                 twice = [name for name in self._sheets[0].names if self.has_own_file(name)]
                 if twice:
                     warn(
@@ -165,18 +163,12 @@ class SampleReader:
             frame = load_pickle(content, name, trusted=True)
         if not isinstance(frame, pd.DataFrame | pd.Series):
             raise EsabenchError(f"{name} holds a {type(frame).__name__}; it must hold a DataFrame indexed by time.")
-        try:
-            frame = pd.DataFrame(frame)
-            columns = {
-                "timestamp": frame.index.array,
-                **{str(header): cells.array for header, cells in frame.items()},
-            }
-            rows = pd.DataFrame(columns, pd.RangeIndex(1, len(frame) + 1), copy=False)
+        # A damaged pickle can load as an object that fails at any use.
+        with refusing(f"{name} is not a table indexed by time", "write it again", Exception):
+            columns = {str(header): cells.array for header, cells in pd.DataFrame(frame).items()}
+            numbers = pd.RangeIndex(1, len(frame) + 1)
+            rows = pd.DataFrame({"timestamp": frame.index.array, **columns}, numbers, copy=False)
             return Table(rows, name, reading=Reading(time_format=self._reading.time_format))
-        except MemoryError:
-            raise
-        except Exception as error:  # A damaged pickle can load as an object that fails at any use.
-            raise EsabenchError(f"{name} is not a table indexed by time ({first_line(error)}).") from error
 
 
 def _joined(arrays: list[np.ndarray]) -> np.ndarray:
@@ -235,12 +227,8 @@ def _refuse_measurements(part: Cells, is_text: np.ndarray, has_numbers: bool) ->
     """Raise if a text column holds measurements, which would silently be lost by numbering them as states."""
     table, column = part.table, _column(part)
     fix = "or, if these are states, set Categorical to YES in a mission's channels.csv."
-    is_near_number = is_text & table.text(column, optional=True).str.contains(_STARTS_AS_NUMBER)
-    table.refuse(
-        is_near_number,
-        column,
-        f"is not a plain number; correct it, set mission.decimal=point or comma, {fix}",
-    )
+    has_digits = is_text & table.text(column, optional=True).str.contains(_STARTS_AS_NUMBER)
+    table.refuse(has_digits, column, f"is not a plain number; correct it, set mission.decimal=point or comma, {fix}")
     if has_numbers:
         table.refuse(is_text, column, f"is text in a numeric channel; correct it, {fix}")
 

@@ -10,15 +10,8 @@ import pandas as pd
 from esabench.data.formats.names import plain, same_name
 from esabench.data.formats.tables import Table
 from esabench.data.formats.timed import TimedTable
-from esabench.data.mission.tags import (
-    influx_tags,
-    is_constant_within,
-    is_tag,
-    series_numbers,
-    tags_in_turn,
-    tags_of_repeats,
-)
-from esabench.errors import EsabenchError, require
+from esabench.data.mission import tags
+from esabench.errors import require
 
 _NAME_HEADERS = ("parameter", "parametername", "param", "channel", "mnemonic", "variable", "signal", "tag", "name")
 _VALUE_HEADERS = ("value", "engvalue", "engineeringvalue", "calibratedvalue", "val")
@@ -38,12 +31,6 @@ class Cells:
     """None if the file has only times."""
 
 
-@dataclass(frozen=True)
-class _LongForm:
-    name_header: str
-    value_header: str
-
-
 @dataclass(frozen=True, eq=False)
 class _ChannelRows:
     column: str
@@ -61,16 +48,14 @@ class SampleTable:
         headers = {plain(header): header for header in timed.value_headers if header not in listed}
         names = [headers[header] for header in _NAME_HEADERS if header in headers]
         values = [headers[header] for header in _VALUE_HEADERS if header in headers]
-        self._value_header = values[0] if values else None
-        self._is_influx = _INFLUX_NAME in timed.value_headers and _INFLUX_VALUE in values
+        self._value_header = values[0] if values else ""
+        self._is_influx = _INFLUX_NAME in timed.value_headers and self._value_header == _INFLUX_VALUE
         if self._is_influx:
-            names, values = [_INFLUX_NAME], [_INFLUX_VALUE]
-        self._long = _LongForm(names[0], values[0]) if names and values else None
-
-    @property
-    def is_long(self) -> bool:
+            names = [_INFLUX_NAME]
+        self._name_headers = names[:1] if values else []
+        """The column of parameters, if it has one beside a column of values."""
+        self.is_long = bool(self._name_headers)
         """Whether it has a row for each sample."""
-        return self._long is not None
 
     @property
     def naming_headers(self) -> list[str]:
@@ -79,30 +64,28 @@ class SampleTable:
 
     @cached_property
     def _tags(self) -> list[str]:
-        timed = self.timed
-        if self._is_influx:
-            tags = influx_tags(timed)
-            return tags + tags_of_repeats(timed, [_INFLUX_NAME, *tags], _INFLUX_VALUE)
-        if self._long:
-            return tags_of_repeats(timed, [self._long.name_header], self._long.value_header)
+        timed, table = self.timed, self.timed.table
+        if self.is_long:
+            known = tags.of_influx(timed) if self._is_influx else []
+            return known + tags.of_repeats(timed, [*self._name_headers, *known], self._value_header)
         usual = [header for header in timed.value_headers if self._value_header and plain(header) in _SERIES_HEADERS]
-        tags = [header for header in usual if is_tag(timed.table, header) and timed.table.cells(header).nunique() > 1]
-        return tags + tags_of_repeats(timed, tags) or tags_in_turn(timed)
+        known = [header for header in usual if tags.is_tag(table, header) and table.cells(header).nunique() > 1]
+        return known + tags.of_repeats(timed, known) or tags.in_turn(timed)
 
     @cached_property
     def _channel_rows(self) -> dict[str, _ChannelRows]:
         """The rows of each channel that has only some of the file's rows, by its name."""
         table = self.timed.table
-        if self._long:
-            table.text(self._long.name_header)  # It refuses a row without a name.
-            series = _rows_by_cells(table, [self._long.name_header, *self._tags])
-            found = [(cells, _ChannelRows(self._long.value_header, rows)) for cells, rows in series.items()]
+        if self.is_long:
+            table.text(self._name_headers[0])  # It refuses a row without a name.
+            series = _rows_by_cells(table, [*self._name_headers, *self._tags])
+            found = [(cells, _ChannelRows(self._value_header, rows)) for cells, rows in series.items()]
         elif self._tags:
             series = _rows_by_cells(table, self._tags)
             found = [
                 (cells if header == self._value_header else (header, *cells), _ChannelRows(header, rows))
                 for header in self.timed.value_headers
-                if not self._describes_series(header)
+                if header not in self._tags and not tags.describes_series(table, header, self._tags)
                 for cells, rows in series.items()
             ]
         else:
@@ -111,15 +94,10 @@ class SampleTable:
         require(len(places) == len(found), f"{table.name}: two series get one name from their tags; rename one.")
         return places
 
-    def _describes_series(self, header: str) -> bool:
-        """Return whether a column is a tag, or text that never changes within a series, such as its unit."""
-        table = self.timed.table
-        return header in self._tags or (is_tag(table, header) and is_constant_within(table, header, self._tags))
-
     @property
     def names(self) -> list[str]:
         """The names of the channels and telecommands in the file, in its order."""
-        return list(self._channel_rows) if self._long or self._tags else self.timed.value_headers
+        return list(self._channel_rows) if self.is_long or self._tags else self.timed.value_headers
 
     def column_of(self, name: str) -> str:
         """Return the header above the cells of one of its `names`."""
@@ -139,26 +117,23 @@ class SampleTable:
 
     def _named_by_other_tags(self, name: str) -> _ChannelRows | None:
         """Return a channel's rows if its name has other tags than this file needs, as in a larger export."""
-        if self._long:
-            column, first = self._long.value_header, [self._long.name_header]
-        else:
-            columns = [header for header in self.timed.value_headers if name.startswith(header + _JOINT)]
-            column, first = (columns[0] if columns else self._value_header or ""), []
+        column = self._value_header
+        if not self.is_long:
+            column = next((header for header in self.timed.value_headers if name.startswith(header + _JOINT)), column)
             name = name.removeprefix(column + _JOINT)
         if not column:
             return None
         found = [
             rows
             for cells, rows in self._rows_by_all_tags.items()
-            if _is_made_of(name, cells) and (not first or _starts_with(name, cells[0]))
+            if _is_made_of(name, cells) and (not self.is_long or _starts_with(name, cells[0]))
         ]
         return _ChannelRows(column, np.sort(np.concatenate(found))) if found else None
 
     @cached_property
     def _rows_by_all_tags(self) -> dict[tuple[str, ...], np.ndarray]:
-        table = self.timed.table
-        first = [self._long.name_header] if self._long else []
-        others = [header for header in self.timed.value_headers if header not in first and is_tag(table, header)]
+        table, first = self.timed.table, self._name_headers
+        others = [header for header in self.timed.value_headers if header not in first and tags.is_tag(table, header)]
         return _rows_by_cells(table, first + others) if first or others else {}
 
     def _spelling(self, name: str, found: Collection[str]) -> str | None:
@@ -166,14 +141,13 @@ class SampleTable:
         if name in found:
             return name
         same = [other for other in found if same_name(other, name) and other not in self._listed]
-        if len(same) > 1:
-            raise EsabenchError(f"{self.timed.table.name} has {len(same)} columns named '{name}'; keep one.")
+        require(len(same) <= 1, f"{self.timed.table.name} has {len(same)} columns named '{name}'; keep one.")
         return same[0] if same else None
 
 
 def _rows_by_cells(table: Table, headers: Sequence[str]) -> dict[tuple[str, ...], np.ndarray]:
     """Return the positions of the rows that agree in some columns, by their cells there, in the file's order."""
-    numbers = series_numbers(table, headers)
+    numbers = tags.series_numbers(table, headers)
     groups = list(pd.Series(numbers).groupby(numbers).indices.values())
     first_rows = table.rows(np.array([rows[0] for rows in groups], np.int64))
     return dict(zip(zip(*(first_rows.strings(header, optional=True) for header in headers)), groups))

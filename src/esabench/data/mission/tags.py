@@ -38,7 +38,12 @@ def is_constant_within(table: Table, header: str, tags: Sequence[str]) -> bool:
     return bool(series_numbers(table, [*tags, header]).max(initial=0) == series_numbers(table, tags).max(initial=0))
 
 
-def influx_tags(timed: TimedTable) -> list[str]:
+def describes_series(table: Table, header: str, tags: Sequence[str]) -> bool:
+    """Return whether a column is text that never changes within a series, such as its unit."""
+    return is_tag(table, header) and is_constant_within(table, header, tags)
+
+
+def of_influx(timed: TimedTable) -> list[str]:
     """Return the tags that vary in an export of InfluxDB. Its series are apart even if they share no time."""
     table = timed.table
     tags: list[str] = []
@@ -50,7 +55,7 @@ def influx_tags(timed: TimedTable) -> list[str]:
     return tags
 
 
-def tags_of_repeats(timed: TimedTable, known: Sequence[str], value_header: str | None = None) -> list[str]:
+def of_repeats(timed: TimedTable, known: Sequence[str], value_header: str | None = None) -> list[str]:
     """Return the columns that tell apart the rows which share a time and the `known` columns.
 
     There are none if such rows are rare, if they agree in their values, or if most of them stay alike. The values
@@ -88,7 +93,7 @@ def tags_of_repeats(timed: TimedTable, known: Sequence[str], value_header: str |
     return sorted(chosen, key=table.headers.index) if are_told_apart and are_series else []
 
 
-def tags_in_turn(timed: TimedTable) -> list[str]:
+def in_turn(timed: TimedTable) -> list[str]:
     """Return the column that names series whose rows take turns, each stamped a moment after the other, if any does."""
     first = np.argsort(timed.times, kind="stable")[:_ROWS_THAT_TELL]
     steps = np.diff(timed.times[first])

@@ -95,7 +95,7 @@ def invent(seed: int, days: int) -> Blueprint:
         for channel, effect in rows.items():
             effects[channel].append(effect)
             labels.append((f"id_{number}", channel, _stamp(effect.start), _stamp(effect.end)))
-        types.append((f"id_{number}", *_description(kind, len(rows))))
+        types.append({"ID": f"id_{number}", **_description(kind, len(rows))})
         if kind.telecommand:
             executions[kind.telecommand].append(start - int(rng.integers(20, 120)) * 10**9)
 
@@ -145,19 +145,14 @@ def _effects_of_event(kind: _EventClass, start: int, rng: np.random.Generator) -
     return {f"channel_{n}": Effect(start, end, kind.shape, sign * rng.uniform(*kind.sizes)) for n in numbers}
 
 
-def _description(kind: _EventClass, channels: int) -> tuple[str, ...]:
-    """Return an event's cells in anomaly_types.csv, from Class to Length."""
-    name = f"class_{[*_CLASSES, _GAP].index(kind) + 1}"
-    if kind is _GAP:
-        return name, "subclass_1", kind.category, "", "", ""
-    return (
-        name,
-        "subclass_1",
-        kind.category,
-        "Multivariate" if channels > 1 else "Univariate",
-        "Global" if any(kind.sizes) else "Local",
-        "Subsequence" if kind.minutes[1] else "Point",
-    )
+def _description(kind: _EventClass, channels: int) -> dict[str, str]:
+    """Return an event's cells in anomaly_types.csv, but for its ID."""
+    cells = {"Class": f"class_{[*_CLASSES, _GAP].index(kind) + 1}", "Subclass": "subclass_1", "Category": kind.category}
+    if kind is not _GAP:
+        cells["Dimensionality"] = "Multivariate" if channels > 1 else "Univariate"
+        cells["Locality"] = "Global" if any(kind.sizes) else "Local"
+        cells["Length"] = "Subsequence" if kind.minutes[1] else "Point"
+    return cells
 
 
 def _stamp(instant: int) -> str:
@@ -166,16 +161,14 @@ def _stamp(instant: int) -> str:
 
 
 def _channel_table() -> pd.DataFrame:
-    yes_no = {True: "YES", False: "NO"}
-    rows = [
-        (
-            f"channel_{n}",
-            f"subsystem_{channel.subsystem}",
-            f"physical_unit_{channel.group}",
-            channel.group,
-            yes_no[channel.target],
-            yes_no[channel.kind == "categorical"],
-        )
-        for n, channel in enumerate(_CHANNELS, 1)
-    ]
-    return pd.DataFrame(rows, columns=["Channel", "Subsystem", "Physical Unit", "Group", "Target", "Categorical"])
+    return pd.DataFrame(
+        {
+            "Channel": f"channel_{number}",
+            "Subsystem": f"subsystem_{channel.subsystem}",
+            "Physical Unit": f"physical_unit_{channel.group}",
+            "Group": channel.group,
+            "Target": "YES" if channel.target else "NO",
+            "Categorical": "YES" if channel.kind == "categorical" else "NO",
+        }
+        for number, channel in enumerate(_CHANNELS, 1)
+    )

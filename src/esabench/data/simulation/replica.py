@@ -35,17 +35,18 @@ def replicate(like: Path, seed: int, scale: float, monotonic: Collection[str]) -
     start = pd.Timestamp(pd.Timestamp(catalog.labels["start"].min()).year, 1, 1).value
     end = pd.Timestamp(pd.Timestamp(catalog.labels["end"].max()).year + 1, 1, 1).value
     counts = _sample_counts(source, catalog)
+    kinds = catalog.channels["categorical"].map({True: "categorical", False: "continuous"})
     channels = [
         ChannelPlan(
             name,
-            kind=_kind(name in monotonic, row["categorical"]),
+            kind="monotonic" if name in monotonic else kind,
             group=(position + 2) // _GROUP_SIZE,
             samples=max(round(scale * counts.get(name, (end - start) / _UNCOUNTED_STEP)), 2),
             glitches=_GLITCHES,
             noise=_NOISE,
             most_lag=_MOST_LAG,
         )
-        for position, (name, row) in enumerate(catalog.channels.iterrows())
+        for position, (name, kind) in enumerate(kinds.items())
     ]
     require(
         max(plan.samples for plan in channels) <= _MOST_SAMPLES,
@@ -58,14 +59,6 @@ def replicate(like: Path, seed: int, scale: float, monotonic: Collection[str]) -
     }
     tables = {member.lower(): source.read(member) for member in source.sizes if member.lower() in TABLES}
     return Blueprint(seed, start, end, channels, tables, executions, _effects(catalog, seed))
-
-
-def _kind(is_monotonic: bool, is_categorical: bool) -> str:
-    if is_monotonic:
-        return "monotonic"
-    if is_categorical:
-        return "categorical"
-    return "continuous"
 
 
 def _sample_counts(source: Source, catalog: Catalog) -> dict[str, float]:
