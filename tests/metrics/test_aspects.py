@@ -16,9 +16,8 @@ def test_official_answers(case):
     pd.DataFrame(case["labels"], columns=["ID", "Channel", "StartTime", "EndTime"]).to_csv("labels.csv", index=False)
     alarms = pd.DataFrame(case["alarms"], columns=["channel", "start", "end"])
     for events, wanted in case["expected"].items():
-        assert agree(
-            esabench.score(alarms, folder, case["start"], case["end"], events=events), dict.fromkeys(NAMES) | wanted
-        )
+        found = esabench.score(alarms, folder, case["start"], case["end"], events=events, edge_events="drop")
+        assert agree(found, dict.fromkeys(NAMES) | wanted)
 
 
 @needs_real_data
