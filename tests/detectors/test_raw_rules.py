@@ -4,7 +4,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from esabench import EsabenchError
 from esabench.detectors.robust_limits import RobustLimits
-from esabench.detectors.sliding_distance import Lengths, SlidingDistance
+from esabench.detectors.sliding_distance import SlidingDistance
 from tests.helpers import telemetry, waves
 
 
@@ -12,7 +12,7 @@ from tests.helpers import telemetry, waves
 def test_the_sliding_distance_against_brute_force(window, history, stride):
     values = waves(1200)[:, 0].astype(np.float64)
     values[30] = 1e15
-    lasts, distances = Lengths(window, history, stride).distances(values)
+    lasts, distances = SlidingDistance(window, history, stride).distances(values)
     wanted = []
     for start in lasts + 1 - window:
         earlier = sliding_window_view(values[start - history : start], window)

@@ -29,9 +29,13 @@ class Fenced:
         """Return the statistic's values on unlabelled training samples."""
         raise NotImplementedError
 
-    def excess(self, name: str, samples: Samples, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
+    def excess(self, samples: Samples, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
         """Return the times at which the statistic becomes known, and how far it then lies beyond the range."""
         raise NotImplementedError
+
+    def for_channel(self, name: str) -> "Fenced":
+        """Return the rule that gives a channel's excess. It is this one, unless training adapted its settings."""
+        return self
 
     def fit(self, train: Telemetry) -> None:
         def limits(name: str) -> np.ndarray:
@@ -63,7 +67,7 @@ class Fenced:
 
     def _sample_scores(self, test: Telemetry, channel: str) -> tuple[np.ndarray, np.ndarray]:
         low, high = self._limits[channel]
-        times, excess = self.excess(channel, test.raw(channel), low, high)
+        times, excess = self.for_channel(channel).excess(test.raw(channel), low, high)
         # A range of no width makes any excess a large score, and none a score of 0.
         return times, np.clip(excess / (high - low or 1e-30), -1e30, 1e30)
 
@@ -77,6 +81,8 @@ def _nominal_range(values: np.ndarray) -> np.ndarray:
     low, high = np.quantile(values, [0.001, 0.999])
     least, greatest = values.min(), values.max()
     crosses_the_fence = max(low - least, greatest - high) > _FENCE * (high - low)
-    if crosses_the_fence and np.count_nonzero(values[1:] != values[:-1]) < _MOST_MOVES * len(values):
-        return np.array([least, greatest])
+    if crosses_the_fence:
+        moves = np.count_nonzero(values[1:] != values[:-1])
+        if moves < _MOST_MOVES * len(values):
+            return np.array([least, greatest])
     return np.array([low, high])

@@ -21,7 +21,7 @@ class RobustLimits(Fenced):
         require(len(values), f"'{name}' has no unlabelled training sample; leave it out or train on more data.")
         return values
 
-    def excess(self, name: str, samples: Samples, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
+    def excess(self, samples: Samples, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
         return samples.times, _excess(samples.values, low, high)
 
 

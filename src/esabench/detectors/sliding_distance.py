@@ -13,7 +13,7 @@ from esabench.errors import require
 
 @dataclass(frozen=True)
 class Lengths:
-    """One channel's window, history and stride, in samples."""
+    """In samples."""
 
     window: int
     history: int
@@ -61,6 +61,10 @@ class SlidingDistance(Fenced):
         self._lengths: dict[str, Lengths] = {}
         super().fit(train)
 
+    def distances(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the position of each window's last sample, and its distance, at the lengths that were asked for."""
+        return Lengths(self.window, self.history, self.stride).distances(values)
+
     def nominal(self, name: str, samples: Samples) -> np.ndarray:
         lengths = Lengths(self.window, self.history, self.stride)
         distances = lengths.nominal_distances(samples)
@@ -76,8 +80,12 @@ class SlidingDistance(Fenced):
         self._lengths[name] = lengths
         return distances
 
-    def excess(self, name: str, samples: Samples, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
-        lasts, distances = self._lengths[name].distances(samples.values)
+    def for_channel(self, name: str) -> "SlidingDistance":
+        own = self._lengths[name]
+        return SlidingDistance(own.window, own.history, own.stride)
+
+    def excess(self, samples: Samples, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
+        lasts, distances = self.distances(samples.values)
         return samples.times[lasts], distances - high
 
 
