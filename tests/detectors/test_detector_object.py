@@ -7,7 +7,7 @@ import pytest
 
 from esabench.checker import scene
 from esabench.config.composing import Configs
-from esabench.pipeline.cached_detection import detect_with_cache
+from esabench.pipeline.cached_detection import CachedDetection
 from esabench.pipeline.job import Job
 from esabench.store.stages import NoCache
 from esabench.workbench.recompute import same_alarms
@@ -27,7 +27,7 @@ def test_a_fitted_detector_raises_the_alarms_of_a_run(keys):
     train = scene.training().telemetry(labelled=True)
     test = scene.test().with_anomalies(scene.PLACES).telemetry(labelled=False)
 
-    of_run, _ = detect_with_cache(copy.deepcopy(detector), train, test, NoCache())
+    of_run, _ = CachedDetection(copy.deepcopy(detector), train, test, NoCache()).run()
     direct = detector.fit(train).detect(test)
 
     assert len(direct.alarms) and same_alarms(direct.alarms, of_run.alarms)

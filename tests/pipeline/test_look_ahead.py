@@ -11,7 +11,7 @@ import esabench
 from esabench import Telemetry
 from esabench.data.mission.samples import Samples
 from esabench.data.resample import Grid
-from esabench.pipeline.cached_detection import detect_with_cache
+from esabench.pipeline.cached_detection import CachedDetection
 from esabench.pipeline.detector import Detector
 from esabench.post.processing import PostProcessing
 from esabench.store.look_ahead import LookAhead
@@ -55,7 +55,7 @@ class Flagging(Scoring):
 
 def detect(model, threshold=None, probes=True):
     detector = Detector("it", model, threshold or Fixed(3), PostProcessing(), "cpu")
-    return detect_with_cache(detector, telemetry(waves(100)[:, 0]), long_test(), NoCache(), probe=probes)[0]
+    return CachedDetection(detector, telemetry(waves(100)[:, 0]), long_test(), NoCache(), probe=probes).run()[0]
 
 
 def next_sample(test):

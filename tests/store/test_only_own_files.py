@@ -101,7 +101,7 @@ def test_a_runs_list_of_files_counts_only_inside_its_folder():
     Path("run/link").symlink_to(Path.cwd())
     files = dict.fromkeys(["../thesis.tex", str(outside[0].absolute()), "link/thesis.tex"], sums)
     Path("run/run.json").write_text(json.dumps(sealed({"files": files}, 1)))
-    runs.delete_run(Path("run"))
+    runs.run_folder(Path("run")).delete()
     assert are_kept(outside) and not Path("run/run.json").exists()
 
 

@@ -11,7 +11,7 @@ from esabench.checker import scene
 from esabench.checker.scene import Scene
 from esabench.data.alarms import Alarms
 from esabench.data.telemetry import Telemetry
-from esabench.pipeline.cached_detection import detect_with_cache
+from esabench.pipeline.cached_detection import CachedDetection
 from esabench.pipeline.detector import Detector
 from esabench.probe.measure import ReadAhead
 from esabench.store.stages import NoCache
@@ -65,7 +65,7 @@ class FittedCopy:
     def read_ahead(self) -> ReadAhead:
         """The look-ahead of its model and its threshold, measured as in a run."""
         test = scene.test().with_anomalies(scene.PLACES).telemetry(labelled=False)
-        detection, _ = detect_with_cache(copy.deepcopy(self._unfitted), self.train, test, NoCache(), probe=True)
+        detection, _ = CachedDetection(copy.deepcopy(self._unfitted), self.train, test, NoCache(), probe=True).run()
         return detection.read_ahead
 
     def alarmed(self, response: Response, places: list[slice] = scene.PLACES) -> int:

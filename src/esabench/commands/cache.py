@@ -4,6 +4,7 @@ from esabench.config.composing import Configs
 from esabench.config.settings import path_setting, setting
 from esabench.console import size
 from esabench.errors import require_known
+from esabench.files import size_of
 from esabench.report.tables.formats import show
 from esabench.report.tables.table import text_table
 from esabench.store.cache import STAGES, Store
@@ -17,9 +18,9 @@ def main(configs: Configs, arguments: list[str]) -> None:
         stages = list(STAGES)
     for stage in stages:
         require_known("stage", stage, [*STAGES, "all"])
-    before = sum(store.size(stage) for stage in STAGES)
+    before = sum(size_of(store.root / stage) for stage in STAGES)
     in_use = sum(store.clear(stage) for stage in stages)
-    sizes = {stage: store.size(stage) for stage in STAGES}
+    sizes = {stage: size_of(store.root / stage) for stage in STAGES}
     rows = [[stage, size(amount), STAGES[stage]] for stage, amount in sizes.items()]
     notes = ["`esabench cache clear=all`, or clear= a stage, frees it. Runs and archives stay."]
     if stages:

@@ -14,7 +14,7 @@ from esabench.ranking.current import split_superseded
 from esabench.ranking.standings import standings
 from esabench.report.tables.formats import show
 from esabench.report.tables.table import SCORE, Column, Format, Table
-from esabench.store.runs import StoredRun, delete_run, last_request, stored_runs
+from esabench.store.runs import StoredRun, last_request, run_folder, stored_runs
 
 FILTERS = {
     "mission": "missions",
@@ -53,7 +53,7 @@ def main(configs: Configs, arguments: list[str]) -> int:
         return 1
     for run in chosen:
         with locked(run.folder):
-            delete_run(run.folder)
+            run_folder(run.folder).delete()
         if run.folder.exists():
             print(f"{run.folder} stays, since it holds files that esabench did not write.")
     print(f"Deleted {len(chosen)} runs. Their cached scores and models stay; `esabench report` ranks the rest.")

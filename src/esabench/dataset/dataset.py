@@ -22,7 +22,7 @@ from esabench.dataset.missions import Missions
 from esabench.dataset.official_rules import is_papers_data, with_default_rules
 from esabench.dataset.survey import Surveyor
 from esabench.errors import EsabenchError, listing, require, require_known, suggestion
-from esabench.identity.keys import corrected, data_key
+from esabench.identity.keys import corrected_fingerprint, data_key
 from esabench.meter import StageCost, measured
 from esabench.store.cache import Store
 
@@ -94,7 +94,7 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         """The mission's fingerprint, with the corrections to its values if there are any."""
-        return corrected(self.mission.fingerprint, self.corrections.by_channel)
+        return corrected_fingerprint(self.mission.fingerprint, self.corrections.by_channel)
 
     @cached_property
     def labels_outlast_data(self) -> bool:

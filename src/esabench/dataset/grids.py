@@ -15,7 +15,7 @@ from esabench.dataset.corrections import Corrections
 from esabench.dataset.survey import Surveyor
 from esabench.errors import require
 from esabench.files import read_json, write_json
-from esabench.identity.keys import column_name, corrected
+from esabench.identity.keys import column_name, corrected_fingerprint
 
 BYTES_PER_ROW = 5
 
@@ -58,7 +58,7 @@ class Grids:
 
     def _entry_name(self, name: str) -> str:
         own = {channel: change for channel, change in self._corrections.by_channel.items() if channel == name}
-        return column_name(corrected(self._mission.fingerprint, own), self._settings, name)
+        return column_name(corrected_fingerprint(self._mission.fingerprint, own), self._settings, name)
 
     @cached_property
     def columns(self) -> dict[str, GridColumn]:

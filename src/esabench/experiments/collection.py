@@ -13,7 +13,7 @@ from esabench.data.collections.series import Files, Series, StoredMission
 from esabench.data.collections.writer import SeriesSummary, describe_mission, write_series
 from esabench.errors import EsabenchError, first_line, require, suggestion
 from esabench.experiments.launch import Planned, Planner
-from esabench.files import read_json, slug, write_json
+from esabench.files import digest, read_json, slug, write_json
 from esabench.identity import keys
 from esabench.locks import locked
 from esabench.protocols import Reader
@@ -94,7 +94,7 @@ class Collection:
 
     def _member(self, name: str, stamp: str) -> CollectedSeries:
         """Return a series from the cache. It keeps its folder when its files change, so new runs supersede old."""
-        folder = self._cache.path("series", f"{slug(name)}-{keys.series_key(str(self._files.path), self.name, name)}")
+        folder = self._cache.path("series", f"{slug(name)}-{digest(str(self._files.path), self.name, name)}")
 
         def build(temporary: Path) -> None:
             series = self._read(name)

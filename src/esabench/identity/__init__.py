@@ -1,1 +1,1 @@
-"""Which code and settings a result belongs to, and every key that is made of them."""
+"""Keys: hashes of the data, settings and code behind a result, under which it is stored."""

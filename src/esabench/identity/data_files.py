@@ -42,7 +42,7 @@ def may_be_data(file: Path) -> bool:
 
 
 def is_called_by_plug_in(own_files: Container[Path]) -> bool:
-    """Return whether the user's code opened the file, itself or through libraries. Only the audit hook calls this."""
+    """Return whether the user's code is opening a file, directly or through a library. For the audit hook only."""
     frame: FrameType | None = sys._getframe(2)
     while frame:
         file = frame.f_code.co_filename

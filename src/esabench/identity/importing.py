@@ -49,11 +49,11 @@ def import_current(name: str) -> ModuleType:
             sys.modules.pop(module, None)
         _unload(unseen)
         _imported.update(hashes)
-    return _import_and_note(name)
+    return _import_and_record(name)
 
 
-def _import_and_note(name: str) -> ModuleType:
-    with _noting_imports():
+def _import_and_record(name: str) -> ModuleType:
+    with _recording_imports():
         module = importlib.import_module(name)
     # Importing it may have extended sys.path, and so have brought more of its imports into view.
     for file in reach_of([name]).own.values():
@@ -68,7 +68,7 @@ def _import_with_own_path(name: str, files: list[Path]) -> ModuleType:
     _added_paths.pop(name, None)
     before, others = list(sys.path), [path for paths in _added_paths.values() for path in paths]
     try:
-        return _import_and_note(name)
+        return _import_and_record(name)
     finally:
         _added_paths[name] = [path for path in sys.path if path not in before]
         sys.path += [path for path in others if path not in sys.path]
@@ -135,7 +135,7 @@ class LateCode:
     """Like `_read`, for files that a setting or the source names. One that changes is an output, and is ignored."""
     _listed: dict[Path, str] = field(default_factory=dict)
     """For each folder that the plug-in has listed, a hash of the names in it at that time."""
-    _written: set[Path] = field(default_factory=set)
+    written: set[Path] = field(default_factory=set)
     _folder: Path = field(default_factory=Path.cwd)
     _began: float = field(default_factory=time.time)
 
@@ -153,9 +153,6 @@ class LateCode:
 
     def note_naming(self, file: Path) -> None:
         self._named.setdefault(file.absolute(), _modified(file))
-
-    def note_writing(self, file: Path) -> None:
-        self._written.add(file.absolute())
 
     def inherit(self, files: Mapping[str, str]) -> None:
         """Add the files behind a cached output that the job uses."""
@@ -183,22 +180,22 @@ class LateCode:
         found = {}
         named = {file: modified for file, modified in self._named.items() if _modified(file) == modified}
         for file, modified in (named | self._read).items():
-            if file in self._written or file in self.known or file.is_relative_to(PACKAGE):
+            if file in self.written or file in self.known or file.is_relative_to(PACKAGE):
                 continue
             is_new = modified is not None and modified > self._began
             if is_new and (not file.exists() or file.is_relative_to(tempfile.gettempdir())):
                 continue  # A scratch file that a program or compiled code has written.
             if data_files.may_be_data(file) and not is_installed(file):
                 found[self._name(file)] = content_hash(file) if _modified(file) == modified else _EDITED_MEANWHILE
-        # A folder in which the job writes holds its output, such as logs, and every job would change its names.
-        outputs = {file.parent for file in list(self._written) if not is_hidden(file.name)}
+        # Skip folders that the job writes into, such as one for logs: their listing changes with every job.
+        outputs = {file.parent for file in list(self.written) if not is_hidden(file.name)}
         for folder, state in list(self._listed.items()):
             if folder not in outputs and data_files.may_hold_data(folder) and not is_installed(folder):
                 found[self._name(folder)] = state
         return found
 
     def _name(self, file: Path) -> str:
-        """Return a relative path for a file in the working directory, so a copied project checks its own files."""
+        """Return a path, relative if it is in the working directory, so that a copied project checks its copies."""
         return str(file.relative_to(self._folder) if file.is_relative_to(self._folder) else file)
 
 
@@ -212,6 +209,7 @@ def _modified(file: Path) -> float | None:
 _watching: LateCode | None = None
 _previous: LateCode | None = None
 _loaded_by_plug_ins: set[Path] = set()
+_add_hook_once = cache(sys.addaudithook)
 
 
 def watching(known: Mapping[Path, str], executes_text: bool = False) -> AbstractContextManager[LateCode]:
@@ -222,8 +220,8 @@ def watching(known: Mapping[Path, str], executes_text: bool = False) -> Abstract
     """
     global _previous
     late = LateCode(known, executes_text, has_own_code=bool(known))
-    if not known:  # Then only a setting can name a file, such as the weights of a library's class.
-        return _reporting_to(late)
+    if not known:  # There is no plug-in, but a setting may still name a file, such as a library model's weights.
+        return _recording_into(late)
     for source in known:
         for file in data_files.quoted_in(source):
             late.note_naming(file)
@@ -234,7 +232,7 @@ def watching(known: Mapping[Path, str], executes_text: bool = False) -> Abstract
         _unload(_loaded_by_plug_ins | set(known))
         _loaded_by_plug_ins.clear()
     _previous = late
-    return _reporting_to(late)
+    return _recording_into(late)
 
 
 def note_files_in(settings: object) -> None:
@@ -246,36 +244,31 @@ def note_files_in(settings: object) -> None:
 
 def files_written() -> dict[Path, float | None]:
     """Return each file that the running job has written so far, with the time of its last change."""
-    return {file: _modified(file) for file in list(_watching._written) if not file.is_dir()} if _watching else {}
+    return {file: _modified(file) for file in list(_watching.written) if not file.is_dir()} if _watching else {}
 
 
 @contextmanager
-def _noting_imports() -> Iterator[None]:
+def _recording_imports() -> Iterator[None]:
     """Note what a plug-in loads when it is imported outside a job, as happens when its settings are checked."""
     if _watching:
         yield
         return
-    with _reporting_to(LateCode({})) as late:
+    with _recording_into(LateCode({})) as late:
         yield
     if late.files():
         _loaded_by_plug_ins.update(_imported)
 
 
 @contextmanager
-def _reporting_to(late: LateCode) -> Iterator[LateCode]:
+def _recording_into(late: LateCode) -> Iterator[LateCode]:
     global _watching
-    _install_hook_once()
+    _add_hook_once(_audit)
     outer, _watching = _watching, late
     try:
         yield late
     finally:
         _watching = outer
         _loaded_by_plug_ins.update(late.known, map(Path, late.files()))
-
-
-@cache
-def _install_hook_once() -> None:
-    sys.addaudithook(_audit)
 
 
 def _audit(event: str, arguments: tuple[object, ...]) -> None:
@@ -295,7 +288,7 @@ def _audit(event: str, arguments: tuple[object, ...]) -> None:
         return
     file, flags = os.fsdecode(subject), arguments[2] if event == "open" else 0
     if event in ("os.rename", "os.mkdir") or (isinstance(flags, int) and flags & _WRITING):
-        late.note_writing(Path(file))
+        late.written.add(Path(file).absolute())
     elif file.endswith(".py"):
         if late.executes_text:
             late.note_execution(file)

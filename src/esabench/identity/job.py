@@ -68,11 +68,6 @@ class JobCode:
         return any("exec" in part.reach.loading_calls for part in self._built_from_config)
 
     @property
-    def source_files(self) -> dict[str, Path]:
-        """`own_files` and the files behind objects, by their paths from the top of their packages."""
-        return {name: file for part in self.components for name, file in part.source_files.items()}
-
-    @property
     def seed(self) -> int | None:
         """The seed that the model or the threshold received. None if both have their default seed, or take none."""
         return next((part.seed for part in self.parts.values() if part.seed is not None), None)
@@ -127,6 +122,6 @@ class JobKeys:
             *self._optional_settings,
         ]
         if self.code.metrics:
-            # An upgrade of NumPy computes runs again, but should not split a ranking in two.
+            # Libraries are left out, so that upgrading NumPy does not split a ranking in two.
             parts.append({name: metric.content_without_libraries for name, metric in self.code.metrics.items()})
         return key_with_code(*parts, code=stage_code(shipped.DATA) | stage_code(shipped.METRICS))

@@ -52,7 +52,7 @@ class Identity:
     @property
     def content(self) -> list[Any]:
         """The settings and the code, as they go into a key."""
-        return [self.settings, _beyond_first_revision(self.code)]
+        return [self.settings, _without_first_revisions(self.code)]
 
     @property
     def content_without_libraries(self) -> list[Any]:
@@ -61,7 +61,7 @@ class Identity:
 
 
 def identity_of_object(component: object) -> Identity:
-    """Return the identity of a Python object. It may miss a change, so it names runs but never a cache entry."""
+    """Return the identity of a Python object. It may miss a change, so it is never used to look up the cache."""
     description = describe(component)
     reach = reach_of(description.modules)
     code = code_of(reach) | description.in_memory
@@ -97,14 +97,14 @@ def stage_code(stage: tuple[str, ...]) -> Code:
     return _shipped_code(file for file in shipped.counted_files() if file.startswith(stage))
 
 
-def _beyond_first_revision(code: Code) -> Code:
+def _without_first_revisions(code: Code) -> Code:
     """Drop esabench's files that are in their first revision, so that splitting or adding files changes no key."""
     return {name: state for name, state in code.items() if state != shipped.FIRST_REVISION}
 
 
 def key_with_code(*parts: Any, code: Code) -> str:
     """Return one key for some JSON values and the code that uses them."""
-    changed = _beyond_first_revision(code)
+    changed = _without_first_revisions(code)
     return digest(*parts, changed) if changed else digest(*parts)
 
 
@@ -118,12 +118,12 @@ def survey_key(fingerprint: str, settings: Sequence[object]) -> str:
     return key_with_code(_GRID_FORMAT, fingerprint, settings, code=stage_code(shipped.DATA))
 
 
-def corrected(fingerprint: str, changes: Mapping[str, object]) -> str:
+def corrected_fingerprint(fingerprint: str, changes: Mapping[str, object]) -> str:
     """Return a mission's fingerprint combined with the corrections to its channels, if there are any."""
     return digest(fingerprint, changes) if changes else fingerprint
 
 
-def causal(fingerprint: str) -> str:
+def causal_fingerprint(fingerprint: str) -> str:
     """Return a mission's fingerprint under the causal rules, by which training and test share no row."""
     return digest(fingerprint, "no shared row")
 
@@ -175,7 +175,7 @@ def stage_names(
 
 
 def output_key(alarms: Alarms, scores: np.ndarray | None) -> str:
-    """Return a hash of alarms and scores. It tells apart runs of objects, whose keys may be equal."""
+    """Return a hash of alarms and scores. It tells apart runs of Python objects, which may share a key."""
     arrays = [ends for own in alarms.by_channel.values() for ends in (own.starts, own.ends)]
     if scores is not None:
         arrays.append(scores.ravel("K"))
@@ -191,11 +191,6 @@ def scores_checksum(scores: np.ndarray) -> int:
 def study_key(run: str, space: Mapping[str, object], seed: int, seeds: Sequence[int] = ()) -> str:
     """Return a study's key. `run` is the untuned detector's run key, `seed` the search's and `seeds` the detector's."""
     return digest(run, space, seed, seeds) if seeds else digest(run, space, seed)
-
-
-def series_key(path: str, collection: str, name: str) -> str:
-    """Return the key in the name of a series' cache entry."""
-    return digest(path, collection, name)
 
 
 def collection_key(reader: Identity, stamp: object) -> str:

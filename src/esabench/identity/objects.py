@@ -21,7 +21,7 @@ from esabench.console import warn
 from esabench.identity.libraries import is_installed
 from esabench.identity.sources import PACKAGE
 
-_DEEPEST = 8
+_MAX_DEPTH = 8
 SEED_NAMES = ("seed", "random_state")
 _PLAIN = (bool, int, float, str, type(None))
 
@@ -99,7 +99,7 @@ def _plain(value: object, description: Description, depth: int) -> Any:
         value = value.item()
     if type(value) in _PLAIN:
         return value
-    if depth > _DEEPEST:
+    if depth > _MAX_DEPTH:
         return _full_name(type(value))
     if isinstance(value, Mapping):
         return {str(key): _plain(item, description, depth + 1) for key, item in value.items()}
@@ -113,12 +113,12 @@ def _plain(value: object, description: Description, depth: int) -> Any:
         _note_code(value, description)
         name = _full_name(value)
         # All lambdas of a scope share one name, and so do the functions that one function makes.
-        return f"{name} {_hash(_texts(value))[:6]}" if "<" in name and isinstance(value, FunctionType) else name
+        return f"{name} {_hash(_texts_to_hash(value))[:6]}" if "<" in name and isinstance(value, FunctionType) else name
     if isinstance(value, np.ndarray | pd.Series | pd.DataFrame | pd.Index) or hasattr(value, "detach"):
         return _array(value)
     if not getattr(value, "__dict__", None) or isinstance(value, Enum | ModuleType):
         return _full_name(type(value)) if " at 0x" in repr(value) else str(value)
-    if type(value).__module__.startswith("torch.nn."):  # Its layers are not its constructor's arguments.
+    if type(value).__module__.startswith("torch.nn."):  # Its repr shows its layers; its arguments may not.
         return " ".join(repr(value).split())
     return _settings(value, description, depth)
 
@@ -145,7 +145,7 @@ def _note_code(definition: type | FunctionType, description: Description) -> Non
     functions = _functions_in(definition)
     if isinstance(definition, type) or "<" not in name:  # A nameless function's hash is among the settings.
         constants = [f"{key}={value!r}" for key, value in vars(definition).items() if _is_constant(key, value)]
-        description.in_memory[name] = _hash([*constants, *(text for each in functions for text in _texts(each))])
+        description.in_memory[name] = _hash(constants + [text for each in functions for text in _texts_to_hash(each)])
     referred: list[object] = list(definition.__bases__) if isinstance(definition, type) else []
     for function in functions:
         referred += [value for value in _referred(function).values() if value is not definition]
@@ -203,21 +203,18 @@ def _referred(function: FunctionType) -> dict[str, object]:
     return found
 
 
-def _texts(function: FunctionType) -> list[str]:
+def _texts_to_hash(function: FunctionType) -> list[str]:
     """Return a function's bytecode and the values that it reads, as texts to hash. Line numbers are left out."""
     values = _referred(function) | (function.__kwdefaults__ or {}) | {"defaults": function.__defaults__}
-    # A function that appends to a list is taken to log into it, so lists do not count then.
+    # If the function calls `append`, its lists are probably logs, and are left out of the hash.
     keeps_a_log = any("append" in code.co_names for code in _codes(function.__code__))
     texts = []
     for name, value in values.items():
         is_record = isinstance(value, SimpleNamespace | Namespace) or dataclasses.is_dataclass(type(value))
+        is_log = keeps_a_log and type(value) is list
         if isinstance(value, np.ndarray):
             texts.append(f"{name}={_array(value)}")
-        elif (
-            _is_constant(name, value)
-            or is_record
-            or (_is_plain_data(value) and not (keeps_a_log and type(value) is list))
-        ):
+        elif is_record or (_is_plain_data(value) and not is_log):
             texts.append(f"{name}={value!r}")
     for code in _codes(function.__code__):
         constants = [value for value in code.co_consts if _is_constant("", value)]

@@ -26,7 +26,7 @@ class Provenance:
     @classmethod
     def of(cls, code: JobCode, command: str) -> "Provenance":
         """Read the sources and the commit. Call this before the job runs, since a file may be edited meanwhile."""
-        files = code.source_files
+        files = {name: file for part in code.components for name, file in part.source_files.items()}
         script = getattr(sys.modules["__main__"], "__file__", None)
         if script and any(name.startswith("__main__.") for name in code.detector_code):
             files["__main__.py"] = Path(script).absolute()

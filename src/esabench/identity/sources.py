@@ -17,7 +17,7 @@ from esabench.identity.libraries import is_standard, versions_of
 
 PACKAGE = Path(esabench.__file__).parent
 
-# The parts of esabench whose imports are followed. Libraries count only where a part in _COMPUTING imports them.
+# The parts of esabench whose imports are followed. A library is in a key only if _COMPUTING imports it.
 _COMPUTING = ("detectors", "thresholds", "post", "metrics")
 _FOLLOWED = (*_COMPUTING, "intervals", "data.standardize", "data.formats.official")
 _IMPORT_FUNCTIONS = ("import_module", "__import__")

@@ -17,35 +17,23 @@ from esabench.protocols import Resumable, ScoresSamples, Storable, offers
 from esabench.store.stages import AnyCache, Stage
 
 
-def detect_with_cache(
-    detector: Detector,
-    train: Telemetry,
-    test: Telemetry,
-    cache: AnyCache,
-    keep_model: bool = False,
-    probe: bool = False,
-) -> tuple[Detection, Scores]:
-    """Return the alarms of `detector.fit(train).detect(test)`, and the test scores as the cache holds them.
-
-    A part of the detector is fitted only if an output that needs it is missing from the cache. With `keep_model`,
-    every part is fitted even if its output is cached, and the scores come from that fit. With `probe`, the look-ahead
-    of the model and of the threshold is measured, unless the cache has it.
-    """
-    return _CachedSteps(detector, train, test, cache, keep_model, probe).detect()
-
-
 @dataclass(eq=False)
-class _CachedSteps:
+class CachedDetection:
+    """Does what `detector.fit(train).detect(test)` does, but fits a part only if the cache lacks its output."""
+
     detector: Detector
     train: Telemetry
     test: Telemetry
     cache: AnyCache
-    keep_model: bool
-    probe: bool
-    _fit: FitRecord | None = None
-    _fit_warnings: list[str] = field(default_factory=list)
+    keep_model: bool = False
+    """Whether every part must end up fitted, even if its output is cached. The scores then come from that fit."""
+    probe: bool = False
+    """Whether to measure the look-ahead of the model and the threshold, unless the cache has it."""
+    _fit: FitRecord | None = field(default=None, init=False)
+    _fit_warnings: list[str] = field(default_factory=list, init=False)
 
-    def detect(self) -> tuple[Detection, Scores]:
+    def run(self) -> tuple[Detection, Scores]:
+        """Return the alarms, and the test scores as the cache holds them."""
         detector = self.detector
         scores, training = self._scores_of_one_fit()
         raised = self._alarms(scores, training)
@@ -120,7 +108,7 @@ class _CachedSteps:
             if self.detector.members:
                 return self._votes()
             if cached:  # Only their look-ahead is missing.
-                return replace(cached, read_ahead=self._probe_for(cached))
+                return replace(cached, read_ahead=self._look_ahead_of(cached))
             return self._new_scores(training=False)
 
         return self.cache.get(Stage("scores", compute, Scores.save, load, reload_after_saving=True))
@@ -138,7 +126,7 @@ class _CachedSteps:
         read_ahead = probe_model(detector.model, before, self.test, values) if before else None
         return Scores(values, uuid.uuid4().hex, fit, cost, protocols.scores_in_raw_units(detector.model), read_ahead)
 
-    def _probe_for(self, cached: Scores) -> ReadAhead:
+    def _look_ahead_of(self, cached: Scores) -> ReadAhead:
         """Return the look-ahead of the model that made cached scores. No network is trained just to measure it."""
         if cached.fit.history and not self.keep_model and not self.cache.has_model():
             return ReadAhead.of(self.detector.model, None)
@@ -146,10 +134,10 @@ class _CachedSteps:
         return probe_model(self.detector.model, Snapshot(self.detector.model), self.test, cached.values)
 
     def _votes(self) -> Scores:
-        """Return an ensemble's scores. Each member uses the cache entries that it has in a job of its own."""
+        """Return an ensemble's scores. A member shares its cache entries with a job that runs it alone."""
         ensemble = self.detector
         detections = [
-            detect_with_cache(member, self.train, self.test, self.cache.of_member(n), self.keep_model, self.probe)[0]
+            replace(self, detector=member, cache=self.cache.of_member(n)).run()[0]
             for n, member in enumerate(ensemble.members)
         ]
         values = ensemble.count_votes((each.alarms for each in detections), self.test)
@@ -157,7 +145,7 @@ class _CachedSteps:
         total = StageCost(sum(cost.seconds for cost in costs), max(cost.peak_memory or 0 for cost in costs))
         fit = self._fit_model_once()
         if any(each.fit and each.fit.history and each.fit.device == "cpu" for each in detections):
-            fit = replace(fit, device="cpu")  # A run on a GPU warns of a member's network that was trained on a CPU.
+            fit = replace(fit, device="cpu")  # So that a job on a GPU warns that a member was trained on a CPU.
         read_ahead = ReadAhead.combined([each.read_ahead for each in detections], max) if self.probe else None
         return Scores(values, uuid.uuid4().hex, fit, total, in_raw_units=False, read_ahead=read_ahead)
 

@@ -40,7 +40,7 @@ class Detector:
     memory: RareEventMemory | None = None
     """The rare events that post-processing has learned from the training rows."""
     preparation: Preparation | None = None
-    """How a file becomes telemetry. A kept detector has it; the others are given telemetry that is prepared already."""
+    """How to turn a file into telemetry. Only a kept detector needs it."""
     member_of: str | None = None
     """The name of the ensemble in which this detector votes."""
 

@@ -16,7 +16,7 @@ from esabench.dataset.dataset import Dataset
 from esabench.dataset.official_rules import default_edge_rule
 from esabench.dataset.row_labels import row_labels, row_scores
 from esabench.dataset.views import Views
-from esabench.errors import EsabenchError, require, require_known
+from esabench.errors import require, require_known
 from esabench.intervals import Intervals
 from esabench.meter import StageCost, measured
 from esabench.metrics.aspects import AspectResult, evaluate
@@ -63,7 +63,7 @@ class EvaluationSettings:
         return cls(events, beta, setting(config, "silence_always_on", bool), samples, bootstrap, edge_events)
 
     def edge_rules(self, dataset: Dataset) -> list[str]:
-        """Return the part of a run's key that says how labels that cross an end of the test span are scored."""
+        """Return the rule for labels that cross an end of the test span, as it goes into a run's key."""
         rule = self.edge_events or default_edge_rule(dataset.is_papers_data)
         if rule != DROP:
             return [rule]
@@ -188,22 +188,15 @@ def _evaluate_own(metrics: Mapping[str, Metric], evidence: Evidence) -> dict[str
     for name, metric in metrics.items():
         with blamed_on(class_name(metric)):
             result = metric.evaluate(replace(evidence, events=evidence.events.copy(), metrics=dict(evidence.metrics)))
-        values: dict[str, object] = {name: result}
+        values: dict[str, Any] = {name: result}
         if isinstance(result, Mapping):
             values = {f"{name}_{part}": value for part, value in result.items()}
         for column, value in values.items():
             is_free = column not in found and column not in evidence.metrics and column not in _RESERVED
             require(is_free, f"The metric '{name}' gives '{column}', which the results have already; rename it.")
-            found[column] = _number(name, value)
+            require(
+                value is None or isinstance(value, Real | np.bool_),
+                f"The metric '{name}' returned a {type(value).__name__}; return a number, or a dict of such.",
+            )
+            found[column] = float(value) if value is not None and math.isfinite(value) else None
     return found
-
-
-def _number(name: str, value: object) -> float | None:
-    """Return a metric's value as a float, or None if it is missing or not finite."""
-    if value is None:
-        return None
-    if not isinstance(value, Real | np.bool_):
-        raise EsabenchError(
-            f"The metric '{name}' returned a {type(value).__name__}; return a number, or a dict of such."
-        )
-    return float(value) if math.isfinite(value) else None

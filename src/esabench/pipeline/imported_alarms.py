@@ -62,7 +62,7 @@ def warn_of_rows_left_out(truth: Truth) -> None:
 def read_alarms(
     source: Source, expected: Expected, scored: Sequence[str], threshold: float | None
 ) -> tuple[Alarms, np.ndarray | None]:
-    """Return the alarms in a file or table. If it holds scores, also return each row's largest on `scored`."""
+    """Return the alarms in a file or table. If it has scores, also return each row's maximum over `scored`."""
     output = read_output(source, expected, threshold)
     alarms, start, end = output.alarms, expected.start, expected.end
     unscored = [name for name, own in alarms.by_channel.items() if name not in (None, *scored) and len(own)]

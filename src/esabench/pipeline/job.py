@@ -14,7 +14,6 @@ from esabench.dataset.datasets import Datasets
 from esabench.dataset.missions import needs_download
 from esabench.errors import require_known
 from esabench.identity import shipped
-from esabench.identity.importing import LateCode
 from esabench.identity.job import JobCode, JobKeys
 from esabench.identity.keys import identity_of_object
 from esabench.pipeline.detector import Detector
@@ -22,7 +21,6 @@ from esabench.pipeline.evaluate import EvaluationSettings
 from esabench.pipeline.job_store import JobStore, Place
 from esabench.protocols import Metric
 from esabench.store.runs import StoredRun
-from esabench.store.stages import AnyCache, NoCache
 
 ROLES = ("model", "threshold")
 BUDGET = ("max_epochs", "max_steps")
@@ -50,7 +48,7 @@ class Job(JobSettings):
         self.forced_by = self.command if self.force else None
 
         self.detector = _with_budget(setting(config, "detector", dict), config)
-        """The detector's config, with a description in the place of each object."""
+        """The detector's config. A Python object appears in it as its class and its arguments."""
         for key in self.detector:
             require_known("key of a detector", key, _DETECTOR_KEYS)
         if "model" in self.objects:
@@ -129,10 +127,6 @@ class Job(JobSettings):
     def finished(self) -> StoredRun | None:
         """Return this job's finished run, or None if it must be computed. It downloads nothing."""
         return self.store.finished_run() if self.is_built_from_config and not needs_download(self.location) else None
-
-    def store_for(self, detector: Detector, late: LateCode) -> AnyCache:
-        """Return the cache for the detector's stages. Only a detector that is built from a config has one."""
-        return self.store.cached_stages(detector, late) if self.is_built_from_config else NoCache()
 
 
 def _with_budget(detector: Config, config: Config) -> Config:

@@ -62,11 +62,11 @@ class JobStore:
         return folder_for(parent, self.folder_prefix, self._keys.run)
 
     def runs(self, key: str | None = None) -> list[StoredRun]:
-        """Return the stored runs with the job's key, or with another one, the last one asked for first."""
+        """Return the stored runs with `key`, by default the job's. The most recently requested comes first."""
         return runs_with_key(self.folder.parent, self.folder_prefix, key or self._keys.run)
 
     def run_keys(self) -> Iterator[str]:
-        """Yield the job's run key, and then any other key under which `migrate` says that its run may be stored."""
+        """Yield the job's run key, and then its former keys from `migrate`."""
         yield self._keys.run
         if not self._keys.code.object_roles and "model" in self._keys.detector:
             yield from migrate.former_run_keys(self._keys, self.has_training_labels())

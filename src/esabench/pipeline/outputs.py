@@ -44,7 +44,7 @@ class FitRecord:
 class Scores:
     values: np.ndarray
     id: str
-    """A random id. Cached alarms name it, since scoring the same rows again may give other scores."""
+    """A random id that ties cached alarms to these scores, since scoring again may give other values."""
     fit: FitRecord
     """The fit of the model that made the scores."""
     cost: StageCost
@@ -54,8 +54,7 @@ class Scores:
 
     def save(self, folder: Path) -> None:
         np.save(folder / "scores.npy", self.values)
-        notes = {"id": self.id, "fit": self.fit.to_json(), "cost": asdict(self.cost), "in_raw_units": self.in_raw_units}
-        write_json(folder / _NOTES, notes | _read_ahead_to_json(self.read_ahead))
+        _write_notes(folder, self, id=self.id, fit=self.fit.to_json(), in_raw_units=self.in_raw_units)
 
     @classmethod
     def load(cls, folder: Path) -> "Scores":
@@ -72,6 +71,8 @@ class Scores:
 
 @dataclass(frozen=True, eq=False)
 class RaisedAlarms:
+    """The threshold's alarms, before post-processing."""
+
     alarms: Alarms
     score_ids: list[str]
     cost: StageCost
@@ -82,8 +83,7 @@ class RaisedAlarms:
 
     def save(self, folder: Path) -> None:
         self.alarms.save(folder / "alarms.parquet")
-        notes = {"score_ids": self.score_ids, "cost": asdict(self.cost), "levels": self.levels}
-        write_json(folder / _NOTES, notes | _read_ahead_to_json(self.read_ahead))
+        _write_notes(folder, self, score_ids=self.score_ids, levels=self.levels)
 
     @classmethod
     def load(cls, folder: Path) -> "RaisedAlarms":
@@ -92,8 +92,9 @@ class RaisedAlarms:
         return cls(alarms, notes["score_ids"], cost, notes["levels"], _read_ahead_from_json(notes))
 
 
-def _read_ahead_to_json(found: ReadAhead | None) -> dict[str, Any]:
-    return {"read_ahead": asdict(found)} if found else {}
+def _write_notes(folder: Path, output: Scores | RaisedAlarms, **notes: object) -> None:
+    measured = {"read_ahead": asdict(output.read_ahead)} if output.read_ahead else {}
+    write_json(folder / _NOTES, notes | {"cost": asdict(output.cost)} | measured)
 
 
 def _read_ahead_from_json(notes: dict[str, Any]) -> ReadAhead | None:

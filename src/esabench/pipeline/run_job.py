@@ -12,25 +12,27 @@ from esabench.errors import EsabenchError
 from esabench.identity.importing import LateCode, watching
 from esabench.identity.provenance import Provenance
 from esabench.locks import locked
-from esabench.pipeline.cached_detection import detect_with_cache
+from esabench.pipeline.cached_detection import CachedDetection
 from esabench.pipeline.evaluate import evaluate_detection
 from esabench.pipeline.job import Job
 from esabench.pipeline.resources import devices
 from esabench.pipeline.saving import DetectorExtras, Failure, describe_failure, save_failure, save_run
 from esabench.store.runs import StoredRun, note_request
+from esabench.store.stages import NoCache
 
 _dataset_warnings: WeakKeyDictionary[Dataset, dict[str, None]] = WeakKeyDictionary()
 
 
 def run_job(job: Job, device: str, late: LateCode, warnings: list[str]) -> StoredRun:
-    """Compute and store a job's run, using cached stages. `warnings` is the list into which the caller records."""
+    """Compute and store a job's run, using cached stages. `warnings` fills as the job runs, and is stored too."""
     detector, metrics = job.detector_on(device), job.build_metrics()
-    cache, provenance = job.store_for(detector, late), Provenance.of(job.identity, job.command)
+    cache = job.store.cached_stages(detector, late) if job.is_built_from_config else NoCache()
+    provenance = Provenance.of(job.identity, job.command)
 
     with _repeating_dataset_warnings(job):
         train, test = job.dataset.load_telemetry()
     keep_model = job.store.keeps_model
-    detection, scores = detect_with_cache(detector, train, test, cache, keep_model, probe=True)
+    detection, scores = CachedDetection(detector, train, test, cache, keep_model, probe=True).run()
     _warn_if_fitted_on_cpu(job, scores.fit.device)
     assessment = evaluate_detection(job.dataset, job.evaluation, detection, metrics)
     extras = DetectorExtras(provenance, scores, cache, detector if keep_model else None)
@@ -58,8 +60,8 @@ def find_or_run(job: Job) -> StoredRun:
         code = job.identity
         show_logs_of(code.own_modules)
         try:
-            seats = job.dataset.store.root / "devices"
-            with devices.claim(job.device, seats) as device, watching(code.own_files, code.executes_text) as late:
+            claims = job.dataset.store.root / "devices"
+            with devices.claim(job.device, claims) as device, watching(code.own_files, code.executes_text) as late:
                 return run_job(job, device, late, warnings)
         except Exception as error:
             # With a full disk or unreadable telemetry, even the failure cannot be stored.

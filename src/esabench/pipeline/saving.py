@@ -26,7 +26,7 @@ from esabench.pipeline.outputs import Detection, Scores
 from esabench.pipeline.paper import departures
 from esabench.store.look_ahead import LookAhead
 from esabench.store.record import CachedScores, PartOf, RunRecord
-from esabench.store.runs import MODEL, SOURCE, StoredRun, now, open_finished, open_run, run_folder, seal
+from esabench.store.runs import MODEL, SOURCE, StoredRun, now, open_run, run_folder, seal
 from esabench.store.stages import AnyCache, StageCache
 
 
@@ -44,7 +44,7 @@ def describe_failure(error: BaseException) -> Failure:
 
 @dataclass(frozen=True, eq=False)
 class DetectorExtras:
-    """What a run stores in addition if a detector made its alarms, and they were not imported."""
+    """What a detector's run stores, and a run of imported alarms lacks."""
 
     provenance: Provenance
     scores: Scores
@@ -113,7 +113,8 @@ def _cached_scores(job: Job, extras: DetectorExtras) -> CachedScores:
 
 def save_failure(job: Job, failure: Failure, trace: str | None = None, warnings: Sequence[str] = ()) -> StoredRun:
     """Store and return the run of a job that failed. It does not replace a finished run of the same job."""
-    folder = Path(f"{job.folder}-failed") if open_finished(job.folder) else job.folder
+    stored = open_run(job.folder)
+    folder = Path(f"{job.folder}-failed") if stored and stored.ok else job.folder
     with run_folder(folder).replacing() as temporary:
         events = len(truth_of(job.dataset, job.evaluation.events))  # A leaderboard counts them as missed.
         record = replace(_record(job, failure.status), error=failure.message, traceback=trace)
@@ -139,7 +140,7 @@ def _stored_config(job: Job) -> Config:
 def _record(job: Job, status: str) -> RunRecord:
     data, grid = job.dataset, job.dataset.test_grid
     # Under the causal rules `data.fingerprint` differs between phases, although their test set is the same.
-    test_fingerprint = keys.causal(data.mission.fingerprint) if data.resampling.causal else data.fingerprint
+    test_fingerprint = keys.causal_fingerprint(data.mission.fingerprint) if data.resampling.causal else data.fingerprint
     return RunRecord(
         status=status,
         key=job.key,

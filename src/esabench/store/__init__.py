@@ -1,1 +1,1 @@
-"""What is kept on disk, and the keys under which it is found."""
+"""What is kept on disk: the cache and the runs."""

@@ -8,7 +8,7 @@ from typing import TypeVar
 from filelock import Timeout
 
 from esabench.console import recording, warn, warn_again
-from esabench.files import PARTIAL, remove, size_of, write_json
+from esabench.files import PARTIAL, remove, write_json
 from esabench.identity.data_files import note_store
 from esabench.locks import lock_for, locked
 from esabench.store.owned import PENDING, SealedFolder
@@ -45,7 +45,7 @@ class Store:
         return self.root / stage / name
 
     def has(self, stage: str, name: str) -> bool:
-        """Return whether an entry exists, without the cost of checking its files."""
+        """Return whether an entry exists, without checking its files. With force=true, none does."""
         return not self.forced_by and (self.path(stage, name) / _MANIFEST).exists()
 
     def get(self, stage: str, name: str, build: Callable[[Path], object], read: Callable[[Path], Result]) -> Result:
@@ -77,9 +77,6 @@ class Store:
                 build(temporary)
             manifest = {"files": checksums(temporary), "forced_by": self.forced_by, "warnings": warnings}
             write_json(temporary / _MANIFEST, sealed(manifest, FORMAT))
-
-    def size(self, stage: str) -> int:
-        return size_of(self.root / stage)
 
     def clear(self, stage: str) -> int:
         """Remove a stage's entries, and return how many had to stay because they are in use.

@@ -20,7 +20,7 @@ from esabench.locks import locked
 from esabench.store.cache import Store
 from esabench.store.record import FORMAT, RunRecord
 
-_DYNAMIC_UNDERSTATED_BY = 2100 - 70  # Rows: what the dynamic threshold reads ahead, less what format 1 recorded.
+_DYNAMIC_UNDERSTATED_BY = 2100 - 70  # The dynamic threshold reads 2100 rows ahead, but 0.1 recorded 70.
 _ADAPTERS = ("esabench.detectors.outlier_model.", "esabench.detectors.timeeval.")
 _STAGE_VERSIONS = {"fit": 1, "score": 1, "threshold": 1, "post": 1, "evaluate": 1}  # Part of the keys of 0.1.
 
@@ -36,12 +36,12 @@ def upgrade_record(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
     look_ahead = record.get("look_ahead", {"rows": None, "post_seconds": record.get("post_delay_seconds", 0.0)})
     if look_ahead["rows"] is not None:
         detector = yaml.load((folder / "config.yaml").read_bytes(), yaml.CSafeLoader)["detector"]
-        look_ahead = look_ahead | {"rows": _credible_rows(look_ahead["rows"], detector, record["code"])}
+        look_ahead = look_ahead | {"rows": _corrected_look_ahead(look_ahead["rows"], detector, record["code"])}
     return record | {"look_ahead": look_ahead}
 
 
-def _credible_rows(declared: int, detector: Mapping[str, Any], code: Mapping[str, str]) -> int | None:
-    """Return the look-ahead of a run that was not probed, or None unless it used only esabench's unedited code."""
+def _corrected_look_ahead(declared: int, detector: Mapping[str, Any], code: Mapping[str, str]) -> int | None:
+    """Return the rows that a run of 0.1 read ahead. Only unedited built-ins are believed; others give None."""
     targets = list(_targets_in(detector))
     is_edited = any(state.startswith("edited") for state in code.values())
     if is_edited or not all(name.startswith("esabench.") and not name.startswith(_ADAPTERS) for name in targets):
@@ -103,7 +103,7 @@ def adopt_model(cache: Store, name: str, data_key: str, model: Identity, scoring
 
 
 def adopt_study(file: Path, files_by_run_key: Iterator[Path]) -> None:
-    """If 0.1 stored this study, rename it to `file`. The second argument has one path for each of a job's run keys."""
+    """If 0.1 stored this study, rename it to `file`. The paths follow `JobStore.run_keys`, the present one first."""
     for old in islice(files_by_run_key, 1, None):
         if old.exists() and not file.exists():
             old.rename(file)

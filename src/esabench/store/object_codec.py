@@ -30,7 +30,7 @@ Node = list[Any]
 _SEQUENCES: dict[str, type] = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
 _MAPPINGS: dict[str, type] = {kind.__name__: kind for kind in (dict, OrderedDict, Counter)}
 _TIMES: dict[str, Any] = {kind.__name__: kind for kind in (date, datetime, time)}
-# Types and functions that a model may hold by name, and that only compute.
+# Types and functions without side effects. A model may hold them, and they are stored by name.
 _PURE: dict[str, object] = {kind.__name__: kind for kind in (list, dict, set, int, float, str, bool, abs, min, max)}
 _OF_NUMPY = ("abs", "sqrt", "square", "log", "log1p", "exp", "tanh", "float32", "float64", "sum", "var")
 _SUMMARIES = tuple(f"{nan}{name}" for nan in ("", "nan") for name in ("mean", "median", "std", "min", "max"))
@@ -81,15 +81,8 @@ class StateWriter:
             return [kind.__name__, [self.write(item) for item in value]]
         if kind in _MAPPINGS.values():
             return [kind.__name__, [[self.write(key), self.write(item)] for key, item in value.items()]]
-        return (
-            self._standard(value)
-            or self._named(value)
-            or self._numpy(value)
-            or self._pandas(value)
-            or self._torch(value)
-            or self._telemetry(value)
-            or self._object(value)
-        )
+        node = self._standard(value) or self._named(value) or self._numpy(value)
+        return node or self._tables(value) or self._torch(value) or self._object(value)
 
     def _standard(self, value: Any) -> Node | None:
         kind = type(value)
@@ -123,13 +116,6 @@ class StateWriter:
             return ["name", [value.__module__, value.__qualname__]]
         return None
 
-    def _telemetry(self, value: Any) -> Node | None:
-        """Write telemetry's grid and columns. Its raw samples and labels are left out."""
-        if not isinstance(value, Telemetry):
-            return None
-        columns = {name: value.column(name) for name in value.columns}
-        return ["telemetry", self.write((astuple(value.grid), columns, value.targets, value.telecommands))]
-
     def _numpy(self, value: Any) -> Node | None:
         if isinstance(value, np.dtype):
             return ["dtype", self.write(np.empty(0, value))]
@@ -147,7 +133,10 @@ class StateWriter:
         self.arrays[name] = value
         return ["array", name]
 
-    def _pandas(self, value: Any) -> Node | None:
+    def _tables(self, value: Any) -> Node | None:
+        if isinstance(value, Telemetry):  # Its raw samples and labels are left out.
+            columns = {name: value.column(name) for name in value.columns}
+            return ["telemetry", self.write((astuple(value.grid), columns, value.targets, value.telecommands))]
         if isinstance(value, pd.Timestamp | pd.Timedelta):
             return [type(value).__name__, value.isoformat()]
         if isinstance(value, pd.Interval):
@@ -195,7 +184,7 @@ class StateWriter:
         return ["object", [number, self.write(type(value)), self.write(arguments), self._attributes(state)]]
 
     def _attributes(self, state: Any) -> Node:
-        """Write an object's attributes. The name of a GPU becomes `cpu`, where its tensors are read back."""
+        """Write an object's attributes. A device such as `cuda:0` becomes `cpu`, since tensors are read back there."""
         if type(state) is not dict:
             return self.write(state)
         pairs = []

@@ -31,7 +31,7 @@ class OutputFolder:
         self.path = path
 
     def listed(self) -> dict[str, list[str]]:
-        """Return the hashes that each of esabench's files may have, by its path in the folder."""
+        """Return the hashes of esabench's files by path. A file has two while it is being replaced."""
         return _read_list(self.path / LIST) or {}
 
     def owns(self, name: str, listed: Mapping[str, list[str]]) -> bool:
@@ -51,10 +51,10 @@ class OutputFolder:
         self.path.mkdir(parents=True, exist_ok=True)
         handle = os.open(self.path, os.O_RDONLY)
         try:
-            with suppress(OSError):  # NFS locks no folder. At worst a file then misses the list, and is kept.
+            with suppress(OSError):  # NFS cannot lock a folder. At worst a file goes unlisted, and is kept.
                 fcntl.flock(handle, fcntl.LOCK_EX)
             before = self.listed()
-            # Until all is written the list holds both versions, so that a kill leaves no file that seems the user's.
+            # List both the old and the new hash, so that after a kill either version still counts as esabench's.
             write_json(self.path / LIST, before | {name: before.get(name, []) + new for name, new in hashes.items()})
             yield
             write_json(self.path / LIST, {name: own for name, own in (before | dict(hashes)).items() if own})
@@ -92,7 +92,7 @@ class Output:
 
     def _require_free(self) -> None:
         path, folder = self.path, OutputFolder(self.path.parent)
-        is_stream = path.absolute().parent in (Path("/dev"), Path("/dev/fd"))  # Redirected, it passes for a file.
+        is_stream = path.absolute().parent in (Path("/dev"), Path("/dev/fd"))  # If redirected, it looks like a file.
         is_plain = not is_stream and (path.is_file() or not path.exists())
         require(is_plain, f"{path} is a folder or a device; give another out=.")
         is_free = folder.is_free(path.name, folder.listed())

@@ -74,9 +74,9 @@ class RunRecord:
     """The hash of each file that a plug-in loaded as it ran, by its path."""
     stages: dict[str, StageCost] = field(default_factory=dict)
     always_on: list[str] = field(default_factory=list)
-    """The channels that are flagged on every test row, and scored so."""
+    """The channels that are flagged on every test row."""
     silenced: list[str] = field(default_factory=list)
-    """The channels that were flagged on every test row, and scored as silent."""
+    """Such channels if silence_always_on=true, which scores them as having no alarm."""
     own_metrics: list[str] = field(default_factory=list)
     nominal_seconds: float | None = None
     alarmed_nominal_seconds: float | None = None

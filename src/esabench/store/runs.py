@@ -22,18 +22,18 @@ from esabench.identity.keys import Code
 from esabench.store.migrate import upgrade_record
 from esabench.store.owned import SealedFolder
 from esabench.store.record import FORMAT, RunRecord
-from esabench.store.sealing import Record, checksums, is_intact, read_sealed, sealed
+from esabench.store.sealing import checksums, is_intact, read_sealed, sealed
 
 RECORD = "run.json"
 SOURCE, MODEL = "source", "model"  # The folders of a run's plug-ins, and of its kept detector.
 _ASKED = "asked.json"  # The one file of a run that changes, and so is outside its checksums.
 _ASKED_FORMAT = 1
-_READ_AT_ONCE = ("metrics.json", "config.yaml")
+_READ_ON_OPENING = ("metrics.json", "config.yaml")
 
 
 @dataclass(frozen=True)
 class Request:
-    """The last time that a run was asked for, whether it was then computed or found."""
+    """The last time that a job computed or reused a run."""
 
     time: str
     """ISO 8601, UTC."""
@@ -69,8 +69,8 @@ class StoredRun:
 
     @cached_property
     def _contents(self) -> dict[str, bytes]:
-        """The bytes of metrics.json and config.yaml. `open_run` reads them at once, in case the run is replaced."""
-        return {name: (self.folder / name).read_bytes() for name in _READ_AT_ONCE if name in self.record.files}
+        """The bytes of metrics.json and config.yaml. `open_run` reads them, as the run may be replaced later."""
+        return {name: (self.folder / name).read_bytes() for name in _READ_ON_OPENING if name in self.record.files}
 
     @cached_property
     def metrics(self) -> dict[str, Any]:
@@ -103,7 +103,7 @@ def last_request(run: StoredRun) -> Request:
 
 def note_request(run: StoredRun, code: Code) -> StoredRun:
     """Record that a stored run was asked for again, and return it. Rankings show the run last asked for."""
-    asked: Record = {"time": now()}
+    asked: dict[str, Any] = {"time": now()}
     if run.record.code is None:
         asked["code"] = code
     with suppress(PermissionError):  # Someone else's results may still be read.
@@ -122,13 +122,8 @@ def seal(folder: Path, config: dict[str, Any], record: RunRecord) -> None:
     write_json(folder / RECORD, sealed(record.to_json() | {"files": checksums(folder)}, FORMAT))
 
 
-def delete_run(folder: Path) -> None:
-    """Delete a run. Its folder stays if the user keeps files in it."""
-    run_folder(folder).delete()
-
-
 def run_folder(folder: Path) -> SealedFolder:
-    """Return a run's folder as an object that can replace the run without touching the user's files in it."""
+    """Return a run's folder as an object that can replace or delete the run, and spares the user's files."""
     return SealedFolder(folder, RECORD, [_ASKED], keeps_edited=True)
 
 
@@ -163,11 +158,6 @@ def _read_and_verify(folder: Path) -> StoredRun | None:
     return run if all(files[name] == sums for name, sums in read.items()) and is_intact(folder, others) else None
 
 
-def open_finished(folder: Path) -> StoredRun | None:
-    run = open_run(folder)
-    return run if run and run.ok else None
-
-
 def all_runs(results: Path) -> list[StoredRun]:
     """Return every undamaged run in a results folder, failed ones too."""
     folders = [record.parent for record in sorted(results.glob(f"*/*/*/[!.]*/{RECORD}"))]
@@ -182,9 +172,9 @@ def stored_runs(results: Path) -> list[StoredRun]:
 
 
 def runs_with_key(parent: Path, name: str, key: str) -> list[StoredRun]:
-    """Return the runs with a key, the last one asked for first.
+    """Return the runs with a key. The most recently requested comes first.
 
-    Runs share a key if they differ only in something outside the key, such as a data file that the plug-in reads.
+    There are several if something outside the key has changed, such as a data file that the plug-in reads.
     """
     runs = [open_run(folder) for folder in parent.glob(f"{glob.escape(name)}-{key[:6]}*")]
     own = [run for run in runs if run and run.record.key == key]

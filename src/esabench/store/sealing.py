@@ -6,17 +6,15 @@ from typing import Any
 from esabench.errors import require_format
 from esabench.files import checksum, digest, read_json, read_once
 
-Record = dict[str, Any]
 
-
-def sealed(content: Record, version: int) -> Record:
+def sealed(content: dict[str, Any], version: int) -> dict[str, Any]:
     """Return the content with a format version and a checksum added."""
     record = {"format": version, **content}
     return record | {"checksum": digest(record)}
 
 
-def read_sealed(path: Path, newest: int) -> Record | None:
-    """Return a record, or None if it is missing or damaged. A newer format is refused, so that it is never replaced."""
+def read_sealed(path: Path, newest: int) -> dict[str, Any] | None:
+    """Return a sealed file's content, or None if it is missing or damaged. A newer format raises, and so is kept."""
     try:
         record = read_json(path)
     except (FileNotFoundError, NotADirectoryError, ValueError):

@@ -123,7 +123,7 @@ class StageCache:
         return self.members[position]
 
     def latest_cached_stage(self) -> str | None:
-        """Return the latest of checkpoint, model and scores that is in the cache, or None."""
+        """Return how far the job has got: "checkpoint", "model" or "scores". None if nothing is cached."""
         if self.store.has("scores", self.names.scores):
             return "scores"
         if self.has_model():

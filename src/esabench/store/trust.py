@@ -40,7 +40,7 @@ class Trust:
             )
             found = getattr(found, part)
         home = str(getattr(found, "__module__", "builtins"))
-        if home != module:  # A module also holds whatever it has imported.
+        if home != module:  # The name was only imported into `module`, so check where it is defined.
             self._require_allowed(home, name)
         if not isinstance(found, type) and f"{home}.".startswith(_HARMLESS) and home != "torch.nn.functional":
             self._require_trust(f"{module}.{name}")

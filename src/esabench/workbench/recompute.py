@@ -15,7 +15,7 @@ from esabench.identity.importing import importing_first_from, is_unchanged, watc
 from esabench.identity.objects import describe
 from esabench.identity.sources import content_hash, reach_of
 from esabench.locks import locked
-from esabench.pipeline.cached_detection import detect_with_cache
+from esabench.pipeline.cached_detection import CachedDetection
 from esabench.pipeline.detector import Detector
 from esabench.pipeline.job import ROLES, Job
 from esabench.pipeline.kept_detector import open_detector
@@ -120,8 +120,8 @@ def recomputed(run: StoredRun, config: Config, with_model: bool, trusted: bool) 
     note(f"The run has not kept its {what}, so {job.name} is computed again, as far as it is not cached.")
     with devices.claim(job.device) as device, watching(job.identity.own_files, job.identity.executes_text) as late:
         detector = job.detector_on(device)
-        cache, (train, test) = job.store_for(detector, late), job.dataset.load_telemetry()
-        detection, scores = detect_with_cache(detector, train, test, cache, keep_model=with_model)
+        cache, (train, test) = job.store.cached_stages(detector, late), job.dataset.load_telemetry()
+        detection, scores = CachedDetection(detector, train, test, cache, keep_model=with_model).run()
     require(
         same_alarms(detection.alarms, run.alarms()),
         f"{job.name} does not repeat the alarms of the run {run.folder}; run it again with force=true keep_model=true.",
