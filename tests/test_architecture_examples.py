@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from esabench.intervals import Intervals
-from esabench.metrics.samples import Samples, SampleSettings
+from esabench.metrics.samples import SampleSettings, ScoredRows
 from tests.helpers import ROOT, telemetry, waves
 
 
@@ -17,7 +17,7 @@ def example(name):
 
 
 def test_the_metric_gives_the_jaccard_index():
-    samples = Samples(10, Intervals.of([2], [6]), Intervals.of([4], [7]), np.empty(0), SampleSettings())
+    samples = ScoredRows(10, Intervals.of([2], [6]), Intervals.of([4], [7]), np.empty(0), SampleSettings())
     assert example("jaccard")(samples) == {"jaccard": 2 / 5}
 
 

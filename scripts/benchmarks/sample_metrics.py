@@ -4,7 +4,7 @@ import numpy as np
 
 from esabench.intervals import Intervals
 from esabench.metrics.sample_based import evaluate_samples
-from esabench.metrics.samples import Samples, SampleSettings
+from esabench.metrics.samples import SampleSettings, ScoredRows
 from esabench.metrics.truth import Truth
 from esabench.metrics.vus import vus
 from scripts.benchmarks.aspects import random_runs
@@ -18,7 +18,7 @@ def run(options: Options) -> None:
     truth, alarms = Intervals.of(grid.row_from(rows.start), grid.row_from(rows.end) + 1), random_runs(rng, 60_000)
     scores = rng.random(grid.rows, np.float32)
     volume, flag_based, sort = seconds(
-        lambda: vus(Samples(grid.rows, truth, alarms, scores, SampleSettings())),
+        lambda: vus(ScoredRows(grid.rows, truth, alarms, scores, SampleSettings())),
         lambda: evaluate_samples(grid.rows, truth, alarms, None, SampleSettings()),
         lambda: np.sort(scores),
         repeats=9,

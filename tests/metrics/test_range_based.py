@@ -5,7 +5,7 @@ import numpy as np
 from esabench import score_samples
 from esabench.intervals import Intervals
 from esabench.metrics.range_based import range_based
-from esabench.metrics.samples import Samples, SampleSettings
+from esabench.metrics.samples import SampleSettings, ScoredRows
 from tests.helpers import CONFORMANCE, agree
 from tests.metrics.test_sample_based import flags
 
@@ -31,5 +31,5 @@ def test_no_alarms_score_0_and_scores_alone_leave_it_undefined():
 
 def test_a_range_of_two_billion_rows_needs_no_array_of_rows():
     rows = 2 * 10**9
-    samples = Samples(rows, Intervals.of([0], [rows]), Intervals.of([0], [rows // 2]), np.empty(0), SampleSettings())
+    samples = ScoredRows(rows, Intervals.of([0], [rows]), Intervals.of([0], [rows // 2]), np.empty(0), SampleSettings())
     assert agree(range_based(samples), {"range_precision": 1, "range_recall": 0.5, "range_front_recall": 0.75})

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from esabench.data.formats.spreadsheet import names_by_cell
-from esabench.data.formats.tables import Table
+from esabench.data.formats.tables import RawTable
 from esabench.data.resample import Grid
 from esabench.intervals import Intervals, runs_by_column
 
@@ -31,7 +31,7 @@ class Alarms:
         return cls({name: Intervals(grid.times(own.starts), grid.times(own.ends)) for name, own in zip(names, runs)})
 
     @classmethod
-    def from_table(cls, table: Table, channels: Sequence[str], names_channels: bool = True) -> "Alarms":
+    def from_table(cls, table: RawTable, channels: Sequence[str], names_channels: bool = True) -> "Alarms":
         """Return the alarms in a table with the columns `start`, `end` and, if any is named, `channel`."""
         start, end = "start", "end"
         if "StartTime" in table and "start" not in table:

@@ -9,7 +9,7 @@ from esabench.console import warn
 from esabench.data.formats.names import plain, same_name
 from esabench.data.formats.official import LABEL_PREFIX
 from esabench.data.formats.spreadsheet import names_by_cell
-from esabench.data.formats.tables import Table
+from esabench.data.formats.tables import RawTable
 from esabench.data.formats.timed import UNNAMED
 from esabench.errors import EsabenchError, listing, require, suggestion
 
@@ -25,7 +25,7 @@ _MAIN_SCORE = re.compile(r"(anomaly)?score")
 _TRUTH_OR_VERDICT = re.compile(r"(is)?(anomaly|anomalous|outlier)(label)?|labels?|flag")
 
 
-def alarm_rows(table: Table, threshold: float | None) -> Table:
+def alarm_rows(table: RawTable, threshold: float | None) -> RawTable:
     """Return the intervals that are alarms: all of them, unless a column gives each a verdict or a score."""
     about = [plain(header) for header in _ABOUT_AN_INTERVAL]
     headers = _without_truth([header for header in table.headers if plain(header) not in about])
@@ -44,7 +44,7 @@ def alarm_rows(table: Table, threshold: float | None) -> Table:
 
 
 def value_headers(
-    table: Table, clocks: list[str], channels: Sequence[str], wants_scores: bool
+    table: RawTable, clocks: list[str], channels: Sequence[str], wants_scores: bool
 ) -> dict[str | None, str]:
     """Return the header of each channel's values, or under None the one header that names no channel.
 
@@ -97,13 +97,15 @@ def _is_channel_label(header: str) -> bool:
     return plain(header).startswith(plain(LABEL_PREFIX)) and plain(header) != plain(LABEL_PREFIX)
 
 
-def _holds_flags(table: Table, header: str) -> bool:
+def _holds_flags(table: RawTable, header: str) -> bool:
     """Return whether a column says only yes and no. It may have empty cells, but not only those."""
     _, is_other = table.flags_or_other(header)
     return not is_other.any() and any(table.strings(header, optional=True))
 
 
-def _output_headers(table: Table, headers: Sequence[str], of_channels: Sequence[str], wants_scores: bool) -> list[str]:
+def _output_headers(
+    table: RawTable, headers: Sequence[str], of_channels: Sequence[str], wants_scores: bool
+) -> list[str]:
     """Return the one header of the detector's output, or each `is_anomaly_<channel>`; none if no name says so.
 
     `headers` are the candidates, and `of_channels` are the other columns, which are named like channels. A name such as
@@ -137,7 +139,7 @@ def _output_headers(table: Table, headers: Sequence[str], of_channels: Sequence[
     return doubtful
 
 
-def _only_one(table: Table, headers: Sequence[str]) -> str:
+def _only_one(table: RawTable, headers: Sequence[str]) -> str:
     """Return the first of several columns, which must all say the same."""
     first, *others = [header for header in headers if _holds_values(table, header)] or headers[:1]
     for other in others:
@@ -149,11 +151,11 @@ def _only_one(table: Table, headers: Sequence[str]) -> str:
     return first
 
 
-def _may_be_output(table: Table, header: str) -> bool:
+def _may_be_output(table: RawTable, header: str) -> bool:
     """Return whether a column holds numbers, flags, or a few words that may be verdicts, such as OK and ALERT."""
     return _holds_values(table, header) or table.cells(header).nunique() in (2, 3)
 
 
-def _holds_values(table: Table, header: str) -> bool:
+def _holds_values(table: RawTable, header: str) -> bool:
     numbers, is_text = table.numbers_or_text(header)
     return _holds_flags(table, header) or not (is_text.any() or np.isnan(numbers).all())

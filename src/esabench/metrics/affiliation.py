@@ -5,7 +5,7 @@ from numba import njit
 
 from esabench.intervals import Intervals
 from esabench.metrics.ratios import Metrics, f_score, triple
-from esabench.metrics.samples import Samples
+from esabench.metrics.samples import ScoredRows
 from esabench.metrics.truth import Truth
 
 
@@ -43,7 +43,7 @@ def affiliation(truth: Truth, alarms: Intervals, beta: float) -> Metrics:
     }
 
 
-def huet(samples: Samples) -> Metrics:
+def huet(samples: ScoredRows) -> Metrics:
     """Return affiliation as Huet et al. define it, on samples.
 
     Precision is the mean over the zones that hold an alarm, and recall the mean over all zones.

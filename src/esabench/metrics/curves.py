@@ -7,13 +7,13 @@ import numpy as np
 from esabench.intervals import Intervals
 from esabench.metrics.point_adjust import count_f1
 from esabench.metrics.ratios import Metrics
-from esabench.metrics.samples import Samples
+from esabench.metrics.samples import ScoredRows
 from esabench.metrics.tapr import tapr
 
 _TAPR_THRESHOLDS = 1000
 
 
-def curves(samples: Samples) -> Metrics:
+def curves(samples: ScoredRows) -> Metrics:
     """Return AUC-ROC, average precision, and the best point-wise and PA F1 of any threshold.
 
     AUC-ROC = 1 - (pairs in which a nominal sample outranks a true one, a tie counting half) / (positives x negatives).
@@ -39,7 +39,7 @@ def curves(samples: Samples) -> Metrics:
     }
 
 
-def oracle_tapr(samples: Samples) -> Metrics:
+def oracle_tapr(samples: ScoredRows) -> Metrics:
     """Return the best TaPR F1 of 1,000 thresholds, evenly spaced from the lowest finite score to the highest."""
     ascending = samples.sorted_scores.ascending
     finite = ascending[np.isfinite(ascending)].astype(np.float64)

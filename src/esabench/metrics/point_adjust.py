@@ -3,7 +3,7 @@
 import numpy as np
 
 from esabench.metrics.ratios import Metrics, Values, f_score, ratio, triple
-from esabench.metrics.samples import Samples
+from esabench.metrics.samples import ScoredRows
 
 
 def count_f1(true_positives: Values, false_positives: Values, true_samples: int) -> Values:
@@ -11,7 +11,7 @@ def count_f1(true_positives: Values, false_positives: Values, true_samples: int)
     return ratio(2 * true_positives, true_positives + false_positives + true_samples)
 
 
-def point_adjust(samples: Samples) -> Metrics:
+def point_adjust(samples: ScoredRows) -> Metrics:
     """Return precision = TP / (TP + FP), recall = TP / true samples and F1, for K = 100, 0 and 20.
 
     PA%K counts a true range as wholly flagged if more than K% of it is: K = 100 is point-wise and K = 0 is PA.

@@ -10,10 +10,10 @@ import numpy as np
 
 from esabench.intervals import Intervals
 from esabench.metrics.ratios import Metrics, triple
-from esabench.metrics.samples import Samples
+from esabench.metrics.samples import ScoredRows
 
 
-def range_based(samples: Samples) -> Metrics:
+def range_based(samples: ScoredRows) -> Metrics:
     """Return precision, recall and F1 with the flat bias (`range_`) and with the front bias (`range_front_`).
 
     Recall is the mean, over the true ranges, of the share of each range's weight that alarms cover. Precision is the

@@ -1,6 +1,6 @@
 """Every built-in metric, by its name in metrics.json. Runs, `score_samples` and the tables all read this file.
 
-To add one, write a function that takes `Samples` and returns its values by name, and give it an entry in
+To add one, write a function that takes `ScoredRows` and returns its values by name, and give it an entry in
 SAMPLE_METRICS. Then run scripts/seal. Runs that were stored before stay valid, and show the metric as missing.
 """
 
@@ -13,7 +13,7 @@ from esabench.metrics.curves import curves, oracle_tapr
 from esabench.metrics.point_adjust import point_adjust
 from esabench.metrics.range_based import range_based
 from esabench.metrics.ratios import Metrics
-from esabench.metrics.samples import Samples
+from esabench.metrics.samples import ScoredRows
 from esabench.metrics.tapr import etapr, tapr
 from esabench.metrics.vus import vus
 
@@ -45,7 +45,7 @@ class MetricInfo:
 class SampleMetric(MetricInfo):
     """A metric that counts rows of the grid."""
 
-    function: Callable[[Samples], Metrics]
+    function: Callable[[ScoredRows], Metrics]
     """Returns values by name, and leaves out one that is undefined. If entries share a function, it is called once."""
     needs: Literal["flags", "scores"]
 

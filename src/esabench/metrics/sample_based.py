@@ -5,7 +5,7 @@ import numpy as np
 from esabench.intervals import Intervals
 from esabench.metrics.ratios import Metrics
 from esabench.metrics.registry import SAMPLE_METRICS
-from esabench.metrics.samples import Samples, SampleSettings
+from esabench.metrics.samples import SampleSettings, ScoredRows
 
 
 def evaluate_samples(
@@ -21,7 +21,9 @@ def evaluate_samples(
     values: Metrics = {name: None for score, metric in wanted.items() for name in (*metric.parts, score)}
     if len(truth):
         is_given = {"flags": alarms is not None, "scores": scores is not None}
-        samples = Samples(length, truth, alarms or Intervals.of(), np.empty(0) if scores is None else scores, settings)
+        samples = ScoredRows(
+            length, truth, alarms or Intervals.of(), np.empty(0) if scores is None else scores, settings
+        )
         for function in dict.fromkeys(metric.function for metric in wanted.values() if is_given[metric.needs]):
             values |= function(samples)
     return values | settings.as_metrics()

@@ -46,7 +46,7 @@ class SampleSettings:
 
 
 @dataclass(frozen=True, eq=False)
-class Samples:
+class ScoredRows:
     """A series of `length` rows. A range is a run of rows; `truth.to_flags(length)` gives a boolean for each row."""
 
     length: int

@@ -4,7 +4,7 @@ import numpy as np
 
 from esabench.intervals import Intervals
 from esabench.metrics.ratios import Metrics, ratio, triple
-from esabench.metrics.samples import Samples
+from esabench.metrics.samples import ScoredRows
 
 
 def _shared(truth: Intervals, alarms: Intervals) -> tuple[np.ndarray, np.ndarray, Intervals]:
@@ -13,7 +13,7 @@ def _shared(truth: Intervals, alarms: Intervals) -> tuple[np.ndarray, np.ndarray
     return true, alarm, alarms.intersection(truth)
 
 
-def tapr(samples: Samples) -> Metrics:
+def tapr(samples: ScoredRows) -> Metrics:
     """Return TaPR's precision, recall and F1.
 
     Both are alpha x (share of ranges with portion > theta) + (1 - alpha) x (mean portion): recall over the true ranges,
@@ -58,7 +58,7 @@ def _portions(ranges: Intervals, owners: np.ndarray, overlaps: np.ndarray) -> np
     return np.bincount(owners, overlaps, len(ranges)) / ranges.lengths
 
 
-def etapr(samples: Samples) -> Metrics:
+def etapr(samples: ScoredRows) -> Metrics:
     """Return eTaPR's precision, recall and F1.
 
     All overlaps with ranges whose portion falls short of their theta are pruned. A range then scores (1 + portion) / 2

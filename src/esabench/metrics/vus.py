@@ -4,13 +4,13 @@ import numpy as np
 
 from esabench.intervals import Intervals
 from esabench.metrics.ratios import Metrics
-from esabench.metrics.samples import Samples
+from esabench.metrics.samples import ScoredRows
 
 _THRESHOLDS = 250
 _FAR = 2**61
 
 
-def vus(samples: Samples) -> Metrics:
+def vus(samples: ScoredRows) -> Metrics:
     """Return the mean, over w = 0..vus_window, of the areas under ROC and PR curves of 250 thresholds.
 
     A sample at distance d <= w / 2 from a true range has the soft label sqrt(1 - d / w), and 1 if it is that

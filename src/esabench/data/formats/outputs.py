@@ -12,7 +12,7 @@ from esabench.data.alarms import Alarms, names_channels
 from esabench.data.formats import kaggle
 from esabench.data.formats.official import read_scores
 from esabench.data.formats.reading import AS_IT_COMES
-from esabench.data.formats.tables import Table, read_table
+from esabench.data.formats.tables import RawTable, read_table
 from esabench.data.formats.timed import TIME_HEADERS, header_rule, time_headers, with_times
 from esabench.data.formats.times import iso
 from esabench.data.output_columns import INTERVAL_HEADERS, alarm_rows, value_headers
@@ -89,7 +89,7 @@ def _from_values(
     return ImportedOutput(name, Alarms(by_channel), {} if threshold is None else columns)
 
 
-def _by_row(table: Table, expected: Expected, wants_scores: bool) -> tuple[Grid, dict[str | None, np.ndarray]]:
+def _by_row(table: RawTable, expected: Expected, wants_scores: bool) -> tuple[Grid, dict[str | None, np.ndarray]]:
     """Return the grid of a table with a row for each instant, and its values by channel."""
     clocks = time_headers(table)
     has_usual_clock = any(header in table for header in TIME_HEADERS)

@@ -26,7 +26,7 @@ _YES = ("1", "true", "yes", "y", "anomaly", "anomalous", "abnormal", "alarm")
 _NO = ("0", "false", "no", "n", "normal", "nominal", "ok", "")
 
 
-class Table:
+class RawTable:
     """Columns found by their plain names, and converted with errors that name the file and row.
 
     The frame's index holds row numbers as a spreadsheet shows them.
@@ -51,15 +51,15 @@ class Table:
     def __contains__(self, column: str) -> bool:
         return bool(self._matches(column))
 
-    def rows(self, positions: np.ndarray | slice) -> "Table":
+    def rows(self, positions: np.ndarray | slice) -> "RawTable":
         """Return some of the rows. They keep their numbers, and the decimal mark that the whole file shows."""
-        part = Table(self.frame.iloc[positions], self.name, self._delimiter, self.reading)
+        part = RawTable(self.frame.iloc[positions], self.name, self._delimiter, self.reading)
         part._decimal = self._decimal
         return part
 
-    def with_column(self, column: str, cells: pd.Series) -> "Table":
+    def with_column(self, column: str, cells: pd.Series) -> "RawTable":
         """Return a table of one column with other cells. It keeps a decimal comma that the whole file proves."""
-        part = Table(cells.to_frame(column), self.name, self._delimiter, self.reading)
+        part = RawTable(cells.to_frame(column), self.name, self._delimiter, self.reading)
         if self._decimal == numbers.COMMA:
             part._decimal = self._decimal
         return part
@@ -189,7 +189,7 @@ def _as_text(cells: pd.Series) -> pa.ChunkedArray:
 
 def read_table(
     source: Path | str | pd.DataFrame, headers: Sequence[str] | HeaderRule, what: str = "The table"
-) -> Table:
+) -> RawTable:
     """Return the table in a file or a DataFrame. Its header row is known by any one of the columns in `headers`."""
     if isinstance(source, pd.DataFrame):
         return _from_frame(source, what, AS_IT_COMES)
@@ -200,18 +200,18 @@ def read_table(
 
 def parse_table(
     content: bytes, name: str, headers: Sequence[str] | HeaderRule, reading: Reading = AS_IT_COMES
-) -> Table:
+) -> RawTable:
     """Return the table in a file's content. The end of `name` tells Parquet, gzip and workbooks from CSV."""
     if name.lower().endswith(".parquet"):
         return _from_frame(parquet_frame(content, name), name, reading)
     rule = headers if isinstance(headers, HeaderRule) else HeaderRule(headers)
     frame, delimiter = split_csv(as_csv(content, name), name, rule)
-    return Table(frame, name, delimiter, reading)
+    return RawTable(frame, name, delimiter, reading)
 
 
-def _from_frame(frame: pd.DataFrame, name: str, reading: Reading) -> Table:
+def _from_frame(frame: pd.DataFrame, name: str, reading: Reading) -> RawTable:
     if isinstance(frame.index, pd.DatetimeIndex) and "timestamp" not in map(plain, frame.columns):
         frame = frame.reset_index(names="timestamp")
     if frame.index.name is not None and frame.index.name not in frame.columns:
         frame = frame.reset_index()
-    return Table(frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), name, reading=reading)
+    return RawTable(frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), name, reading=reading)

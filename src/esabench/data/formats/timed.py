@@ -11,7 +11,7 @@ from esabench.data.formats.delimited import HeaderRule
 from esabench.data.formats.names import plain
 from esabench.data.formats.numbers import NUMBER
 from esabench.data.formats.reading import Reading
-from esabench.data.formats.tables import Table
+from esabench.data.formats.tables import RawTable
 from esabench.data.formats.times import COUNT, DAY, parse_times
 from esabench.errors import EsabenchError, listing
 
@@ -43,7 +43,7 @@ _ROWS_TO_JUDGE = 50
 
 @dataclass(frozen=True, eq=False)
 class TimedTable:
-    table: Table
+    table: RawTable
     times: np.ndarray
     time_headers: list[str]
 
@@ -79,7 +79,7 @@ def is_time_header(header: str) -> bool:
     return _OTHER_TIME_HEADER.fullmatch(plain(header)) is not None
 
 
-def with_times(table: Table) -> TimedTable:
+def with_times(table: RawTable) -> TimedTable:
     """Return a table with its rows' times, and without a row of units below its header."""
     headers = time_headers(table)
     if not headers:
@@ -103,7 +103,7 @@ def with_times(table: Table) -> TimedTable:
     return TimedTable(table, parse_times(text, refuse, table.reading.time_format), headers)
 
 
-def _without_further_headers(table: Table, time_header: str) -> Table:
+def _without_further_headers(table: RawTable, time_header: str) -> RawTable:
     """Return a table without the copies of its header, and their annotations, that divide an export into parts."""
     if not pd.api.types.is_string_dtype(table.cells(time_header)):
         return table
@@ -115,7 +115,7 @@ def _without_further_headers(table: Table, time_header: str) -> Table:
     return table.rows(~is_header & ~table.frame.iloc[:, 0].isin(_ANNOTATIONS).to_numpy())
 
 
-def time_headers(table: Table) -> list[str]:
+def time_headers(table: RawTable) -> list[str]:
     """Return the header of the times, or those of the date and the clock time; none if no column seems to hold them."""
     named = [table.reading.time_column] if table.reading.time_column else []
     usual = [header for header in (*named, *TIME_HEADERS) if header in table]
@@ -155,22 +155,22 @@ def is_counter(timed: TimedTable, header: str) -> bool:
     return bool(np.median(np.abs(lags)) > DAY or np.ptp(counts) < np.ptp(times) / 2)
 
 
-def _may_be_durations(table: Table, header: str) -> bool:
+def _may_be_durations(table: RawTable, header: str) -> bool:
     is_count = all(re.fullmatch(COUNT, str(cell).strip()) for cell in table.cells(header).iloc[1:3])
     return is_count and _DURATION_OR_TIME.fullmatch(plain(header)) is not None
 
 
-def _holds_clock_times(table: Table, header: str) -> bool:
+def _holds_clock_times(table: RawTable, header: str) -> bool:
     cells = table.cells(header).iloc[:2]
     return any(_CLOCK_ONLY.match(str(cell).strip()) for cell in cells)
 
 
-def holds_times(table: Table, header: str) -> bool:
+def holds_times(table: RawTable, header: str) -> bool:
     """Return whether a column begins with times. Its first row, which may hold a unit, is not judged."""
     return _are_times(table, header, slice(1 if len(table) > 1 else 0, _ROWS_TO_JUDGE))
 
 
-def _are_times(table: Table, header: str, rows: slice) -> bool:
+def _are_times(table: RawTable, header: str, rows: slice) -> bool:
     # Which part of a date is the day does not matter here, so either will do.
     for time_format in (table.reading.time_format or "day_first", "month_first"):
         with suppress(EsabenchError):
@@ -179,7 +179,7 @@ def _are_times(table: Table, header: str, rows: slice) -> bool:
     return False
 
 
-def _starts_with_units(table: Table, time_header: str) -> bool:
+def _starts_with_units(table: RawTable, time_header: str) -> bool:
     """Return whether the first row has neither a time nor a measurement. `1` is the unit of a ratio."""
     if len(table) < 2:
         return False

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from esabench.data.formats.tables import Table
+from esabench.data.formats.tables import RawTable
 
 _QUANTITY = (
     r"^(?P<number>[-+]?[.,]?\d(?:[\d.,' \u00a0\u202f]*\d)?(?:[eE][-+]?\d+)?)\s*"
@@ -21,7 +21,7 @@ class Quantities:
     """Each cell's unit, with '' for none; None if no cell has one."""
 
 
-def quantities(table: Table, column: str) -> Quantities:
+def quantities(table: RawTable, column: str) -> Quantities:
     """Return a column's numbers, each of which may be followed by a unit."""
     values, is_text = table.numbers_or_text(column)
     if not is_text.any():

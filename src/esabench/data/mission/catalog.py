@@ -11,7 +11,7 @@ from esabench.console import warn
 from esabench.data.formats.containers import table_suffix
 from esabench.data.formats.names import plain
 from esabench.data.formats.reading import AS_IT_COMES, Reading
-from esabench.data.formats.tables import Table, parse_table
+from esabench.data.formats.tables import RawTable, parse_table
 from esabench.data.mission.archive import Source
 from esabench.errors import EsabenchError, listing, require, require_known
 
@@ -69,7 +69,7 @@ def table_members(source: Source) -> dict[str, str]:
 def read_catalog(source: Source, reading: Reading = AS_IT_COMES) -> Catalog:
     members = table_members(source)
 
-    def table(name: str, *headers: str) -> Table | None:
+    def table(name: str, *headers: str) -> RawTable | None:
         """Return the table of that name, or None if the mission lacks it."""
         if name not in members:
             return None
@@ -93,7 +93,7 @@ def read_catalog(source: Source, reading: Reading = AS_IT_COMES) -> Catalog:
     return Catalog(channels, telecommands, events, labels, "Categorical" in channel_table, in_labels)
 
 
-def _unique(table: Table, column: str) -> list[str]:
+def _unique(table: RawTable, column: str) -> list[str]:
     """Return a column of names, and refuse one that is repeated."""
     names = table.strings(column)
     if len(set(names)) < len(names):
@@ -101,7 +101,7 @@ def _unique(table: Table, column: str) -> list[str]:
     return names
 
 
-def _channels(table: Table) -> pd.DataFrame:
+def _channels(table: RawTable) -> pd.DataFrame:
     names = _unique(table, "Channel")
     require(names, f"{table.name} lists no channel; add a row for each.")
     subsystems = table.strings("Subsystem", optional=True) if "Subsystem" in table else [""] * len(names)
@@ -113,7 +113,7 @@ def _channels(table: Table) -> pd.DataFrame:
     return pd.DataFrame(columns, index=names)
 
 
-def _telecommands(table: Table | None, channels: list[str]) -> dict[str, float]:
+def _telecommands(table: RawTable | None, channels: list[str]) -> dict[str, float]:
     if table is None or not len(table):
         return {}
     names = _unique(table, "Telecommand")
@@ -123,7 +123,7 @@ def _telecommands(table: Table | None, channels: list[str]) -> dict[str, float]:
     return dict(zip(names, priorities.tolist()))
 
 
-def _events(table: Table | None, labels: Table) -> pd.DataFrame:
+def _events(table: RawTable | None, labels: RawTable) -> pd.DataFrame:
     if table is None:
         stated = _categories_in(labels, {})
         ids = list(dict.fromkeys(labels.strings("ID")))
@@ -141,7 +141,7 @@ def _events(table: Table | None, labels: Table) -> pd.DataFrame:
     return pd.DataFrame({"Category": listed, **columns}, index=ids)
 
 
-def _categories_in(labels: Table, listed: dict[str, str]) -> dict[str, str]:
+def _categories_in(labels: RawTable, listed: dict[str, str]) -> dict[str, str]:
     """Return each event's category, from `listed` and from the label rows. Raise if the two disagree."""
     categories = dict(listed)
     if "Category" not in labels:
@@ -162,7 +162,7 @@ def _categories_in(labels: Table, listed: dict[str, str]) -> dict[str, str]:
     return categories
 
 
-def _labels(table: Table, channels: list[str], categories: dict[str, str]) -> pd.DataFrame:
+def _labels(table: RawTable, channels: list[str], categories: dict[str, str]) -> pd.DataFrame:
     events = table.names("ID", list(categories), "anomaly_types.csv")
     names = table.names("Channel", channels, "channels.csv")
     starts, ends = table.times("StartTime"), table.times("EndTime")

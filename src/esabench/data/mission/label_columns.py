@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from esabench.data.formats.names import plain
-from esabench.data.formats.tables import Table
+from esabench.data.formats.tables import RawTable
 from esabench.data.mission.findings import usual_step
 from esabench.intervals import Intervals
 
@@ -17,7 +17,7 @@ _MOST_CLASSES = 20
 _STEPS_IN_A_GAP, _SHORTEST_GAP = 10, 30 * 60 * 10**9
 
 
-def labelled_runs(table: Table, times: np.ndarray, header: str) -> Intervals:
+def labelled_runs(table: RawTable, times: np.ndarray, header: str) -> Intervals:
     """Return the spans of the runs of labelled rows, each to just after its last row."""
     flags, is_other = table.flags_or_other(header)
     table.refuse(is_other, header, "is not a label; write 1 or 0, or set mission.label_column to another column.")
@@ -36,7 +36,7 @@ def cut_at_gaps(spans: Intervals, times: np.ndarray) -> Intervals:
     return spans.intersection(recorded)
 
 
-def is_named_as_labels(table: Table, header: str) -> bool:
+def is_named_as_labels(table: RawTable, header: str) -> bool:
     """Return whether a header suggests labels, as `changepoint` does. An orbit's `true_anomaly` does not."""
     if not _NAMES_LABELS.search(plain(header)):
         return False
@@ -45,7 +45,7 @@ def is_named_as_labels(table: Table, header: str) -> bool:
     return len(distinct) <= _MOST_CLASSES and bool((distinct == np.rint(distinct)).all())
 
 
-def repeats_labels(table: Table, header: str, is_labelled: np.ndarray, times: np.ndarray) -> bool:
+def repeats_labels(table: RawTable, header: str, is_labelled: np.ndarray, times: np.ndarray) -> bool:
     """Return whether a column of flags, or one like `fault_type`, marks most events and nothing else.
 
     It may also mark the row after an event, as a column of change points does.

@@ -10,7 +10,7 @@ from pandas.api.types import infer_dtype
 from esabench.console import warn
 from esabench.data.formats.containers import refusing
 from esabench.data.formats.reading import AS_IT_COMES, Reading
-from esabench.data.formats.tables import Table, parse_table
+from esabench.data.formats.tables import RawTable, parse_table
 from esabench.data.formats.timed import TimedTable, header_rule, with_times
 from esabench.data.formats.units import Quantities, quantities
 from esabench.data.mission.archive import Source, unzip_only_member
@@ -152,7 +152,7 @@ class SampleReader:
             return TimedTable(table, table.times("timestamp"), ["timestamp"])
         return with_times(parse_table(self._source.read(member), name, header_rule(self._reading), self._reading))
 
-    def _unpickle(self, content: bytes, name: str) -> Table:
+    def _unpickle(self, content: bytes, name: str) -> RawTable:
         try:
             frame = load_pickle(content, name, self._trusted)
         except BlockedGlobal:
@@ -168,7 +168,7 @@ class SampleReader:
             columns = {str(header): cells.array for header, cells in pd.DataFrame(frame).items()}
             numbers = pd.RangeIndex(1, len(frame) + 1)
             rows = pd.DataFrame({"timestamp": frame.index.array, **columns}, numbers, copy=False)
-            return Table(rows, name, reading=Reading(time_format=self._reading.time_format))
+            return RawTable(rows, name, reading=Reading(time_format=self._reading.time_format))
 
 
 def _joined(arrays: list[np.ndarray]) -> np.ndarray:

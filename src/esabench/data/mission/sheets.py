@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from esabench.data.formats.names import plain, same_name
-from esabench.data.formats.tables import Table
+from esabench.data.formats.tables import RawTable
 from esabench.data.formats.timed import TimedTable
 from esabench.data.mission import tags
 from esabench.errors import require
@@ -25,7 +25,7 @@ _JOINT = "."
 class Cells:
     """The rows of one file that belong to one channel."""
 
-    table: Table
+    table: RawTable
     times: np.ndarray
     column: str | None
     """None if the file has only times."""
@@ -145,7 +145,7 @@ class SampleTable:
         return same[0] if same else None
 
 
-def _rows_by_cells(table: Table, headers: Sequence[str]) -> dict[tuple[str, ...], np.ndarray]:
+def _rows_by_cells(table: RawTable, headers: Sequence[str]) -> dict[tuple[str, ...], np.ndarray]:
     """Return the positions of the rows that agree in some columns, by their cells there, in the file's order."""
     numbers = tags.series_numbers(table, headers)
     groups = list(pd.Series(numbers).groupby(numbers).indices.values())

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from esabench.data.formats.names import plain
-from esabench.data.formats.tables import Table
+from esabench.data.formats.tables import RawTable
 from esabench.data.formats.timed import UNNAMED, TimedTable
 from esabench.data.formats.units import quantities
 
@@ -17,7 +17,7 @@ _MOST_SHARE_LEFT = 0.1
 _ROWS_THAT_TELL = 300
 
 
-def is_tag(table: Table, header: str) -> bool:
+def is_tag(table: RawTable, header: str) -> bool:
     """Return whether a column could name series: it holds text or identifiers, and each occurs twice on average."""
     if table.headers.count(header) > 1 or 2 * table.cells(header).nunique() > len(table):
         return False
@@ -33,12 +33,12 @@ def describes_query(timed: TimedTable, header: str) -> bool:
     return "_time" in timed.table.headers and header in ("result", "table", "_start", "_stop")
 
 
-def is_constant_within(table: Table, header: str, tags: Sequence[str]) -> bool:
+def is_constant_within(table: RawTable, header: str, tags: Sequence[str]) -> bool:
     """Return whether a column never changes within the series that the `tags` name."""
     return bool(series_numbers(table, [*tags, header]).max(initial=0) == series_numbers(table, tags).max(initial=0))
 
 
-def describes_series(table: Table, header: str, tags: Sequence[str]) -> bool:
+def describes_series(table: RawTable, header: str, tags: Sequence[str]) -> bool:
     """Return whether a column is text that never changes within a series, such as its unit."""
     return is_tag(table, header) and is_constant_within(table, header, tags)
 
@@ -109,7 +109,7 @@ def in_turn(timed: TimedTable) -> list[str]:
     return []
 
 
-def series_numbers(table: Table, headers: Sequence[str]) -> np.ndarray:
+def series_numbers(table: RawTable, headers: Sequence[str]) -> np.ndarray:
     """Return a number for each row, from 0, which is the same for rows that agree in these columns."""
     numbers = np.zeros(len(table), np.int64)
     for header in headers:
