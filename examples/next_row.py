@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 
 import esabench
@@ -25,9 +24,5 @@ class NextRow(esabench.Network):
     def loss(self, batch: torch.Tensor) -> torch.Tensor:
         return self.errors(batch).square().mean()
 
-    def predict(self, series, data: esabench.Telemetry) -> np.ndarray:
-        scores, row = np.full((len(data), len(data.targets)), np.nan, np.float32), self.window - 1
-        for batch in series.batches(np.arange(len(data) - self.window + 1), self.window, 8192):
-            scores[row : row + len(batch)] = self.errors(batch).abs().cpu().numpy()
-            row += len(batch)
-        return scores
+    def score_windows(self, batch: torch.Tensor) -> torch.Tensor:
+        return self.errors(batch).abs()

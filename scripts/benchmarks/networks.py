@@ -62,7 +62,7 @@ def _steps(model: Network, data: Telemetry, count: int) -> list[float]:
     """Seconds a step: ours, gathering its batches, and forward, backward and update on a fixed batch."""
     series, length, size = WindowSource(data, model.standardizer, model.device), model.training_window, model.batch_size
     starts = np.random.default_rng(0).integers(len(data) - length, size=count * size)
-    training = Training(model.module, model.loss, series, length, model)
+    training = Training(model, series, length)
     training.prepare(starts[:size])
     twin, fixed = _ready(replace(model), data), next(series.batches(starts, length, size))
     optimizer = torch.optim.Adam(twin.module.parameters(), eps=1e-7)

@@ -14,7 +14,7 @@ from esabench import EsabenchError, Network
 from esabench.detectors.dc_vae import DcVae
 from esabench.detectors.nn.steps import Step
 from esabench.detectors.nn.training import Training
-from esabench.detectors.nn.windows import Fragments
+from esabench.detectors.nn.windows import Fragments, WindowSource
 from esabench.detectors.telemanom import Telemanom
 from tests.helpers import mini, stored, telemetry, waves
 
@@ -101,7 +101,10 @@ def test_the_steps_that_warm_a_graph_up_are_taken_back():
     def trained(warm_up):
         model = DcVae(units=4, sample=False)
         model.initialize(TRAIN)
-        step, batch = Training(model.module, model.loss, None, 256, model).step, torch.tensor(waves(256))[None]
+        step, batch = (
+            Training(model, WindowSource(TRAIN, model.standardizer, "cpu"), 256).step,
+            torch.tensor(waves(256))[None],
+        )
         for _ in range(2):
             with step.undone():
                 [step(batch) for _ in range(warm_up)]

@@ -111,8 +111,9 @@ def _network_pace(model: Network, size: JobSize) -> Callable[[JobSize], TimeEsti
     data = made_up(4 * length + model.batch_size, size.targets, size.columns)
     model.initialize(data)
     with repeatable(model.device, model.seed):
-        series, starts = WindowSource(data, model.standardizer, model.device), np.arange(model.batch_size)
-        training = Training(model.module, model.loss, series, length, model)
+        series = WindowSource(data, model.standardizer, model.device, labelled=model.learns_from_labels)
+        starts = np.arange(model.batch_size)
+        training = Training(model, series, length)
         training.prepare(starts)
         (batch,) = series.batches(starts, length, len(starts))
         count = 1 if model.device == "cpu" else 20
@@ -127,7 +128,7 @@ def _network_pace(model: Network, size: JobSize) -> Callable[[JobSize], TimeEsti
         many = batch.repeat(1 if model.device == "cpu" else 8, 1, 1)
         model.module.eval()
         with torch.no_grad():
-            a_validation_window = min(_seconds(lambda: model.loss(many).item()) for _ in range(2)) / len(many)
+            a_validation_window = min(_seconds(lambda: training.loss(many).item()) for _ in range(2)) / len(many)
     seconds, rows = _largest_timing(model.score, size, length + 64)
     a_row = seconds / (rows - model.window)
 

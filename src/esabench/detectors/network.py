@@ -9,25 +9,28 @@ from typing import Any, TypeVar
 import numpy as np
 import torch
 
-from esabench.console import note
+from esabench.console import note, progress
 from esabench.data.standardize import Standardizer
 from esabench.data.telemetry import Telemetry
+from esabench.detectors.chunks import kind_of
+from esabench.detectors.gpu_memory import in_pieces
 from esabench.detectors.nn.repeatable import repeatable
-from esabench.detectors.nn.training import Schedule, Training
+from esabench.detectors.nn.training import Trainable, Training
 from esabench.detectors.nn.windows import Fragments, WindowSource, fits_on_device, window_starts
-from esabench.errors import BatchTooLargeError, is_gpu_full, other_cause, require, require_format
+from esabench.errors import BatchTooLargeError, EsabenchError, is_gpu_full, other_cause, require, require_format
 
 FORMAT = 1
+_ROWS_IN_A_BATCH = {"cpu": 1 << 13, "cuda": 1 << 18}  # When scoring, over all the windows of the batch.
 
 Result = TypeVar("Result")
 
 
 @dataclass(kw_only=True, eq=False)
-class Network(Schedule):
+class Network(Trainable):
     """Trains on windows of nominal rows, with early stopping and checkpoints, and stores the weights.
 
-    A subclass defines `build`, `loss` and `predict`. They work on standardized inputs: every column of
-    the telemetry, with the targets at the positions `self.targets`.
+    A subclass defines `build`, `loss` and `score_windows`. They work on standardized inputs: every column of
+    the telemetry, with the targets at the positions `self.targets`. `self.current_epoch` counts from 1.
 
     Parameters
     ----------
@@ -50,9 +53,8 @@ class Network(Schedule):
     ...         return torch.nn.Linear(inputs, targets)
     ...     def loss(self, batch):
     ...         return (self.module(batch[:, :-1]) - batch[:, 1:, self.targets]).square().mean()
-    ...     def predict(self, series, data):
-    ...         rows = series.rows(slice(None))
-    ...         return (self.module(rows.roll(1, 0)) - rows[:, self.targets]).abs().cpu().numpy()
+    ...     def score_windows(self, batch):
+    ...         return (self.module(batch[:, -2]) - batch[:, -1, self.targets]).abs()
     >>> esabench.run(Linear(max_epochs=1, max_steps=5), "mission=demo")
     """
 
@@ -77,26 +79,67 @@ class Network(Schedule):
         """Return the untrained module for this many input columns and targets. It becomes `self.module`."""
         raise NotImplementedError
 
-    def loss(self, batch: torch.Tensor) -> torch.Tensor:
-        """Return the mean loss of a batch: windows x `training_window` x inputs."""
-        raise NotImplementedError
+    def score_windows(self, batch: torch.Tensor) -> torch.Tensor:
+        """Return the score of each window's last row, as (windows,) or (windows, targets). `batch` is as in `loss`."""
+        raise EsabenchError(f"{type(self).__name__} must define score_windows(batch), or else predict(series, data).")
+
+    def score_rows(self, rows: torch.Tensor) -> torch.Tensor:
+        """Return what `score_windows` gives every window of these consecutive `rows`. A convolution can be faster."""
+        return self.score_windows(rows.unfold(0, self.scoring_window, 1).transpose(1, 2).contiguous())
+
+    @property
+    def windows_at_once(self) -> int:
+        """How many windows are scored in one call. If a GPU fills up, fewer are."""
+        return max(_ROWS_IN_A_BATCH[kind_of(self.device)] // self.scoring_window, 1)
 
     def predict(self, series: WindowSource, data: Telemetry) -> np.ndarray:
-        """Return the scores of `data` as (rows,) or (rows, targets). `series` holds its standardized inputs."""
-        raise NotImplementedError
+        """Return the scores of `data` as (rows,) or (rows, targets). `series` holds its standardized inputs.
+
+        By default each row gets the score of the window that ends on it, and the rows before the first window get NaN.
+        """
+        earlier = self.scoring_window - 1
+        scores = np.full((len(series), len(self.targets)), np.nan, np.float32, order="F")
+
+        def score_part(part: slice) -> np.ndarray:
+            found = self.score_rows(series.rows(slice(part.start, part.stop + earlier)))
+            windows = part.stop - part.start
+            require(
+                found.shape in ((windows,), (windows, len(self.targets))),
+                f"{type(self).__name__}.score_windows must return (windows,) or (windows, targets), here ({windows},) "
+                f"or ({windows}, {len(self.targets)}), not {tuple(found.shape)}.",
+            )
+            return found.float().cpu().numpy()
+
+        with progress("Scoring", len(series) - earlier) as task:
+            for part, found in in_pieces(len(series) - earlier, self.windows_at_once, score_part):
+                if found.ndim < scores.ndim:
+                    scores = scores[:, 0].copy()
+                scores[earlier:][part] = found
+                task.advance(len(found))
+        return scores
 
     @property
     def training_window(self) -> int:
         """The rows in a training window. By default, `window`."""
         return self.window
 
+    @property
+    def scoring_window(self) -> int:
+        """The rows in a window that is scored. By default, `training_window`."""
+        return self.training_window
+
     def initialize(self, train: Telemetry) -> Fragments:
-        """Standardize and build, without training. Return the runs of nominal rows."""
-        fragments = Fragments.of(train)
-        require(len(fragments.training), "No unlabelled training row lies before the validation date; train on more.")
-        self.standardizer = Standardizer().fit(train, nominal=fragments.training.to_flags(len(train)))
+        """Standardize and build, without training. Return the runs of rows that windows are taken from."""
+        fragments = Fragments.of(train, self.training_window, self.learns_from_labels)
+        nominal = fragments.training.to_flags(len(train)) & ~train.labelled()
+        require(nominal.any(), "No unlabelled training row lies before the validation date; train on more.")
+        self.standardizer = self.fit_standardizer(train, nominal)
         self._build([train.columns.index(name) for name in train.targets])
         return fragments
+
+    def fit_standardizer(self, train: Telemetry, nominal: np.ndarray) -> Standardizer:
+        """Return the Standardizer of the inputs, fitted on the rows of `train` where the mask `nominal` is set."""
+        return Standardizer().fit(train, nominal=nominal)
 
     def _build(self, targets: list[int]) -> None:
         with repeatable(self.device, self.seed):
@@ -115,7 +158,7 @@ class Network(Schedule):
         note(f"  Training on {self.device} for at most {self.max_epochs:,} epochs of {self.max_steps:,} steps")
         starts = window_starts(fragments.training, length), window_starts(fragments.validation, length)
         try:
-            self._on_series(train, lambda series: self._train(series, *starts))
+            self._on_series(train, lambda series: self._train(series, *starts), self.learns_from_labels)
         except RuntimeError as error:
             if not is_gpu_full(error):
                 raise
@@ -126,7 +169,7 @@ class Network(Schedule):
 
     def _train(self, series: WindowSource, training_starts: np.ndarray, validation_starts: np.ndarray) -> None:
         untrained = copy.deepcopy(self.module.state_dict())
-        training = Training(self.module, self.loss, series, self.training_window, self)
+        training = Training(self, series, self.training_window)
         try:
             training.run(training_starts, validation_starts, self.checkpoint)
         except RuntimeError as error:
@@ -135,6 +178,7 @@ class Network(Schedule):
             raise
         finally:
             self.module.zero_grad()  # The gradients would keep a CUDA graph's memory.
+            self.optimizers = []
         self.history = training.history
 
     def score(self, test: Telemetry) -> np.ndarray:
@@ -143,18 +187,18 @@ class Network(Schedule):
         with torch.no_grad():
             return self._on_series(test, lambda series: self.predict(series, test))
 
-    def _on_series(self, data: Telemetry, work: Callable[[WindowSource], Result]) -> Result:
+    def _on_series(self, data: Telemetry, work: Callable[[WindowSource], Result], labelled: bool = False) -> Result:
         """Return what `work` makes of the data. If the GPU fills up, try again with the data kept off it."""
         if fits_on_device(data, self.standardizer, self.device):
             try:
                 with repeatable(self.device, self.seed):
-                    return work(WindowSource(data, self.standardizer, self.device, resident=True))
+                    return work(WindowSource(data, self.standardizer, self.device, True, labelled))
             except RuntimeError as error:
                 if not is_gpu_full(error):
                     raise
             note("  The GPU is full; trying again with the telemetry kept off it.")
         with repeatable(self.device, self.seed):
-            return work(WindowSource(data, self.standardizer, self.device, resident=False))
+            return work(WindowSource(data, self.standardizer, self.device, False, labelled))
 
     def save(self, folder: Path) -> None:
         """Write the weights and the standardization as network.pt."""

@@ -10,15 +10,18 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from esabench.console import note
 
 Loss = Callable[[torch.Tensor], torch.Tensor]
+"""Takes a batch, and returns its mean loss."""
 
 _WARM_UP_STEPS = 3
 
 
 class Step:
-    """Forward, backward and update. Losses add up in `total` on the device, so no step waits for it."""
+    """Calls `learn`, which updates the weights. Losses add up in `total` on the device, so no step waits for it."""
 
-    def __init__(self, network: torch.nn.Module, loss: Loss, optimizer: torch.optim.Optimizer, device: str) -> None:
-        self._network, self._loss, self._optimizer = network, loss, optimizer
+    def __init__(
+        self, network: torch.nn.Module, loss: Loss, learn: Loss, optimizer: torch.optim.Optimizer, device: str
+    ) -> None:
+        self._network, self._loss, self._learn, self._optimizer = network, loss, learn, optimizer
         self.total = torch.zeros((), device=device)
         self.graph: torch.cuda.CUDAGraph | None = None
 
@@ -30,11 +33,7 @@ class Step:
             self.graph.replay()
 
     def _eager(self, batch: torch.Tensor) -> None:
-        self._optimizer.zero_grad(set_to_none=True)
-        loss = self._loss(batch)
-        loss.backward()
-        self._optimizer.step()
-        self.total += loss.detach()
+        self.total += self._learn(batch).detach()
 
     def capture(self, batch: torch.Tensor) -> None:
         """Record the step for batches of this shape: small networks spend their time launching kernels."""
@@ -56,12 +55,25 @@ class Step:
                     self._eager(self._batch)
             torch.cuda.current_stream().wait_stream(stream)
             self._optimizer.zero_grad(set_to_none=True)
-            # torch wants this flag during a capture, and warns of it in any other step. Fused Adam computes alike.
-            for group in self._optimizer.param_groups:
-                group["capturable"] = True
+            self._set_capturable(True)
             with torch.cuda.graph(graph, stream=stream):
                 self._eager(self._batch)
         self.graph = graph
+
+    @contextmanager
+    def between_epochs(self) -> Iterator[None]:
+        """Give up the graph if the code inside changes the loss, since the graph would go on with the old one."""
+        before = self._loss_from_fixed_draws(self._batch) if self.graph else None
+        yield
+        if before is not None and not torch.equal(before, self._loss_from_fixed_draws(self._batch)):
+            note("  The loss changes from epoch to epoch, so it goes on without a CUDA graph.")
+            self.graph = None
+            self._set_capturable(False)
+
+    def _set_capturable(self, capturable: bool) -> None:
+        """torch wants this flag during a capture, and warns of it in any other step. Fused Adam computes alike."""
+        for group in self._optimizer.param_groups:
+            group["capturable"] = capturable
 
     def _loss_from_fixed_draws(self, batch: torch.Tensor) -> torch.Tensor:
         """A graph replays kernels, and none of the Python around them. Two of these differ if that would matter."""

@@ -5,18 +5,21 @@ import math
 import pickle
 import warnings
 import zipfile
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
+from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LRScheduler, ReduceLROnPlateau
 
 from esabench.console import note, progress, warn
 from esabench.detectors.chunks import kind_of
+from esabench.detectors.nn import own_state
 from esabench.detectors.nn.repeatable import reseed
-from esabench.detectors.nn.steps import Loss, Step
+from esabench.detectors.nn.steps import Step
 from esabench.detectors.nn.windows import WindowSource
 from esabench.errors import require
 from esabench.files import atomic
@@ -28,8 +31,8 @@ _ROWS_IN_A_VALIDATION_BATCH = {"cpu": 1 << 15, "cuda": 1 << 17}
 
 
 @dataclass(kw_only=True, eq=False)
-class Schedule:
-    """How a network is trained. `max_steps` is the length of an epoch."""
+class Trainable:
+    """The settings and the methods of Network that the training loop uses. `max_steps` is the length of an epoch."""
 
     batch_size: int = 64
     learning_rate: float = 0.001
@@ -42,17 +45,46 @@ class Schedule:
     seed: int = 42
     device: str = "cpu"
 
+    learns_from_labels: ClassVar[bool] = False
+    """If True, windows include labelled rows, and `loss` and `training_step` get their labels after the batch."""
+
     def __post_init__(self) -> None:
+        self.module: torch.nn.Module
+        self.current_epoch = 0
+        """The epoch that is being trained, from 1."""
+        self.optimizers: list[Optimizer] = []
+        """During training, what `build_optimizer` returned."""
         for name in ("batch_size", "max_epochs", "max_steps", "patience"):
             require(getattr(self, name) >= 1, f"{name} must be at least 1, not {getattr(self, name)}.")
         require(self.learning_rate > 0, f"learning_rate must be above 0, not {self.learning_rate}.")
 
-    def build_optimizer(self, parameters: list[torch.nn.Parameter]) -> torch.optim.Optimizer:
-        """Return the optimizer for the trainable parameters. By default it is Adam, with Keras's constants."""
+    def loss(self, batch: torch.Tensor) -> torch.Tensor:
+        """Return the mean loss of a batch: windows x `training_window` x inputs. Early stopping follows it."""
+        raise NotImplementedError
+
+    def training_step(self, batch: torch.Tensor, *labels: torch.Tensor) -> torch.Tensor:
+        """Update the weights from a batch, and return its loss. By default, every optimizer lowers `loss`."""
+        return self.descend(self.loss(batch, *labels), *self.optimizers)
+
+    def descend(self, loss: torch.Tensor, *optimizers: Optimizer) -> torch.Tensor:
+        """Take one step of these `optimizers` down the gradient of `loss`, and return `loss`."""
+        for optimizer in optimizers:
+            optimizer.zero_grad(set_to_none=True)
+        loss.backward()
+        for optimizer in optimizers:
+            optimizer.step()
+        return loss
+
+    def build_optimizer(self, parameters: list[torch.nn.Parameter]) -> Optimizer | Sequence[Optimizer]:
+        """Return the optimizer for the trainable parameters, or a list of several. By default it is `adam`."""
+        return self.adam(parameters)
+
+    def adam(self, parameters: Iterable[torch.nn.Parameter]) -> Optimizer:
+        """Return Adam for these `parameters`, at `learning_rate` and with Keras's constants."""
         return torch.optim.Adam(parameters, self.learning_rate, eps=1e-7, fused=True)
 
-    def build_lr_scheduler(self, optimizer: torch.optim.Optimizer) -> LRScheduler | None:
-        """Return a schedule for the learning rate, which takes a step after each epoch. By default there is none."""
+    def build_lr_scheduler(self, optimizer: Optimizer) -> LRScheduler | None:
+        """Return a schedule for an optimizer's learning rate, which steps after each epoch. By default, None."""
         return None
 
     def after_each_epoch(self, record: dict[str, float]) -> None:
@@ -65,43 +97,44 @@ def validation_count(windows: int, max_steps: int) -> int:
 
 
 class Training:
-    """Every epoch is seeded anew, so a resumed run needs only the weights, the optimizer's state and the losses."""
+    """Trains a network on the windows of `length` rows of a series, with early stopping and checkpoints."""
 
-    def __init__(
-        self, network: torch.nn.Module, loss: Loss, series: WindowSource, length: int, schedule: Schedule
-    ) -> None:
-        self._network = network
-        self._loss = loss
-        self._series = series
-        self._length = length
-        self._schedule = schedule
-        self._on_gpu = schedule.device != "cpu"
-        trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
-        self._optimizer = schedule.build_optimizer(trained)
-        self._scheduler = schedule.build_lr_scheduler(self._optimizer)
-        self.step = Step(network, loss, self._optimizer, schedule.device)
+    def __init__(self, network: Trainable, series: WindowSource, length: int) -> None:
+        self._network, self._module, self._series, self._length = network, network.module, series, length
+        built = network.build_optimizer([each for each in self._module.parameters() if each.requires_grad])
+        network.optimizers = list(built) if isinstance(built, Sequence) else [built]
+        self._schedulers = [each for each in map(network.build_lr_scheduler, network.optimizers) if each]
+        self.step = Step(self._module, self.loss, self._learn, network.optimizers[0], network.device)
+        network.current_epoch = 1
+        self._state_at_start = own_state.own_state(network)
         self._best: dict[str, torch.Tensor] = {}
         self.history: list[dict[str, Any]] = []
         """The losses by epoch. Epoch 0 is the untrained network."""
 
+    def loss(self, batch: torch.Tensor) -> torch.Tensor:
+        return self._network.loss(*self._series.inputs_and_labels(batch))
+
+    def _learn(self, batch: torch.Tensor) -> torch.Tensor:
+        return self._network.training_step(*self._series.inputs_and_labels(batch))
+
     def run(self, training: np.ndarray, validation: np.ndarray, checkpoint: Path | None = None) -> None:
         """Train on the windows that begin at the rows `training`, and stop early on those at `validation`."""
-        schedule = self._schedule
-        size = min(schedule.batch_size, len(training))
-        steps = min(schedule.max_steps, len(training) // size)
-        wanted = validation_count(len(validation), schedule.max_steps)
+        network = self._network
+        size = min(network.batch_size, len(training))
+        steps = min(network.max_steps, len(training) // size)
+        wanted = validation_count(len(validation), network.max_steps)
         validation = validation[:: max(len(validation) // wanted, 1)].copy()
         resumed = checkpoint is not None and self._resume(checkpoint)
         if not resumed:
             self._record(None, validation)
         self.prepare(training[:size])
 
-        with progress("Training", schedule.max_epochs * steps) as task:
+        with progress("Training", network.max_epochs * steps) as task:
             task.advance((len(self.history) - 1) * steps)
-            while len(self.history) <= schedule.max_epochs and self._stale_epochs() < schedule.patience:
-                rng = np.random.default_rng([schedule.seed, len(self.history)])
-                reseed(schedule.device, int(rng.integers(2**63)))
-                self._network.train()
+            while len(self.history) <= network.max_epochs and self._stale_epochs() < network.patience:
+                rng = np.random.default_rng([network.seed, len(self.history)])
+                reseed(network.device, int(rng.integers(2**63)))
+                self._module.train()
                 self.step.total.zero_()
                 for batch in self._series.batches(rng.choice(training, steps * size, False), self._length, size):
                     self.step(batch)
@@ -110,37 +143,53 @@ class Training:
                 task.advance(
                     0, "epoch {epoch}: loss {loss:.4g}, validation {validation_loss:.4g}".format(**self.history[-1])
                 )
-                learning_rate = float(self._optimizer.param_groups[0]["lr"])
-                self._step_scheduler(self.history[-1])
+                self._end_epoch()
                 if checkpoint:
                     self._save(checkpoint)
-                schedule.after_each_epoch(self.history[-1] | {"learning_rate": learning_rate})
-        if schedule.keep_best:
-            self._network.load_state_dict(self._best)
+        if network.keep_best:
+            self._module.load_state_dict(self._best)
 
     def prepare(self, starts: np.ndarray) -> None:
         """Make `step` ready for batches of this many windows."""
-        self._network.train()
-        if not (self._on_gpu and self._schedule.cuda_graph):
+        self._module.train()
+        if self._network.device == "cpu" or not self._network.cuda_graph:
             return
-        if self._scheduler is not None or type(self._schedule).build_optimizer is not Schedule.build_optimizer:
-            note("  A CUDA graph would freeze this network's own optimizer or schedule, so it runs without one.")
+        own = type(self._network)
+        has_own_step = own.training_step is not Trainable.training_step
+        if self._schedulers or has_own_step or own.build_optimizer is not Trainable.build_optimizer:
+            note("  A CUDA graph would freeze this network's own step, optimizer or schedule, so it runs without one.")
             return
-        self.step.capture(next(self._series.batches(starts, self._length, len(starts))))
+        (batch,) = self._series.batches(starts, self._length, len(starts))
+        with own_state.left_as_it_was(self._network) as numbers:
+            with self.step.undone():
+                self.loss(batch)
+            if own_state.own_numbers(self._network) == numbers:
+                self.step.capture(batch)
+            else:
+                note("  The loss changes something outside torch, such as a counter, so it runs without a CUDA graph.")
 
-    def _step_scheduler(self, epoch: dict[str, Any]) -> None:
-        if isinstance(self._scheduler, ReduceLROnPlateau):
-            self._scheduler.step(epoch["validation_loss"])
-        elif self._scheduler is not None:
-            self._scheduler.step()
+    def _end_epoch(self) -> None:
+        record = self.history[-1] | {"learning_rate": float(self._network.optimizers[0].param_groups[0]["lr"])}
+        self._step_schedulers(record)
+        self._module.train()
+        with self.step.between_epochs():
+            self._network.after_each_epoch(record)
+            self._network.current_epoch += 1
+
+    def _step_schedulers(self, epoch: dict[str, Any]) -> None:
+        for scheduler in self._schedulers:
+            if isinstance(scheduler, ReduceLROnPlateau):
+                scheduler.step(epoch["validation_loss"])
+            else:
+                scheduler.step()
 
     def _record(self, loss: float | None, validation: np.ndarray) -> None:
         """Add an epoch's losses to the history, and keep the weights if its validation loss is the lowest yet."""
-        size = max(_ROWS_IN_A_VALIDATION_BATCH[kind_of(self._schedule.device)] // self._length, 1)
-        self._network.eval()
+        size = max(_ROWS_IN_A_VALIDATION_BATCH[kind_of(self._network.device)] // self._length, 1)
+        self._module.eval()
         with torch.no_grad():
             batches = self._series.batches(validation, self._length, size)
-            validation_loss = float(sum(self._loss(batch).double() * len(batch) for batch in batches)) / len(validation)
+            validation_loss = float(sum(self.loss(batch).double() * len(batch) for batch in batches)) / len(validation)
         epoch = len(self.history)
         require(
             loss is None or math.isfinite(loss + validation_loss),
@@ -148,7 +197,7 @@ class Training:
             "or label the extreme values in the training rows.",
         )
         if epoch and all(validation_loss < earlier["validation_loss"] for earlier in self.history[1:]):
-            self._best = copy.deepcopy(self._network.state_dict())
+            self._best = copy.deepcopy(self._module.state_dict())
         finite = validation_loss if math.isfinite(validation_loss) else None
         self.history.append({"epoch": epoch, "loss": loss, "validation_loss": finite})
 
@@ -156,7 +205,7 @@ class Training:
         """Return the number of epochs since the validation loss last improved by `min_delta`."""
         best, stale = math.inf, 0
         for epoch in self.history[1:]:
-            if epoch["validation_loss"] < best - self._schedule.min_delta:
+            if epoch["validation_loss"] < best - self._network.min_delta:
                 best = epoch["validation_loss"]
                 stale = 0
             else:
@@ -164,7 +213,16 @@ class Training:
         return stale
 
     def _save(self, checkpoint: Path) -> None:
-        state = [self._network.state_dict(), self._optimizer.state_dict()["state"], self._best, self.history]
+        optimizers = self._network.optimizers
+        state = {
+            "weights": self._module.state_dict(),
+            "best": self._best,
+            "history": self.history,
+            "moments": [optimizer.state_dict()["state"] for optimizer in optimizers],
+            "rates": [[float(group["lr"]) for group in optimizer.param_groups] for optimizer in optimizers],
+            "own": own_state.changed_since(self._state_at_start, own_state.own_state(self._network)),
+            "generators": own_state.global_generators(),
+        }
         with atomic(checkpoint, locked=True) as temporary, temporary.open("wb") as file:
             torch.save(state, file)
 
@@ -176,16 +234,21 @@ class Training:
             with zipfile.ZipFile(checkpoint) as archive:  # torch does not check its own checksums.
                 if archive.testzip():
                     raise zipfile.BadZipFile
-            weights, moments, best, history = torch.load(checkpoint, "cpu", weights_only=True)
-        except (zipfile.BadZipFile, pickle.UnpicklingError, RuntimeError, ValueError, OSError, EOFError):
-            warn(f"{checkpoint} is damaged; training starts over.", of_run=False)
+            state = torch.load(checkpoint, "cpu", weights_only=True)
+            self._best, self.history = state["best"], state["history"]
+        except (zipfile.BadZipFile, pickle.UnpicklingError, RuntimeError, ValueError, TypeError, OSError, EOFError):
+            warn(f"{checkpoint} is damaged or outdated; training starts over.", of_run=False)
             return False
-        self._network.load_state_dict(weights)
-        self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": moments})
-        self._best, self.history = best, history
+        self._module.load_state_dict(state["weights"])
         with warnings.catch_warnings():  # The optimizer's steps were taken by the process that wrote the checkpoint.
             warnings.filterwarnings("ignore", "(Detected call of|Seems like) `.*step")
-            for epoch in history[1:]:
-                self._step_scheduler(epoch)
-        note(f"  Resuming after epoch {len(history) - 1}")
+            for epoch in self.history[1:]:
+                self._step_schedulers(epoch)
+        for optimizer, moments, rates in zip(self._network.optimizers, state["moments"], state["rates"]):
+            optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
+            for group, rate in zip(optimizer.param_groups, rates):
+                group["lr"] = rate
+        own_state.restore_own_state(self._network, state["own"])
+        own_state.restore_global_generators(state["generators"])
+        note(f"  Resuming after epoch {len(self.history) - 1}")
         return True

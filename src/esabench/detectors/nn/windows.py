@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from esabench.data.mission.catalog import ANOMALY, CODES
 from esabench.data.standardize import Standardizer
 from esabench.data.telemetry import Telemetry
 from esabench.detectors.chunks import rows_in_a_chunk, slices
@@ -19,21 +20,25 @@ _MOST_BYTES_ON_CPU = 1 << 30
 
 @dataclass(frozen=True, eq=False)
 class Fragments:
-    """The runs of training rows with no label on any target, before and after the validation date."""
+    """The runs of training rows that windows are taken from, before and after the validation date."""
 
     training: Intervals
     validation: Intervals
 
     @classmethod
-    def of(cls, train: Telemetry) -> "Fragments":
-        nominal = Intervals.from_flags(~train.labelled())
+    def of(cls, train: Telemetry, length: int = 1, with_labelled: bool = False) -> "Fragments":
+        """If no window of `length` rows fits after the validation date, validation windows begin before it."""
+        usable = Intervals.from_flags(~train.labelled() | with_labelled)
         if train.validation_start is not None:
             cut = train.grid.row_from(train.validation_start.value)
         else:
-            rows = nominal.positions()
+            rows = usable.positions()
             validation_rows = max(round(len(rows) * _VALIDATION_SHARE), 1)
             cut = rows[-validation_rows] if len(rows) else 0
-        return cls(nominal.clip(0, cut), nominal.clip(cut, len(train)))
+        validation = usable.clip(cut, len(train))
+        if validation.lengths.max(initial=0) < length:
+            validation = usable.clip(cut - length + 1, len(train))
+        return cls(usable.clip(0, cut), validation)
 
 
 def window_starts(fragments: Intervals, length: int) -> np.ndarray:
@@ -46,12 +51,21 @@ class WindowSource:
     """Standardized inputs as float32, rows x columns.
 
     They live on the device, where batches are gathered by index. If they do not fit, each batch is
-    gathered from the cached grid and copied over.
+    gathered from the cached grid and copied over. With `labelled`, a column for each target follows the inputs,
+    which is 1 where that target is labelled as an anomaly.
     """
 
-    def __init__(self, data: Telemetry, standardizer: Standardizer, device: str, resident: bool | None = None) -> None:
+    def __init__(
+        self,
+        data: Telemetry,
+        standardizer: Standardizer,
+        device: str,
+        resident: bool | None = None,
+        labelled: bool = False,
+    ) -> None:
         self._data, self._standardizer, self.device = data, standardizer, device
-        self.width = len(standardizer.columns)
+        self._labelled = data.targets if labelled else []
+        self.width = len(standardizer.columns) + len(self._labelled)
         self._values: torch.Tensor | None = None
         if resident is None:
             resident = fits_on_device(data, standardizer, device)
@@ -65,17 +79,25 @@ class WindowSource:
         return len(self._data)
 
     def rows(self, rows: slice) -> torch.Tensor:
-        if self._values is not None:
-            return self._values[rows]
-        return standardized(self._standardizer, self._data, rows, self.device).T.float().contiguous()
+        return self._read(rows) if self._values is None else self._values[rows]
+
+    def _read(self, rows: slice | np.ndarray) -> torch.Tensor:
+        columns = standardized(self._standardizer, self._data, rows, self.device)
+        if self._labelled:
+            labels = np.stack([self._data.codes(name)[rows] == CODES[ANOMALY] for name in self._labelled])
+            columns = torch.cat([columns, torch.from_numpy(labels).to(columns)])
+        return columns.T.float().contiguous()
+
+    def inputs_and_labels(self, batch: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        """Return a batch's inputs and, with `labelled`, its labels."""
+        return batch.split([self.width - len(self._labelled), len(self._labelled)], 2) if self._labelled else (batch,)
 
     def batches(self, starts: np.ndarray, length: int, size: int) -> Iterator[torch.Tensor]:
         """Yield the windows that begin at `starts`, `size` at a time, as windows x length x columns."""
         if self._values is None:
             for part in slices(len(starts), size):
                 rows = (starts[part, None] + np.arange(length)).ravel()
-                block = standardized(self._standardizer, self._data, rows, self.device)
-                yield block.T.float().contiguous().view(-1, length, self.width)
+                yield self._read(rows).view(-1, length, self.width)
         elif len(starts):
             windows = self._values.as_strided((len(self) - length + 1, length * self.width), (self.width, 1))
             for chosen in torch.from_numpy(starts).to(self.device).split(size):
