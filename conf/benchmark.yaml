@@ -6,7 +6,7 @@ defaults:
 missions: [demo]          # a list
 phases: null              # a list, or all; null: each mission's longest
 channel_sets: null        # a list; null: each mission's default
-detectors: null           # a list, which may hold classical, networks or paper; null: paper, or classical on your own data
+detectors: null           # a list, which may hold classical, networks, paper or modern; null: paper, or classical on your own data
 chance: true              # add the chance baselines: true, false or a list
 full_knn: true            # false: leave KNN out on full channel sets, unless it is named
 seeds: null               # a list; null: each detector's own

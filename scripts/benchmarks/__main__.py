@@ -17,6 +17,8 @@ STUDIES = [
     "raw_rules",
     "recommended",
     "real_networks",
+    "tsb_ad",
+    "network_scale",
     "many_jobs",
     "full_size",
     "gpu_jobs",

@@ -8,11 +8,12 @@ import pytest
 import esabench
 from esabench.conf_files import CONF, options
 from esabench.config.composing import Configs
+from esabench.experiments.benchmark import MODERN_NETWORKS
 from esabench.pipeline.job import Job
 from tests.helpers import at, stored, telemetry, waves, write_mission
 
 DETECTORS = [name for name in options("detector", [CONF]) if name != "timeeval"]
-NETWORKS = {name for name in DETECTORS if name.startswith(("dc_vae", "telemanom"))}
+NETWORKS = {name for name in DETECTORS if name.startswith(("dc_vae", "telemanom"))} | set(MODERN_NETWORKS)
 ROWS = 3200
 
 

@@ -16,7 +16,9 @@ from esabench.pipeline.job import BUDGET
 CLASSICAL = ["global_std3", "global_std5", "hbos", "pcc", "iforest", "windowed_iforest", "knn"]
 NETWORKS = ["dc_vae_esa_std3", "dc_vae_esa_std5", "telemanom_esa", "telemanom_esa_pruned"]
 CHANCE = ["always_on", "random", "input_norm", "untrained"]
-DETECTOR_SETS = {"classical": CLASSICAL, "networks": NETWORKS, "paper": CLASSICAL + NETWORKS}
+MODERN_NETWORKS = ["usad", "tranad", "omni_anomaly", "anomaly_transformer", "gdn", "patchtst", "timesnet", "tcn"]
+MODERN = [*MODERN_NETWORKS, "sub_pca", "kmeans", "matrix_profile"]
+DETECTOR_SETS = {"classical": CLASSICAL, "networks": NETWORKS, "paper": CLASSICAL + NETWORKS, "modern": MODERN}
 
 
 class Benchmark:

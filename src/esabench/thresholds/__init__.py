@@ -6,5 +6,15 @@ from esabench.thresholds.dynamic import Dynamic, dynamic_threshold
 from esabench.thresholds.fixed import Fixed
 from esabench.thresholds.peaks import PeaksOverThreshold
 from esabench.thresholds.per_channel import PerChannel
+from esabench.thresholds.shared_level import SharedLevel
 
-__all__ = ["Calibrated", "Contamination", "Dynamic", "Fixed", "PeaksOverThreshold", "PerChannel", "dynamic_threshold"]
+__all__ = [
+    "Calibrated",
+    "Contamination",
+    "Dynamic",
+    "Fixed",
+    "PeaksOverThreshold",
+    "PerChannel",
+    "SharedLevel",
+    "dynamic_threshold",
+]

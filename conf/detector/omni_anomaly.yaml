@@ -1,0 +1,17 @@
+# OmniAnomaly, a recurrent variational autoencoder. Not in the paper.
+model:
+  _target_: esabench.detectors.networks.omni_anomaly.OmniAnomaly
+  window: 16  # the rows that it reads
+  units: 32  # the width of each layer
+  latent: 3  # the width of a row's code
+  flows: 2  # planar flows after the posterior
+  smoothing: 6  # the latest rows whose errors are averaged
+  batch_size: 32  # windows in a training step
+  learning_rate: 0.003  # Adam's
+  max_epochs: ${oc.select:mission.presets.max_epochs,50}  # training ends here at the latest
+  max_steps: ${oc.select:mission.presets.max_steps,1000}  # an epoch
+  patience: 5  # epochs without a drop in validation loss before training stops
+threshold:
+  _target_: esabench.thresholds.SharedLevel
+  quantile: 0.999  # of the nominal training rows' largest scores
+  margin: 0.3  # above that quantile, in its distances from the median

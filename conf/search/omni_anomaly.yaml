@@ -1,0 +1,8 @@
+model:
+  window: [8, 16, 32, 64]
+  units: [16, 32, 64]
+  latent: [2, 3, 8]
+  smoothing: [1, 3, 6, 12]
+  learning_rate: {low: 3.0e-4, high: 1.0e-2, log: true}
+threshold:
+  margin: {low: 0.0, high: 2.0}

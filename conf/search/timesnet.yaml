@@ -1,0 +1,8 @@
+model:
+  window: [24, 48, 96]
+  units: [4, 8, 16]
+  periods: [1, 2, 3]
+  smoothing: [1, 3, 6, 12]
+  learning_rate: {low: 3.0e-4, high: 1.0e-2, log: true}
+threshold:
+  margin: {low: 0.0, high: 2.0}

@@ -1,0 +1,1 @@
+"""Networks from later papers, a file each. They share the scoring of baseline.py."""
