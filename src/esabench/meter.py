@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _STATUS = Path("/proc/self/status")
+_untimed_seconds = 0.0
 
 
 @dataclass
@@ -37,10 +38,25 @@ def measured() -> Iterator[StageCost]:
 
     sampler = threading.Thread(target=sample, daemon=True)
     sampler.start()
-    began = time.perf_counter()
+    began = _clock()
     try:
         yield cost
     finally:
         done.set()
         sampler.join()
-        cost.seconds = round(time.perf_counter() - began, 3)
+        cost.seconds = round(_clock() - began, 3)
+
+
+@contextmanager
+def untimed() -> Iterator[None]:
+    """Leave the block's time out of the stages that are being measured."""
+    global _untimed_seconds
+    began = _clock()
+    try:
+        yield
+    finally:
+        _untimed_seconds = time.perf_counter() - began
+
+
+def _clock() -> float:
+    return time.perf_counter() - _untimed_seconds

@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import importlib.util
 import inspect
 import itertools
 import logging
@@ -16,6 +17,7 @@ from typing import Any, TypeGuard
 
 from esabench.config.settings import check_kind
 from esabench.errors import EsabenchError, require, suggestion
+from esabench.identity.environment import reach_in_environment
 from esabench.identity.importing import import_current, note_files_in
 from esabench.identity.keys import Identity, code_of
 from esabench.identity.sources import PACKAGE, Reach, reach_of
@@ -27,6 +29,8 @@ METHODS = {
     "reader": ("names", "read"),
 }
 
+SERIES_MODEL = "esabench.detectors.series_model.SeriesModel"
+"""It builds its estimator itself, perhaps in another environment, so that `_target_` is no component of ours."""
 _SEED_IF_NEEDED = 42
 _VARIADIC = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
 _HYDRA_KEYS = ("_target_", "_partial_", "_args_", "_recursive_", "_convert_")
@@ -40,6 +44,10 @@ def is_built_in(target: str) -> bool:
 
 def is_component(config: object) -> TypeGuard[Mapping[str, Any]]:
     return isinstance(config, Mapping) and "_target_" in config
+
+
+def _has_built_arguments(config: Mapping[str, Any]) -> bool:
+    return config.get("_recursive_", True) and config["_target_"] != SERIES_MODEL
 
 
 def class_name(component: object) -> str:
@@ -122,7 +130,7 @@ def as_received(config: Any, seed: int | None) -> Any:
     if not is_component(config):
         return config
     settings = dict(config)
-    if config.get("_recursive_", True):
+    if _has_built_arguments(config):
         settings = {name: as_received(value, seed) for name, value in config.items()}
     if seed is not None and "seed" in parameters_of(config):
         settings["seed"] = seed
@@ -135,6 +143,8 @@ def components_in(config: object) -> Iterator[Mapping[str, Any]]:
     """Yield every part of a config that has a `_target_`, at any depth."""
     if is_component(config):
         yield config
+        if config["_target_"] == SERIES_MODEL:
+            return
     if isinstance(config, Mapping | list):
         for value in config.values() if isinstance(config, Mapping) else config:
             yield from components_in(value)
@@ -163,6 +173,8 @@ def reach_of_part(part: Mapping[str, Any]) -> Reach:
     if not is_built_in(target) and getattr(sys.modules.get(named), "__spec__", None) is None:
         raise EsabenchError(f"{target} has no source file; pass the object itself to esabench.run().")
     reach = reach_of([defined_in] if is_built_in(target) else [named, defined_in])
+    if target == SERIES_MODEL:
+        reach.add(_reach_of_estimator(part.get("estimator"), part.get("python")))
     command = part.get("command")
     for word in command if isinstance(command, list) else []:
         with suppress(OSError):  # A word may be too long for a path.
@@ -170,6 +182,24 @@ def reach_of_part(part: Mapping[str, Any]) -> Reach:
             if file.is_file():
                 reach.own[file.stem] = file
                 reach.add(reach_of([file.stem], [str(file.parent)]))
+    return reach
+
+
+def _reach_of_estimator(estimator: object, python: object) -> Reach:
+    """Return the code behind series_model's estimator, in this environment or in that of another Python."""
+    from esabench.detectors.series_model import require_target
+
+    require_target(estimator)
+    parts, reach = list(components_in(estimator)), Reach()
+    if python:
+        return reach_in_environment(str(python), [str(part["_target_"]).rpartition(".")[0] for part in parts])
+    for part in parts:
+        library = str(part["_target_"]).partition(".")[0]
+        require(
+            importlib.util.find_spec(library),
+            f"There is no module '{library}' here; set detector.model.python= to the Python of an environment with it.",
+        )
+        reach.add(reach_of_part(part))
     return reach
 
 
@@ -192,7 +222,7 @@ def _instantiate(key: str, config: object, seed: int | None, device: str) -> Any
     factory, parameters = locate(target), parameters_of(config)
     arguments = {name: value for name, value in config.items() if name not in _HYDRA_KEYS}
     by_position = config.get("_args_", [])
-    if config.get("_recursive_", True):
+    if _has_built_arguments(config):
         arguments = {name: _instantiate(f"{key}.{name}", value, seed, device) for name, value in arguments.items()}
         by_position = _instantiate(key, by_position, seed, device)
     if "device" in parameters:
@@ -205,6 +235,8 @@ def _instantiate(key: str, config: object, seed: int | None, device: str) -> Any
     _refuse_unknown(key, target, arguments, parameters)
     if not is_built_in(target):
         note_files_in(dict(config))
+    elif target == SERIES_MODEL:
+        note_files_in(config.get("estimator"))
     if config.get("_partial_"):
         return functools.partial(factory, *by_position, **arguments)
     for name, parameter in list(parameters.items())[len(by_position) :]:

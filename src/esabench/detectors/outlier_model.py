@@ -1,21 +1,17 @@
 """Any pyod or scikit-learn outlier model."""
 
-import copy
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-import torch
 from scipy.stats import skew
 
 from esabench.data.standardize import Standardizer
 from esabench.data.telemetry import Telemetry
-from esabench.detectors.chunks import fill_in_chunks
+from esabench.detectors.chunks import rows_in_a_chunk
+from esabench.detectors.foreign.batches import context_for, score_in_batches
+from esabench.detectors.foreign.estimator import copy_of, seeded, window_of
 from esabench.errors import require
-
-_TRIAL_ROWS = 200
 
 
 class OutlierModel:
@@ -37,11 +33,8 @@ class OutlierModel:
     >>> esabench.run(OutlierModel(OneClassSVM(), max_train_rows=2000), "mission=demo")
     """
 
-    # A detector that was kept without these attributes scores as it did then.
-    _context = 0
-    """The rows on either side of a chunk that a time-series estimator is given with it."""
+    # A detector that was kept without this attribute scores as it did then.
     _tails: "_TrainingTails | None" = None
-    _needs_all_rows = False
 
     def __init__(
         self,
@@ -74,37 +67,20 @@ class OutlierModel:
         count = min(self.max_train_rows or windows, windows)
         if _reads_a_series(self.estimator):
             self._starts = np.arange(windows - count, windows)
-            self._context = 2 * getattr(self.estimator, "window_size", 0) + 16
         else:
             self._starts = np.sort(np.random.default_rng(self.seed).choice(windows, count, replace=False))
         features = self._features(train, self._starts)
-        with _seeded(self.seed):
+        with seeded(self.seed):
             self.estimator.fit(features)
         kind = _class_path(type(self.estimator))
         if kind in ("pyod.models.copod.COPOD", "pyod.models.ecod.ECOD"):
             self._tails = _TrainingTails(features, averages=kind.endswith("COPOD"))
-        self._needs_all_rows = self._depends_on_batch(features)
 
     @property
     def rows_read_ahead(self) -> int | None:
         """pyod's TimeSeriesOD gives a window's score to all of its rows. Of other estimators, only the probe knows."""
         is_windowed = _class_path(type(self.estimator)) == "pyod.models.ts_od.TimeSeriesOD"
         return self.estimator.window_size - 1 if is_windowed else None
-
-    def _depends_on_batch(self, features: np.ndarray) -> bool:
-        """Return whether some rows get other scores among other rows, beyond the context that a chunk comes with."""
-        rows = np.resize(features, (_TRIAL_ROWS + 2 * self._context, features.shape[1]))
-        others = 3 * np.resize(features, (101, features.shape[1])) + 5
-        inner = slice(self._context, self._context + _TRIAL_ROWS)
-        twin = copy.copy(self)
-        try:
-            with _seeded(self.seed), warnings.catch_warnings(action="ignore"):
-                twin.estimator = copy.deepcopy(self.estimator)
-                alone = twin._score_features(rows)
-                among_others = twin._score_features(np.vstack([others, rows, others]))[len(others) :]
-        except Exception:  # It refuses so few rows, or such values. Giving it all test rows is never wrong.
-            return True
-        return not np.allclose(alone[inner], among_others[inner], 1e-4, 1e-4 * np.nanstd(alone), equal_nan=True)
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy needs no training rows."""
@@ -120,7 +96,7 @@ class OutlierModel:
         elif hasattr(self.estimator, "negative_outlier_factor_"):
             own = -self.estimator.negative_outlier_factor_
         else:
-            own = self._scores(self._train, self._starts)
+            own = self._score_features(self._features(self._train, self._starts))
         scores = np.full(len(self._train), np.nan)
         scores[self._starts + self.window - 1] = np.ravel(own)
         return scores
@@ -128,31 +104,28 @@ class OutlierModel:
     def score(self, test: Telemetry) -> np.ndarray:
         scores = np.full(len(test), np.nan)
         by_window = scores[self.window - 1 :]
+        context = context_for(window_of(self.estimator)) if _reads_a_series(self.estimator) else 0
+        chunk_rows = rows_in_a_chunk(len(test.targets) * self.window * max(context // 2, 1), "cpu")
 
-        def chunk(rows: slice) -> np.ndarray:
-            first, stop = max(rows.start - self._context, 0), min(rows.stop + self._context, len(by_window))
-            return self._scores(test, np.arange(first, stop))[rows.start - first : rows.stop - first]
+        def read(rows: slice) -> np.ndarray:
+            return self._features(test, np.arange(rows.start, rows.stop))
 
-        with _seeded(self.seed):
-            if self._needs_all_rows and len(by_window):
-                by_window[:] = chunk(slice(0, len(by_window)))
-            else:
-                fill_in_chunks(by_window, chunk, len(test.targets) * self.window * max(self._context // 2, 1), "cpu")
+        if len(by_window):
+            by_window[:] = score_in_batches(self._score_features, read, len(by_window), chunk_rows, context)
         return scores
 
-    def _scores(self, data: Telemetry, starts: np.ndarray) -> np.ndarray:
-        """Return the scores of the windows that begin at `starts`; higher is more anomalous."""
-        return self._score_features(self._features(data, starts))
-
     def _score_features(self, features: np.ndarray) -> np.ndarray:
+        """Return a score for each row of features; higher is more anomalous."""
         if self._tails:
             return self._tails.scores(features)
-        if self._is_pyod:
-            return np.ravel(self.estimator.decision_function(features))
-        # scikit-learn scores normal rows higher.
-        if getattr(self.estimator, "score_samples", None):
-            return -self.estimator.score_samples(features)
-        return -self.estimator.decision_function(features)
+        estimator = copy_of(self.estimator)
+        with seeded(self.seed):
+            if self._is_pyod:
+                return np.ravel(estimator.decision_function(features))
+            # scikit-learn scores normal rows higher.
+            if getattr(estimator, "score_samples", None):
+                return -estimator.score_samples(features)
+            return -estimator.decision_function(features)
 
     def _features(self, data: Telemetry, starts: np.ndarray) -> np.ndarray:
         """Return a row of features for each window that begins at `starts`."""
@@ -196,16 +169,3 @@ def _reads_a_series(estimator: object) -> bool:
     """Return whether an estimator takes its rows to be consecutive in time."""
     is_pyods = any(kind.__module__.startswith("pyod.models.ts_") for kind in type(estimator).__mro__)
     return is_pyods or isinstance(getattr(estimator, "window_size", None), int)
-
-
-@contextmanager
-def _seeded(seed: int) -> Iterator[None]:
-    """Seed NumPy's and torch's global generators inside the block: some of pyod's models draw from them."""
-    numpy_state, torch_state = np.random.get_state(), torch.get_rng_state()
-    np.random.seed(seed)
-    torch.default_generator.manual_seed(seed)
-    try:
-        yield
-    finally:
-        np.random.set_state(numpy_state)
-        torch.set_rng_state(torch_state)

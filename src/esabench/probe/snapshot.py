@@ -13,7 +13,7 @@ from esabench.data.telemetry import Telemetry
 
 Component = TypeVar("Component")
 
-_ADAPTERS = ("esabench.detectors.outlier_model", "esabench.detectors.timeeval")
+_ADAPTERS = tuple(f"esabench.detectors.{name}" for name in ("outlier_model", "series_model", "timeeval"))
 
 
 def is_built_in(module: str) -> bool:

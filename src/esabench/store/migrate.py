@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from esabench.config.components import components_in, reach_of_part
+from esabench.config.components import SERIES_MODEL, components_in, reach_of_part
 from esabench.files import checksum, digest
 from esabench.identity.job import JobCode, JobKeys
 from esabench.identity.key_fields import key_text
@@ -166,7 +166,7 @@ def _with_sources(config: Any) -> Any:
     """Return a config as 0.1 hashed it, with the checksums of each plug-in's files under `source`."""
     if isinstance(config, list):
         return [_with_sources(item) for item in config]
-    if not isinstance(config, Mapping):
+    if not isinstance(config, Mapping) or config.get("_target_") == SERIES_MODEL:
         return config
     hashed = {name: _with_sources(value) for name, value in config.items()}
     files = set(reach_of_part(config).own.values()) if "_target_" in config else None

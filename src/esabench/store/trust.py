@@ -15,7 +15,7 @@ _HARMLESS = (
     *(f"esabench.{part}." for part in ("detectors", "thresholds", "post", "intervals", "data.standardize")),
     *("sklearn.", "pyod.models.", "torch.nn.", "torch.optim."),
 )
-_RUNS_A_PROGRAM = "esabench.detectors.timeeval"
+_RUN_OTHER_CODE = tuple(f"esabench.detectors.{part}." for part in ("timeeval", "series_model", "foreign"))
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Trust:
         code = self.code or {}
         if module == "__main__" and f"{module}.{name}" in code:
             return
-        if f"{module}.".startswith(_HARMLESS) and module != _RUNS_A_PROGRAM:
+        if f"{module}.".startswith(_HARMLESS) and not f"{module}.".startswith(_RUN_OTHER_CODE):
             return
         reach = reach_of([module])
         if module in reach.own:

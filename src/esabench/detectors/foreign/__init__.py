@@ -1,0 +1,1 @@
+"""Calling another library's estimator, in this process or in another environment."""
