@@ -174,8 +174,8 @@ def test_the_probe_reaches_the_other_environment(packages):
 
 def test_a_kept_model_is_applied_and_run_again_only_with_trust(cli, packages):
     run = esabench.run(*keys("stub.Level", "keep_model=true"))
-    assert cli("apply", run.folder, "mission/telemetry.csv").refused("trust=true")
-    assert cli("rerun", run.folder).refused("trust=true")
+    assert cli("apply", f"run={run.folder}", "data=mission/telemetry.csv", "out=alarms.csv").refused("trust=true")
+    assert cli("rerun", f"run={run.folder}").refused("trust=true")
     alarms = esabench.open_run(run.folder, trust=True).apply("mission/telemetry.csv")
     assert [f"{start:%M:%S}" for start in alarms["start"]] == ["02:30", "07:30"] and len(calls()) == 1
 
