@@ -173,7 +173,7 @@ def test_the_probe_reaches_the_other_environment(packages):
 
 
 def test_a_kept_model_is_applied_and_run_again_only_with_trust(cli, packages):
-    run = esabench.run(*keys("stub.Level", "keep_model=true"))
+    run = esabench.run(*keys("stub.Level", "keep_model=true", "threshold=fixed", "threshold.level=5"))
     assert cli("apply", f"run={run.folder}", "data=mission/telemetry.csv", "out=alarms.csv").refused("trust=true")
     assert cli("rerun", f"run={run.folder}").refused("trust=true")
     alarms = esabench.open_run(run.folder, trust=True).apply("mission/telemetry.csv")
@@ -282,7 +282,7 @@ def has_ended(pid):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("end", ["timeout=10s", signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize("end", ["timeout=30s", signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
 def test_the_other_process_dies_with_the_job(packages, end):
     limit = [end] if isinstance(end, str) else []
     job = subprocess.Popen([sys.executable, "-m", "esabench", "run", *keys("stub.Endless"), *limit])
