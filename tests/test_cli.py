@@ -21,6 +21,7 @@ def test_importing_loads_neither_torch_nor_hydra():
 @pytest.mark.parametrize("detector", options("detector", [CONF]))
 def test_every_detector_config_builds(detector):
     needed = [f"detector.model.command=['{sys.executable}']"] * (detector == "timeeval")
+    needed += ["detector.model.estimator._target_=pyod.models.ts_od.TimeSeriesOD"] * (detector == "series_model")
     job = Job(Configs().resolve("run", [f"detector={detector}", *needed]))
     assert callable(job.build("model", "cpu").score) and callable(job.build("threshold", "cpu").flags)
 

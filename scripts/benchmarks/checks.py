@@ -7,7 +7,7 @@ from scripts.benchmarks.timing import Options, print_header, print_row
 
 def run(settings: Options) -> None:
     print_header("detector", "checks", *(f"R{number}" for number in range(1, 10)))
-    cases = [[name] for name in options("detector", [CONF]) if name != "timeeval"]
+    cases = [[name] for name in options("detector", [CONF]) if name not in ("timeeval", "series_model")]
     for case in [*cases, ["global_std5", "post.memory=true"]]:
         table = esabench.check(*case, f"device={settings.device}")
         failed = table["title"][table["verdict"] == "FAILS"]

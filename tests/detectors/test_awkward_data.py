@@ -12,7 +12,7 @@ from esabench.experiments.benchmark import MODERN_NETWORKS
 from esabench.pipeline.job import Job
 from tests.helpers import at, stored, telemetry, waves, write_mission
 
-DETECTORS = [name for name in options("detector", [CONF]) if name != "timeeval"]
+DETECTORS = [name for name in options("detector", [CONF]) if name not in ("timeeval", "series_model")]
 NETWORKS = {name for name in DETECTORS if name.startswith(("dc_vae", "telemanom"))} | set(MODERN_NETWORKS)
 ROWS = 3200
 

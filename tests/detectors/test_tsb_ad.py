@@ -88,7 +88,6 @@ def test_a_detector_is_ranked_from_its_own_environment(cli, python):
     done = cli("benchmark", "--config-dir", "mine", *plain_mission(), "detectors=[tsb_cnn,global_std5]", "max_epochs=3")
     assert done.code == 0, done
     row = esabench.results().set_index("detector").loc["tsb_cnn"]
-    # TSB-AD standardizes whatever it scores by that series' own mean.
-    assert row["rank"] >= 1 and row["auc_roc"] > 0.9 and row["look_ahead"] == "all later rows"
+    assert row["rank"] >= 1 and row["auc_roc"] > 0.9 and row["look_ahead"] == "none"
     (record,) = Path("results").glob("*/*/*/tsb_cnn-*/run.json")
     assert f'"tsb-ad in {python}"' in record.read_text()

@@ -61,7 +61,7 @@ def applies_alike(run, **options):
     "name",
     sorted(
         set(options("detector", [CONF]))
-        - {"timeeval", "missing_samples", "dc_vae_esa_std5", "telemanom_esa", "telemanom_esa_pruned"}
+        - {"timeeval", "series_model", "missing_samples", "dc_vae_esa_std5", "telemanom_esa", "telemanom_esa_pruned"}
     ),
 )
 def test_every_built_in_gives_the_runs_alarms_on_the_same_rows(later, name):
