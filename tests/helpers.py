@@ -168,3 +168,18 @@ def plain_mission():
 def ranked(column):
     """Return a column of the ranked runs, best first."""
     return list(esabench.results().round(2).dropna(subset="rank")[column])
+
+
+def study_goes_on(cli, arguments, pattern):
+    """Whether a release's study of three trials opens as it was, and then takes a fourth."""
+
+    def trials():
+        (study,) = [study for study in esabench.studies() if not study.study_name.startswith("folder-")]
+        return [{"values": trial.params, **trial.user_attrs} for trial in study.trials]
+
+    (file,) = Path("results/studies").glob(pattern)
+    before = json.loads(file.read_text())["trials"]
+    assert trials() == before and file.exists()
+    result = cli(*arguments, "trials=4")
+    assert result.code == 0 and "3 trials are already in" in result.err, result
+    return len(trials()) == 4 and trials()[:3] == before

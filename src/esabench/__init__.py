@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from esabench import thresholds
-    from esabench.api import check, leaderboard, load, open_run, results, run, score, score_samples
+    from esabench.api import check, leaderboard, load, open_run, results, run, score, score_samples, studies
     from esabench.data.collections.series import Series
     from esabench.data.standardize import Standardizer
     from esabench.data.telemetry import Telemetry
@@ -38,6 +38,7 @@ __all__ = [
     "run",
     "score",
     "score_samples",
+    "studies",
     "thresholds",
 ]
 

@@ -21,6 +21,8 @@ from esabench.protocols import Model, Threshold
 from esabench.thresholds import Contamination
 
 if TYPE_CHECKING:
+    import optuna
+
     from esabench.config.composing import Configs
     from esabench.workbench.run import Run
 
@@ -216,6 +218,29 @@ def leaderboard(folder: Path | str = "results", *, by_group: bool = False) -> pd
 
     found = in_reading_order(standings(all_runs(Path(folder).expanduser())))
     return leaderboard_frame(leaderboards(found), by_group)
+
+
+def studies(folder: Path | str = "results") -> list["optuna.Study"]:
+    """Open the searches that `esabench tune` has stored. It needs `esabench[tune]`.
+
+    Parameters
+    ----------
+    folder
+        The results folder.
+
+    Returns
+    -------
+    list of optuna.Study
+        A study for each search, by name. A trial's `params` are keys of `esabench run`, and trial 0 has none, since it
+        has the detector's own settings. `user_attrs["winner"]` of a study is the trial that was tested.
+
+    Examples
+    --------
+    >>> [study.trials_dataframe() for study in esabench.studies()]
+    """
+    from esabench.experiments.studies import all_studies
+
+    return all_studies(Path(folder).expanduser())
 
 
 def _components_given(

@@ -32,7 +32,7 @@ COMMANDS = {
     "runs": ("List the stored runs, or delete some.", "runs detector=hbos superseded=true delete=true"),
     "rerun": ("Compute a stored run again, and say whether the numbers agree.", "rerun run=FOLDER"),
     "apply": ("Use a run's kept detector on new telemetry.", "apply run=FOLDER data=next_week.csv out=alarms.csv"),
-    "tune": ("Search a detector's settings on the validation split.", "tune detector=hbos trials=20"),
+    "tune": ("Search the settings of one or more detectors on the validation split.", "tune detector=hbos trials=20"),
     "check": ("Try a detector on small made-up missions.", "check detector=windowed_iforest"),
     "doctor": ("Say whether this machine can run a benchmark.", "doctor experiment=paper_table2"),
     "export": ("Write data or results in the official harness's formats.", "export format=csv out=preprocessed"),

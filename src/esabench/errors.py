@@ -89,6 +89,8 @@ def explanation(error: BaseException) -> str | None:
     """Return one line for what a user can mend, or None for an exception that should keep its traceback."""
     if isinstance(error, EsabenchError | BatchTooLargeError):
         return str(error)
+    if isinstance(error, ModuleNotFoundError) and error.name == "optuna":
+        return "Searches need Optuna; install the extra: pip install 'esabench[tune]'."
     if is_gpu_full(error):
         advice = "see what else holds it with nvidia-smi, use fewer channels=, or set device=cpu"
         return f"The GPU is full; {advice}.{other_cause(error)}"

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from esabench.experiments import cluster
+from esabench.experiments.worker import JobRunner
 
 NEVER = float("inf")
 
@@ -54,7 +55,9 @@ def wait(monkeypatch):
         monkeypatch.setattr(cluster, "subprocess", job)
         monkeypatch.setattr(cluster, "record_lost_job", job.record_lost_job)
         monkeypatch.setattr(cluster, "open_run", lambda folder: folder if job.now >= job.run_at else None)
-        (job.folder,) = cluster._wait("slurm", {job: job}).values()
+        pool = cluster.ClusterPool("slurm", {}, JobRunner([], "command"), 1)
+        pool._waiting[job] = job
+        (job.folder,) = pool.wait().values()
         return job
 
     return wait

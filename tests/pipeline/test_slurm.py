@@ -147,3 +147,13 @@ def test_sigterm_cancels_the_jobs(slurm):
     process.send_signal(signal.SIGTERM)
     assert process.wait(30) == 143
     wait_until(lambda: not slurm.ask("squeue", "--noheader"))
+
+
+def test_a_search_keeps_two_jobs_in_the_queue(slurm):
+    flags = scoring("asks", "np.full(len(test), float('SLURM_JOB_ID' in os.environ))")
+    keys = ["detector=asks", "++search.threshold.level={low:0.1,high:0.9}", "hydra.launcher.array_parallelism=2"]
+    result = slurm.esabench("tune", *mini(), *flags, *keys, "trials=3")
+    first, second, third = esabench.studies()[0].trials
+    assert result.code == 0 and [run["alarms"] for run in stored()] == [1] * 4, result
+    ended = min(first.datetime_complete, second.datetime_complete)
+    assert second.datetime_start < ended <= third.datetime_start

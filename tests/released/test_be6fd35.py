@@ -17,6 +17,7 @@ import yaml
 
 import esabench
 from scripts.generated.notebook import notebook
+from tests.helpers import study_goes_on
 from tests.released import record
 from tests.released import record_be6fd35 as recorded
 from tests.released.stored_tables import assert_same_numbers
@@ -155,12 +156,7 @@ def test_cached_networks_give_the_same_results_without_training(store, cli, monk
 
 
 def test_a_stored_study_goes_on(store, cli):
-    (file,) = Path("results/studies").glob("mission-*.json")
-    before = json.loads(file.read_text())["trials"]
-    result = cli(*record.STUDY, *OFFICIAL_RULES, "trials=4")
-    assert result.code == 0 and "3 trials are already in" in result.err
-    after = json.loads(file.read_text())["trials"]
-    assert len(after) == 4 and after[:3] == before
+    assert study_goes_on(cli, [*record.STUDY, *OFFICIAL_RULES], "mission-*.json")
 
 
 def test_the_trials_of_a_study_on_a_collection_open(store):

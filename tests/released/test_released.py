@@ -4,7 +4,6 @@ The folder fb84a4c holds what record.py wrote with the code of that commit. It i
 The names of be6fd35 are held here too, and all else of that release in test_be6fd35.py.
 """
 
-import json
 import pkgutil
 import shutil
 from pathlib import Path
@@ -18,6 +17,7 @@ import esabench
 from esabench.config.composing import Configs
 from esabench.detectors.dc_vae import DcVae
 from esabench.detectors.nn.training import Training
+from tests.helpers import study_goes_on
 from tests.released import record
 from tests.released.stored_tables import assert_same_numbers
 
@@ -102,13 +102,7 @@ def test_a_stored_network_gives_the_scores_that_it_gave(store):
 
 
 def test_a_stored_study_goes_on(store, cli):
-    (file,) = Path("results/studies").glob("*.json")
-    before = json.loads(file.read_text())["trials"]
-    result = cli(*record.STUDY, *OFFICIAL_RULES, "trials=4")
-    assert result.code == 0 and "3 trials are already in" in result.err
-    (file,) = Path("results/studies").glob("*.json")
-    after = json.loads(file.read_text())["trials"]
-    assert len(after) == 4 and after[:3] == before
+    assert study_goes_on(cli, [*record.STUDY, *OFFICIAL_RULES], "*.json")
 
 
 @pytest.mark.parametrize("commit", NAMES)

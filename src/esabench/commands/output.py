@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from esabench.ranking.standings import Standing, standings
-from esabench.report.figures.plots import FigureSettings
+from esabench.report.figures.plots import FigureSettings, SearchSection
 from esabench.report.sections import shown_leaderboards, shown_standings
 from esabench.report.tables.caveats import ranking_warnings
 from esabench.report.tables.comparison import comparison_table
@@ -35,7 +35,11 @@ def show_run(run: StoredRun) -> None:
 
 
 def show_and_write(
-    found: Sequence[Standing], destination: Destination, figures: FigureSettings, with_series: bool = False
+    found: Sequence[Standing],
+    destination: Destination,
+    figures: FigureSettings,
+    with_series: bool = False,
+    searches: Sequence[SearchSection] = (),
 ) -> None:
     """Print the main tables and write the report. A collection's series are left out, unless `with_series`."""
     for standing in shown_standings(found, with_series):
@@ -50,7 +54,7 @@ def show_and_write(
             show(phases)
     for board in shown_leaderboards(found):
         show(leaderboard_table(board))
-    write_report(found, destination, figures, with_series)
+    write_report(found, destination, figures, with_series, searches)
     print(f"\nReport: {destination.page}")
 
 

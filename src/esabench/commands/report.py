@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
 from esabench.commands.output import show_and_write
@@ -12,7 +13,7 @@ from esabench.config.settings import path_setting, setting
 from esabench.errors import require, require_known
 from esabench.ranking.standings import Standing, in_reading_order, standings
 from esabench.report.comparing import comparisons, two_entries_table
-from esabench.report.figures.plots import FigureSettings
+from esabench.report.figures.plots import FigureSettings, SearchSection
 from esabench.report.names import report_name
 from esabench.report.tables.formats import show
 from esabench.report.writer import PAGE, Destination
@@ -42,7 +43,17 @@ def main(configs: Configs, arguments: list[str]) -> None:
     else:
         overwrite = setting(config, "overwrite", bool)
         destination = replace(_destination(config, results, kept, arguments), overwrite=overwrite)
-        show_and_write(found, destination, figures, bool(config["missions"]))
+        show_and_write(found, destination, figures, bool(config["missions"]), _searches(results, found))
+
+
+def _searches(results: Path, found: list[Standing]) -> list[SearchSection]:
+    """Return the sections of the searches behind these rankings. Without Optuna there are none."""
+    if not (results / "studies").exists() or not find_spec("optuna"):
+        return []
+    from esabench.experiments.studies import all_studies
+    from esabench.report.searches import search_sections
+
+    return search_sections(all_studies(results), [run for standing in found for run in standing.runs], results)
 
 
 def _spelled_out(argument: str) -> str:

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from esabench.commands.output import exit_code
 from esabench.config.composing import Configs
-from esabench.config.overrides import expand_sweeps
-from esabench.config.settings import setting
+from esabench.config.overrides import expand_sweeps, partition
+from esabench.config.settings import seeds_setting, setting
 from esabench.experiments.launch import launch, plan
 from esabench.ranking.standings import standings
 from esabench.report.tables.formats import show
@@ -15,7 +15,11 @@ from esabench.report.tables.trials import sweep_table
 
 
 def main(configs: Configs, arguments: list[str]) -> int:
-    planned = plan(configs, expand_sweeps(arguments))
+    own, shared = partition(arguments, ("seeds",))
+    seeds = seeds_setting(configs.resolve("tune", own), shared) if own else []
+    if seeds:
+        shared.append(f"seed={','.join(map(str, seeds))}")
+    planned = plan(configs, expand_sweeps(shared), ["seeds"])
     decimals = setting(planned[0].job.config, "tie_decimals", int, least=0)
     runs = launch(configs, planned)
     for standing in standings(runs, decimals):

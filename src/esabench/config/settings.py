@@ -1,13 +1,14 @@
 """Checked, typed settings from a resolved config."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
 import pandas as pd
 
+from esabench.config.overrides import key_of
 from esabench.data.formats.calendars import DAY_FIRST, MONTH_FIRST
 from esabench.data.formats.numbers import COMMA, POINT
 from esabench.data.formats.reading import AS_IT_COMES, Reading
@@ -53,6 +54,14 @@ def seed_setting(config: Mapping[str, Any]) -> int | None:
     seed: int | None = setting(config, "seed", int, optional=True, least=0)
     require((seed or 0) < 2**32, f"seed must be below {2**32}.")
     return seed
+
+
+def seeds_setting(config: Mapping[str, Any], overrides: Sequence[str]) -> list[int]:
+    """Return the distinct `seeds`, which may be none. The command's `overrides` must not have a `seed` beside them."""
+    given = setting(config, "seeds", list, int, optional=True)
+    seeds = [given] if isinstance(given, int) else given or []
+    require(not seeds or "seed" not in map(key_of, overrides), "Give seed= or seeds=, and not both.")
+    return list(dict.fromkeys(int(seed_setting({"seed": seed}) or 0) for seed in seeds))
 
 
 def reading_settings(config: Mapping[str, Any]) -> Reading:

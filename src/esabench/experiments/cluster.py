@@ -63,28 +63,54 @@ class _Task:
         return submitit.helpers.DelayedSubmission(self, config, number)
 
 
-def run_on_cluster(cluster: str, settings: Mapping[str, Any], jobs: Sequence[Job], runner: JobRunner) -> list[Path]:
-    """Return the folder of each job's run. One that the scheduler ends gets a failed run."""
-    environment = {}
-    if cluster == "local" and not settings.get("gpus_per_node"):  # submitit would hide every GPU.
-        environment[_VISIBLE_GPUS] = os.environ.get(_VISIBLE_GPUS)
-    try:
-        executor = _executor(cluster, settings)
-        task = _Task(runner, environment)
-        submitted = executor.map_array(task, [job.config for job in jobs], range(len(jobs)))
-    except (RuntimeError, FailedJobError) as error:
-        raise EsabenchError(f"The jobs were not submitted ({first_line(error)}); check hydra.launcher.") from error
-    note(f"Submitted {len(jobs)} jobs; their logs are in {submitted[0].paths.folder.parent}.")
-    waiting = dict(zip(submitted, jobs))
-    try:
-        folders = _wait(cluster, waiting)
-    finally:
-        for handle in waiting:
-            if cluster == "local":
+class ClusterPool:
+    """Submits each job to `cluster`, which is slurm or local. One that the scheduler ends gets a failed run."""
+
+    def __init__(self, cluster: str, settings: Mapping[str, Any], runner: JobRunner, size: int) -> None:
+        self._cluster, self._settings, self._runner, self.size = cluster, settings, runner, size
+        self._waiting: dict[submitit.Job, Job] = {}
+        self._slurm, self._submitted = _Slurm(), 0
+
+    def submit(self, jobs: Sequence[Job]) -> None:
+        environment = {}
+        if self._cluster == "local" and not self._settings.get("gpus_per_node"):  # submitit would hide every GPU.
+            environment[_VISIBLE_GPUS] = os.environ.get(_VISIBLE_GPUS)
+        try:
+            executor, task = _executor(self._cluster, self._settings), _Task(self._runner, environment)
+            handles = executor.map_array(task, [job.config for job in jobs], range(len(jobs)))
+        except (RuntimeError, FailedJobError) as error:
+            raise EsabenchError(f"The jobs were not submitted ({first_line(error)}); check hydra.launcher.") from error
+        self._waiting |= zip(handles, jobs)
+        if not self._submitted:
+            first = f"{len(jobs)} jobs" if self._runner.job_count else "the first jobs"
+            note(f"Submitted {first}; their logs are in {handles[0].paths.folder.parent}.")
+        self._submitted += len(jobs)
+
+    def wait(self) -> dict[Job, Path]:
+        folders: dict[Job, Path] = {}
+        while not folders:
+            time.sleep(0.2)
+            if self._cluster == "local":  # A local job that has ended has no file still on its way.
+                overdue = {handle.job_id: "FAILED" for handle in self._waiting if handle.done()}
+            else:
+                overdue = self._slurm.overdue(list(self._waiting))
+            for handle in [each for each in self._waiting if _has_arrived(each) or each.job_id in overdue]:
+                state = overdue.get(handle.job_id)
+                if state == _UNLISTED:  # If it still exists, it must not run after it was reported as failed.
+                    handle.cancel(check=False)
+                job = self._waiting.pop(handle)
+                folders[job] = _folder_of(handle, job, state)
+                if self._runner.job_count:
+                    ended = self._submitted - len(self._waiting)
+                    note(f"[{ended}/{self._submitted}] {job.name} on {job.place} has ended.")
+        return folders
+
+    def close(self) -> None:
+        for handle in self._waiting:
+            if self._cluster == "local":
                 kill_descendants(int(handle.job_id), itself=True)
             else:
                 handle.cancel(check=False)
-    return [folders[job] for job in jobs]
 
 
 def _executor(cluster: str, settings: Mapping[str, Any]) -> submitit.AutoExecutor:
@@ -96,27 +122,6 @@ def _executor(cluster: str, settings: Mapping[str, Any]) -> submitit.AutoExecuto
     executor = submitit.AutoExecutor(settings["submitit_folder"], cluster, **requeues)
     executor.update_parameters(**options)
     return executor
-
-
-def _wait(cluster: str, waiting: dict[submitit.Job, Job]) -> dict[Job, Path]:
-    """Return the folder of each job's run. A job is removed from `waiting` as it ends."""
-    count, folders = len(waiting), {}
-    slurm = _Slurm()
-    while waiting:
-        time.sleep(0.2)
-        if cluster == "local":  # A local job that has ended has no file still on its way.
-            overdue = {handle.job_id: "FAILED" for handle in waiting if handle.done()}
-        else:
-            overdue = slurm.overdue(list(waiting))
-        for handle in list(waiting):
-            if _has_arrived(handle) or handle.job_id in overdue:
-                state = overdue.get(handle.job_id)
-                if state == _UNLISTED:  # If it still exists, it must not run after it was reported as failed.
-                    handle.cancel(check=False)
-                job = waiting.pop(handle)
-                folders[job] = _folder_of(handle, job, state)
-                note(f"[{count - len(waiting)}/{count}] {job.name} on {job.place} has ended.")
-    return folders
 
 
 def _has_arrived(handle: submitit.Job) -> bool:

@@ -1,71 +1,48 @@
 """A search across a collection: the trials see some of its series, and only the winner sees the others."""
 
 import copy
-from collections.abc import Sequence
 
 import numpy as np
 
 from esabench.config.composing import Config
-from esabench.config.overrides import override
 from esabench.config.settings import setting
 from esabench.console import note
-from esabench.errors import listing, require
+from esabench.errors import require
 from esabench.experiments.collection import CollectedSeries, Collection, jobs_on
-from esabench.experiments.launch import Planned, Planner, check_jobs, launch
+from esabench.experiments.launch import Planned, check_jobs
 from esabench.experiments.search import Values
-from esabench.experiments.tuning import Study, Trial
+from esabench.experiments.tuning import POOLED_RUNS, Search
 from esabench.files import digest
-from esabench.ranking.leaderboard import leaderboards
-from esabench.ranking.standings import standings
-from esabench.store.runs import StoredRun
-
-_TRIAL_RUNS = "studies/runs"  # Inside the results, but apart from the runs that are ranked.
 
 
-class CollectionStudy(Study):
-    def _prepare(self, config: Config) -> None:
+class CollectionSearch(Search):
+    def _prepare(self, config: Config, drawn: Values) -> None:
+        require(self._folds == 1, "folds= does not go with collection=, where tune holds out whole series.")
         self._collection = Collection(self._configs, config, self._shared)
-        self._planner = Planner(self._configs, command=self._command)
         share = setting(config, "held_out", float)
         require(0 < share < 1, f"held_out must lie between 0 and 1, not {share}.")
-        self.tuned_on, self.held_out = split_series(self._collection.members(), share, self._seed)
-        note(f"Tuning on {len(self.tuned_on)} series, and holding out {len(self.held_out)}.")
+        self._tuned_on, self._held_out = split_series(self._collection.members(), share, self._seed)
+        note(f"Tuning on {len(self._tuned_on)} series, and holding out {len(self._held_out)}.")
 
-        own = self._jobs({}, self.tuned_on)
-        self.job = own[0].job
-        check_jobs(self._jobs(self.space.suggest([], self._seed), self.tuned_on[:1]))
+        own = self._jobs(self._collection, self._tuned_on, {})
+        check_jobs(self._jobs(self._collection, self._tuned_on[:1], drawn))
+        self.example, self.where, self.workers = own[0], f"{len(self._tuned_on)} series", self._collection.workers
         self.file = self._file_for(" ".join(each.job.key for each in own), self._collection.name)
 
-    def _jobs(self, values: Values, members: list[CollectedSeries], *more: str) -> list[Planned]:
-        templates = [["mission=custom", *line, *more] for line in self._for_each_seed(values)]
-        return jobs_on(self._planner, self._collection, members, templates)
+    def _jobs(
+        self, collection: Collection, members: list[CollectedSeries], values: Values, *more: str
+    ) -> list[Planned]:
+        templates = [["mission=custom", *line] for line in self._lines(values, *more)]
+        return jobs_on(self._planner, collection, members, templates)
 
-    def _run(self, values: Values) -> Trial:
-        results = override("paths.results", str(self.job.results / _TRIAL_RUNS))
-        planned = self._jobs(values, self.tuned_on, results)
-        runs = launch(self._configs, planned, check=False, workers=self._collection.workers)
-        failed = [run.record for run in runs if not run.ok]
-        if failed:  # A score on the other series would flatter it, and draw the search towards it.
-            names = listing(dict.fromkeys(record.part_of.series for record in failed if record.part_of), 8)
-            return Trial(values, failed[0].status, f"It failed on {names}: {failed[0].error}", {}, _TRIAL_RUNS)
-        (board,) = leaderboards(standings(runs))
-        (pooled,) = board.contestants
-        require(any(series.events for series in board.series), "The series to tune on hold no event; lower held_out.")
-        metrics = pooled.aspects(board.beta) | {"false_alarms": pooled.total("false_alarms"), "failed": pooled.failed}
-        return Trial(values, "ok", None, metrics, _TRIAL_RUNS)
+    def _trial_jobs(self, values: Values, *more: str) -> list[Planned]:
+        return self._jobs(self._collection, self._tuned_on, values, self._stored_in(POOLED_RUNS), *more)
 
-    def order(self, trials: Sequence[Trial]) -> list[int]:
-        """Return the trials' numbers, best first. Those that failed on fewer series come before all others."""
-        return sorted(super().order(trials), key=lambda number: trials[number].metrics.get("failed", np.inf))
-
-    def test_held_out(self, winner: Trial) -> list[StoredRun]:
-        """Return the winner's runs on the series that no trial has seen. They form a leaderboard of their own."""
-        require(winner.status == "ok", f"No trial finished; the first said: {winner.error}")
+    def test_jobs(self, values: Values) -> list[Planned]:
+        """Return the jobs on the series that no trial has seen. They form a leaderboard of their own."""
         held_out = copy.copy(self._collection)
-        held_out.name += f"-held-out-{digest([member.name for member in self.held_out])[:4]}"
-        templates = [["mission=custom", *line] for line in self._for_each_seed(winner.values)]
-        planned = jobs_on(self._planner, held_out, self.held_out, templates)
-        return launch(self._configs, planned, workers=self._collection.workers)
+        held_out.name += f"-held-out-{digest([member.name for member in self._held_out])[:4]}"
+        return self._jobs(held_out, self._held_out, values)
 
 
 def split_series(

@@ -2,31 +2,42 @@
 
 import uuid
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from contextlib import closing, nullcontext
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
+from joblib import effective_n_jobs
 from omegaconf import DictConfig, OmegaConf
 
 from esabench.conf_files import built_in_options
 from esabench.config.composing import Config, Configs
 from esabench.config.overrides import key_of
-from esabench.console import note
+from esabench.config.settings import setting
+from esabench.console import note, progress
 from esabench.dataset.datasets import Datasets
 from esabench.errors import EsabenchError, first_line, require
 from esabench.experiments.cost_estimate import model_of, rough_cost
-from esabench.experiments.worker import LEFT_NO_RUN, JobRunner, run_in_pool
+from esabench.experiments.pool import LocalPool, Pool
+from esabench.experiments.worker import LEFT_NO_RUN, JobRunner
 from esabench.pipeline.evaluate import truth_of
 from esabench.pipeline.job import Job
-from esabench.pipeline.resources.devices import require_device
+from esabench.pipeline.resources.devices import gpu_count, require_device
 from esabench.pipeline.run_job import find_or_run, record_lost_job, reuse_run
 from esabench.store.runs import StoredRun, open_run
+from esabench.threads import thread_count
 
 _SUBMITIT = "hydra_plugins.hydra_submitit_launcher.submitit_launcher"
 _CLUSTERS = {f"{_SUBMITIT}.LocalLauncher": "local", f"{_SUBMITIT}.SlurmLauncher": "slurm"}
+_ON_THIS_MACHINE = (
+    "hydra._internal.core_plugins.basic_launcher.BasicLauncher",
+    "hydra_plugins.hydra_joblib_launcher.joblib_launcher.JoblibLauncher",
+)
+# At once. A search learns only from trials that have ended, so starting all of them together would make it random.
+_TRIALS_ON_A_GPU, _TRIALS_ON_A_CLUSTER = 2, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,71 +102,131 @@ def run_one(configs: Configs, overrides: Sequence[str], other_keys: Iterable[str
     return run
 
 
-def launch(
-    configs: Configs, planned: Sequence[Planned], check: bool = True, workers: int | None = None
-) -> list[StoredRun]:
-    """Return each job's run, finished or failed. Only what is missing is computed.
+class Batch:
+    """Some jobs, with the runs that they have so far. `missing` lists those that must be computed, cheapest first.
 
     With `check`, settings that a detector refuses stop all jobs before any starts; else they fail that one.
+    """
+
+    def __init__(self, planned: Sequence[Planned], check: bool = True) -> None:
+        self._planned = planned
+        finished = {each: each.job.finished() for each in planned}
+        missing = [each for each in planned if finished[each] is None]
+        self.found = len(planned) - len(missing)
+        if check:
+            check_jobs(missing)
+        for each in {(each.job.dataset, str(each.job.evaluation.events)): each for each in missing}.values():
+            truth_of(each.job.dataset, each.job.evaluation.events)  # It refuses a selection that the mission lacks.
+        self._runs = {each.job.folder: reuse_run(each.job, run) for each, run in finished.items() if run}
+        # Several jobs may have one run, such as all seeds of a detector that takes no seed.
+        self.missing = sorted({each.job.folder: each.job for each in missing}.values(), key=rough_cost)
+
+    def add(self, job: Job, folder: Path) -> None:
+        """Take the run of a job that has ended."""
+        self._runs[job.folder] = open_run(folder) or record_lost_job(job, LEFT_NO_RUN)
+        self.missing.remove(job)
+
+    def finish_in(self, pool: Pool) -> None:
+        """Run the missing jobs, under one progress bar if they draw none of their own."""
+        if not self.missing:
+            return
+        count, has_bar = len(self.missing), isinstance(pool, LocalPool) and pool.runner.is_quiet
+        pool.submit(_fits_first(self.missing) if pool.size > 1 else self.missing)
+        with progress(f"{count:,} jobs", count) if has_bar else nullcontext() as task:
+            while self.missing:
+                for job, folder in pool.wait().items():
+                    self.add(job, folder)
+                    if task:
+                        task.advance(1, job.place.mission)
+
+    @property
+    def runs(self) -> list[StoredRun]:
+        """Each job's run, finished or failed, once none is missing."""
+        return [self._runs[each.job.folder] for each in self._planned]
+
+
+def launch(configs: Configs, planned: Sequence[Planned], workers: int | None = None) -> list[StoredRun]:
+    """Return each job's run, finished or failed. Only what is missing is computed.
+
     With `workers`, that many processes share the jobs under one progress bar, unless a launcher is named.
     """
-    finished = {each: each.job.finished() for each in planned}
-    missing = [each for each in planned if finished[each] is None]
-    if check:
-        check_jobs(missing)
-    for each in {(each.job.dataset, str(each.job.evaluation.events)): each for each in missing}.values():
-        truth_of(each.job.dataset, each.job.evaluation.events)  # It refuses a selection that the mission lacks.
-
-    runs = {each.job.folder: reuse_run(each.job, run) for each, run in finished.items() if run}
-    if runs and not workers:
-        note(f"{len(planned) - len(missing)} of {len(planned)} jobs are already finished.")
-    # Several jobs may have one run, such as all seeds of a detector that takes no seed.
-    distinct = list({each.job.folder: each for each in missing}.values())
-    if distinct:
-        ordered = _cheapest_first(distinct, in_parallel=distinct[0].launcher != "basic")
-        for each, folder in zip(ordered, _launch(configs, ordered, workers)):
-            runs[each.job.folder] = open_run(folder) or record_lost_job(each.job, LEFT_NO_RUN)
-    return [runs[each.job.folder] for each in planned]
+    batch = Batch(planned)
+    if batch.found and not workers:
+        note(f"{batch.found} of {len(planned)} jobs are already finished.")
+    if batch.missing:
+        with closing(pool_for(configs, planned[0], workers, len(batch.missing))) as pool:
+            batch.finish_in(pool)
+    return batch.runs
 
 
-def _cheapest_first(planned: Sequence[Planned], in_parallel: bool) -> list[Planned]:
-    """Sort jobs by cost. In parallel, a job that would wait for another job to fit its model goes last."""
-    ordered = sorted(planned, key=lambda each: rough_cost(each.job))
-    if not in_parallel:
-        return ordered
-    first_of_model = {model_of(each.job): each for each in reversed(ordered)}
-    return sorted(ordered, key=lambda each: first_of_model[model_of(each.job)] is not each)
+def _fits_first(jobs: Sequence[Job]) -> list[Job]:
+    """Return the jobs with those last that would wait for another job to fit their model."""
+    first_of_model = {model_of(job): job for job in reversed(jobs)}
+    return sorted(jobs, key=lambda job: first_of_model[model_of(job)] is not job)
 
 
-def _launch(configs: Configs, planned: Sequence[Planned], workers: int | None) -> list[Path]:
-    """Return the folder of each job's run."""
-    jobs = [each.job for each in planned]
-    runner = JobRunner(configs.import_paths, len(jobs), jobs[0].command)
-    if not any(key_of(text).startswith("hydra") for text in planned[0].overrides):
-        if workers:
-            return run_in_pool(jobs, configs.import_paths, workers)
-        return [runner.run(job, number) for number, job in enumerate(jobs)]
-
-    config = configs.compose("run", planned[0].overrides)
-    cluster = _CLUSTERS.get(config.hydra.launcher._target_)
-    if cluster:
-        from esabench.experiments.cluster import run_on_cluster
-
+def pool_for(configs: Configs, example: Planned, workers: int | None, job_count: int | None = None) -> Pool:
+    """Return the pool for a command's jobs, given one of them. A search has no `job_count`, and its jobs are quiet."""
+    runner = JobRunner(configs.import_paths, example.job.command, job_count)
+    if "hydra/launcher" in map(key_of, example.overrides) or example.launcher != "basic":
+        config = configs.compose("run", example.overrides)
         settings: Any = OmegaConf.to_container(config.hydra.launcher, resolve=True)
-        return run_on_cluster(cluster, settings, jobs, runner)
+        cluster = _CLUSTERS.get(settings["_target_"])
+        if cluster:
+            from esabench.experiments.cluster import ClusterPool
 
-    launcher = Plugins.instance().instantiate_launcher(
-        configs.loader.launcher_context(config), partial(_hydra_task, runner, [job.config for job in jobs]), config
-    )
-    # Each job's config is known already. The launcher composes one only to find its own folder.
-    overrides = [[text for text in each.overrides if key_of(text).startswith("paths.")] for each in planned]
-    try:
-        results = launcher.launch(overrides, initial_job_idx=0)
-    except RuntimeError as error:  # The scheduler or the system ended one of the launcher's own processes.
-        raise EsabenchError(
-            f"The launcher failed ({first_line(error)}). Finished runs are kept, and the same command does the rest."
-        ) from error
-    return [result.return_value for result in results]  # This raises what kept even a failure from being stored.
+            size = _TRIALS_ON_A_CLUSTER if cluster == "slurm" else min(_TRIALS_ON_A_CLUSTER, thread_count())
+            if "hydra.launcher.array_parallelism" in map(key_of, example.overrides):
+                size = setting(settings, "array_parallelism", int, least=1)
+            return ClusterPool(cluster, settings, runner, size)
+        if settings["_target_"] not in _ON_THIS_MACHINE:
+            return _HydraPool(configs, config, example, runner)
+        require(settings.get("n_jobs") != 0, "hydra.launcher.n_jobs must not be 0; give a number of workers, or -1.")
+        size = effective_n_jobs(setting(settings, "n_jobs", int, optional=True))
+    else:
+        size = workers or (1 if job_count == 1 else _workers_for_gpus(example.job, is_search=job_count is None))
+    size = min(size, job_count or size)
+    is_quiet = bool(workers) or size > 1 or job_count is None
+    return LocalPool(size, replace(runner, job_count=None if workers else job_count, is_quiet=is_quiet))
+
+
+def _workers_for_gpus(job: Job, is_search: bool) -> int:
+    """Return a worker for each of several GPUs, or two for a search if the cores allow it. Otherwise return 1."""
+    gpus = gpu_count() if job.device == "auto" else 0
+    if gpus < 2:
+        return 1
+    return max(gpus, min(_TRIALS_ON_A_GPU * gpus, thread_count())) if is_search else gpus
+
+
+class _HydraPool:
+    """Any other of Hydra's launchers. It takes all waiting jobs at once, and answers when the last has ended."""
+
+    size = 1
+
+    def __init__(self, configs: Configs, config: DictConfig, example: Planned, runner: JobRunner) -> None:
+        self._context, self._config, self._runner = configs.loader.launcher_context(config), config, runner
+        # Each job's config is known already. The launcher composes one only to find its own folder.
+        self._overrides = [text for text in example.overrides if key_of(text).startswith("paths.")]
+        self._jobs: list[Job] = []
+
+    def submit(self, jobs: Sequence[Job]) -> None:
+        self._jobs += jobs
+
+    def wait(self) -> dict[Job, Path]:
+        jobs, self._jobs = self._jobs, []
+        task = partial(_hydra_task, self._runner, [job.config for job in jobs])
+        launcher = Plugins.instance().instantiate_launcher(self._context, task, self._config)
+        try:
+            results = launcher.launch([self._overrides] * len(jobs), initial_job_idx=0)
+        except RuntimeError as error:  # The scheduler or the system ended one of the launcher's own processes.
+            raise EsabenchError(
+                f"The launcher failed ({first_line(error)}). Finished runs are kept; the same command does the rest."
+            ) from error
+        # This raises what kept even a failure from being stored.
+        return {job: result.return_value for job, result in zip(jobs, results)}
+
+    def close(self) -> None:
+        pass
 
 
 def _hydra_task(runner: JobRunner, configs: Sequence[Config], _: DictConfig) -> Path:

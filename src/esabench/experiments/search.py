@@ -5,6 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import optuna
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+from optuna.study import StudyDirection
+from optuna.trial import FrozenTrial, TrialState, create_trial
 
 from esabench.errors import EsabenchError, first_line, require, require_known
 
@@ -13,36 +17,36 @@ Values = dict[str, Any]
 _SECTIONS = {"model": "detector.model", "threshold": "detector.threshold", "post": "post"}
 
 
+def ranges_in(config: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the choices or the range of each setting under `model`, `threshold` and `post`, by its key in `run`."""
+    for section in config:
+        require_known("section of the search space", section, _SECTIONS)
+    return dict(item for name, part in config.items() for item in _leaves(_SECTIONS[name], part))
+
+
 class Space:
-    """A search space: a list of choices or a range for each setting under `model`, `threshold` and `post`."""
+    def __init__(self, ranges: Mapping[str, Any]) -> None:
+        self.ranges = dict(ranges)
+        self.distributions = {key: _distribution(key, allowed) for key, allowed in ranges.items()}
 
-    def __init__(self, config: Mapping[str, Any]) -> None:
-        try:
-            import optuna
-        except ImportError as error:
-            raise EsabenchError("tune needs Optuna; install the extra: pip install 'esabench[tune]'.") from error
-        optuna.logging.set_verbosity(optuna.logging.ERROR)
-        for section in config:
-            require_known("section of the search space", section, _SECTIONS)
-        self.ranges = dict(item for name, part in config.items() for item in _leaves(_SECTIONS[name], part))
-        self._distributions = {key: _distribution(key, allowed) for key, allowed in self.ranges.items()}
+    def trial(self, values: Values, state: TrialState, **fields: Any) -> FrozenTrial:
+        """Return a trial to add to a study. The one without values has the detector's own settings."""
+        return create_trial(state=state, params=values, distributions=self.distributions if values else {}, **fields)
 
-    def leave_out(self, key: str) -> None:
-        self.ranges.pop(key, None)
-        self._distributions.pop(key, None)
-
-    def suggest(self, tried: Sequence[tuple[Values, float]], seed: int) -> Values:
+    def suggest(self, trials: Sequence[FrozenTrial], seed: int, direction: StudyDirection) -> Values:
         """Return the next settings to try. They follow from the trials and the seed alone, so a study can resume."""
-        import optuna
+        drawn = [trial for trial in trials if trial.params.keys() == self.ranges.keys()]
+        own_seed = int(np.random.default_rng([seed, len(drawn)]).integers(2**32))
+        study = optuna.create_study(direction=direction, sampler=optuna.samplers.TPESampler(seed=own_seed))
+        for trial in drawn:  # TPE would ignore a failed trial. As one that was pruned at once, it counts as the worst.
+            study.add_trial(self.trial(trial.params, TrialState.PRUNED) if trial.state == TrialState.FAIL else trial)
+        return {key: _rounded(value, self.ranges[key]) for key, value in study.ask(self.distributions).params.items()}
 
-        own_seed = int(np.random.default_rng([seed, len(tried)]).integers(2**32))
-        study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=own_seed))
-        for values, objective in tried:
-            study.add_trial(
-                optuna.trial.create_trial(params=values, distributions=self._distributions, value=objective)
-            )
-        drawn = study.ask(self._distributions).params
-        return {key: _rounded(value, self.ranges[key]) for key, value in drawn.items()}
+
+def describe(values: Values) -> str:
+    """Return a trial's settings as a user would type them."""
+    parts = [f"{key.removeprefix('detector.')}={value}" for key, value in values.items()]
+    return " ".join(parts) or "the detector's own settings"
 
 
 def _rounded(value: Any, allowed: Any) -> Any:
@@ -63,15 +67,13 @@ def _leaves(key: str, node: Any) -> Iterator[tuple[str, Any]]:
         yield key, node
 
 
-def _distribution(key: str, allowed: Any) -> Any:
-    from optuna import distributions
-
+def _distribution(key: str, allowed: Any) -> BaseDistribution:
     advice = "write a list of choices, or {low: 1, high: 9} with log: true or a step if wanted"
     require(isinstance(allowed, list | Mapping), f"The search space of {key} is {allowed!r}; {advice}.")
     try:
         if isinstance(allowed, list):
-            return distributions.CategoricalDistribution(allowed)
+            return CategoricalDistribution(allowed)
         is_whole = all(isinstance(value, int) for value in allowed.values())
-        return (distributions.IntDistribution if is_whole else distributions.FloatDistribution)(**allowed)
+        return (IntDistribution if is_whole else FloatDistribution)(**allowed)
     except (TypeError, ValueError) as error:
         raise EsabenchError(f"The search space of {key} cannot be used ({first_line(error)}); {advice}.") from error

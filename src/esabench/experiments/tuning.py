@@ -1,187 +1,199 @@
-"""A search for a detector's settings on the validation split, stored trial by trial."""
+"""A search for one detector's settings: what each trial runs, and what its study keeps. trials.py runs them."""
 
-import uuid
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Generator, Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-import numpy as np
+import optuna
+from optuna.trial import FrozenTrial, TrialState
 
-from esabench.config.composing import Config, Configs
+from esabench.config import components
+from esabench.config.composing import Config, Configs, keys_of
 from esabench.config.overrides import key_of, override, partition
-from esabench.config.settings import seed_setting, setting
-from esabench.console import note, warn
-from esabench.data.formats.times import DAY, iso
-from esabench.dataset.dataset import Dataset
+from esabench.config.settings import seeds_setting, setting
+from esabench.console import note
 from esabench.errors import require
-from esabench.experiments.launch import check_jobs, launch, plan, run_one
-from esabench.experiments.search import Space, Values
-from esabench.files import slug, write_json
+from esabench.experiments.launch import Planned, Planner, check_jobs
+from esabench.experiments.outcome import outcome_of, require_metric
+from esabench.experiments.search import Space, Values, ranges_in
+from esabench.experiments.studies import best_first, objective_of, read_study, storage_at, write_study
+from esabench.experiments.validation import validation_parts
+from esabench.files import slug
 from esabench.identity.keys import study_key
-from esabench.locks import locked
-from esabench.metrics.ranking import HIERARCHY, rank
-from esabench.metrics.ratios import Metrics
-from esabench.metrics.truth import Selection, Truth
-from esabench.pipeline.run_job import reuse_run
-from esabench.ranking.standings import Entry
 from esabench.store import migrate
 from esabench.store.runs import StoredRun
-from esabench.store.sealing import read_sealed, sealed
 
-FORMAT = 1
+OWN_KEYS = keys_of("tune")
+# Inside the results, but apart from the runs that are ranked.
+POOLED_RUNS, _SHORT_RUNS = "studies/runs", "studies/short_runs"
+_RUNGS, _REDUCTION = (1, 3, 9), 3  # After this many epochs, the best third of the trials goes on.
 
-OWN_KEYS = ("search", "trials", "search_seed", "held_out", "collection", "seeds")
-_STORED_METRICS = (*HIERARCHY, "events", "detected_events", "false_alarms")
-_ENOUGH_EVENTS = 10
-
-
-@dataclass(frozen=True)
-class Trial:
-    values: Values
-    status: str
-    error: str | None
-    metrics: Metrics
-    """The means over its seeds. Empty if it failed."""
-    run: str
-    """Its run's folder, inside the results; with several seeds, the first one's."""
+Steps = Generator[list[Planned], list[StoredRun], None]
+"""A trial under way. It yields the jobs that it needs next, and is sent their runs."""
 
 
-class Study:
-    def __init__(self, configs: Configs, arguments: Sequence[str]) -> None:
+class Search:
+    workers: int | None = None
+    """How many processes run its jobs if no launcher is named. With None, the GPUs decide."""
+
+    def __init__(self, configs: Configs, arguments: Sequence[str], command: str) -> None:
         require(
             all(key_of(text) != "split" for text in arguments),
             "tune takes no split=: it searches on the validation split, and runs only the winner on the test set.",
         )
         own, self._shared = partition(arguments, OWN_KEYS)
-        self._configs, self._command = configs, uuid.uuid4().hex
+        self._configs, self._planner = configs, Planner(configs, OWN_KEYS, command)
         name = configs.resolve("run", self._shared, OWN_KEYS)["detector"]["name"]
         if name in configs.options("search") and "search" not in map(key_of, own):
             own.insert(0, f"search={name}")
-        config = configs.resolve("tune", _replacing_ranges(own))
-        self._trial_count = setting(config, "trials", int, least=1)
-        self._seed = setting(config, "search_seed", int, least=0)
-        self.seeds = _seeds(config)
-        require(not self.seeds or "seed" not in map(key_of, self._shared), "Give seed= or seeds=, and not both.")
-
-        self.space = Space(setting(config, "search", dict))
-        for text in self._shared:  # What the user has set stays as it is.
-            self.space.leave_out(key_of(text))
-            self.space.leave_out(f"detector.{key_of(text)}")
-        if "threshold" in map(key_of, self._shared):  # The search file is for the threshold that this one replaces.
-            for key in [key for key in self.space.ranges if key.startswith("detector.threshold.")]:
-                if key.replace("detector.", "search.", 1) not in map(key_of, own):
-                    self.space.leave_out(key)
+        self.config = config = configs.resolve("tune", _replacing_ranges(own))
+        self.trial_count = setting(config, "trials", int, least=1)
+        self._seed, self._seeds = setting(config, "search_seed", int, least=0), seeds_setting(config, self._shared)
+        self._folds, self._prunes = setting(config, "folds", int, least=1), setting(config, "prune", bool)
+        self._rank_by = setting(config, "rank_by", str, optional=True)
+        self.objective = objective_of(config)
+        self.space = Space(_left_to_search(ranges_in(setting(config, "search", dict)), own, self._shared))
         require(self.space.ranges, f"There is nothing to search for {name}; add search/{name}.yaml to --config-dir.")
-        self._prepare(config)
+        self._prepare(config, self.space.suggest([], self._seed, optuna.study.StudyDirection.MAXIMIZE))
+        self.job = self.example.job
+        require_metric(self.objective, self.job)
 
-    def _prepare(self, config: Config) -> None:
-        """Check that the search can run. Set `job`, the detector with its default settings, and the study's `file`."""
-        self.job = plan(self._configs, [self._shared])[0].job
-        check_jobs(plan(self._configs, [self._overrides(self.space.suggest([], self._seed))]))
-        _check_validation(self.job.config, self.job.evaluation.events)
-        self.file = self._file_for(self.job.key)
+    def _prepare(self, config: Config, drawn: Values) -> None:
+        """Check that the search can run. Set `example`, a job with the detector's own settings, `where` and `file`."""
+        self.example = self._planner.plan(self._shared)
+        check_jobs([self._planner.plan(self._lines(drawn)[0])])
+        self._parts = validation_parts(self.example.job, self._folds)
+        self.where = f"{self._folds} folds of the training rows" if self._folds > 1 else "the validation split"
+        self.file = self._file_for(self.example.job.key)
 
     def _file_for(self, run_key: str, data_name: str | None = None) -> Path:
-        key = study_key(run_key, self.space.ranges, self._seed, self.seeds)
-        title = f"{slug(data_name or self.job.place.mission)}-{slug(self.job.name)}"
-        return self.job.results / "studies" / f"{title}-{key[:10]}.json"
+        job, options = self.example.job, {"folds": self._folds} if self._folds > 1 else {}
+        options |= {"rank_by": self._rank_by} if self._rank_by else {}
+        key = study_key(run_key, self.space.ranges, self._seed, self._seeds, options)
+        return job.results / "studies" / f"{slug(data_name or job.place.mission)}-{slug(job.name)}-{key[:10]}.journal"
 
-    def search(self) -> list[Trial]:
-        """Run the trials that are missing or have failed, and return all trials."""
-        with locked(self.file):
-            trials = self._stored()
-            if trials:
-                note(f"{len(trials)} trials are already in {self.file}.")
-            for number, trial in enumerate(trials):
-                # Asking for a finished run again costs nothing, unless its code has changed.
-                if trial.status != "ok" or (self.job.results / trial.run).exists():
-                    trials[number] = self._run(trial.values)
-                    self._save(trials)
-            while len(trials) < self._trial_count:
-                # A failed trial counts as the worst, so that the search turns away from it.
-                tried = [(trial.values, trial.metrics.get("event_f", 0.0)) for trial in trials[1:]]
-                values = self.space.suggest(tried, self._seed) if trials else {}
-                note(f"Trial {len(trials)} of 0-{self._trial_count - 1}: {describe(values)}")
-                trials.append(self._run(values))
-                self._save(trials)
-        return trials
+    def _lines(self, values: Values, *more: str) -> list[list[str]]:
+        """Return the overrides of a job with these settings, for each seed."""
+        line = [*self._shared, *(override(f"++{key}", value) for key, value in values.items()), *more]
+        return [[*line, f"seed={seed}"] for seed in self._seeds] or [line]
 
-    def _run(self, values: Values) -> Trial:
-        lines = [[*line, "split=validation"] for line in self._for_each_seed(values)]
-        runs = []
-        for planned in plan(self._configs, lines, command=self._command):
-            run = planned.job.finished()
-            runs += [reuse_run(planned.job, run)] if run else launch(self._configs, [planned], check=False)
-        entry = Entry("", list({run.folder: run for run in runs}.values()))  # A detector may take no seed.
-        metrics = {name: entry.metrics[name] for name in _STORED_METRICS} if entry.ok else {}
-        reported = next((run for run in runs if not run.ok), runs[0])
-        folder = runs[0].folder.relative_to(self.job.results).as_posix()
-        return Trial(values, reported.record.status, reported.record.error, metrics, folder)
+    def _stored_in(self, folder: str) -> str:
+        return override("paths.results", str(self.example.job.results / folder))
 
-    def _for_each_seed(self, values: Values) -> list[list[str]]:
-        """Return the overrides of each of a trial's jobs."""
-        return [[*self._overrides(values), f"seed={seed}"] for seed in self.seeds] or [self._overrides(values)]
+    def _trial_jobs(self, values: Values, *more: str) -> list[Planned]:
+        apart = [self._stored_in(POOLED_RUNS)] if self._folds > 1 else []
+        return [self._planner.plan(line) for part in self._parts for line in self._lines(values, *part, *apart, *more)]
 
-    def order(self, trials: Sequence[Trial]) -> list[int]:
-        """Return the trials' numbers, best first by the five aspects. Of two tied trials, the earlier wins."""
-        results = {str(number): trial.metrics for number, trial in enumerate(trials)}
-        return [int(place.name) for place in rank(results, setting(self.job.config, "tie_decimals", int, least=0))]
+    def test_jobs(self, values: Values) -> list[Planned]:
+        """Return the jobs that run some settings on data that no trial has seen."""
+        return [self._planner.plan(line) for line in self._lines(values)]
 
-    def test(self, winner: Trial) -> list[StoredRun]:
-        """Return the runs of a trial's settings on the test set, one for each seed."""
-        require(winner.status == "ok", f"No trial finished; the first said: {winner.error}")
-        return [run_one(self._configs, line) for line in self._for_each_seed(winner.values)]
+    def open(self) -> None:
+        """Open or create `study`, whose lock the caller holds. Trials that must run again become running ones."""
+        migrate.adopt_study(map(self._file_for, self.job.store.run_keys()))
+        stored = read_study(self.file)
+        trials = stored.trials if stored and not self.job.forced_by else []
+        if trials:
+            note(f"{len(trials)} trials are already in {self.file}.")
+        states = {TrialState.FAIL} if self._prunes else {TrialState.FAIL, TrialState.PRUNED}
+        if any(map(self._is_stale, trials)):
+            states |= {TrialState.COMPLETE, TrialState.PRUNED}
+        attributes = {"detector": self.job.name, "space": self.space.ranges, "seed": self._seed, "where": self.where}
+        attributes |= {"rank_by": self._rank_by, "tie_decimals": setting(self.job.config, "tie_decimals", int, least=0)}
+        # Optuna cannot change a trial that has ended, or append to a line that a full disk has cut short.
+        is_whole = trials and self.file.exists() and self.file.read_bytes().endswith(b"\n")
+        if not is_whole or any(trial.state in states for trial in trials):
+            trials = [self._begun(trial.params) if trial.state in states else trial for trial in trials]
+            write_study(self.file, attributes, trials)
+        self._storage = storage_at(self.file)
+        pruner = optuna.pruners.SuccessiveHalvingPruner(_RUNGS[0], _REDUCTION)
+        self.study = optuna.load_study(study_name=None, storage=self._storage, pruner=pruner)
+        self.study.set_user_attr("tie_decimals", attributes["tie_decimals"])
+        self._unfinished = [trial.number for trial in trials if trial.state == TrialState.RUNNING]
 
-    def _overrides(self, values: Values) -> list[str]:
-        return self._shared + [override(f"++{key}", value) for key, value in values.items()]
+    def _begun(self, values: Values) -> FrozenTrial:
+        return self.space.trial(values, TrialState.RUNNING)
 
-    def _stored(self) -> list[Trial]:
-        migrate.adopt_study(self.file, map(self._file_for, self.job.store.run_keys()))
-        study = read_sealed(self.file, FORMAT)
-        if study is None and self.file.exists():
-            warn(f"{self.file} is damaged, and is made again from the stored runs.")
-        if study is None or self.job.forced_by:
-            return []
-        return [Trial(**trial) for trial in study["trials"]]
+    def _is_stale(self, trial: FrozenTrial) -> bool:
+        """Return whether a complete trial would now end otherwise, as when its plug-in's data file has changed."""
+        folder = trial.user_attrs.get("run")
+        if trial.state != TrialState.COMPLETE or not folder or not (self.job.results / folder).exists():
+            return False
+        runs = [each.job.finished() for each in self._trial_jobs(trial.params)]
+        return not all(runs) or outcome_of([run for run in runs if run], self.objective).value != trial.value
 
-    def _save(self, trials: Sequence[Trial]) -> None:
-        study = {"detector": self.job.name, "space": self.space.ranges, "seed": self._seed}
-        write_json(self.file, sealed(study | {"trials": [asdict(trial) for trial in trials]}, FORMAT))
+    @property
+    def trials_to_start(self) -> int:
+        trials = self.study.get_trials(deepcopy=False)
+        queued = sum(trial.state == TrialState.WAITING for trial in trials)
+        return len(self._unfinished) + queued + max(self.trial_count - len(trials), 0)
+
+    def next_trial(self) -> optuna.Trial:
+        """Return a trial that was cut short, or else one that the user has enqueued, or else a new one."""
+        if not self._unfinished:
+            trials = self.study.get_trials(deepcopy=False)
+            if any(trial.state == TrialState.WAITING for trial in trials):
+                return self.study.ask(self.space.distributions)
+            values = self.space.suggest(trials, self._seed, self.study.direction) if trials else {}
+            self.study.add_trial(self._begun(values))
+            self._unfinished.append(self.study.get_trials(deepcopy=False, states=[TrialState.RUNNING])[-1].number)
+        study_id = self._storage.get_study_id_from_name(self.study.study_name)
+        trial_id = self._storage.get_trial_id_from_study_id_trial_number(study_id, self._unfinished.pop(0))
+        return optuna.Trial(self.study, trial_id)
+
+    def steps(self, trial: optuna.Trial) -> Steps:
+        """Run a trial to its end: a short training for each rung that it has not passed, and then the whole one.
+
+        Each is a job of its own, from the first epoch on, so the whole one is exactly what `esabench run` gives.
+        """
+        passed = self.study.get_trials(deepcopy=False)[trial.number].intermediate_values
+        most = trial.params.get("detector.model.max_epochs", self._epochs_to_prune)
+        rungs = [rung for rung in _RUNGS if self._epochs_to_prune and _REDUCTION * rung <= most and rung not in passed]
+        for rung in [*rungs, None]:
+            short = [f"max_epochs={rung}", "keep_model=false", self._stored_in(_SHORT_RUNS)] if rung else []
+            runs = yield self._trial_jobs(trial.params, *short)
+            if trial.number == 0 and runs[0].ok:
+                self.objective.require_among(runs[0].metrics)
+            outcome = outcome_of(runs, self.objective)
+            if rung is None or outcome.is_lost:
+                state = TrialState.FAIL if outcome.error else TrialState.COMPLETE
+                break
+            trial.report(float("nan") if outcome.value is None else outcome.value, rung)
+            if trial.should_prune() and trial.params:  # The detector's own settings always finish.
+                state = TrialState.PRUNED
+                break
+        ending: dict[str, Any] = {"status": outcome.status, "error": outcome.error, "metrics": outcome.metrics}
+        if state == TrialState.PRUNED:
+            ending |= {"status": f"pruned after {rung} epoch{'' if rung == 1 else 's'}", "error": None}
+        else:
+            ending["run"] = runs[0].folder.relative_to(self.job.results).as_posix()
+        for name, value in ending.items():
+            trial.set_user_attr(name, value)
+        self.study.tell(trial, outcome.value if state == TrialState.COMPLETE else None, state)
+
+    @cached_property
+    def _epochs_to_prune(self) -> int:
+        """The model's `max_epochs`. It is 0 with prune=false, without epochs, or if all trials share one model."""
+        trains_anew = any(key.startswith("detector.model.") for key in self.space.ranges)
+        if not (self._prunes and trains_anew and "max_epochs" in components.parameters_of(self.job.detector["model"])):
+            return 0
+        model = self.job.detector["model"]
+        epochs = model.get("max_epochs", components.parameters_of(model)["max_epochs"].default)
+        return epochs if isinstance(epochs, int) else 0
+
+    @property
+    def winner(self) -> FrozenTrial | None:
+        return next((trial for trial in best_first(self.study) if trial.state == TrialState.COMPLETE), None)
 
 
-def _check_validation(config: Config, events: Selection) -> None:
-    """Refuse a validation part without events, and warn of one with few. `config` is the test split's."""
-    data = Dataset(config)
-    grid, start = data.grids.grid.part(data.training_rows), data.split.validation_start
-
-    def truth(start: int) -> Truth:
-        return Truth(data.catalog, data.scored, min(start, grid.end), grid.end, events)
-
-    whole = truth(grid.start)
-    # An event counts from a date on if any of its rows starts after it.
-    latest = np.sort(-whole.earliest_by_event(whole.rows, -whole.rows.start))
-    advice = f"the training rows hold only {len(latest)} in all"
-    if len(latest) >= _ENOUGH_EVENTS:
-        date = int(latest[-_ENOUGH_EVENTS]) // DAY * DAY
-        date = date if date > grid.start else int(grid.times(grid.row_until(latest[-_ENOUGH_EVENTS])))
-        advice = f"mission.validation_start={iso(date).removesuffix('T00:00:00')} gives {len(truth(date))} events"
-    require(start is not None, f"tune needs mission.validation_start; {advice}.")
-    count = len(truth(int(grid.times(grid.row_from(start or 0)))))
-    require(count, f"The validation part holds no selected event, so there is nothing to tune on; {advice}.")
-    if count < _ENOUGH_EVENTS:
-        warn(f"The validation part holds only {count} selected events, so the winner owes much to luck; {advice}.")
-
-
-def _seeds(config: Config) -> list[int]:
-    given = setting(config, "seeds", list, int, optional=True)
-    seeds = [given] if isinstance(given, int) else given or []
-    return list(dict.fromkeys(int(seed_setting({"seed": seed}) or 0) for seed in seeds))
-
-
-def describe(values: Values) -> str:
-    """Return a trial's settings as a user would type them."""
-    parts = [f"{key.removeprefix('detector.')}={value}" for key, value in values.items()]
-    return " ".join(parts) or "the detector's own settings"
+def _left_to_search(ranges: dict[str, Any], own: Sequence[str], shared: Sequence[str]) -> dict[str, Any]:
+    """Return the ranges without the keys that the user has set."""
+    fixed = {prefix + key_of(text) for text in shared for prefix in ("", "detector.")}
+    if "threshold" in fixed:  # The search file is for the threshold that this one replaces.
+        typed = {key_of(text).replace("search.", "detector.", 1) for text in own}
+        fixed |= {key for key in ranges if key.startswith("detector.threshold.") and key not in typed}
+    return {key: allowed for key, allowed in ranges.items() if key not in fixed}
 
 
 def _replacing_ranges(arguments: Sequence[str]) -> list[str]:

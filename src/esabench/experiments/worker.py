@@ -13,16 +13,13 @@ import sys
 import threading
 import time
 import traceback
-from collections import defaultdict
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 
 from esabench.config.composing import Config, make_importable
-from esabench.console import duration, note, only_warnings, progress
+from esabench.console import duration, note, only_warnings
 from esabench.dataset.datasets import Datasets
 from esabench.errors import EsabenchError, explanation
 from esabench.identity.importing import plain_path
@@ -145,43 +142,11 @@ _workers: dict[tuple[int, int], Worker] = {}
 
 
 def workers(count: int) -> list[Worker]:
-    """Return this many workers, which share the cores. They are kept for the next round of a search."""
+    """Return this many workers, which share the cores. They are kept for the command's later jobs."""
     for number in range(count):
         if (count, number) not in _workers or _workers[count, number].is_dismissed:
             _workers[count, number] = Worker(max(thread_count() // count, 1) if count > 1 else None)
     return [_workers[count, number] for number in range(count)]
-
-
-def run_in_pool(jobs: Sequence[Job], import_paths: list[Path], most_workers: int) -> list[Path]:
-    """Run jobs on several workers under one progress bar, and return the folder of each job's run.
-
-    One worker takes all jobs of a series, and so reads it once.
-    """
-    by_place = defaultdict(list)
-    for job in jobs:
-        by_place[job.place].append(job)
-    team, waiting = workers(min(most_workers, len(by_place))), iter(by_place.values())
-    folders: dict[Job, Path] = {}
-
-    def work(worker: Worker) -> None:
-        for series_jobs in waiting:  # The threads share this iterator, so each series is taken once.
-            for job in series_jobs:
-                folders[job] = worker.run(job, import_paths, is_quiet=True).folder
-                task.advance(1, job.place.mission)
-
-    threads = ThreadPoolExecutor(len(team))
-    try:
-        with progress(f"{len(jobs):,} jobs", len(jobs)) as task:
-            for future in as_completed([threads.submit(work, worker) for worker in team]):
-                future.result()
-    except BaseException:
-        for worker in team:
-            worker.is_dismissed = True
-            worker.stop()
-        raise
-    finally:
-        threads.shutdown(wait=False)
-    return [folders[job] for job in jobs]
 
 
 @dataclass(frozen=True)
@@ -189,19 +154,23 @@ class JobRunner:
     """Runs a command's jobs in a worker, and prints their progress. A launcher may send it to another machine."""
 
     import_paths: list[Path]
-    job_count: int
     command: str
+    job_count: int | None = None
+    """If it is given, each job is announced, and so is its failure."""
+    is_quiet: bool = False
+    """Whether the jobs themselves print only their warnings."""
 
     def job(self, config: Config) -> Job:
         make_importable(self.import_paths)
         return Job(config, command=self.command)
 
-    def run(self, job: Job, number: int) -> Path:
+    def run(self, job: Job, number: int, worker: Worker | None = None) -> Path:
         """Return the folder of the job's run, finished or failed."""
         began, title = time.monotonic(), f"[{number + 1}/{self.job_count}] {job.name} on {job.place}"
-        note(title)
-        run = workers(1)[0].run(job, self.import_paths)
-        if not run.ok:
+        if self.job_count:
+            note(title)
+        run = (worker or workers(1)[0]).run(job, self.import_paths, self.is_quiet)
+        if self.job_count and not run.ok:
             note(f"{title}: {run.record.status} after {duration(time.monotonic() - began)}: {run.record.error}")
         return run.folder
 

@@ -188,9 +188,12 @@ def scores_checksum(scores: np.ndarray) -> int:
     return zlib.crc32(scores.ravel("K").data)
 
 
-def study_key(run: str, space: Mapping[str, object], seed: int, seeds: Sequence[int] = ()) -> str:
-    """Return a study's key. `run` is the untuned detector's run key, `seed` the search's and `seeds` the detector's."""
-    return digest(run, space, seed, seeds) if seeds else digest(run, space, seed)
+def study_key(run: str, space: Mapping[str, object], seed: int, *unusual: object) -> str:
+    """Return a study's key. `run` is the untuned detector's run key, and `seed` the search's.
+
+    `unusual` holds the detector's seeds and the search's other options, each of which is empty by default.
+    """
+    return digest(run, space, seed, *filter(None, unusual))
 
 
 def collection_key(reader: Identity, stamp: object) -> str:

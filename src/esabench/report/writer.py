@@ -18,7 +18,7 @@ from esabench.errors import EsabenchError
 from esabench.locks import locked
 from esabench.ranking.standings import Standing
 from esabench.report.figures.files import figure_files
-from esabench.report.figures.plots import FigureSettings, Plot, plots_of
+from esabench.report.figures.plots import FigureSettings, Plot, SearchSection, plots_of
 from esabench.report.folder import ReportFolder
 from esabench.report.sections import BoardSection, RankingSection, Section, sections_of
 from esabench.report.tables.formats import as_csv, as_markdown
@@ -50,7 +50,11 @@ class Destination:
 
 
 def write_report(
-    standings: Sequence[Standing], destination: Destination, settings: FigureSettings, with_series: bool = False
+    standings: Sequence[Standing],
+    destination: Destination,
+    settings: FigureSettings,
+    with_series: bool = False,
+    searches: Sequence[SearchSection] = (),
 ) -> None:
     """Write the page and its files, which replace those that an earlier report left in the same place."""
     page, results = destination.page, destination.results
@@ -58,10 +62,11 @@ def write_report(
         _page_at(page, destination.overwrite)  # Refuse a file of the user's before time goes into the figures.
     rankings, boards = sections_of(standings, with_series)
     plots = plots_of(rankings, boards, settings) if settings.are_wanted else {}
+    plots |= {section.name: section.plots for section in searches if settings.are_wanted}
     pages = [page, *results.glob(f"reports/*/{PAGE}")] if results else [page]
     figures = figure_files(plots, [ReportFolder(_beside(each, "figures")) for each in pages])
-    tables = {name: text.encode() for name, text in _table_files(standings, rankings, boards).items()}
-    text = _page(rankings, boards, plots, page.stem)
+    tables = {name: text.encode() for name, text in _table_files(standings, rankings, boards, searches).items()}
+    text = _page(rankings, boards, plots, page.stem, searches, figures)
     if results is None:
         _write(page, text, tables, figures, destination)
         return
@@ -98,11 +103,14 @@ def _beside(page: Path, kind: str) -> Path:
 
 
 def _table_files(
-    standings: Sequence[Standing], rankings: Sequence[RankingSection], boards: Sequence[BoardSection]
+    standings: Sequence[Standing],
+    rankings: Sequence[RankingSection],
+    boards: Sequence[BoardSection],
+    searches: Sequence[Section],
 ) -> dict[str, str]:
     """Return the files by their paths: a folder for each setting, and each kind of table for all settings at once."""
     files = {"runs.csv": to_csv(results_frame(standings))}
-    sections: list[Section] = [*rankings, *boards]
+    sections: list[Section] = [*rankings, *boards, *searches]
     by_name: dict[str, dict[str, Table]] = defaultdict(dict)
     latex: dict[str, list[str]] = defaultdict(list)
     for section in sections:
@@ -121,7 +129,12 @@ def _table_files(
 
 
 def _page(
-    rankings: Sequence[RankingSection], boards: Sequence[BoardSection], plots: Mapping[str, Sequence[Plot]], stem: str
+    rankings: Sequence[RankingSection],
+    boards: Sequence[BoardSection],
+    plots: Mapping[str, Sequence[Plot]],
+    stem: str,
+    searches: Sequence[Section],
+    figures: Mapping[str, bytes],
 ) -> str:
     """Return the HTML of the page STEM.html. Once the close-ups have used up their bytes, later rankings get none."""
     overviews, close_ups = {}, {}
@@ -137,6 +150,8 @@ def _page(
         stem=stem,
         rankings=rankings,
         boards=boards,
+        searches=list(searches),
+        figures=figures,
         overviews=overviews,
         close_ups=close_ups,
         version=version("esabench"),

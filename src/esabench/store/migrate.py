@@ -1,7 +1,6 @@
 """What earlier releases stored, in today's form. No other module knows their formats or their keys."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,7 @@ from esabench.intervals import Intervals
 from esabench.locks import locked
 from esabench.store.cache import Store
 from esabench.store.record import FORMAT, RunRecord
+from esabench.store.sealing import read_sealed
 
 _DYNAMIC_UNDERSTATED_BY = 2100 - 70  # The dynamic threshold reads 2100 rows ahead, but 0.1 recorded 70.
 _ADAPTERS = ("esabench.detectors.outlier_model.", "esabench.detectors.timeeval.")
@@ -102,11 +102,38 @@ def adopt_model(cache: Store, name: str, data_key: str, model: Identity, scoring
                     old.rename(cache.path(stage, name + suffix))
 
 
-def adopt_study(file: Path, files_by_run_key: Iterator[Path]) -> None:
-    """If 0.1 stored this study, rename it to `file`. The paths follow `JobStore.run_keys`, the present one first."""
-    for old in islice(files_by_run_key, 1, None):
+def adopt_study(journals_by_run_key: Iterator[Path]) -> None:
+    """If 0.1 stored a study under an earlier key, rename it. The journal of the job's present run key comes first."""
+    file, *earlier = (journal.with_suffix(".json") for journal in journals_by_run_key)
+    for old in earlier:
         if old.exists() and not file.exists():
             old.rename(file)
+
+
+def json_studies(folder: Path) -> list[Path]:
+    """Return the name that each study of format 1 will have as a journal."""
+    return [file.with_suffix(".journal") for file in folder.glob("*.json") if not file.name.startswith(".")]
+
+
+def upgrade_study(journal: Path) -> tuple[dict[str, Any], list[dict[str, Any]]] | None:
+    """Return the attributes and the trials of a study that has only a JSON file of format 1, or None without one.
+
+    A trial has its `params`, its `value`, which is None if it failed, and its `user_attrs`.
+    """
+    stored = read_sealed(journal.with_suffix(".json"), 1)
+    if stored is None:
+        return None
+    trials = [
+        {"params": trial.pop("values"), "value": trial["metrics"].get("event_f"), "user_attrs": trial}
+        for trial in stored["trials"]
+    ]
+    attributes = {name: stored[name] for name in ("detector", "space", "seed")}
+    return attributes | {"rank_by": None, "tie_decimals": 3, "where": "its validation data"}, trials
+
+
+def drop_json_study(journal: Path) -> None:
+    """Delete the file of format 1 that a journal has replaced."""
+    journal.with_suffix(".json").unlink(missing_ok=True)
 
 
 def former_run_keys(keys: JobKeys, has_training_labels: bool) -> list[str]:

@@ -9,7 +9,7 @@ from esabench.config.settings import setting
 from esabench.errors import require, require_known
 from esabench.report.figures.series import Figures
 from esabench.report.names import plain
-from esabench.report.sections import BoardSection, RankingSection
+from esabench.report.sections import BoardSection, RankingSection, Section
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,11 @@ class Plot:
     is_simulated: bool
     subject: str = ""
     """What it shows, such as an event, if a section has several plots of this kind."""
+
+
+@dataclass(frozen=True, eq=False)
+class SearchSection(Section):
+    plots: list[Plot]
 
 
 def plots_of(

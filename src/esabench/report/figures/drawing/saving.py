@@ -4,7 +4,7 @@ import io
 
 import matplotlib.style
 
-from esabench.report.figures.drawing import charts, close_up, timeline
+from esabench.report.figures.drawing import charts, close_up, searches, timeline
 from esabench.report.figures.drawing.canvas import STYLE, mark_as_simulated
 from esabench.report.figures.plots import Plot
 
@@ -15,6 +15,9 @@ _DRAW = {
     "close_up": close_up.close_up,
     "phases": charts.phases,
     "training": charts.training,
+    "best_by_trial": searches.best_by_trial,
+    "importance": searches.importance,
+    "slice": searches.setting_slice,
 }
 
 
