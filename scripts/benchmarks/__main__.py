@@ -19,6 +19,8 @@ STUDIES = [
     "real_networks",
     "tsb_ad",
     "network_scale",
+    "workers",
+    "pruning",
     "many_jobs",
     "full_size",
     "gpu_jobs",

@@ -18,6 +18,7 @@ from esabench.experiments.benchmark import DETECTOR_SETS
 from esabench.experiments.launch import plan
 from esabench.experiments.pool import LocalPool
 from esabench.experiments.search import Space, describe, ranges_in
+from esabench.store.runs import open_run
 from esabench.store.winners import chosen_from
 from tests.helpers import ROOT, at, command, entries, mini, plug_in, stored, wait_until, write_mission
 
@@ -88,12 +89,13 @@ def test_only_the_winner_sees_the_test_set_and_its_file_gives_that_run(cli):
     table, winner = esabench.results(), study().best_trial
     assert result.code == 0 and dict(table["split"].value_counts()) == {"validation": 3, "test": 1}, result
     assert f"winner is trial {winner.number}" in result.out and f"(trial {winner.number})" in result.err
-    run = esabench.open_run(Path(table.set_index("split")["folder"]["test"]))
+    run = open_run(Path(table.set_index("split")["folder"]["test"]))
     assert run.metrics["detected_events"] == winner.params["detector.model.quality"] > 3 and chosen_from(run) == 3
     named = re.search(r"as a detector: (.*)", result.out)[1].split()
     assert f"Run: {run.folder}" in cli("run", *keys[1:-2], *named).out
 
 
+@pytest.mark.slow
 def test_a_search_over_the_threshold_fits_once_for_each_split(cli):
     assert cli(*events("++search.threshold.level=[0.3,0.6]"), "trials=3").code == 0
     assert len(entries("scores")) == 2 and len(Path("fits").read_text().splitlines()) == 2
@@ -134,6 +136,7 @@ def test_an_interrupted_study_goes_on_as_it_would_have(cli, monkeypatch):
     assert cli(*keys).refused(file.name, "format 3")
 
 
+@pytest.mark.slow
 def test_a_trial_that_is_enqueued_runs_next(cli):
     keys = [*events(), "prune=false"]
     assert cli(*keys, "trials=1").code == 0
@@ -141,6 +144,7 @@ def test_a_trial_that_is_enqueued_runs_next(cli):
     assert cli(*keys, "trials=2").code == 0 and [trial.value for trial in study().trials][1:] == [pytest.approx(1)]
 
 
+@pytest.mark.slow
 def test_a_users_metric_decides_in_either_direction(cli):
     keys = [*events("++search.model.quality=[7]"), "prune=false", "trials=2", "+metrics.own.rows._target_=rows.Rows"]
     Path("plugs/rows.py").write_text("class Rows:\n    def evaluate(self, evidence): return evidence.flags.sum()")
@@ -159,6 +163,7 @@ def test_folds_are_fitted_on_what_came_before_and_pooled(cli):
     assert metrics["event_f"] == pytest.approx(1.25 * 0.3 / 0.55)
 
 
+@pytest.mark.slow
 def test_no_event_is_cut_in_two_by_a_fold(cli):
     keys = write_mission({"a": np.arange(800) % 7}, [("long", "a", 190, 230), ("short", "a", 350, 355)])
     assert cli("tune", *keys, "folds=3", "trials=1").code == 0
@@ -166,6 +171,7 @@ def test_no_event_is_cut_in_two_by_a_fold(cli):
     assert cli("tune", *keys, "folds=50").refused("use fewer")
 
 
+@pytest.mark.slow
 def test_several_detectors_get_one_budget_and_one_ranking(cli):
     keys = events()[:6]
     result = cli(*keys, "detectors=[global_std3,global_std5]", "trials=2")
