@@ -1,12 +1,15 @@
 """Searches over a network on one of ASD's servers, with and without pruning."""
 
+import io
+from contextlib import redirect_stdout
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 
 import esabench
+from esabench.cli import main
+from esabench.console import quiet
 from esabench.store.runs import all_runs
-from scripts.benchmarks.commands import measure
 from scripts.benchmarks.inputs import custom_mission
 from scripts.benchmarks.timing import Options, print_header, print_row
 
@@ -36,7 +39,9 @@ def run(options: Options) -> None:
 def _search(folder: Path, keys: list[str], seed: int, prune: str) -> tuple[int, float]:
     """Return the training steps of all of a search's trials, short trainings included, and its winner's value."""
     results = folder / f"{seed}-{prune}"
-    measure(folder, *keys, f"search_seed={seed}", f"prune={prune}", f"paths.results={results}")
+    with quiet(), redirect_stdout(io.StringIO()):
+        if main([*keys, f"search_seed={seed}", f"prune={prune}", f"paths.results={results}", f"paths.data={folder}"]):
+            raise SystemExit("The search failed.")
     runs = [*all_runs(results), *all_runs(results / "studies" / "short_runs")]
     epochs = sum(len(run.table("history")) - 1 for run in runs if run.ok and run.record.split == "validation")
     (study,) = esabench.studies(results)

@@ -11,7 +11,7 @@ from scripts.benchmarks.timing import Options, faster, print_header
 _TRIALS = 24
 _DETECTOR = ["detector=windowed_iforest", "detector.model.n_estimators=100", "device=cpu"]
 # Only the forest's seed is searched, so that every trial is the same amount of work, whichever the search draws.
-_SEARCH = ["search=null", "++search.model.random_state={low:0,high:1000000}", "figures=false", "hydra/launcher=joblib"]
+_SEARCH = ["search=null", "++search.model.seed={low:0,high:1000000}", "figures=false", "hydra/launcher=joblib"]
 
 
 def run(options: Options) -> None:

@@ -21,7 +21,7 @@ _OTHERS = ("alarms", "false_alarms_per_30_days", "median_delay_seconds")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TrialResult:
     status: str
     error: str | None
     metrics: Metrics
@@ -40,19 +40,21 @@ def require_metric(objective: Objective, job: Job) -> None:
         objective.require_among([*NAMES, *_COUNTS, *_OTHERS, *parts, *job.metric_configs])
 
 
-def outcome_of(runs: Sequence[StoredRun], objective: Objective) -> Outcome:
+def outcome_of(runs: Sequence[StoredRun], objective: Objective) -> TrialResult:
     failed = [run.record for run in runs if not run.ok]
     if failed:  # A score on the other series or folds would flatter it, and draw the search towards it.
         series = listing(dict.fromkeys(record.part_of.series for record in failed if record.part_of), 8)
-        return Outcome(failed[0].status, f"It failed on {series}: {failed[0].error}" if series else failed[0].error, {})
+        return TrialResult(
+            failed[0].status, f"It failed on {series}: {failed[0].error}" if series else failed[0].error, {}
+        )
     distinct = {run.folder: run for run in runs}.values()  # A detector may take no seed.
     parts = [Entry("", seeds) for seeds in grouped(distinct, lambda run: run.record.comparable).values()]
     require(any(part.metrics["events"] for part in parts), "The series to tune on hold no event; lower held_out.")
     pooled = parts[0].metrics if len(parts) == 1 else _pooled(parts, objective.name)
     metrics = {name: pooled.get(name) for name in (*HIERARCHY, *_COUNTS, objective.name)}
     if metrics[objective.name] is None:
-        return Outcome("failed", f"Its {objective.name} is undefined.", metrics)
-    return Outcome("ok", None, metrics, metrics[objective.name])
+        return TrialResult("failed", f"Its {objective.name} is undefined.", metrics)
+    return TrialResult("ok", None, metrics, metrics[objective.name])
 
 
 def _pooled(parts: list[Entry], metric: str) -> Metrics:
