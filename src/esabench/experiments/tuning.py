@@ -110,7 +110,7 @@ class Search:
         pruner = optuna.pruners.SuccessiveHalvingPruner(_RUNGS[0], _REDUCTION)
         self.study = optuna.load_study(study_name=None, storage=self._storage, pruner=pruner)
         self.study.set_user_attr("tie_decimals", attributes["tie_decimals"])
-        self._unfinished = [trial.number for trial in trials if trial.state == TrialState.RUNNING]
+        self._unfinished = [number for number, trial in enumerate(trials) if trial.state == TrialState.RUNNING]
 
     def _begun(self, values: Values) -> FrozenTrial:
         return self.space.trial(values, TrialState.RUNNING)
