@@ -1,0 +1,1 @@
+"""Classical detectors on the sliding windows of each target."""
