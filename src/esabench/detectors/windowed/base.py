@@ -17,12 +17,21 @@ _ROWS_IN_A_CHUNK = 1 << 14
 _LEAST_UNIT = 0.05  # A channel that repeats itself exactly in training has no distance to measure others by.
 
 
-class WindowDistance(ABC):
-    """A target's score is its latest window's distance, divided by a unit of the target's own.
+def ends_a_nominal_window(codes: np.ndarray, window: int) -> np.ndarray:
+    """Return a mask of the rows that have no label, and none on the `window - 1` rows before."""
+    return ~maximum_filter1d(codes != 0, window, origin=(window - 1) // 2)
 
-    The unit lies halfway between the 99th percentile and the largest of its nominal training windows' distances. It
-    makes the scores of different targets comparable, so that one level serves them all. No such window scores 2.
+
+def unit_of(nominal_distances: np.ndarray) -> float:
+    """Return what to divide a target's distances by, so that one level serves all targets.
+
+    It lies halfway between the 99th percentile and the largest, so no nominal training window scores 2.
     """
+    return float(np.quantile(nominal_distances, [0.99, 1]).mean()) + _LEAST_UNIT
+
+
+class WindowDistance(ABC):
+    """A target's score is its latest window's distance, divided by a unit from its nominal training windows."""
 
     rows_read_ahead = 0
 
@@ -51,8 +60,7 @@ class WindowDistance(ABC):
 
         def fit_target(target: int) -> tuple[np.ndarray, float]:
             name = train.targets[target]
-            is_nominal = ~maximum_filter1d(train.codes(name) != 0, self.window, origin=(self.window - 1) // 2)
-            is_nominal = is_nominal[self.window - 1 :]
+            is_nominal = ends_a_nominal_window(train.codes(name), self.window)[self.window - 1 :]
             require(
                 is_nominal.sum() > self.window,
                 f"'{name}' has too few unlabelled training windows of {self.window} rows; "
@@ -60,7 +68,7 @@ class WindowDistance(ABC):
             )
             learned = self.learn(self._standardized(train, target), is_nominal)
             nominal = self._all_distances(train, target, learned)[self.window - 1 :][is_nominal]
-            return learned, float(np.quantile(nominal, [0.99, 1]).mean()) + _LEAST_UNIT
+            return learned, unit_of(nominal)
 
         self._learned, self._units = zip(*thread_map(fit_target, range(len(train.targets)), most=8))
 
