@@ -189,6 +189,15 @@ class DeclaresLookAhead(Protocol):
 
 
 @runtime_checkable
+class DeclaresSupervision(Protocol):
+    """A model or threshold that says whether it learns from labelled anomalies. A run that finds it does overrules it."""
+
+    @property
+    def learns_from_labels(self) -> bool:
+        """True if it does. Leaving labelled rows out does not count."""
+
+
+@runtime_checkable
 class HasScoringSettings(Protocol):
     """A model with settings that only `score` uses. Changing one of them reuses the fitted model."""
 
@@ -262,6 +271,11 @@ def uses_training_scores(threshold: object) -> bool:
 
 def held_out_share(threshold: object) -> float:
     return float(threshold.held_out_share) if isinstance(threshold, HoldsOut) else 0.0
+
+
+def learns_from_labels(component: object) -> bool | None:
+    """Return whether a model or threshold says that it learns from labelled anomalies, or None if it does not say."""
+    return bool(component.learns_from_labels) if isinstance(component, DeclaresSupervision) else None
 
 
 def rows_read_ahead(component: object) -> int | None:

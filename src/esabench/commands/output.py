@@ -12,6 +12,7 @@ from esabench.report.tables.details import phase_table
 from esabench.report.tables.formats import show
 from esabench.report.tables.leaderboard import leaderboard_table
 from esabench.report.tables.other_metrics import own_metrics_table, sample_table
+from esabench.ranking.marks import marks_of
 from esabench.report.tables.rankings import ranking_table
 from esabench.report.tables.single import aspects_table
 from esabench.report.tables.uncertainty import uncertainty_table
@@ -27,6 +28,8 @@ def show_run(run: StoredRun) -> None:
     if run.record.device:
         preparation = "" if standing.is_causal else " The official preparation (mission.causal=false) reads ahead."
         print(f"Look-ahead: {run.record.look_ahead}.{preparation}")
+        for mark in marks_of([run]):
+            print(mark.note)
     comparison = comparison_table(standing, is_short=True)
     if comparison and comparison.rows:
         show(comparison)

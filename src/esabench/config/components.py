@@ -233,7 +233,7 @@ def _instantiate(key: str, config: object, seed: int | None, device: str) -> Any
         arguments.setdefault("seed", _SEED_IF_NEEDED)
 
     _refuse_unknown(key, target, arguments, parameters)
-    if not is_built_in(target):
+    if not is_built_in(target) or target == "esabench.detectors.chronos.Chronos":  # Its name may be a folder.
         note_files_in(dict(config))
     elif target == SERIES_MODEL:
         note_files_in(config.get("estimator"))

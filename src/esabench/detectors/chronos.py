@@ -131,20 +131,24 @@ class Chronos:
         return (values[:, self.context :] - median) / (np.abs(high - low) + _LEAST_WIDTH)
 
 
-@lru_cache(maxsize=1)  # The series of a collection share one model.
 def _load(name: str, device: str) -> tuple[Any, str]:
     """Return the pipeline, and a checksum of its weights."""
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        return _load_once(str(folder.absolute()), device, tuple(file.stat().st_mtime_ns for file in folder.iterdir()))
+    return _load_once(name, device, ())
+
+
+@lru_cache(maxsize=1)  # The series of a collection share one model, unless its files change.
+def _load_once(name: str, device: str, file_times: tuple[int, ...]) -> tuple[Any, str]:
     try:
         from chronos import BaseChronosPipeline
     except ImportError as error:
         raise EsabenchError(
             "chronos needs chronos-forecasting; install the extra: pip install 'esabench[chronos]'."
         ) from error
-    folder = Path(name).expanduser()
     try:
-        pipeline = BaseChronosPipeline.from_pretrained(
-            str(folder) if folder.is_dir() else name, dtype=torch.float32, trust_remote_code=False
-        )
+        pipeline = BaseChronosPipeline.from_pretrained(name, dtype=torch.float32, trust_remote_code=False)
     except (OSError, ValueError) as error:
         raise EsabenchError(
             f"detector.model.name={name} is neither a Chronos model's folder nor one that the hub gives: "

@@ -87,3 +87,5 @@ def named_by(setting: object) -> Iterator[Path]:
                 yield path
             elif path.is_dir() and path.suffix == ".parquet":  # A table in several parts.
                 yield from (file for file in path.rglob("*") if file.is_file())
+            elif path.is_dir() and setting and any(path.glob("*.safetensors")):  # A pretrained model.
+                yield from [path / "config.json", *path.glob("*.safetensors")]

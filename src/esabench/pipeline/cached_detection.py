@@ -13,6 +13,7 @@ from esabench.pipeline.detector import Detector
 from esabench.pipeline.outputs import Detection, FitRecord, RaisedAlarms, Scores
 from esabench.probe.measure import ReadAhead, probe_model, probe_threshold
 from esabench.probe.snapshot import Snapshot
+from esabench.probe.supervision import SupervisionProbe, any_learns, settled
 from esabench.protocols import Resumable, ScoresSamples, Storable, offers
 from esabench.store.stages import AnyCache, Stage
 
@@ -45,6 +46,9 @@ class CachedDetection:
                 detector.fit_post(self.train)
                 alarms = detector.post_process(alarms, self.test)
         read_ahead = [found or ReadAhead(None, None) for found in (scores.read_ahead, raised.read_ahead)]
+        by_model = scores.fit.learns_from_labels
+        if not detector.members:
+            by_model = settled(detector.model, by_model)
         detection = Detection(
             alarms,
             scores.values,
@@ -54,6 +58,7 @@ class CachedDetection:
             scoring_settings=protocols.scoring_settings(detector.model),
             levels=raised.levels,
             read_ahead=ReadAhead.combined(read_ahead, sum),
+            learns_from_labels=any_learns([by_model, settled(detector.threshold, raised.learns_from_labels)]),
             post_delay=detector.post.delay if detector.post.is_active else None,
         )
         return detection, scores
@@ -69,9 +74,14 @@ class CachedDetection:
 
     def _train_model(self) -> FitRecord:
         checkpoint = self.cache.checkpoint() if offers(self.detector.model, Resumable) else None
+        supervision = SupervisionProbe(self.detector.model, self.train)
         with measured() as cost:
-            history = self.detector.fit_model(self.train, checkpoint)
-        return FitRecord(uuid.uuid4().hex, self.detector.device, cost, history)
+            history = self.detector.fit_model(supervision.train, checkpoint)
+        learns_from_labels = supervision.of_model(checkpoint)
+        if supervision.has_disturbed_model:
+            self.detector.model = supervision.unfitted
+            history = self.detector.fit_model(self.train)
+        return FitRecord(uuid.uuid4().hex, self.detector.device, cost, history, learns_from_labels)
 
     def _save_model(self, fit: FitRecord, folder: Path) -> None:
         assert offers(self.detector.model, Storable)
@@ -143,7 +153,7 @@ class CachedDetection:
         values = ensemble.count_votes((each.alarms for each in detections), self.test)
         costs = [cost for each in detections for cost in each.costs.values()]
         total = StageCost(sum(cost.seconds for cost in costs), max(cost.peak_memory or 0 for cost in costs))
-        fit = self._fit_model_once()
+        fit = replace(self._fit_model_once(), learns_from_labels=any_learns(d.learns_from_labels for d in detections))
         if any(each.fit and each.fit.history and each.fit.device == "cpu" for each in detections):
             fit = replace(fit, device="cpu")  # So that a job on a GPU warns that a member was trained on a CPU.
         read_ahead = ReadAhead.combined([each.read_ahead for each in detections], max) if self.probe else None
@@ -160,8 +170,10 @@ class CachedDetection:
             return None if cached.score_ids != score_ids or self.keep_model or lacks_probe else cached
 
         def compute() -> RaisedAlarms:
+            supervision = SupervisionProbe(detector.threshold, self.train)
+            training_scores = training.values if training else None
             with measured() as cost:
-                detector.fit_threshold(self.train, training.values if training else None)
+                detector.fit_threshold(supervision.train, training_scores)
                 before = Snapshot(detector.threshold) if self.probe else None
                 flags = detector.flag(scores.values, test)
                 levels = plug_in_calls.levels_of(detector.threshold, test)
@@ -169,6 +181,6 @@ class CachedDetection:
                     self._fit_model_once()
                 alarms = detector.to_alarms(flags, test)
             read_ahead = probe_threshold(detector.threshold, before, test, scores.values, flags) if before else None
-            return RaisedAlarms(alarms, score_ids, cost, levels, read_ahead)
+            return RaisedAlarms(alarms, score_ids, cost, levels, read_ahead, supervision.of_threshold(training_scores))
 
         return self.cache.get(Stage("alarms", compute, RaisedAlarms.save, load))

@@ -24,13 +24,17 @@ class FitRecord:
     device: str
     cost: StageCost
     history: History
+    learns_from_labels: bool | None = None
+    """What the probe found. None if it could not tell, or did not run."""
 
     def to_json(self) -> dict[str, Any]:
-        return {"id": self.id, "device": self.device, "stages": {"fit": asdict(self.cost)}, "history": self.history}
+        notes = {"id": self.id, "device": self.device, "stages": {"fit": asdict(self.cost)}, "history": self.history}
+        return notes | {"learns_from_labels": self.learns_from_labels}
 
     @classmethod
     def from_json(cls, notes: dict[str, Any]) -> "FitRecord":
-        return cls(notes["id"], notes["device"], StageCost(**notes["stages"]["fit"]), notes["history"])
+        cost = StageCost(**notes["stages"]["fit"])
+        return cls(notes["id"], notes["device"], cost, notes["history"], notes.get("learns_from_labels"))
 
     def save(self, folder: Path) -> None:
         write_json(folder / _NOTES, self.to_json())
@@ -80,6 +84,8 @@ class RaisedAlarms:
     """The threshold's one level, or one for each target. Empty if it has no fixed level."""
     read_ahead: ReadAhead | None = None
     """The threshold's look-ahead, or None if it was not measured."""
+    learns_from_labels: bool | None = None
+    """What the probe found of the threshold, as in FitRecord."""
 
     def save(self, folder: Path) -> None:
         self.alarms.save(folder / "alarms.parquet")
@@ -89,7 +95,8 @@ class RaisedAlarms:
     def load(cls, folder: Path) -> "RaisedAlarms":
         notes = read_json(folder / _NOTES)
         alarms, cost = Alarms.load(folder / "alarms.parquet"), StageCost(**notes["cost"])
-        return cls(alarms, notes["score_ids"], cost, notes["levels"], _read_ahead_from_json(notes))
+        probed = _read_ahead_from_json(notes), notes.get("learns_from_labels")
+        return cls(alarms, notes["score_ids"], cost, notes["levels"], *probed)
 
 
 def _write_notes(folder: Path, output: Scores | RaisedAlarms, **notes: object) -> None:
@@ -118,5 +125,7 @@ class Detection:
     """The threshold's levels, as in RaisedAlarms."""
     read_ahead: ReadAhead = ReadAhead(None, None)  # noqa: RUF009 (it is frozen)
     """The look-ahead of the model and the threshold together."""
+    learns_from_labels: bool | None = None
+    """Whether the model or the threshold learns from labelled anomalies. None if that is unknown."""
     post_delay: int | None = None
     """How long post-processing may take to decide on an alarm, in nanoseconds. None without post-processing."""

@@ -187,6 +187,7 @@ def _finished_record(job: Job, detection: Detection, assessment: Assessment) -> 
         levels=detection.levels,
         targets=job.dataset.targets,
         look_ahead=LookAhead.of(detection.read_ahead.rows, job.dataset.test_grid, job.post),
+        learns_from_labels=detection.learns_from_labels,
     )
 
 

@@ -132,6 +132,11 @@ class Contestant:
         return sum(stages[name].seconds for stages in costs for name in own_stages if name in stages)
 
     @property
+    def runs(self) -> list[StoredRun]:
+        """Its runs on the series that it finished."""
+        return [run for entry in self.finished if entry for run in entry.runs]
+
+    @property
     def look_ahead(self) -> LookAhead:
         """The longest look-ahead on any series. An unknown one counts as the longest."""
         found = [entry.look_ahead for entry in self.finished if entry]

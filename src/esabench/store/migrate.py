@@ -34,7 +34,7 @@ def upgrade_record(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
         blocks = pd.read_parquet(folder / "blocks.parquet")
         record |= {name: float(blocks[name].sum()) for name in ("nominal_seconds", "alarmed_nominal_seconds")}
     look_ahead = record.get("look_ahead", {"rows": None, "post_seconds": record.get("post_delay_seconds", 0.0)})
-    if look_ahead["rows"] is not None:
+    if record.get("device"):  # A detector ran.
         detector = yaml.load((folder / "config.yaml").read_bytes(), yaml.CSafeLoader)["detector"]
         look_ahead = look_ahead | {"rows": _corrected_look_ahead(look_ahead["rows"], detector, record["code"])}
     return record | {"look_ahead": look_ahead}
@@ -44,9 +44,13 @@ def _corrected_look_ahead(declared: int, detector: Mapping[str, Any], code: Mapp
     """Return the rows that a run of 0.1 read ahead. Only unedited built-ins are believed; others give None."""
     targets = list(_targets_in(detector))
     is_edited = any(state.startswith("edited") for state in code.values())
-    if is_edited or not all(name.startswith("esabench.") and not name.startswith(_ADAPTERS) for name in targets):
+    if is_edited or not all(map(_is_built_in, targets)):
         return None
     return declared + _DYNAMIC_UNDERSTATED_BY * any(target.endswith(".Dynamic") for target in targets)
+
+
+def _is_built_in(target: str) -> bool:
+    return target.startswith("esabench.") and not target.startswith(_ADAPTERS)
 
 
 def _targets_in(detector: Mapping[str, Any]) -> Iterator[str]:

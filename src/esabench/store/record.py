@@ -82,6 +82,8 @@ class RunRecord:
     alarmed_nominal_seconds: float | None = None
     post_delay_seconds: float | None = None
     look_ahead: LookAhead = field(default_factory=LookAhead)
+    learns_from_labels: bool | None = None
+    """Whether the detector learns from labelled anomalies. None if that is unknown."""
 
     # What a detector adds. Alarms that were made elsewhere have none of it.
     device: str | None = None

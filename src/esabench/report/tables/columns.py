@@ -1,11 +1,13 @@
 """Columns that several tables share. Each has a row for each entry."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 import pandas as pd
 
 from esabench.metrics.registry import METRICS
+from esabench.ranking.marks import marks_of
+from esabench.store.runs import StoredRun
 from esabench.ranking.standings import Entry, Standing
 from esabench.report.tables.table import SCORE, UNDEFINED, WHOLE, Best, Column, Format, rounded
 
@@ -45,3 +47,13 @@ def metric_column(standing: Standing, entries: Sequence[Entry], metric: str) -> 
 def look_ahead_column(entries: Sequence[Entry]) -> Column:
     values = [(entry.look_ahead.seconds, str(entry.look_ahead)) if entry.ok else (None, None) for entry in entries]
     return Column("look-ahead", values, LOOK_AHEAD)
+
+
+def marks_columns(runs_by_row: Iterable[Sequence[StoredRun]]) -> list[Column]:
+    """Return the column of the entries' marks, or no column if none has one."""
+    texts = [", ".join(mark.text for mark in marks_of(runs)) for runs in runs_by_row]
+    return [Column("marks", texts)] if any(texts) else []
+
+
+def marks_notes(runs_by_row: Iterable[Sequence[StoredRun]]) -> list[str]:
+    return list(dict.fromkeys(mark.note for runs in runs_by_row for mark in marks_of(runs)))

@@ -51,7 +51,8 @@ def results_frame(standings: Sequence[Standing], superseded: Sequence[StoredRun]
     frame = frame.reindex(columns=[*_FIRST, *(name for name in frame if name not in _FIRST)])
     if superseded is not None:
         frame.insert(len(_FIRST), "superseded", frame.index >= current)
-    return frame.astype({"rank": "Int64", "seed": "Int64"})
+    types = {"rank": "Int64", "seed": "Int64", "learns_from_labels": "boolean"}
+    return frame.astype({name: kind for name, kind in types.items() if name in frame})
 
 
 def _row(run: StoredRun, label: str) -> dict[str, object]:
@@ -59,6 +60,7 @@ def _row(run: StoredRun, label: str) -> dict[str, object]:
     row |= {"selection": str(run.record.events), "label": label, **run.metrics}
     look_ahead = run.record.look_ahead
     row |= {"look_ahead": str(look_ahead), "look_ahead_seconds": look_ahead.seconds}
+    row["learns_from_labels"] = run.record.learns_from_labels
     row["warnings"] = "\n".join(run.warnings) or None
     return row | {"error": run.record.error, "folder": str(run.folder)}
 

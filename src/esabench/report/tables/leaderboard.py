@@ -12,9 +12,10 @@ from esabench.metrics.ranking import HIERARCHY
 from esabench.metrics.registry import METRICS
 from esabench.ranking import statistics
 from esabench.ranking.leaderboard import Leaderboard, count_f, event_f
+from esabench.ranking.marks import learns_from_labels
 from esabench.ranking.statistics import Difference, Resamples
 from esabench.report.tables.caveats import leaderboard_warnings, preparation_notes
-from esabench.report.tables.columns import LOOK_AHEAD, rank_column
+from esabench.report.tables.columns import LOOK_AHEAD, marks_columns, marks_notes, rank_column
 from esabench.report.tables.published import STREAMS_NOTE, published_counts
 from esabench.report.tables.table import COUNT, INTERVAL, SCORE, WHOLE, Column, Format, Table, count, f_note, rounded
 from esabench.report.tables.uncertainty import every_pair_table
@@ -23,9 +24,9 @@ from esabench.report.tables.uncertainty import every_pair_table
 COLUMNS = [
     *("collection", "detector", "label", "series", "failed", "found", "missed", "false_alarms", "event_f", "count_f"),
     *("mean_rank", "win_rate", "event_f_low", "event_f_high", *HIERARCHY[1:], "seconds", "peak_memory", "chance"),
-    *("look_ahead", "look_ahead_seconds", "rank", "warnings"),
+    *("look_ahead", "look_ahead_seconds", "rank", "warnings", "learns_from_labels"),
 ]
-_TYPES = {"rank": "Int64"} | dict.fromkeys(
+_TYPES = {"rank": "Int64", "learns_from_labels": "boolean"} | dict.fromkeys(
     ["count_f", "event_f_low", "event_f_high", "mean_rank", *HIERARCHY], "float64"
 )
 _COUNTS = ("found", "missed", "false_alarms")
@@ -60,6 +61,7 @@ def _rows(board: Leaderboard) -> list[dict[str, object]]:
             row["win_rate"] = (len(mean_ranks) - mean_ranks[each]) / (len(mean_ranks) - 1)
         row |= {"rank": board.ranks.get(each), "warnings": "\n".join(leaderboard_warnings([each])) or None}
         row |= {"look_ahead": str(each.look_ahead), "look_ahead_seconds": each.look_ahead.seconds}
+        row["learns_from_labels"] = learns_from_labels(each.runs)
         rows.append(row | {"seconds": each.seconds, "peak_memory": each.peak_memory, "chance": each.is_chance})
     return rows
 
@@ -69,10 +71,10 @@ def _shown_rows(board: Leaderboard) -> list[dict[str, object]]:
     rows = _rows(board)
     for each, row in zip(board.contestants, rows):
         row["kind"] = "chance" if each.is_chance else "incomplete" if each.failed else ""
-        row["by_seed"] = each.totals_by_seed
+        row |= {"by_seed": each.totals_by_seed, "runs": each.runs}
     for method, counts in published_counts(board).items():
         row = {"label": method, "kind": "published", "count_f": count_f(*counts, board.beta), "by_seed": []}
-        rows.append(row | dict(zip(_COUNTS, counts)))
+        rows.append(row | dict(zip(_COUNTS, counts)) | {"runs": []})
     return rows
 
 
@@ -95,6 +97,7 @@ def _columns(frame: pd.DataFrame, beta: float) -> list[Column]:
         Column("win rate", frame["win_rate"], rounded(2), max),
         Column("failed", frame["failed"], WHOLE),
         Column("look-ahead", zip(frame["look_ahead_seconds"], frame["look_ahead"]), LOOK_AHEAD),
+        *marks_columns(frame["runs"]),
         Column("kind", frame["kind"]),
     ]
 
@@ -107,13 +110,14 @@ def leaderboard_table(board: Leaderboard) -> Table:
         *_failures(board),
         *preparation_notes(board.series[0].standing),
         *leaderboard_warnings(board.contestants),
+        *marks_notes(each.runs for each in board.contestants),
     ]
     if not board.is_collection:
         names = "; ".join(series.name for series in board.series)
         notes.append(f"Each mission's test set counts once, by these rankings: {names}.")
     if published_counts(board):
         notes.append(STREAMS_NOTE)
-    frame = pd.DataFrame(_shown_rows(board), columns=[*COLUMNS, "kind", "by_seed"])
+    frame = pd.DataFrame(_shown_rows(board), columns=[*COLUMNS, "kind", "by_seed", "runs"])
     return Table(board.title, _columns(frame, board.beta), notes, len(board.rivals), keys=2)
 
 
@@ -182,10 +186,10 @@ def _groups_table(board: Leaderboard) -> Table | None:
         rows += [row | {"group": group} for row in _shown_rows(own)]
     if not rows:
         return None
-    frame = pd.DataFrame(rows, columns=[*COLUMNS, "kind", "by_seed", "group"])
+    frame = pd.DataFrame(rows, columns=[*COLUMNS, "kind", "by_seed", "runs", "group"])
     rank, *others = _columns(frame, board.beta)
     columns = [Column("group", frame["group"]), *others, rank]
-    return Table("By group", columns, [f_note(board.beta)], keys=2, rivals=rivals)
+    return Table("By group", columns, [f_note(board.beta), *marks_notes(frame["runs"])], keys=2, rivals=rivals)
 
 
 def _pairs_table(board: Leaderboard, differences: Sequence[Difference]) -> Table:

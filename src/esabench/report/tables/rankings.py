@@ -12,6 +12,8 @@ from esabench.report.tables.columns import (
     CHANCE_NOTE,
     label_column,
     look_ahead_column,
+    marks_columns,
+    marks_notes,
     mean_column,
     metric_column,
     rank_column,
@@ -42,7 +44,7 @@ def _notes_on_runs(standing: Standing) -> list[str]:
     notes += preparation_notes(standing) + ranking_warnings(standing.entries)
     if any(entry.look_ahead.seconds != 0 for entry in standing.finished):
         notes.append(LOOK_AHEAD_NOTE)
-    return notes
+    return notes + marks_notes(entry.runs for entry in standing.entries)
 
 
 def ranking_table(standing: Standing) -> Table:
@@ -64,7 +66,7 @@ def ranking_table(standing: Standing) -> Table:
     if affected:
         columns.append(mean_column("tolerant F", entries, "tolerant_event_f", rounded(standing.decimals), max))
         notes.append(grid_note(affected[0].metrics))
-    columns.append(look_ahead_column(entries))
+    columns += [look_ahead_column(entries), *marks_columns(entry.runs for entry in entries)]
     columns.append(Column("decided by", deciders + [entry.status for entry in standing.unranked]))
     if standing.chance:
         notes.append(CHANCE_NOTE)
@@ -80,6 +82,7 @@ def _without_events(standing: Standing) -> Table:
         mean_column("false alarms", entries, "false_alarms", COUNT),
         mean_column("per 30 days", entries, "false_alarms_per_30_days", COUNT),
         look_ahead_column(entries),
+        *marks_columns(entry.runs for entry in entries),
         Column("status", [entry.status for entry in entries]),
     ]
     if standing.finished:
