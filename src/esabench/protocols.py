@@ -190,7 +190,7 @@ class DeclaresLookAhead(Protocol):
 
 @runtime_checkable
 class DeclaresSupervision(Protocol):
-    """A model or threshold that says whether it learns from labelled anomalies. A run that finds it does overrules it."""
+    """A model or threshold that says whether it learns from labelled anomalies. A run may overrule a False."""
 
     @property
     def learns_from_labels(self) -> bool:

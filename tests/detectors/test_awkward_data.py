@@ -35,13 +35,13 @@ def case(name):
 
 
 REFUSING = {
-    "no labels": set(),
+    "no labels": {"boosted_trees"},
     "a constant channel": set(),
     "only constant channels": set(),
     "duplicated channels": set(),
     "mostly labelled": set(),
     "one channel": set(),
-    "a short test set": {*NETWORKS, "windowed_iforest", "sliding_distance"},
+    "a short test set": {*NETWORKS, "windowed_iforest", "sliding_distance", *WINDOWED},
     "no nominal row": set(DETECTORS) - {"hbos", "iforest", "windowed_iforest", "random", "always_on"},
 }
 
@@ -49,6 +49,7 @@ REFUSING = {
 @cache
 def job(name):
     small = {"iforest": "n_estimators=5", "windowed_iforest": "n_estimators=5"} | dict.fromkeys(NETWORKS, "units=2")
+    small["boosted_trees"] = "window=8"
     keys = [f"detector.model.{small[name]}"] if name in small else []
     return Job(Configs().resolve("run", [f"detector={name}", "max_epochs=1", "max_steps=1", *keys]))
 

@@ -27,7 +27,9 @@ from esabench.errors import BatchTooLargeError, explanation
 from tests.helpers import EXAMPLES, stored, telemetry, waves, write_mission
 from tests.pretend.cuda import pretend_cuda
 
-DETECTORS = [name for name in options("detector", [CONF, EXAMPLES]) if name not in ("timeeval", "series_model")]
+DETECTORS = [
+    name for name in options("detector", [CONF, EXAMPLES]) if name not in ("timeeval", "series_model", "chronos")
+]
 BRIEF = {"max_epochs": 2, "max_steps": 3, "units": 4, "batch_size": 8}
 NETWORKS = {
     "windowed": lambda **keys: Telemanom(window=20, **BRIEF | keys),

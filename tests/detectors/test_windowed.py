@@ -1,6 +1,7 @@
 """Subsequence PCA, k-means, the left matrix profile and the boosted trees."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.spatial.distance import cdist
@@ -13,7 +14,7 @@ from esabench.detectors.windowed import base
 from esabench.detectors.windowed.kmeans import KMeans
 from esabench.detectors.windowed.matrix_profile import MatrixProfile
 from esabench.detectors.windowed.sub_pca import SubPca
-from tests.helpers import telemetry, waves
+from tests.helpers import at, telemetry, waves, write_mission
 
 DISTANCES = {
     "sub_pca": lambda: SubPca(8),
@@ -126,3 +127,12 @@ def test_the_trees_refuse_training_rows_without_an_event(code, keys):
 @pytest.mark.parametrize("name", ["sub_pca", "kmeans", "matrix_profile", "boosted_trees"])
 def test_each_passes_the_checks(cli, name):
     assert cli("check", f"detector={name}").code == 0
+
+
+def test_the_trees_are_kept_without_a_pickle():
+    values, _ = with_events(600, [100, 200, 300, 500])
+    labels = [(f"e{first}", "a", first, first + 9) for first in (100, 200, 300, 500)]
+    keys = [*write_mission(dict(zip("abc", values.T)), labels, test_start=400), "keep_model=true"]
+    run = esabench.run("boosted_trees", *keys, "detector.model.window=8", "detector.model.trees=30")
+    assert run.metrics["detected_events"] == 1 and esabench.results()["learns_from_labels"].item()
+    assert esabench.open_run(run.folder).apply("mission").iloc[-1]["start"] == pd.Timestamp(at(500))

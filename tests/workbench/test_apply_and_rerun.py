@@ -61,6 +61,7 @@ def applies_alike(run, **options):
     "name",
     sorted(
         set(options("detector", [CONF]))
+        - {"chronos", "boosted_trees"}  # Their own tests keep them.
         - {"timeeval", "series_model", "missing_samples", "dc_vae_esa_std5", "telemanom_esa", "telemanom_esa_pruned"}
     ),
 )
@@ -191,6 +192,15 @@ def test_a_program_is_applied_only_when_trusted(later):
     )
     with pytest.raises(esabench.EsabenchError, match="trust=true"):
         esabench.open_run(run.folder).apply("later.csv")
+    assert applies_alike(run, trust=True)
+
+
+def test_what_has_no_plain_form_is_pickled_and_opens_only_when_trusted(later):
+    fit = "import re, torch; self.parts = np.ones(3), re.compile('a'), torch.float32, torch.relu, b'', 1j"
+    plug_in("mine", f"class Model:\n  def fit(self, train): {fit}\n  def score(self, test): return {SIZES}")
+    run = esabench.run("mine", *KEYS, config_dir="plugs")
+    with pytest.raises(esabench.EsabenchError, match=r"a pickle, for a re\.Pattern, .* trust=true"):
+        esabench.open_run(run.folder, config_dir="plugs").apply("later.csv")
     assert applies_alike(run, trust=True)
 
 

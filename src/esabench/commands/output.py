@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from esabench.ranking.marks import marks_of
 from esabench.ranking.standings import Standing, standings
 from esabench.report.figures.plots import FigureSettings, SearchSection
 from esabench.report.sections import shown_leaderboards, shown_standings
@@ -12,7 +13,6 @@ from esabench.report.tables.details import phase_table
 from esabench.report.tables.formats import show
 from esabench.report.tables.leaderboard import leaderboard_table
 from esabench.report.tables.other_metrics import own_metrics_table, sample_table
-from esabench.ranking.marks import marks_of
 from esabench.report.tables.rankings import ranking_table
 from esabench.report.tables.single import aspects_table
 from esabench.report.tables.uncertainty import uncertainty_table

@@ -97,7 +97,7 @@ class BoostedTrees:
         return scores
 
     def _examples(self, train: Telemetry) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
-        """Return the examples' rows (ascending), targets and classes, and the events' share of all that could be drawn."""
+        """Return the examples' rows (ascending), targets and classes, and the events' share of the data."""
         rng, first = np.random.default_rng(self.seed), self.rows_of_history
         events, nominal, nominal_count = [], [], 0
         for target, name in enumerate(train.targets):
@@ -133,7 +133,7 @@ class BoostedTrees:
     def _features(self, data: Telemetry, rows: slice) -> np.ndarray:
         """Return features x targets x rows.
 
-        A span's statistics are merged from those of its halves, so they are the same to the bit wherever the data begins.
+        A span's statistics are merged from those of its halves, so they are exactly the same wherever the data begins.
         """
         count = rows.stop - rows.start
         values = self._standardizer.transform(data, slice(rows.start - self.rows_of_history, rows.stop)).T
@@ -153,5 +153,5 @@ class BoostedTrees:
             # Sizes without a sign let an event in one direction teach the other.
             departure = np.maximum(high - level, level - low) / spread
             features += [mean, np.abs(value - mean), np.sqrt(variance), np.maximum(high, -low), departure]
-            features.append(sum(departure) / len(departure))  # Events tend to move several targets at once.
+            features.append(np.asarray(sum(departure)) / len(value))  # Events tend to move several targets at once.
         return np.stack(np.broadcast_arrays(*features))

@@ -57,7 +57,7 @@ class Chronos:
         name: str = "amazon/chronos-bolt-small",
         context: int = 512,
         horizon: int = 64,
-        window: int = 16,
+        window: int = 32,
         calibration_rows: int = 50_000,
         batch_size: int = 64,
         device: str = "cpu",

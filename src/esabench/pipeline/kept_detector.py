@@ -51,8 +51,8 @@ def _write_part(detector: Detector, config: Mapping[str, Any], folder: Path, sta
         members = zip(detector.members, config["model"]["members"])
         written = {"members": [_write_part(*each, folder, states) for each in members], "votes": model.votes}
     else:
-        written = _write_storable(model, config["model"], folder, states) or {"state": states.write(model)}
-    return {"name": detector.name, "model": written, "threshold": states.write(detector.threshold)}
+        written = _write_storable(model, config["model"], folder, states) or {"state": states.write_or_pickle(model)}
+    return {"name": detector.name, "model": written, "threshold": states.write_or_pickle(detector.threshold)}
 
 
 def _write_storable(model: Model, config: object, folder: Path, states: StateWriter) -> dict[str, Any] | None:
@@ -68,7 +68,7 @@ def _write_storable(model: Model, config: object, folder: Path, states: StateWri
         return {"folder": own.name, "config": config}
     taken = components.parameters_of_class(type(model))
     arguments = {name: value for name, value in objects.arguments_of(model).items() if name in taken}
-    return {"folder": own.name, "class": states.write(type(model)), "arguments": states.write(arguments)}
+    return {"folder": own.name, "class": states.write(type(model)), "arguments": states.write_or_pickle(arguments)}
 
 
 def open_detector(folder: Path, trust: Trust, device: str) -> Detector:

@@ -1,10 +1,12 @@
 """A fitted object as JSON and arrays. Unlike a pickle, reading it back calls nothing that the file chooses.
 
 Each value becomes a pair of its kind and its content. An object is its class's name and its attributes.
+A model or threshold that holds something with no such form is pickled whole, and opens only with trust=true.
 """
 
 import copyreg
 import functools
+import io
 import logging
 import re
 from collections import Counter, OrderedDict, defaultdict, deque
@@ -70,6 +72,20 @@ class StateWriter:
     def __init__(self) -> None:
         self.arrays: dict[str, Any] = {}
         self._objects: dict[int, tuple[int, object]] = {}
+
+    def write_or_pickle(self, value: object) -> Node:
+        before = dict(self.arrays), dict(self._objects)
+        try:
+            return self.write(value)
+        except CannotBeKeptError as error:
+            import torch
+
+            self.arrays, self._objects = before
+            try:
+                torch.save(value, pickled := io.BytesIO())  # It is a pickle whose tensors can be read without a GPU.
+            except Exception:  # A class may refuse with any error.
+                raise error from None
+            return ["pickle", [class_name(error.value), self.write(np.frombuffer(pickled.getbuffer(), np.uint8))]]
 
     def write(self, value: Any) -> Node:
         kind = type(value)
@@ -223,6 +239,12 @@ class StateReader:
                 return self._trust.locate(*content)
             case "object":
                 return self._object(*content)
+            case "pickle":
+                import torch
+
+                self._trust.require_trust(f"a pickle, for a {content[0]}")
+                device = None if torch.cuda.is_available() else "cpu"
+                return torch.load(io.BytesIO(self.read(content[1])), device, weights_only=False)
             case "again":
                 return self._objects[content]
         return _converted(kind, self.read(content))

@@ -43,7 +43,7 @@ class Trust:
         if home != module:  # The name was only imported into `module`, so check where it is defined.
             self._require_allowed(home, name)
         if not isinstance(found, type) and f"{home}.".startswith(_HARMLESS) and home != "torch.nn.functional":
-            self._require_trust(f"{module}.{name}")
+            self.require_trust(f"{module}.{name}")
         return found
 
     def _require_allowed(self, module: str, name: str) -> None:
@@ -69,9 +69,9 @@ class Trust:
                 f"The run {self.run} needs your module {module}; name its folder with --config-dir, "
                 f"or add trust=true to run the copy in {self.run / 'source'}."
             )
-        self._require_trust(f"{module}.{name}")
+        self.require_trust(f"{module}.{name}")
 
-    def _require_trust(self, what: str) -> None:
+    def require_trust(self, what: str) -> None:
         require(
             self.everything,
             f"The run {self.run} uses {what}, which could run any code; add trust=true if you trust that folder.",

@@ -7,9 +7,9 @@ import pandas as pd
 
 from esabench.metrics.registry import METRICS
 from esabench.ranking.marks import marks_of
-from esabench.store.runs import StoredRun
 from esabench.ranking.standings import Entry, Standing
 from esabench.report.tables.table import SCORE, UNDEFINED, WHOLE, Best, Column, Format, rounded
+from esabench.store.runs import StoredRun
 
 CHANCE_NOTE = "* is no better than the best of the chance baselines, which stand below the line."
 LOOK_AHEAD = Format(lambda seconds, text: text, ("{} (s)",), is_numeric=False)

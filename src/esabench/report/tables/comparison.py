@@ -8,6 +8,7 @@ import pandas as pd
 from esabench.errors import listing
 from esabench.experiments.benchmark import NETWORKS
 from esabench.metrics.ratios import Metrics, f_score, ratio
+from esabench.ranking.marks import marks_of
 from esabench.ranking.standings import Entry, Standing
 from esabench.report.tables.published import EVIDENCE_NOTE, PublishedFigure, published
 from esabench.report.tables.table import DEVIATION, SCORE, SIGNED, Column, Format, Table, f_note, spread
@@ -51,6 +52,7 @@ def paper_table(standing: Standing) -> Table:
     notes = [
         f_note(standing.beta),
         "Affiliation's recall and F have the official code's defect here, as in the paper, and not in the ranking.",
+        *(f"{entry.label}: {mark.text}." for entry in standing.entries for mark in marks_of(entry.runs)),
     ]
     return Table("In the paper's layout", columns, notes, is_best_by_row=True)
 
