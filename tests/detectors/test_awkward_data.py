@@ -12,8 +12,9 @@ from esabench.experiments.benchmark import MODERN_NETWORKS
 from esabench.pipeline.job import Job
 from tests.helpers import at, stored, telemetry, waves, write_mission
 
-DETECTORS = [name for name in options("detector", [CONF]) if name not in ("timeeval", "series_model")]
+DETECTORS = [name for name in options("detector", [CONF]) if name not in ("timeeval", "series_model", "chronos")]
 NETWORKS = {name for name in DETECTORS if name.startswith(("dc_vae", "telemanom"))} | set(MODERN_NETWORKS)
+WINDOWED = {"sub_pca", "kmeans", "matrix_profile", "boosted_trees"}
 ROWS = 3200
 
 

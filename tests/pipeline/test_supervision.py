@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import esabench
 from esabench.detectors.boosted_trees import BoostedTrees
-from esabench.pipeline.cached_detection import detect_with_cache
+from esabench.pipeline.cached_detection import CachedDetection
 from esabench.pipeline.detector import Detector
 from esabench.post.processing import PostProcessing
 from esabench.store.stages import NoCache
@@ -101,7 +101,7 @@ def detection(model, threshold=None, labelled=True):
     values[300:320] += 5
     codes[300:320] = labelled
     detector = Detector("mine", model, threshold or Fixed(1), PostProcessing(), "cpu")
-    return detect_with_cache(detector, telemetry(values, codes), telemetry(waves(50), train=False), NoCache())[0]
+    return CachedDetection(detector, telemetry(values, codes), telemetry(waves(50), train=False), NoCache()).run()[0]
 
 
 @pytest.mark.parametrize(
@@ -183,7 +183,8 @@ def test_every_ranking_marks_a_supervised_entry_and_its_ensemble(cli):
     for name in "ab":
         shutil.copytree("mission", f"all/{name}")
     keys = ["collection=folder", "collection.path=all", "collection.workers=1", "detectors=[taught,hbos,ensemble]"]
-    result = cli("benchmark", *flags, *keys, "overrides.ensemble.detector.model.members=[taught,hbos]")
+    result = cli("benchmark", *flags, *keys, "overrides.ensemble.model.members=[taught,hbos]")
+    assert result.code == 0, result.err
     marked = {line.split()[1] for line in result.out.splitlines() if line.rstrip().endswith(" supervised")}
     assert marked == {"taught", "ensemble"}
     for frame in (esabench.results(), esabench.leaderboard()):

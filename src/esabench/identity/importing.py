@@ -151,6 +151,10 @@ class LateCode:
         if folder.absolute() not in self._listed:
             self._listed[folder.absolute()] = content_hash(folder)
 
+    def outputs(self) -> list[Path]:
+        """Return the files written. One that compiled code wrote shows by its time, if it is read or named."""
+        return [*self.written, *(file for file in [*self._read, *self._named] if (_modified(file) or 0) > self._began)]
+
     def note_naming(self, file: Path) -> None:
         self._named.setdefault(file.absolute(), _modified(file))
 
@@ -244,7 +248,7 @@ def note_files_in(settings: object) -> None:
 
 def files_written() -> dict[Path, float | None]:
     """Return each file that the running job has written so far, with the time of its last change."""
-    return {file: _modified(file) for file in list(_watching.written) if not file.is_dir()} if _watching else {}
+    return {file: _modified(file) for file in _watching.outputs() if not file.is_dir()} if _watching else {}
 
 
 @contextmanager

@@ -89,7 +89,9 @@ class RaisedAlarms:
 
     def save(self, folder: Path) -> None:
         self.alarms.save(folder / "alarms.parquet")
-        _write_notes(folder, self, score_ids=self.score_ids, levels=self.levels)
+        _write_notes(
+            folder, self, score_ids=self.score_ids, levels=self.levels, learns_from_labels=self.learns_from_labels
+        )
 
     @classmethod
     def load(cls, folder: Path) -> "RaisedAlarms":

@@ -36,7 +36,10 @@ def upgrade_record(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
     look_ahead = record.get("look_ahead", {"rows": None, "post_seconds": record.get("post_delay_seconds", 0.0)})
     if record.get("device"):  # A detector ran.
         detector = yaml.load((folder / "config.yaml").read_bytes(), yaml.CSafeLoader)["detector"]
-        look_ahead = look_ahead | {"rows": _corrected_look_ahead(look_ahead["rows"], detector, record["code"])}
+        if all(map(_is_built_in, _targets_in(detector))):
+            record["learns_from_labels"] = False  # No built-in of those releases did.
+        if look_ahead["rows"] is not None:
+            look_ahead = look_ahead | {"rows": _corrected_look_ahead(look_ahead["rows"], detector, record["code"])}
     return record | {"look_ahead": look_ahead}
 
 
