@@ -191,7 +191,7 @@ def test_every_ranking_marks_a_supervised_entry_and_its_ensemble(cli):
         assert set(frame[frame["learns_from_labels"]]["detector"]) == marked
         assert frame["learns_from_labels"].notna().all()
     assert "A supervised entry learns" in result.page.read_text()
-    page = cli("report", "mission=all-a").page
+    page = cli("report", "mission=folder-a").page
     for folder, name in ((result.page.parent, "leaderboard"), (page.parent, "ranking"), (page.parent, "paper_table")):
         assert "supervised" in next(folder.rglob(f"{name}.tex")).read_text()
     assert list(pd.read_csv(next(page.parent.rglob("ranking.csv")))["marks"].dropna()) == ["supervised"] * 2
