@@ -17,17 +17,16 @@ from esabench.pipeline.job import Job
 from scripts.benchmarks.inputs import custom_mission
 from scripts.benchmarks.timing import Options, print_header, print_row
 
-EPOCHS, BATCH, CHANNELS = 3, 128, 19
-_BUDGET = {"epochs": EPOCHS, "batch_size": BATCH}
-# Our name: the window, TSB-AD's class and its arguments. Windows and rates are those that TSB-AD has tuned.
+BATCH, CHANNELS = 128, 19  # All of TSB-AD's networks have this batch size.
+# By our name: the epochs, TSB-AD's class and its arguments. The first is the window, which ours takes too.
 METHODS = {
-    "tcn": (50, "CNN", {"window_size": 50, "feats": CHANNELS, **_BUDGET}),
-    "usad": (100, "USAD", {"win_size": 100, "lr": 0.001, "feats": CHANNELS, **_BUDGET}),
-    "tranad": (10, "TranAD", {"win_size": 10, "lr": 0.001, "feats": CHANNELS, **_BUDGET}),
-    "omni_anomaly": (100, "OmniAnomaly", {"win_size": 100, "lr": 0.002, "feats": CHANNELS, **_BUDGET}),
-    "timesnet": (96, "TimesNet", {"win_size": 96, "lr": 0.0001, "enc_in": CHANNELS, **_BUDGET}),
-    "kmeans": (40, "KMeansAD", {"k": 10, "window_size": 40, "stride": 1}),
-    "sub_pca": (100, "PCA", {"slidingWindow": 100, "n_components": 0.25}),
+    "tcn": (3, "CNN", {"window_size": 32, "feats": CHANNELS, "epochs": 4}),  # It trains one epoch less than this.
+    "usad": (3, "USAD", {"win_size": 12, "lr": 0.001, "feats": CHANNELS, "epochs": 3}),
+    "tranad": (2, "TranAD", {"win_size": 10, "lr": 0.001, "feats": CHANNELS, "epochs": 2}),
+    "omni_anomaly": (3, "OmniAnomaly", {"win_size": 16, "lr": 0.002, "feats": CHANNELS, "epochs": 3}),
+    "timesnet": (1, "TimesNet", {"win_size": 48, "lr": 0.0001, "enc_in": CHANNELS, "epochs": 1}),
+    "kmeans": (None, "KMeansAD", {"window_size": 40, "k": 10, "stride": 1}),
+    "sub_pca": (None, "PCA", {"slidingWindow": 100, "n_components": 0.25}),
 }
 
 Series = tuple[esabench.Telemetry, esabench.Telemetry, np.ndarray]
@@ -39,16 +38,19 @@ def run(options: Options) -> None:
         raise SystemExit("This study needs ESABENCH_TSB_PYTHON, the Python of an environment with TSB-AD.")
     folders = sorted(each for each in (options.need_real() / "asd").iterdir() if each.is_dir())
     series, totals = [_load(folder) for folder in folders], np.zeros(2)
-    print_header("method", "window", "our VUS-PR", "TSB-AD's", "within 0.02", "our time", "TSB-AD's")
-    for name, (window, theirs, arguments) in METHODS.items():
-        keys = [f"detector={name}", f"detector.model.window={window}", f"max_epochs={EPOCHS}"]
-        keys += [f"detector.model.batch_size={BATCH}"] if "epochs" in arguments else []
+    print_header("method", "window", "epochs", "our VUS-PR", "TSB-AD's", "within 0.02", "our time", "TSB-AD's")
+    for name, (epochs, theirs, arguments) in METHODS.items():
+        window = next(iter(arguments.values()))
+        keys = [f"detector={name}", f"detector.model.window={window}"]
+        keys += [f"max_epochs={epochs}", f"detector.model.batch_size={BATCH}"] if epochs else []
         scores, seconds = zip(_ours(keys, series, options.device), _theirs(python, theirs, arguments, series))
         means = [np.mean([_vus_pr(truth, own) for (*_, truth), own in zip(series, each)]) for each in scores]
         met = "yes" if means[0] >= means[1] - 0.02 else "NO"
-        print_row(name, window, *(f"{mean:.3f}" for mean in means), met, *(f"{each:.1f} s" for each in seconds))
+        print_row(
+            name, window, epochs or "", *(f"{mean:.3f}" for mean in means), met, *(f"{each:.1f} s" for each in seconds)
+        )
         totals += seconds
-    print_row("all", "", "", "", "", *(f"{each:.1f} s" for each in totals))
+    print_row("all", "", "", "", "", "", *(f"{each:.1f} s" for each in totals))
     print(f"\nOurs take {totals[0] / totals[1]:.2f} of TSB-AD's time; the target is at most 0.5.")
 
 

@@ -130,10 +130,15 @@ def test_stored_weights_give_the_same_scores_and_run_no_code():
 
 
 def test_too_little_nominal_data():
-    with pytest.raises(EsabenchError, match=r"takes 260 unlabelled rows.*validation part has 200"):
-        Telemanom().fit(telemetry(waves(1000)))
+    with pytest.raises(EsabenchError, match=r"takes 260 unlabelled rows.*validation part has 252"):
+        Telemanom(max_epochs=1).fit(telemetry(np.zeros(1000), np.isin(np.arange(1000), [548, 801])))
     with pytest.raises(EsabenchError, match="training part has 199"):
         DcVae().fit(telemetry(np.zeros(2000), np.arange(2000) % 200 == 0))
+
+
+def test_validation_windows_begin_in_the_training_part_only_if_none_fits_otherwise():
+    short, long = (Fragments.of(telemetry(waves(1000)), length) for length in (200, 260))
+    assert (short.validation.starts[0], long.validation.starts[0], long.training.ends[0]) == (800, 541, 800)
 
 
 def test_a_loss_that_turns_nan():

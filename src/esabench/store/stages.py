@@ -42,7 +42,7 @@ class NoCache:
     def has_model(self) -> bool:
         return False
 
-    def scoring_lock(self) -> AbstractContextManager[None]:
+    def scoring_lock(self) -> AbstractContextManager[object]:
         return nullcontext()
 
     def checkpoint(self) -> None:
@@ -101,7 +101,7 @@ class StageCache:
     def has_model(self) -> bool:
         return self.store.has("models", self.names.model)
 
-    def scoring_lock(self) -> AbstractContextManager[None]:
+    def scoring_lock(self) -> AbstractContextManager[object]:
         """Keep other processes waiting while this one makes the test scores and the training scores."""
         return locked(self.store.path("scores", f"{self.names.scores}-both"))
 

@@ -25,8 +25,8 @@ class Attention(nn.Module):
         self.norm = nn.LayerNorm(units)
 
     def forward(self, x: torch.Tensor, memory: torch.Tensor) -> torch.Tensor:
-        parts = self.query(x), self.key(memory), self.value(memory)
-        attended = nn.functional.scaled_dot_product_attention(*(split_heads(part, self.heads) for part in parts))
+        query, key, value = (split_heads(z, self.heads) for z in (self.query(x), self.key(memory), self.value(memory)))
+        attended = nn.functional.scaled_dot_product_attention(query, key, value)
         return self.norm(x + self.output(attended.transpose(1, 2).flatten(2)))
 
 
