@@ -17,7 +17,7 @@ from esabench.pipeline.job import Job
 from scripts.benchmarks.inputs import custom_mission
 from scripts.benchmarks.timing import Options, print_header, print_row
 
-BATCH, CHANNELS = 128, 19  # All of TSB-AD's networks have this batch size.
+BATCH, STEPS, CHANNELS = 128, 54, 19  # TSB-AD's batch size, and the steps in its epoch on ASD.
 # By our name: the epochs, TSB-AD's class and its arguments. The first is the window, which ours takes too.
 METHODS = {
     "tcn": (3, "CNN", {"window_size": 32, "feats": CHANNELS, "epochs": 4}),  # It trains one epoch less than this.
@@ -42,7 +42,9 @@ def run(options: Options) -> None:
     for name, (epochs, theirs, arguments) in METHODS.items():
         window = next(iter(arguments.values()))
         keys = [f"detector={name}", f"detector.model.window={window}"]
-        keys += [f"max_epochs={epochs}", f"detector.model.batch_size={BATCH}"] if epochs else []
+        if epochs:  # A training window of tcn holds 16 forecasts.
+            batch = BATCH // 16 if name == "tcn" else BATCH
+            keys += [f"max_epochs={epochs}", f"max_steps={STEPS}", f"detector.model.batch_size={batch}"]
         scores, seconds = zip(_ours(keys, series, options.device), _theirs(python, theirs, arguments, series))
         means = [np.mean([_vus_pr(truth, own) for (*_, truth), own in zip(series, each)]) for each in scores]
         met = "yes" if means[0] >= means[1] - 0.02 else "NO"

@@ -9,18 +9,17 @@ import torch
 from esabench.data.standardize import Standardizer
 from esabench.data.telemetry import Telemetry
 from esabench.detectors.chunks import slices
-from esabench.detectors.gpu_memory import in_pieces
 from esabench.detectors.network import Network
 from esabench.detectors.nn.windows import WindowSource
 from esabench.errors import require
 
-_WINDOWS_FOR_USUAL_ERRORS = 20_000
+_WINDOWS_FOR_USUAL_ERRORS, _WINDOWS_IN_A_STRETCH = 50_000, 256
 _LEAST_ERROR_UNIT = 1e-3
 
 
 @dataclass(kw_only=True, eq=False)
 class Baseline(Network):
-    """A subclass's `score_windows` gives each target's error, and this class makes scores of them.
+    """A subclass's `score_windows` or `score_rows` gives each target's error, and this class makes scores of them.
 
     1. An error is counted from the target's median error on nominal rows, in units of its large errors there.
     2. It is averaged over the latest `smoothing` rows.
@@ -66,16 +65,15 @@ class Baseline(Network):
         """Train, and then store each target's median error and its unit beside the weights."""
         super()._train(series, training_starts, validation_starts)
         starts = np.concatenate([training_starts, validation_starts])
-        starts = np.random.default_rng(self.seed).permutation(starts)[:_WINDOWS_FOR_USUAL_ERRORS]
-
-        def errors(part: slice) -> np.ndarray:
-            (batch,) = series.batches(starts[part], self.scoring_window, len(starts[part]))
-            return self.score_windows(batch).cpu().numpy()
-
+        errors = []
         self.module.eval()
-        with torch.no_grad():
-            pieces = in_pieces(len(starts), self.windows_at_once, errors)
-            median, large = np.quantile(np.concatenate([found for _, found in pieces]), [0.5, 0.999], axis=0)
+        for part in slices(len(starts), _WINDOWS_IN_A_STRETCH)[:: 1 + len(starts) // _WINDOWS_FOR_USUAL_ERRORS]:
+            first, offsets = starts[part.start], starts[part] - starts[part.start]
+            offsets = offsets[offsets < _WINDOWS_IN_A_STRETCH]  # The others lie beyond some labelled rows.
+            with torch.no_grad():
+                found = self.score_rows(series.rows(slice(first, first + offsets.max() + self.scoring_window)))
+            errors.append(found.cpu().numpy()[offsets])
+        median, large = np.quantile(np.concatenate(errors), [0.5, 0.999], axis=0)
         spread = large - median
         unit = spread + spread.mean() / 2 + _LEAST_ERROR_UNIT  # A target that never errs borrows from the others.
         self.module.get_buffer("usual_errors").copy_(torch.from_numpy(np.stack([median, unit])))

@@ -45,6 +45,10 @@ class Tcn(Baseline):
     def training_window(self) -> int:
         return self.scoring_window + _FORECASTS_IN_A_TRAINING_WINDOW - 1
 
+    @property
+    def windows_at_once(self) -> int:
+        return super().windows_at_once * self.scoring_window  # They share their rows.
+
     def build(self, inputs: int, targets: int) -> nn.Module:
         blocks, seen = [], 1
         while seen < self.window:  # The dilation doubles until an output sees the whole window.
@@ -59,9 +63,6 @@ class Tcn(Baseline):
 
     def loss(self, batch: torch.Tensor) -> torch.Tensor:
         return self.errors(batch).square().mean()
-
-    def score_windows(self, batch: torch.Tensor) -> torch.Tensor:
-        return self.errors(batch)[:, 0].abs()
 
     def score_rows(self, rows: torch.Tensor) -> torch.Tensor:
         """One pass over consecutive rows scores all of their windows."""
