@@ -22,6 +22,7 @@ STUDIES = [
     "workers",
     "pruning",
     "many_jobs",
+    "many_runs",
     "full_size",
     "gpu_jobs",
 ]

@@ -190,8 +190,8 @@ def results(folder: Path | str = "results", *, superseded: bool = False) -> pd.D
     return results_frame(in_reading_order(standings(runs)), split_superseded(runs)[1] if superseded else None)
 
 
-def leaderboard(folder: Path | str = "results", *, by_group: bool = False) -> pd.DataFrame:
-    """Rank the entries of each collection, with their counts and aspects pooled over its series.
+def leaderboard(folder: Path | str = "results", *, by_group: bool = False, rank_by: str | None = None) -> pd.DataFrame:
+    """Rank the entries of each collection, with their counts and metrics pooled over its series.
 
     ESA-AD's missions are pooled as `esa-ad`, each test set once. Any other mission is a leaderboard of its own.
 
@@ -201,6 +201,8 @@ def leaderboard(folder: Path | str = "results", *, by_group: bool = False) -> pd
         The results folder.
     by_group
         Whether each group of series, such as SMAP and MSL, gets rows of its own.
+    rank_by
+        The metric that gives the order and the ranks, such as `"vus_pr"`. By default, the five aspects do.
 
     Returns
     -------
@@ -209,14 +211,14 @@ def leaderboard(folder: Path | str = "results", *, by_group: bool = False) -> pd
 
     Examples
     --------
-    >>> esabench.leaderboard(by_group=True)
+    >>> esabench.leaderboard(by_group=True, rank_by="vus_pr")
     """
     from esabench.ranking.leaderboard import leaderboards
     from esabench.ranking.standings import in_reading_order, standings
     from esabench.report.tables.leaderboard import leaderboard_frame
     from esabench.store.runs import all_runs
 
-    found = in_reading_order(standings(all_runs(Path(folder).expanduser())))
+    found = in_reading_order(standings(all_runs(Path(folder).expanduser()), rank_by=rank_by))
     return leaderboard_frame(leaderboards(found), by_group)
 
 

@@ -10,18 +10,23 @@ from esabench.experiments.benchmark import Benchmark
 from esabench.experiments.cost_estimate import disk_needed, free_disk, rough_cost, state_of
 from esabench.experiments.launch import check_jobs, launch
 from esabench.pipeline.job import Job
+from esabench.ranking.objective import Objective
 from esabench.ranking.standings import standings
 from esabench.report.figures.plots import FigureSettings
 from esabench.report.names import benchmark_name
 from esabench.report.tables.formats import show
 from esabench.report.tables.table import Table, text_table
 from esabench.report.writer import Destination
+from esabench.store.runs import runs_beside
 
 
 def main(configs: Configs, arguments: list[str]) -> int:
     benchmark = Benchmark(configs, arguments)
     figures = FigureSettings.of(benchmark.config)
     planned = benchmark.jobs()
+    rank_by = setting(benchmark.config, "rank_by", str, optional=True)
+    if rank_by is not None:
+        Objective.named(rank_by).require_computed(planned[0].job.metric_configs)
     if setting(benchmark.config, "dry_run", bool):
         check_jobs(planned)
         show(_jobs_table([each.job for each in planned]))
@@ -29,7 +34,7 @@ def main(configs: Configs, arguments: list[str]) -> int:
     first = planned[0].job
     decimals = setting(first.config, "tie_decimals", int, least=0)
     runs = launch(configs, planned, workers=benchmark.collection.workers if benchmark.collection else None)
-    found = standings(runs, decimals)
+    found = standings(runs, decimals, rank_by, runs_beside(runs))
     show_and_write(found, Destination.named(first.results, benchmark_name(found, arguments, configs.folders)), figures)
     return exit_code(runs)
 

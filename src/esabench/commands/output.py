@@ -28,7 +28,7 @@ def show_run(run: StoredRun) -> None:
     if run.record.device:
         preparation = "" if standing.is_causal else " The official preparation (mission.causal=false) reads ahead."
         print(f"Look-ahead: {run.record.look_ahead}.{preparation}")
-        for mark in marks_of([run]):
+        for mark in marks_of(standing.entries[0]):
             print(mark.note)
     comparison = comparison_table(standing, is_short=True)
     if comparison and comparison.rows:

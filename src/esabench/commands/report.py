@@ -37,7 +37,8 @@ def main(configs: Configs, arguments: list[str]) -> None:
                 require_known(key, name, {getattr(run.record, key) for run in runs})
             runs = [run for run in runs if getattr(run.record, key) in names]
             kept += names
-    found = in_reading_order(standings(runs, setting(config, "tie_decimals", int, least=0)))
+    decimals, rank_by = setting(config, "tie_decimals", int, least=0), setting(config, "rank_by", str, optional=True)
+    found = in_reading_order(standings(runs, decimals, rank_by))
     if config["compare"] is not None:
         _compare(found, config)
     else:

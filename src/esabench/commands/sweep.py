@@ -7,10 +7,11 @@ from esabench.config.composing import Configs
 from esabench.config.overrides import expand_sweeps, partition
 from esabench.config.settings import seeds_setting, setting
 from esabench.experiments.launch import launch, plan
+from esabench.ranking.marks import SWEEP_NOTE
 from esabench.ranking.standings import standings
 from esabench.report.tables.formats import show
 from esabench.report.tables.other_metrics import own_metrics_table
-from esabench.report.tables.rankings import SWEEP_NOTE, ranking_table
+from esabench.report.tables.rankings import ranking_table
 from esabench.report.tables.trials import sweep_table
 
 

@@ -25,7 +25,7 @@ from esabench.report.names import benchmark_name
 from esabench.report.searches import search_sections, study_table
 from esabench.report.tables.formats import show
 from esabench.report.writer import Destination, write_report
-from esabench.store.runs import StoredRun
+from esabench.store.runs import StoredRun, runs_beside
 
 
 def main(configs: Configs, arguments: list[str]) -> int:
@@ -40,7 +40,7 @@ def main(configs: Configs, arguments: list[str]) -> int:
             run_trials(searches, pool)
             runs = _test_winners(searches, pool)
 
-    found = standings(runs, first.study.user_attrs["tie_decimals"])
+    found = standings(runs, first.study.user_attrs["tie_decimals"], first.config["rank_by"], runs_beside(runs))
     destination = Destination.named(first.job.results, benchmark_name(found, ["tune", *arguments], configs.folders))
     sections = search_sections([search.study for search in searches], runs, first.job.results)
     if len({run.folder for run in runs}) == 1 and not runs[0].record.part_of:

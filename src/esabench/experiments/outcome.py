@@ -5,19 +5,15 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from esabench.errors import listing, require
-from esabench.metrics.aspects import NAMES
 from esabench.metrics.event_wise import corrected_precision
 from esabench.metrics.ranking import HIERARCHY
 from esabench.metrics.ratios import Metrics
-from esabench.metrics.registry import METRICS
-from esabench.pipeline.job import Job
 from esabench.ranking.leaderboard import Contestant, SeriesResult
 from esabench.ranking.objective import Objective
 from esabench.ranking.standings import Entry, Standing, grouped
 from esabench.store.runs import StoredRun
 
 _COUNTS = ("events", "detected_events", "false_alarms")
-_OTHERS = ("alarms", "false_alarms_per_30_days", "median_delay_seconds")
 
 
 @dataclass(frozen=True)
@@ -31,13 +27,6 @@ class TrialResult:
     @property
     def is_lost(self) -> bool:
         return not self.metrics
-
-
-def require_metric(objective: Objective, job: Job) -> None:
-    """Refuse an objective that the job will not compute. What the user's own metrics give is known only from a run."""
-    if not objective.name.startswith(tuple(job.metric_configs)):
-        parts = [part for metric in METRICS.values() for part in metric.parts]
-        objective.require_among([*NAMES, *_COUNTS, *_OTHERS, *parts, *job.metric_configs])
 
 
 def outcome_of(runs: Sequence[StoredRun], objective: Objective) -> TrialResult:

@@ -15,7 +15,7 @@ from esabench.config.settings import seeds_setting, setting
 from esabench.console import note
 from esabench.errors import require
 from esabench.experiments.launch import Planned, Planner, check_jobs
-from esabench.experiments.outcome import outcome_of, require_metric
+from esabench.experiments.outcome import outcome_of
 from esabench.experiments.search import Space, Values, ranges_in
 from esabench.experiments.studies import best_first, objective_of, read_study, storage_at, write_study
 from esabench.experiments.validation import validation_parts
@@ -57,7 +57,7 @@ class Search:
         require(self.space.ranges, f"There is nothing to search for {name}; add search/{name}.yaml to --config-dir.")
         self._prepare(config, self.space.suggest([], self._seed, optuna.study.StudyDirection.MAXIMIZE))
         self.job = self.example.job
-        require_metric(self.objective, self.job)
+        self.objective.require_computed(self.job.metric_configs)
 
     def _prepare(self, config: Config, drawn: Values) -> None:
         """Check that the search can run. Set `example`, a job with the detector's own settings, `where` and `file`."""

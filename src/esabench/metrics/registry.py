@@ -52,7 +52,7 @@ class SampleMetric(MetricInfo):
 
 # ESA-ADB's five aspects measure time. The paper fixes them, and `aspects.evaluate` computes them together.
 ASPECTS = {
-    "event_f": MetricInfo("event F", "few false alarms", family="event"),
+    "event_f": MetricInfo("event F", "finding events with few false alarms", family="event"),
     "subsystem_f": MetricInfo("subsystem F", "naming the affected subsystems", family="subsystem"),
     "channel_f": MetricInfo("channel F", "naming the affected channels", family="channel"),
     "alarming_precision": MetricInfo("alarming", "one alarm for each event"),
@@ -77,11 +77,15 @@ SAMPLE_METRICS = {
     "huet_f1": SampleMetric("Huet F1", "alarms near events", huet, "flags", family="huet"),
     "auc_roc": SampleMetric("AUC ROC", "scoring labelled rows above the others", curves, "scores"),
     "auc_pr": SampleMetric("AUC PR", "giving the top scores to labelled rows", curves, "scores"),
-    "vus_roc": SampleMetric("VUS ROC", "as AUC ROC, with slack at the edges of events", vus, "scores"),
-    "vus_pr": SampleMetric("VUS PR", "as AUC PR, with slack at the edges of events", vus, "scores"),
-    "oracle_point_f1": SampleMetric("oracle point F1", "as point F1", curves, "scores", ranks=False, is_oracle=True),
-    "oracle_pa_f1": SampleMetric("oracle PA F1", "as PA F1", curves, "scores", ranks=False, is_oracle=True),
-    "oracle_tapr_f1": SampleMetric("oracle TaPR F1", "as TaPR F1", oracle_tapr, "scores", ranks=False, is_oracle=True),
+    "vus_roc": SampleMetric("VUS ROC", "scoring the rows in and near events above the others", vus, "scores"),
+    "vus_pr": SampleMetric("VUS PR", "giving the top scores to rows in and near events", vus, "scores"),
+    "oracle_point_f1": SampleMetric(
+        "oracle point F1", "covering long events", curves, "scores", ranks=False, is_oracle=True
+    ),
+    "oracle_pa_f1": SampleMetric("oracle PA F1", "touching long events", curves, "scores", ranks=False, is_oracle=True),
+    "oracle_tapr_f1": SampleMetric(
+        "oracle TaPR F1", "covering each event, long or short", oracle_tapr, "scores", ranks=False, is_oracle=True
+    ),
 }
 
 METRICS: dict[str, MetricInfo] = {**ASPECTS, **SAMPLE_METRICS}

@@ -18,6 +18,7 @@ _IGNORED_KEYS = (*_HOW_IT_RAN, "seed", "tie_decimals", "max_epochs", "max_steps"
 _IGNORED_NESTED_KEYS = ("silence_always_on", "mission.path", "mission.trust_pickles", "detector.output")
 
 _settings: WeakKeyDictionary[StoredRun, dict[str, Any]] = WeakKeyDictionary()
+_entry_keys: WeakKeyDictionary[StoredRun, str] = WeakKeyDictionary()
 
 
 def settings_of(run: StoredRun) -> dict[str, Any]:
@@ -31,10 +32,12 @@ def settings_of(run: StoredRun) -> dict[str, Any]:
 
 def entry_key(run: StoredRun) -> str:
     """Return a text that is equal for the runs of one entry."""
-    # An unset key counts as absent, as it is in runs from before it was added. For a detector, None is a value.
-    settings = settings_of(run)
-    settings = {key: value for key, value in settings.items() if value is not None or key.startswith("detector.")}
-    return json.dumps([run.record.place, settings], sort_keys=True, default=str)
+    if run not in _entry_keys:
+        # An unset key counts as absent, as it is in runs from before it was added. For a detector, None is a value.
+        settings = settings_of(run)
+        settings = {key: value for key, value in settings.items() if value is not None or key.startswith("detector.")}
+        _entry_keys[run] = json.dumps([run.record.place, settings], sort_keys=True, default=str)
+    return _entry_keys[run]
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """Naming entries and rankings by the settings that tell them from others of the same name."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import fields
 from functools import cache
@@ -10,7 +10,6 @@ from typing import Any
 import yaml
 
 from esabench.conf_files import CONF, options
-from esabench.config.composing import Config
 from esabench.config.overrides import flattened
 from esabench.data.formats.reading import Reading
 from esabench.store.migrate import edge_rule_of
@@ -23,29 +22,45 @@ _OF_THE_FILES = [field.name for field in fields(Reading)]
 _DECIDING = (*(f"mission.{key}" for key in (*_OF_THE_GRID, *_OF_THE_FILES)), "beta", "metrics.", "bootstrap.")
 
 
-def label_among(detector: str, settings: dict[str, Any], all_settings: Sequence[dict[str, Any]]) -> str:
-    """Return a detector's name, with those of its settings that some other entry of it does not share.
+def labels_among(detector: str, all_settings: Sequence[dict[str, Any]]) -> list[str]:
+    """Return a label for each of a detector's entries: its name, with the settings that some other does not share.
 
     A threshold is named by its class, and its settings are compared only with those of the same class. `post.lead`
     is always named, because it moves alarms earlier.
     """
-    words = [detector]
-    same_threshold = [other for other in all_settings if other.get(_THRESHOLD) == settings.get(_THRESHOLD)]
-    for key, value in settings.items():
-        rivals = same_threshold if key.startswith("detector.threshold.") and key != _THRESHOLD else all_settings
-        is_shown = bool(value) if key == "post.lead" else any(_differs(key, value, other) for other in rivals)
-        if not is_shown:
-            continue
-        if key == _THRESHOLD:
-            words.append(f"threshold={_class_of(value, [other.get(key) for other in all_settings])}")
-        elif key == _MEMBERS and _are_members(value):
-            words.append(f"model.members={_members(value, [other.get(key) for other in all_settings])}")
-        else:
-            words.append(f"{key.removeprefix('detector.')}={value}")
-    return " ".join(words)
+    everyone = _Values(all_settings)
+    thresholds = list(dict.fromkeys(settings.get(_THRESHOLD) for settings in all_settings))
+    by_threshold = {name: _Values([own for own in all_settings if own.get(_THRESHOLD) == name]) for name in thresholds}
+    labels = []
+    for settings, members in zip(all_settings, _members([settings.get(_MEMBERS) for settings in all_settings])):
+        words, same_threshold = [detector], by_threshold[settings.get(_THRESHOLD)]
+        for key, value in settings.items():
+            rivals = same_threshold if key.startswith("detector.threshold.") and key != _THRESHOLD else everyone
+            if not (value if key == "post.lead" else rivals.any_differs(key, value)):
+                continue
+            if key == _THRESHOLD:
+                words.append(f"threshold={_class_of(value, thresholds)}")
+            else:
+                words.append(f"{key.removeprefix('detector.')}={members if key == _MEMBERS and members else value}")
+        labels.append(" ".join(words))
+    return labels
 
 
-def _class_of(target: object, all_targets: list[object]) -> str:
+class _Values:
+    """The keys whose values differ among some entries, and the keys that some of them lack."""
+
+    def __init__(self, all_settings: Sequence[dict[str, Any]]) -> None:
+        # By repr, since 1 and 1.0 are equal, but make two entries.
+        pairs = {(key, repr(value)) for settings in all_settings for key, value in settings.items()}
+        counts = Counter(key for key, _ in pairs)
+        self._varying = {key for key, count in counts.items() if count > 1}
+        self._lacking = set(counts) - set(counts).intersection(*all_settings)
+
+    def any_differs(self, key: str, value: object) -> bool:
+        return key in self._varying or (key in self._lacking and (value is not None or key.startswith("detector.")))
+
+
+def _class_of(target: object, all_targets: Sequence[object]) -> str:
     """Return a built-in threshold's config name, or else the class's name, with its module if two share it."""
     if str(target) in _built_in_thresholds():
         return _built_in_thresholds()[str(target)]
@@ -65,21 +80,20 @@ def _are_members(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(member, dict) and "name" in member for member in value)
 
 
-def _members(members: list[Config], ensembles: list[Any]) -> str:
-    """Return an ensemble's members, each labelled among those of the ensembles that have the same ones."""
-    names = [member["name"] for member in members]
-    namesakes = [each for each in ensembles if _are_members(each) and [member["name"] for member in each] == names]
-    labels = []
-    for position, member in enumerate(members):
-        rivals = [dict(flattened(each[position], "detector.")) for each in namesakes]
-        labels.append(label_among(member["name"], dict(flattened(member, "detector.")), rivals))
-    return f"[{','.join(labels)}]"
-
-
-def _differs(key: str, value: object, other: dict[str, Any]) -> bool:
-    if key not in other:
-        return value is not None or key.startswith("detector.")
-    return repr(other[key]) != repr(value)  # 1 and 1.0 are equal, but make two entries.
+def _members(ensembles: list[Any]) -> list[str | None]:
+    """Return each ensemble's members, labelled among the ensembles that have the same ones. None for a non-ensemble."""
+    by_names = defaultdict(list)
+    for number, members in enumerate(ensembles):
+        if _are_members(members):
+            by_names[tuple(member["name"] for member in members)].append(number)
+    texts = {}
+    for names, numbers in by_names.items():
+        by_member = [
+            labels_among(name, [dict(flattened(ensembles[number][position], "detector.")) for number in numbers])
+            for position, name in enumerate(names)
+        ]
+        texts |= {number: f"[{','.join(labels)}]" for number, *labels in zip(numbers, *by_member)}
+    return [texts.get(number) for number in range(len(ensembles))]
 
 
 def variants(groups: Sequence[Sequence[StoredRun]]) -> list[str]:

@@ -1,4 +1,4 @@
-"""One result over many series: each entry's counts and aspects, pooled."""
+"""One result over many series: each entry's counts and metrics, pooled."""
 
 import itertools
 import json
@@ -12,10 +12,13 @@ from statistics import fmean
 import numpy as np
 
 from esabench.metrics.event_wise import corrected_precision
-from esabench.metrics.ranking import HIERARCHY, rank
-from esabench.metrics.ratios import f_score, ratio
+from esabench.metrics.ranking import HIERARCHY
+from esabench.metrics.ratios import Metrics, f_score, ratio
+from esabench.metrics.registry import SAMPLE_METRICS
+from esabench.ranking.choices import Choice, widest
 from esabench.ranking.current import settings_of
-from esabench.ranking.labels import label_among
+from esabench.ranking.labels import labels_among
+from esabench.ranking.objective import Objective, places
 from esabench.ranking.pooling import pools
 from esabench.ranking.standings import Entry, Standing, grouped, marked
 from esabench.store.look_ahead import LookAhead
@@ -29,6 +32,11 @@ def event_f(counts: np.ndarray, beta: float) -> np.ndarray:
     found, missed, false_alarms, alarmed, nominal = np.moveaxis(counts, -1, 0)
     precision = corrected_precision(found, false_alarms, alarmed, nominal)
     return np.asarray(f_score(precision, ratio(found, found + missed), beta))
+
+
+def pooled(metric: str, sums: np.ndarray, beta: float) -> np.ndarray:
+    """Return a metric from the sums of `Contestant.terms`, which lie along the last axis."""
+    return event_f(sums, beta) if metric == "event_f" else ratio(sums[..., 0], sums[..., 1])
 
 
 def count_f(found: float, missed: float, false_alarms: float, beta: float) -> float:
@@ -46,6 +54,21 @@ class SeriesResult:
     def events(self) -> int:
         known = [run.metrics.get("events", run.record.events_to_find) for run in self.standing.runs]
         return next((int(count) for count in known if count is not None), 0)
+
+    def counts_for(self, metric: str) -> bool:
+        """Return whether a metric means something here: an aspect needs events, and any other some entry's value."""
+        return self.events > 0 if metric in HIERARCHY else metric in self._defined
+
+    @cached_property
+    def _defined(self) -> set[str]:
+        return {name for entry in self.standing.entries for name, value in entry.metrics.items() if value is not None}
+
+
+def averaged_metrics(series: Sequence[SeriesResult]) -> list[str]:
+    """Return the metrics that a leaderboard averages: the sample-based ones, the user's own, and that of `rank_by`."""
+    own = [name for each in series for name in each.standing.own_metrics]
+    names = dict.fromkeys([*SAMPLE_METRICS, *own, series[0].standing.objective.name])
+    return [name for name in names if name not in HIERARCHY]
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +96,10 @@ class Contestant:
     def failed(self) -> int:
         return self.finished.count(None)
 
+    @property
+    def ok(self) -> bool:
+        return not self.failed
+
     @cached_property
     def counts(self) -> np.ndarray:
         """series x COUNTS, as means over seeds. A failed series adds its events as missed, and nothing else."""
@@ -83,46 +110,57 @@ class Contestant:
         return np.array(rows, float)
 
     @cached_property
-    def totals_by_seed(self) -> np.ndarray:
-        """seeds x COUNTS, summed over series. It has no rows if the entry lacks a series."""
-        totals = {seed: np.zeros(len(COUNTS)) for seed in self.seeds}
-        for series, entry in zip(self.series, self.finished):
-            if entry is None:
-                return np.zeros((0, len(COUNTS)))
-            for run in entry.runs:
-                totals[run.record.seed] += _mean_counts([run], series.events)
-        return np.array(list(totals.values()))
+    def by_seed(self) -> list["Contestant"]:
+        """The entry with each of its seeds alone. It is empty if the entry lacks a series."""
+        if self.failed or len(self.seeds) == 1:
+            return [] if self.failed else [self]
+        runs = [grouped(entry.runs, lambda run: run.record.seed) for entry in self.finished if entry]
+        return [replace(self, entries=[Entry(self.label, own[seed]) for own in runs]) for seed in self.seeds]
 
     def total(self, name: str) -> float:
         return float(self.counts[:, COUNTS.index(name)].sum())
 
     def aspects(self, beta: float) -> dict[str, float | None]:
-        """Return the five aspects over all events. Counts are summed, and other scores are weighted by events.
+        """Return the five aspects over all events."""
+        return {name: self._pooled(name, beta) for name in HIERARCHY}
 
-        They are undefined if the entry lacks a series, since its false alarms there are unknown.
+    @cached_property
+    def metrics(self) -> dict[str, float | None]:
+        """The five aspects over all events, and the mean over series of each of `averaged_metrics`."""
+        beta = self.series[0].standing.beta
+        return {name: self._pooled(name, beta) for name in (*HIERARCHY, *averaged_metrics(self.series))}
+
+    def values(self, metric: str) -> list[float]:
+        """Return one of `metrics` for each seed."""
+        return [value for each in self.by_seed if (value := each.metrics[metric]) is not None]
+
+    def _pooled(self, metric: str, beta: float) -> float | None:
+        terms = self.terms(metric)
+        return None if terms is None else float(pooled(metric, terms.sum(axis=0), beta))
+
+    def terms(self, metric: str) -> np.ndarray | None:
+        """Return what each series adds to a metric, as a row of numbers whose sums `pooled` takes.
+
+        An aspect is weighted by events, and any other metric counts each series once. None means that the metric
+        is undefined, as every metric is if the entry lacks a series.
         """
-        events, found = self.counts[:, :2].sum(axis=1), self.counts[:, 0]
-        if self.failed or not events.any():
-            return dict.fromkeys(HIERARCHY)
-        # Alarming precision is found / (found + redundant), from which each series' sum of the two follows.
-        with_redundant = ratio(found, self._values("alarming_precision"))
-        return {
-            "event_f": float(event_f(self.counts.sum(axis=0), beta)),
-            "subsystem_f": self._mean("subsystem_f", events),
-            "channel_f": self._mean("channel_f", events),
-            "alarming_precision": float(ratio(found.sum(), with_redundant.sum())),
-            "adtqc": self._mean("adtqc", found),
-            "affiliation_f": self._mean("affiliation_f", events),
-        }
-
-    def _values(self, metric: str) -> np.ndarray:
-        """Return a metric for each series, with 0 where it is undefined."""
-        return np.array([(entry.metrics.get(metric) or 0.0) if entry else 0.0 for entry in self.finished])
-
-    def _mean(self, metric: str, weights: np.ndarray) -> float | None:
-        if not weights.any() or all(entry is None or entry.metrics.get(metric) is None for entry in self.finished):
+        counted = np.array([series.counts_for(metric) for series in self.series])
+        if self.failed or not counted.any():
             return None
-        return float(np.average(self._values(metric), weights=weights))
+        if metric == "event_f":
+            return self.counts
+        values = np.array([entry.metrics.get(metric) for entry in self.finished if entry], float)
+        events, found = self.counts[:, :2].sum(axis=1), self.counts[:, 0]
+        if metric == "alarming_precision":  # It is found / (found + redundant), from which the sum of the two follows.
+            return np.column_stack([found, ratio(found, np.nan_to_num(values))])
+        if metric in HIERARCHY:
+            weights = found if metric == "adtqc" else events
+            is_defined = weights.any() and not np.isnan(values).all()
+        else:
+            weights, is_defined = counted.astype(float), not np.isnan(values[counted]).any()
+            if metric in SAMPLE_METRICS and SAMPLE_METRICS[metric].needs == "flags":  # With no alarm, it scores 0.
+                is_defined = all(metric in entry.metrics for entry in self.finished if entry)
+        return np.column_stack([np.nan_to_num(values) * weights, weights]) if is_defined else None
 
     @property
     def seconds(self) -> float:
@@ -135,6 +173,10 @@ class Contestant:
     def runs(self) -> list[StoredRun]:
         """Its runs on the series that it finished."""
         return [run for entry in self.finished if entry for run in entry.runs]
+
+    @property
+    def choice(self) -> Choice:
+        return widest(entry.choice for entry in self.entries if entry)
 
     @property
     def look_ahead(self) -> LookAhead:
@@ -166,6 +208,18 @@ class Leaderboard:
         return self.series[0].standing.beta
 
     @property
+    def decimals(self) -> int:
+        return self.series[0].standing.decimals
+
+    @property
+    def rank_by(self) -> Objective | None:
+        return self.series[0].standing.rank_by
+
+    @property
+    def objective(self) -> Objective:
+        return self.series[0].standing.objective
+
+    @property
     def is_collection(self) -> bool:
         return bool(self.series[0].standing.record.part_of)
 
@@ -186,7 +240,7 @@ class Leaderboard:
     def contestants(self) -> list[Contestant]:
         """The ranked entries, best first; then entries that lack a series; then the chance baselines."""
         by_number = {str(number): self._ranked_by(each) for number, each in enumerate(self.unordered)}
-        ordered = [self.unordered[int(place.name)] for place in rank(by_number, decimals=12)]
+        ordered = [self.unordered[int(place.name)] for place in places(by_number, self.rank_by, decimals=12)]
         return sorted(ordered, key=lambda each: (each.is_chance, each.failed))
 
     @property
@@ -195,20 +249,24 @@ class Leaderboard:
         return [each for each in self.contestants if not each.is_chance and not each.failed]
 
     @cached_property
+    def chance(self) -> list[Contestant]:
+        return [each for each in self.contestants if each.is_chance and each.ok]
+
+    @cached_property
     def ranks(self) -> dict[Contestant, int]:
-        """The rank of each ranked entry. Entries whose aspects all tie share one. It is empty without events."""
+        """The rank of each ranked entry. Entries that tie share one. It is empty without events."""
         if not self.events:
             return {}
         ranks = {each: position for position, each in enumerate(self.rivals, 1)}
         for above, each in itertools.pairwise(self.rivals):
             pair = {"above": self._ranked_by(above), "below": self._ranked_by(each)}
-            if rank(pair, self.series[0].standing.decimals)[0].decided_by is None:
+            if places(pair, self.rank_by, self.decimals)[0].decided_by is None:
                 ranks[each] = ranks[above]
         return ranks
 
-    def _ranked_by(self, each: Contestant) -> dict[str, float | None]:
-        """Return what an entry is ranked by. Entries that find no event tie for the last place."""
-        return each.aspects(self.beta) if each.total("found") else {}
+    def _ranked_by(self, each: Contestant) -> Metrics:
+        """Return what an entry is ranked by. Under the five aspects, entries that find no event tie for last place."""
+        return each.metrics if self.rank_by or each.total("found") else {}
 
     def groups(self) -> dict[str, "Leaderboard"]:
         """Return the leaderboard of each group of series, or none if there is only one group."""
@@ -258,12 +316,13 @@ def _contestants(series: list[SeriesResult]) -> list[Contestant]:
             is_current = not any(seed in each.standing.behind for seed in entry.runs)
             entries[key][position] = entry if is_current else None
 
-    contestants = []
-    for (detector, settings), run in examples.items():
-        others = [json.loads(text) for name, text in examples if name == detector]
-        label = label_among(detector, json.loads(settings), others)
-        contestants.append(Contestant(label, detector, bool(run.record.chance), series, entries[detector, settings]))
-    return contestants
+    labels: dict[tuple[str, str], str] = {}
+    for detector, keys in grouped(examples, lambda key: key[0]).items():
+        labels |= zip(keys, labels_among(detector, [json.loads(settings) for _, settings in keys]))
+    return [
+        Contestant(labels[key], run.detector, bool(run.record.chance), series, entries[key])
+        for key, run in examples.items()
+    ]
 
 
 def _own_settings(run: StoredRun, label: str) -> dict[str, object]:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from esabench.probe.supervision import any_learns
+from esabench.ranking.leaderboard import Contestant
+from esabench.ranking.standings import Entry
 from esabench.store.runs import StoredRun
 
 
@@ -23,6 +25,14 @@ _SUPERVISION_UNKNOWN = Mark(
     "Supervision is unknown for alarms made elsewhere, for a plug-in's runs of an earlier release, and for a plug-in "
     "that reads labels and could not be probed; such a plug-in may set learns_from_labels to True or False.",
 )
+SWEEP_NOTE = (
+    "This is a sweep over the test split: the best of these settings is an optimistic figure. "
+    "Choose settings with `esabench tune` or split=validation."
+)
+_TUNED_NOTE = (
+    "A tuned entry is the best of that many settings, on other rows than these. An entry without such a mark ran "
+    "with one setting."
+)
 
 
 def learns_from_labels(runs: Sequence[StoredRun]) -> bool | None:
@@ -30,9 +40,12 @@ def learns_from_labels(runs: Sequence[StoredRun]) -> bool | None:
     return any_learns([run.record.learns_from_labels for run in runs if run.ok] or [None])
 
 
-def marks_of(runs: Sequence[StoredRun]) -> list[Mark]:
-    """Return the marks of the entry that has these runs."""
-    marks = []
+def marks_of(entry: Entry | Contestant) -> list[Mark]:
+    marks, runs, choice = [], entry.runs, entry.choice
+    if choice.is_on_test:
+        marks.append(Mark(f"1 of {choice.settings:,} on test", SWEEP_NOTE))
+    elif choice.settings > 1:
+        marks.append(Mark(f"tuned: 1 of {choice.settings:,}", _TUNED_NOTE))
     learns = learns_from_labels(runs)
     if learns is not False and any(run.ok for run in runs):
         marks.append(_SUPERVISED if learns else _SUPERVISION_UNKNOWN)

@@ -1,9 +1,11 @@
 """`rank_by`: the one metric that decides, and its direction."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from esabench.errors import require, require_known
+from esabench.metrics.aspects import NAMES
+from esabench.metrics.ranking import Rank, rank
 from esabench.metrics.ratios import Metrics
 from esabench.metrics.registry import METRICS
 
@@ -32,9 +34,29 @@ class Objective:
         """Refuse a name that is neither built in nor among these names of some runs' metrics."""
         require_known("metric in rank_by", self.name, {*names, *METRICS})
 
+    def require_computed(self, own_metrics: Collection[str]) -> None:
+        """Refuse a name that a job with these metrics of the user's will not compute. Only a run shows their parts."""
+        if not self.name.startswith(tuple(own_metrics)):
+            parts = [part for metric in METRICS.values() for part in metric.parts]
+            self.require_among([*NAMES, *_COSTS, "detected_events", "tolerant_event_f", *parts, *own_metrics])
+
     def merit(self, metrics: Metrics) -> float:
         """Return a number that is higher for better metrics. It is lowest if the metric is undefined."""
         value = metrics.get(self.name)
         if value is None:
             return -float("inf")
         return value if self.higher_is_better else -value
+
+    def is_no_better(self, own: Metrics, others: Iterable[Metrics], decimals: int) -> bool:
+        """Return whether one of the others does as well. A perfect score is exempt, since none could be better."""
+        merit, best = round(self.merit(own), decimals), float(self.higher_is_better)
+        is_exempt = own.get(self.name) is None or (self.name in METRICS and merit >= best)
+        return not is_exempt and any(merit <= round(self.merit(other), decimals) for other in others)
+
+
+def places(results: Mapping[str, Metrics], rank_by: Objective | None, decimals: int) -> list[Rank]:
+    """Return the places, best first: by one metric or, if `rank_by` is None, by the five aspects."""
+    if rank_by is None:
+        return rank(results, decimals)
+    best_first = sorted(results, key=lambda name: -rank_by.merit(results[name]))
+    return rank({name: {rank_by.name: rank_by.merit(results[name])} for name in best_first}, decimals, [rank_by.name])

@@ -10,11 +10,12 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from esabench.metrics.ranking import HIERARCHY, Rank, rank
-from esabench.metrics.registry import METRICS
+from esabench.metrics.ranking import Rank
 from esabench.metrics.uncertainty import Bootstrap
+from esabench.ranking.choices import Choice, choices
 from esabench.ranking.current import behind_elsewhere, entry_key, settings_of, split_superseded
-from esabench.ranking.labels import label_among, variants
+from esabench.ranking.labels import labels_among, variants
+from esabench.ranking.objective import Objective, places
 from esabench.store.look_ahead import LookAhead
 from esabench.store.record import RunRecord
 from esabench.store.runs import StoredRun
@@ -29,8 +30,9 @@ class Entry:
 
     label: str
     runs: list[StoredRun]
+    choice: Choice = field(default_factory=Choice)
 
-    @property
+    @cached_property
     def ok(self) -> bool:
         return all(run.ok for run in self.runs)
 
@@ -89,6 +91,13 @@ class Standing:
     """The runs of older code that would otherwise be here."""
     behind: list[StoredRun] = field(default_factory=list)
     """Its runs whose detector has newer code, which has so far run only on other data."""
+    rank_by: Objective | None = None
+    """The metric that orders it. None stands for the five aspects."""
+
+    @property
+    def objective(self) -> Objective:
+        """The metric in which entries are compared and drawn."""
+        return self.rank_by or Objective("event_f")
 
     @property
     def record(self) -> RunRecord:
@@ -126,7 +135,12 @@ class Standing:
         """False if its data was prepared as the official code does, which reads ahead."""
         return bool(self.config["mission"].get("causal"))
 
-    @property
+    @cached_property
+    def own_metrics(self) -> list[str]:
+        """The names of the user's own metrics."""
+        return list(dict.fromkeys(name for run in self.runs for name in run.record.own_metrics))
+
+    @cached_property
     def has_events(self) -> bool:
         return any(entry.metrics.get("events") for entry in self.entries)
 
@@ -134,8 +148,8 @@ class Standing:
     def ranking(self) -> list[tuple[Rank, Entry]]:
         """The ranked entries, best first: all but chance baselines and failed ones, or none without events."""
         ranked = {entry.label: entry for entry in self.entries if entry.ok and self.has_events and not entry.is_chance}
-        places = rank({label: entry.metrics for label, entry in ranked.items()}, self.decimals, HIERARCHY)
-        return [(place, ranked[place.name]) for place in places]
+        results = {label: entry.metrics for label, entry in ranked.items()}
+        return [(place, ranked[place.name]) for place in places(results, self.rank_by, self.decimals)]
 
     @property
     def ranked(self) -> list[Entry]:
@@ -146,7 +160,7 @@ class Standing:
         ranked = set(self.ranked)
         return sorted((entry for entry in self.entries if entry not in ranked), key=lambda entry: entry.is_chance)
 
-    @property
+    @cached_property
     def chance(self) -> list[Entry]:
         return [entry for entry in self.entries if entry.is_chance and entry.ok]
 
@@ -155,42 +169,34 @@ class Standing:
         """The entries that did not fail: the best first, and the chance baselines last."""
         return self.ranked + [entry for entry in self.unranked if entry.ok]
 
-    @property
-    def is_test_sweep(self) -> bool:
-        """Whether one detector's settings compete on the test split."""
-        names = [entry.detector for entry in self.entries]
-        return self.record.split == "test" and len(set(names)) < len(names)
-
-    def no_better_than_chance(self, entry: Entry, metric: str) -> bool:
-        """Return whether some chance baseline does as well. A perfect score is exempt, since none could be better."""
-        own, rivals = entry.metrics.get(metric), [chance.metrics.get(metric) for chance in self.chance]
-        if entry.is_chance or own is None:
-            return False
-        own, rivals = round(own, self.decimals), [round(rival, self.decimals) for rival in rivals if rival is not None]
-        if METRICS[metric].higher_is_better:
-            return own < 1 and any(own <= rival for rival in rivals)
-        return own > 0 and any(own >= rival for rival in rivals)
-
 
 def marked(title: str, origin: str) -> str:
     """Return a title that says so if its data is simulated."""
     return f"{title} (simulated data)" if origin == "simulated" else title
 
 
-def standings(runs: Iterable[StoredRun], decimals: int = 3) -> list[Standing]:
-    """Return a ranking for each group of current runs that may be compared."""
+def standings(
+    runs: Iterable[StoredRun], decimals: int = 3, rank_by: str | None = None, others: Iterable[StoredRun] = ()
+) -> list[Standing]:
+    """Return a ranking for each group of current runs that may be compared.
+
+    `others` are stored runs that are not ranked, but count among the settings that an entry was chosen from.
+    """
     current, superseded = split_superseded(runs)
+    objective = None if rank_by is None else Objective.named(rank_by)
+    if objective and any(run.ok for run in current):
+        objective.require_among({name for run in current for name in run.metrics})
     behind = behind_elsewhere(current)
     groups, left_out = grouped(current, _group_of), grouped(superseded, _group_of)
-    found = [
-        Standing(_entries(group), decimals, superseded=left_out[key], behind=[run for run in group if run in behind])
-        for key, group in groups.items()
-    ]
+    found, also_tried = [], grouped(split_superseded(others)[0], _group_of)
+    for key, group in groups.items():
+        entries, own_behind = _entries(group, also_tried[key]), [run for run in group if run in behind]
+        found.append(Standing(entries, decimals, superseded=left_out[key], behind=own_behind))
     variant_of: dict[Standing, str] = {}
     for namesakes in grouped(found, lambda standing: standing.title).values():
         if len(namesakes) > 1:
             variant_of |= zip(namesakes, variants([each.runs for each in namesakes]))
-    return [replace(standing, variant=variant_of.get(standing, "")) for standing in found]
+    return [replace(standing, variant=variant_of.get(standing, ""), rank_by=objective) for standing in found]
 
 
 def _group_of(run: StoredRun) -> tuple[str, ...]:
@@ -219,11 +225,11 @@ def natural(name: str) -> list[str | int]:
     return [int(part) if position % 2 else part for position, part in enumerate(re.split(r"(\d+)", name))]
 
 
-def _entries(runs: Sequence[StoredRun]) -> list[Entry]:
+def _entries(runs: Sequence[StoredRun], others: Sequence[StoredRun]) -> list[Entry]:
     """Return the runs by entry. A detector that ran with several settings is labelled by those that differ."""
-    by_entry, entries = grouped(runs, entry_key).values(), []
-    by_detector = grouped((seeds[0] for seeds in by_entry), lambda run: run.detector)
-    for seeds in by_entry:
-        siblings = [settings_of(run) for run in by_detector[seeds[0].detector]]
-        entries.append(Entry(label_among(seeds[0].detector, settings_of(seeds[0]), siblings), seeds))
-    return entries
+    by_entry, labels = grouped(runs, entry_key), {}
+    for detector, keys in grouped(by_entry, lambda key: by_entry[key][0].detector).items():
+        labels |= dict(zip(keys, labels_among(detector, [settings_of(by_entry[key][0]) for key in keys])))
+    tried = grouped([*runs, *others], entry_key)
+    choice_of = dict(zip(tried, choices(list(tried.values()))))
+    return [Entry(labels[key], seeds, choice_of[key]) for key, seeds in by_entry.items()]

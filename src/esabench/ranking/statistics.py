@@ -1,16 +1,18 @@
-"""How sure an order is: mean ranks, intervals, and tests of the differences in event F between two entries."""
+"""How sure an order is: mean ranks, intervals, and tests of the differences between two entries."""
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean, variance
 from typing import TypeVar
 
 import numpy as np
 
-from esabench.metrics.ranking import rank
 from esabench.metrics.uncertainty import FEWEST_EVENTS, swap_test
-from esabench.ranking.leaderboard import Contestant, Leaderboard, event_f
+from esabench.ranking.leaderboard import Contestant, Leaderboard, pooled
+from esabench.ranking.objective import places
 from esabench.ranking.standings import Entry, Standing, grouped, natural
 
 RESAMPLES, LEVEL, SIGNIFICANCE = 2000, 0.95, 0.05
@@ -22,42 +24,61 @@ Member = TypeVar("Member", Entry, Contestant)
 
 
 def mean_ranks(board: Leaderboard) -> dict[Contestant, float]:
-    """Return each rival's mean rank over the series that have events. It is empty if none has.
+    """Return each rival's mean rank over the series that count for the leaderboard's metric. Empty if none does.
 
-    Ties on a series share their mean rank, and entries that find nothing there tie for its last place.
+    Ties on a series share their mean rank. Under the five aspects, entries that find nothing there tie for last place.
     """
     rows, rivals = [], board.rivals
     for position, series in enumerate(board.series):
-        if not series.events:
+        if not series.counts_for(board.objective.name):
             continue
         metrics = [entry.metrics for each in rivals if (entry := each.finished[position])]
-        results = {str(number): own if own["detected_events"] else {} for number, own in enumerate(metrics)}
-        first_ranks = {int(place.name): place.rank for place in rank(results, series.standing.decimals)}
-        tied = list(first_ranks.values())
-        rows.append([first_ranks[number] + (tied.count(first_ranks[number]) - 1) / 2 for number in range(len(rivals))])
+        results = {str(i): own if board.rank_by or own["detected_events"] else {} for i, own in enumerate(metrics)}
+        first_ranks = {int(place.name): place.rank for place in places(results, board.rank_by, board.decimals)}
+        tied = Counter(first_ranks.values())
+        rows.append([first_ranks[number] + (tied[first_ranks[number]] - 1) / 2 for number in range(len(rivals))])
     return dict(zip(rivals, np.mean(rows, axis=0).tolist())) if rows else {}
 
 
 class Resamples:
-    """Draws of the series with replacement. Every entry gets the same ones, so differences are paired."""
+    """A metric on draws of the series with replacement. Every entry gets the same ones, so differences are paired."""
 
-    def __init__(self, board: Leaderboard) -> None:
+    def __init__(self, board: Leaderboard, metric: str) -> None:
         count = len(board.series)
         weights = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
         # Draws go to the series by name, so that every command gives one interval, in whatever order it has them.
         by_name = sorted(range(count), key=lambda position: natural(board.series[position].name))
         weights = weights[:, np.argsort(by_name)]
-        with_events = weights[weights @ [series.events for series in board.series] > 0].astype(float)
-        self._is_defined = count > 1 and len(with_events) > 0
-        self._draws = {each: event_f(with_events @ each.counts, board.beta) for each in board.contestants}
+        weights = weights[weights @ [series.counts_for(metric) for series in board.series] > 0].astype(float)
+        self._draws = {}
+        for each in board.contestants if count > 1 else []:
+            if (terms := each.terms(metric)) is not None:
+                self._draws[each] = pooled(metric, weights @ terms, board.beta)
 
     def interval(self, contestant: Contestant, minus: Contestant | None = None) -> tuple[float | None, float | None]:
-        """Return the interval of an entry's pooled event F, or of its lead over another's."""
-        if not self._is_defined or contestant.failed or (minus and minus.failed):
+        """Return the interval of an entry's pooled value, or of its lead over another's."""
+        if contestant not in self._draws or (minus and minus not in self._draws):
             return None, None
         draws = self._draws[contestant] - self._draws[minus] if minus else self._draws[contestant]
         low, high = np.quantile(draws, [0.5 - LEVEL / 2, 0.5 + LEVEL / 2])
         return float(low), float(high)
+
+
+def t_test(first: Sequence[float], second: Sequence[float], level: float) -> tuple[float | None, float | None, float]:
+    """Return the interval of the difference between two means over seeds, and the two-sided p of Welch's t-test.
+
+    A single value is taken as exact. If neither side varies, there is no interval, and p is NaN.
+    """
+    varying = [values for values in (first, second) if len(set(values)) > 1]
+    if not (varying and first and second):
+        return None, None, math.nan
+    from scipy.stats import t
+
+    variances = np.array([variance(values) / len(values) for values in varying])
+    freedom = variances.sum() ** 2 / (variances**2 / [len(values) - 1 for values in varying]).sum()
+    difference, error = fmean(first) - fmean(second), math.sqrt(variances.sum())
+    low, high = t.interval(level, freedom, difference, error)
+    return float(low), float(high), float(2 * t.sf(abs(difference) / error, freedom))
 
 
 def signed_rank_p(differences: np.ndarray) -> float:
@@ -80,22 +101,22 @@ def signed_rank_p(differences: np.ndarray) -> float:
 
 
 def holm(values: list[float]) -> list[float]:
-    """Return p-values corrected by Holm's step-down method, in the order given."""
-    corrected, highest = [1.0] * len(values), 0.0
-    for step, position in enumerate(np.argsort(values, kind="stable")):
-        highest = max(highest, min((len(values) - step) * values[position], 1.0))
+    """Return p-values corrected by Holm's step-down method, in the order given. NaN, for no test, stays NaN."""
+    corrected, highest, tests = [math.nan] * len(values), 0.0, sum(not math.isnan(p) for p in values)
+    for step, position in enumerate(np.argsort(values, kind="stable")[:tests]):
+        highest = max(highest, min((tests - step) * values[position], 1.0))
         corrected[position] = highest
     return corrected
 
 
-def representatives(entries: Sequence[Member]) -> list[Member]:
-    """Return the first entry of every detector, and others up to MOST_ENTRIES in all, in the order given.
+def representatives(entries: Sequence[Member], most: int = MOST_ENTRIES) -> list[Member]:
+    """Return the first entry of every detector, and others up to `most` in all, in the order given.
 
     So a sweep over one detector's settings pushes no other detector out of a figure.
     """
     firsts: set[Member] = {own[0] for own in grouped(entries, lambda entry: entry.detector).values()}
     others: list[Member] = [entry for entry in entries if entry not in firsts]
-    kept = {*firsts, *others[: max(MOST_ENTRIES - len(firsts), 0)]}
+    kept = {*firsts, *others[: max(most - len(firsts), 0)]}
     return [entry for entry in entries if entry in kept]
 
 
@@ -103,18 +124,18 @@ def representatives(entries: Sequence[Member]) -> list[Member]:
 class Difference:
     first: str
     second: str
-    first_event_f: float
-    second_event_f: float
+    first_value: float
+    second_value: float
     low: float | None
     high: float | None
-    """`low` and `high` are the ends of the paired interval of the first's event F minus the second's."""
+    """`low` and `high` are the ends of the paired interval of the first's value minus the second's."""
     p: float
     """Two-sided, and not corrected for other pairs."""
     events: int
 
     @property
     def lead(self) -> float:
-        return self.first_event_f - self.second_event_f
+        return self.first_value - self.second_value
 
     @property
     def has_enough_events(self) -> bool:
@@ -122,30 +143,44 @@ class Difference:
 
 
 def differences_in_ranking(standing: Standing, entries: Sequence[Entry]) -> list[Difference]:
-    """Return the difference between every two of these finished entries, with blocks of time as the unit."""
-    bootstrap, differences = standing.bootstrap, []
-    resampled = {entry: bootstrap.resampled(entry.blocks, standing.beta) for entry in entries}
+    """Return the difference between every two of these finished entries.
+
+    For event F, blocks of time are the unit. Any other metric is stored only for the whole span, so seeds are.
+    """
+    bootstrap, metric, differences = standing.bootstrap, standing.objective.name, []
+    resampled = {entry: bootstrap.resampled(entry.blocks, standing.beta) for entry in entries if metric == "event_f"}
     for first, second in itertools.combinations(entries, 2):
-        low, high = bootstrap.interval(resampled[first].f - resampled[second].f)
-        p = swap_test(resampled[first], resampled[second], standing.beta)
-        scores = first.metrics["event_f"], second.metrics["event_f"]
-        differences.append(Difference(first.label, second.label, *scores, low, high, p, int(first.metrics["events"])))
+        if resampled:
+            low, high = bootstrap.interval(resampled[first].f - resampled[second].f)
+            p = swap_test(resampled[first], resampled[second], standing.beta)
+        else:
+            low, high, p = t_test(first.values(metric), second.values(metric), bootstrap.level)
+        differences.append(_difference(first, second, metric, low, high, p, int(first.metrics["events"])))
     return differences
 
 
 def differences_on_leaderboard(board: Leaderboard, contestants: Sequence[Contestant]) -> list[Difference]:
     """Return the difference between every two of these entries, with the series as the unit.
 
-    p is from Wilcoxon's signed-rank test of their event F by series. An entry that lacks a series has no F and no p.
+    p is from Wilcoxon's signed-rank test of their values by series. An entry whose value is undefined has no p.
     """
-    has_events = np.array([series.events > 0 for series in board.series])
-    by_series = {each: event_f(each.counts[has_events], board.beta) for each in contestants}
-    pooled = {each: float(event_f(each.counts.sum(axis=0), board.beta)) for each in contestants if not each.failed}
-    resamples, differences = Resamples(board), []
+    metric, by_series = board.objective.name, {}
+    counted = np.array([series.counts_for(metric) for series in board.series])
+    for each in contestants:
+        if (terms := each.terms(metric)) is not None:
+            by_series[each] = pooled(metric, terms[counted], board.beta)
+    resamples, differences = Resamples(board, metric), []
     for first, second in itertools.combinations(contestants, 2):
-        leads = np.round(by_series[first] - by_series[second], 9)  # Rounding noise must not break a tie.
-        p = math.nan if first.failed or second.failed else signed_rank_p(leads)
-        scores = pooled.get(first, math.nan), pooled.get(second, math.nan)
+        p = math.nan
+        if first in by_series and second in by_series:
+            p = signed_rank_p(np.round(by_series[first] - by_series[second], 9))  # Rounding noise must not break a tie.
         low, high = resamples.interval(first, minus=second)
-        differences.append(Difference(first.label, second.label, *scores, low, high, p, board.events))
+        differences.append(_difference(first, second, metric, low, high, p, board.events))
     return differences
+
+
+def _difference(
+    first: Member, second: Member, metric: str, low: float | None, high: float | None, p: float, events: int
+) -> Difference:
+    ours, theirs = np.array([first.metrics.get(metric), second.metrics.get(metric)], float).tolist()
+    return Difference(first.label, second.label, ours, theirs, low, high, p, events)

@@ -9,21 +9,24 @@ import pandas as pd
 from esabench.errors import require, require_known
 from esabench.metrics.uncertainty import FEWEST_EVENTS
 from esabench.ranking import statistics
+from esabench.ranking.objective import Objective
 from esabench.ranking.standings import Standing, in_reading_order, standings
 from esabench.ranking.statistics import Difference
 from esabench.report.sections import shown_leaderboards, shown_standings
 from esabench.report.tables.caveats import leaderboard_warnings, preparation_notes, ranking_warnings
+from esabench.report.tables.columns import objective_note
 from esabench.report.tables.table import SCORE, Column, Table, f_note
-from esabench.report.tables.uncertainty import difference_columns
+from esabench.report.tables.uncertainty import ONLY_OVER_SEEDS, difference_columns
 from esabench.store.runs import stored_runs
 
-_BY_BLOCKS, _BY_SERIES = "a permutation test over blocks of time", "Wilcoxon's signed-rank test of each series' event F"
+_BY_BLOCKS, _BY_SEEDS = "a permutation test over blocks of time", "Welch's t-test over the seeds"
 
 
 @dataclass(frozen=True)
 class Comparison:
     setting: str
     """The title of the ranking or the leaderboard."""
+    objective: Objective
     difference: Difference
     beta: float
     level: float
@@ -33,8 +36,8 @@ class Comparison:
     """On how many of a leaderboard's series each entry failed, or has not run."""
 
 
-def compare(a: str, b: str, folder: Path | str = "results") -> pd.DataFrame:
-    """Test how two entries differ in event F.
+def compare(a: str, b: str, folder: Path | str = "results", *, rank_by: str | None = None) -> pd.DataFrame:
+    """Test how two entries differ in event F, or in another metric.
 
     Parameters
     ----------
@@ -42,6 +45,8 @@ def compare(a: str, b: str, folder: Path | str = "results") -> pd.DataFrame:
         The entries' labels, as in `results()` and `leaderboard()`.
     folder
         The results folder.
+    rank_by
+        The metric, such as `"vus_pr"`, whose name then replaces `event_f` in the columns.
 
     Returns
     -------
@@ -58,15 +63,16 @@ def compare(a: str, b: str, folder: Path | str = "results") -> pd.DataFrame:
     >>> esabench.compare("hbos", "global_std3")
     """
     rows = []
-    for each in comparisons(in_reading_order(standings(stored_runs(Path(folder).expanduser()))), a, b):
+    found = standings(stored_runs(Path(folder).expanduser()), rank_by=rank_by)
+    for each in comparisons(in_reading_order(found), a, b):
         difference = each.difference
         rows.append(
             {
                 "setting": each.setting,
                 "first": a,
                 "second": b,
-                "first_event_f": difference.first_event_f,
-                "second_event_f": difference.second_event_f,
+                f"first_{each.objective.name}": difference.first_value,
+                f"second_{each.objective.name}": difference.second_value,
                 "difference": difference.lead,
                 "low": difference.low,
                 "high": difference.high,
@@ -91,9 +97,12 @@ def comparisons(found: Sequence[Standing], a: str, b: str, with_series: bool = F
         entries = {_in_word_order(entry.label): entry for entry in standing.finished}
         if a in entries and b in entries and standing.has_events:
             (difference,) = statistics.differences_in_ranking(standing, [entries[a], entries[b]])
-            level = standing.bootstrap.level
-            caveats = preparation_notes(standing) + ranking_warnings([entries[a], entries[b]])
-            made.append(Comparison(standing.title, difference, standing.beta, level, _BY_BLOCKS, caveats))
+            objective, level, test = standing.objective, standing.bootstrap.level, _BY_BLOCKS
+            caveats = objective_note(standing) + preparation_notes(standing)
+            caveats += ranking_warnings([entries[a], entries[b]])
+            if objective.name != "event_f":
+                test, caveats = _BY_SEEDS, [ONLY_OVER_SEEDS, *caveats]
+            made.append(Comparison(standing.title, objective, difference, standing.beta, level, test, caveats))
     for board in shown_leaderboards(found):
         contestants = {_in_word_order(each.label): each for each in board.contestants}
         known += [each.label for each in board.contestants]
@@ -101,8 +110,9 @@ def comparisons(found: Sequence[Standing], a: str, b: str, with_series: bool = F
             pair = [contestants[a], contestants[b]]
             (difference,) = statistics.differences_on_leaderboard(board, pair)
             failed = contestants[a].failed, contestants[b].failed
-            caveats = preparation_notes(board.series[0].standing) + leaderboard_warnings(pair)
-            made.append(Comparison(board.title, difference, board.beta, statistics.LEVEL, _BY_SERIES, caveats, failed))
+            caveats = objective_note(board) + preparation_notes(board.series[0].standing) + leaderboard_warnings(pair)
+            test, level = f"Wilcoxon's signed-rank test of each series' {board.objective.title}", statistics.LEVEL
+            made.append(Comparison(board.title, board.objective, difference, board.beta, level, test, caveats, failed))
     for label in given:
         if _in_word_order(label) not in map(_in_word_order, known):
             require_known("entry", label, known)
@@ -119,12 +129,12 @@ def _in_word_order(label: str) -> str:
 
 
 def two_entries_table(comparison: Comparison) -> Table:
-    each = comparison.difference
+    each, title = comparison.difference, comparison.objective.title
     columns = [
         Column("detector", [each.first]),
-        Column("event F", [each.first_event_f], SCORE),
+        Column(title, [each.first_value], SCORE),
         Column("against", [each.second]),
-        Column("its F", [each.second_event_f], SCORE),
+        Column(f"its {title.removeprefix('event ')}", [each.second_value], SCORE),
         *difference_columns("difference", [each], comparison.level),
     ]
     notes = [f"{f_note(comparison.beta)} p is from {comparison.test}, and is not corrected for other pairs."]
@@ -132,5 +142,5 @@ def two_entries_table(comparison: Comparison) -> Table:
         notes.append(f"The interval is not to be trusted on fewer than {FEWEST_EVENTS} events; this has {each.events}.")
     for label, failed in zip((each.first, each.second), comparison.failed):
         if failed:
-            notes.append(f"{label} failed, or has not run, on {failed} series, so it has no event F to compare.")
+            notes.append(f"{label} failed, or has not run, on {failed} series, so it has no {title} to compare.")
     return Table(comparison.setting, columns, [*notes, *comparison.caveats])

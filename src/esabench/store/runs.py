@@ -3,6 +3,7 @@
 import glob
 import json
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -17,7 +18,7 @@ from pyarrow import ArrowInvalid
 from esabench.console import warn
 from esabench.data.alarms import Alarms
 from esabench.errors import require
-from esabench.files import read_json, write_json
+from esabench.files import read_json, slug, write_json
 from esabench.identity.keys import Code
 from esabench.store.migrate import upgrade_record
 from esabench.store.owned import SealedFolder
@@ -169,6 +170,14 @@ def stored_runs(results: Path) -> list[StoredRun]:
     runs = all_runs(results)
     require(runs, f"{results} holds no run; make some with `esabench benchmark`, or set paths.results.")
     return runs
+
+
+def runs_beside(runs: Iterable[StoredRun]) -> list[StoredRun]:
+    """Return the other stored runs of these runs' detectors, on the same missions, phases and channel sets."""
+    given = {run.folder: run.detector for run in runs}
+    places = {(folder.parent, f"{slug(detector)}-*") for folder, detector in given.items()}
+    folders = {folder for parent, pattern in places for folder in parent.glob(pattern)}
+    return [run for run in map(open_run, sorted(folders - set(given))) if run]
 
 
 def runs_with_key(parent: Path, name: str, key: str) -> list[StoredRun]:

@@ -78,9 +78,9 @@ def _ranking_plots(section: RankingSection, settings: FigureSettings) -> list[Pl
     def add(kind: str, numbers: Figures, name: str = "", subject: str = "") -> None:
         plots.append(Plot(kind, name or kind, numbers, is_simulated, subject))
 
-    if section.standing.has_events:
-        rows = _only(overview, "chance", "f")
-        add("intervals", {"score": overview["score"], "level": overview["level"], "rows": rows})
+    rows = [row for row in _only(overview, "chance", "f") if row["f"][0] is not None]
+    if rows:
+        add("intervals", {"axis": overview["axis"], "rows": rows})
     rows = _only(overview, "density", "detected", "missedByGrid")
     add("timeline", {"times": overview["times"], "events": overview["events"], "rows": rows})
     if overview["phases"]:

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from esabench.metrics.registry import METRICS
 from esabench.ranking.leaderboard import Leaderboard
 from esabench.ranking.standings import Entry, Standing
-from esabench.ranking.statistics import SIGNIFICANCE, Difference, holm, mean_ranks, representatives
+from esabench.ranking.statistics import SIGNIFICANCE, Difference, holm, mean_ranks, representatives, t_test
 from esabench.store.migrate import upgrade_view
 
 _LEVELS = 250
+_ZERO_TO_ONE = [-0.02, 1.02]
 _BUCKETS_AROUND_A_GRID_EFFECT = 12
 
 Figures = dict[str, Any]
@@ -27,7 +29,7 @@ def overview(standing: Standing) -> Figures:
     events = entries[0].runs[0].table("events")
     return {
         "score": f"event F{standing.beta:g}",
-        "level": standing.bootstrap.level,
+        "axis": _axis(standing, entries),
         "training": _training(entries),
         "times": _milliseconds(timelines[0]["times"]),
         "events": [
@@ -40,13 +42,35 @@ def overview(standing: Standing) -> Figures:
     }
 
 
+def _axis(standing: Standing, entries: Sequence[Entry]) -> Figures:
+    """Return the title and the range of the axis along which the entries' scores lie."""
+    objective, level = standing.objective, f"{100 * standing.bootstrap.level:g}%"
+    if objective.name == "event_f":
+        return {"title": f"event F{standing.beta:g}, with its {level} interval", "range": _ZERO_TO_ONE}
+    title = objective.title
+    if any(len(set(entry.values(objective.name))) > 1 for entry in entries):
+        title += f", with its {level} interval over seeds"
+    return {"title": title, "range": _ZERO_TO_ONE if objective.name in METRICS else None}
+
+
+def _score(standing: Standing, entry: Entry) -> list[float | None]:
+    """Return an entry's value of the ranking's metric, and the ends of its interval."""
+    metric, bootstrap = standing.objective.name, standing.bootstrap
+    value = entry.metrics.get(metric)
+    if metric == "event_f":
+        ends = bootstrap.intervals(entry.blocks, standing.beta)
+        return [value, ends["event_f_low"], ends["event_f_high"]]
+    low, high, _ = t_test(entry.values(metric), [0.0], bootstrap.level)
+    return [value] * 3 if low is None else [value, low, high]
+
+
 def _detector(standing: Standing, entry: Entry, timeline: pd.Series) -> Figures:
     """Return one detector's part of the overview."""
-    ends, events = standing.bootstrap.intervals(entry.blocks, standing.beta), entry.runs[0].table("events")
+    events = entry.runs[0].table("events")
     return {
         "label": entry.label,
         "chance": entry.is_chance,
-        "f": [entry.metrics["event_f"], ends["event_f_low"], ends["event_f_high"]],
+        "f": _score(standing, entry),
         "density": _rounded(timeline["alarmed"]),
         "detected": events["detected"].astype(int).tolist(),
         "missedByGrid": events.get("missed_by_grid", events["detected"] & False).astype(int).tolist(),
@@ -77,7 +101,9 @@ def rank_diagram(board: Leaderboard, differences: Sequence[Difference]) -> Figur
         return None
     differing = [pair for pair, p in zip(pairs, holm([each.p for each in differences])) if p < SIGNIFICANCE]
     cliques = _cliques(labels, differing)
-    return {"labels": labels, "ranks": [ranks[label] for label in labels], "rivals": len(ranks), "cliques": cliques}
+    axis = f"mean rank by {board.rank_by.title}" if board.rank_by else "mean rank"
+    numbers = {"labels": labels, "ranks": [ranks[label] for label in labels], "rivals": len(ranks), "cliques": cliques}
+    return numbers | {"axis": f"{axis}; lower is better"}
 
 
 def _cliques(labels: Sequence[str], differing: Sequence[set[str]]) -> list[tuple[int, int]]:

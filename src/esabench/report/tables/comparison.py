@@ -10,6 +10,7 @@ from esabench.experiments.benchmark import NETWORKS
 from esabench.metrics.ratios import Metrics, f_score, ratio
 from esabench.ranking.marks import marks_of
 from esabench.ranking.standings import Entry, Standing
+from esabench.report.tables.columns import leading
 from esabench.report.tables.published import EVIDENCE_NOTE, PublishedFigure, published
 from esabench.report.tables.table import DEVIATION, SCORE, SIGNED, Column, Format, Table, f_note, spread
 
@@ -43,7 +44,8 @@ _PUBLISHED = Format(lambda *values: values[-1], ("{}", "upper bound", "evidence"
 
 def paper_table(standing: Standing) -> Table:
     columns = [Column("metric", PAPER_METRICS.values())]
-    for entry in standing.ranked + [entry for entry in standing.unranked if not entry.is_chance]:
+    entries, left_out = leading(standing.ranked + [entry for entry in standing.unranked if not entry.is_chance])
+    for entry in entries:
         means = [entry.metrics.get(metric) for metric in PAPER_METRICS]
         if entry.ok:
             columns.append(Column(entry.label, means, SCORE, by_seed=[entry.values(name) for name in PAPER_METRICS]))
@@ -52,7 +54,8 @@ def paper_table(standing: Standing) -> Table:
     notes = [
         f_note(standing.beta),
         "Affiliation's recall and F have the official code's defect here, as in the paper, and not in the ranking.",
-        *(f"{entry.label}: {mark.text}." for entry in standing.entries for mark in marks_of(entry.runs)),
+        *(f"{entry.label}: {mark.text}." for entry in entries for mark in marks_of(entry)),
+        *left_out,
     ]
     return Table("In the paper's layout", columns, notes, is_best_by_row=True)
 

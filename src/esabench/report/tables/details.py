@@ -7,7 +7,7 @@ import pandas as pd
 
 from esabench.ranking.current import settings_of
 from esabench.ranking.standings import Entry, Standing, natural
-from esabench.report.tables.columns import label_column, mean_column
+from esabench.report.tables.columns import label_column, leading, mean_column
 from esabench.report.tables.table import COUNT, DELAY, SCORE, TEXT, WHOLE, Column, Table, f_note, rounded
 
 _STAGES = ("resample", "fit", "score_training", "score", "threshold", "post", "evaluate")
@@ -18,7 +18,7 @@ def _side_by_side(standing: Standing, title: str, stored: str, keys: list[str], 
 
     The entries are the ranked ones or, if there are none, the chance baselines.
     """
-    entries = standing.ranked or standing.chance
+    entries, left_out = leading(standing.ranked or standing.chance)
     frames = [pd.concat([run.table(stored).set_index(keys)[value] for run in each.runs], axis=1) for each in entries]
     index = frames[0].index
     columns = [Column(key, index.get_level_values(key), WHOLE if key == "events" else TEXT) for key in keys]
@@ -26,7 +26,7 @@ def _side_by_side(standing: Standing, title: str, stored: str, keys: list[str], 
         by_seed = frame.reindex(index).astype(float)
         defined = [row[~np.isnan(row)].tolist() for row in by_seed.to_numpy()]
         columns.append(Column(entry.label, by_seed.mean(axis=1), SCORE, by_seed=defined))
-    return Table(title, columns, notes, keys=len(keys), is_best_by_row=bool(standing.ranking))
+    return Table(title, columns, notes + left_out, keys=len(keys), is_best_by_row=bool(standing.ranking))
 
 
 def breakdown_table(standing: Standing) -> Table:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from esabench.ranking.choices import Choice
 from esabench.ranking.current import settings_of
 from esabench.ranking.standings import Standing, grouped
 from esabench.store.runs import StoredRun
@@ -41,26 +42,29 @@ def results_frame(standings: Sequence[Standing], superseded: Sequence[StoredRun]
     for standing in standings:
         for place, entry in standing.ranking:
             ranked = {"rank": place.rank, "decided_by": place.decided_by}
-            rows |= {run: _row(run, entry.label) | ranked for run in entry.runs}
-        rows |= {run: _row(run, entry.label) for entry in standing.unranked for run in entry.runs}
+            rows |= {run: _row(run, entry.label, entry.choice) | ranked for run in entry.runs}
+        rows |= {run: _row(run, entry.label, entry.choice) for entry in standing.unranked for run in entry.runs}
     current = len(rows)
-    rows |= {run: _row(run, f"{run.detector} (superseded)") for run in superseded or []}
+    rows |= {run: _row(run, f"{run.detector} (superseded)", None) for run in superseded or []}
     for run, settings in _varying_settings(list(rows)).items():
         rows[run] |= {key: value for key, value in settings.items() if key not in rows[run]}
     frame = pd.DataFrame(rows.values())
     frame = frame.reindex(columns=[*_FIRST, *(name for name in frame if name not in _FIRST)])
     if superseded is not None:
         frame.insert(len(_FIRST), "superseded", frame.index >= current)
-    types = {"rank": "Int64", "seed": "Int64", "learns_from_labels": "boolean"}
+    types = {"rank": "Int64", "seed": "Int64", "chosen_from": "Int64"}
+    types |= dict.fromkeys(["learns_from_labels", "chosen_on_test"], "boolean")
     return frame.astype({name: kind for name, kind in types.items() if name in frame})
 
 
-def _row(run: StoredRun, label: str) -> dict[str, object]:
+def _row(run: StoredRun, label: str, choice: Choice | None) -> dict[str, object]:
     row = {key: getattr(run.record, key) for key in (*_PLACE, "detector", "seed", "chance", "status")}
     row |= {"selection": str(run.record.events), "label": label, **run.metrics}
     look_ahead = run.record.look_ahead
     row |= {"look_ahead": str(look_ahead), "look_ahead_seconds": look_ahead.seconds}
     row["learns_from_labels"] = run.record.learns_from_labels
+    if choice:
+        row |= {"chosen_from": choice.settings, "chosen_on_test": choice.is_on_test}
     row["warnings"] = "\n".join(run.warnings) or None
     return row | {"error": run.record.error, "folder": str(run.folder)}
 

@@ -1,33 +1,57 @@
 """A leaderboard as a DataFrame, and as the tables of the terminal and the report."""
 
 from collections.abc import Callable, Sequence
-from operator import itemgetter
-from typing import SupportsFloat
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from esabench.errors import listing
 from esabench.metrics.ranking import HIERARCHY
-from esabench.metrics.registry import METRICS
+from esabench.metrics.registry import METRICS, SAMPLE_METRICS
 from esabench.ranking import statistics
-from esabench.ranking.leaderboard import Leaderboard, count_f, event_f
+from esabench.ranking.leaderboard import Contestant, Leaderboard, averaged_metrics, count_f
 from esabench.ranking.marks import learns_from_labels
+from esabench.ranking.objective import Objective
 from esabench.ranking.statistics import Difference, Resamples
 from esabench.report.tables.caveats import leaderboard_warnings, preparation_notes
-from esabench.report.tables.columns import LOOK_AHEAD, marks_columns, marks_notes, rank_column
+from esabench.report.tables.columns import (
+    CHANCE_NOTE,
+    LOOK_AHEAD,
+    label_column,
+    marks_columns,
+    marks_notes,
+    metric_column,
+    objective_note,
+    rank_column,
+)
+from esabench.report.tables.other_metrics import ORACLE_NOTE
 from esabench.report.tables.published import STREAMS_NOTE, published_counts
-from esabench.report.tables.table import COUNT, INTERVAL, SCORE, WHOLE, Column, Format, Table, count, f_note, rounded
+from esabench.report.tables.table import (
+    COUNT,
+    INTERVAL,
+    SCORE,
+    WHOLE,
+    Best,
+    Column,
+    Format,
+    Table,
+    count,
+    f_note,
+    rounded,
+)
 from esabench.report.tables.uncertainty import every_pair_table
 
-# The columns of `esabench.leaderboard()`. `_rows` gives their values.
+# The columns of `esabench.leaderboard()`. `_rows` gives their values, and adds the user's own metrics.
 COLUMNS = [
     *("collection", "detector", "label", "series", "failed", "found", "missed", "false_alarms", "event_f", "count_f"),
     *("mean_rank", "win_rate", "event_f_low", "event_f_high", *HIERARCHY[1:], "seconds", "peak_memory", "chance"),
-    *("look_ahead", "look_ahead_seconds", "rank", "warnings", "learns_from_labels"),
+    *("look_ahead", "look_ahead_seconds", "rank", "warnings", "learns_from_labels", "chosen_from", "chosen_on_test"),
+    *SAMPLE_METRICS,
 ]
+_ONLY_SHOWN = ("group", "entry", "kind")
+_BESIDE = ("event_f", "channel_f", "vus_pr")  # The main table has these, whatever it is ranked by.
 _TYPES = {"rank": "Int64", "learns_from_labels": "boolean"} | dict.fromkeys(
-    ["count_f", "event_f_low", "event_f_high", "mean_rank", *HIERARCHY], "float64"
+    ["count_f", "event_f_low", "event_f_high", "mean_rank", *HIERARCHY, *SAMPLE_METRICS], "float64"
 )
 _COUNTS = ("found", "missed", "false_alarms")
 _FOUND_AND_FALSE = Format(
@@ -37,24 +61,32 @@ _FOUND_AND_FALSE = Format(
 
 def leaderboard_frame(boards: Sequence[Leaderboard], by_group: bool = False) -> pd.DataFrame:
     """Return a row for each leaderboard and entry, best first; or for each group of series and entry."""
-    if not by_group:
-        return pd.DataFrame([row for board in boards for row in _rows(board)], columns=COLUMNS).astype(_TYPES)
     rows = []
     for board in boards:
-        for group, own in (board.groups() or {board.series[0].group: board}).items():
-            rows += [row | {"group": group} for row in _rows(own)]
-    return pd.DataFrame(rows, columns=[*COLUMNS, "group"]).astype(_TYPES)
+        parts = (board.groups() if by_group else None) or {board.series[0].group: board}
+        rows += [row | {"group": group} if by_group else row for group, own in parts.items() for row in _rows(own)]
+    columns = [*COLUMNS, "group"] if by_group else COLUMNS
+    others = dict.fromkeys((name for row in rows for name in row if name not in columns), "float64")
+    return pd.DataFrame(rows, columns=[*columns, *others]).astype(_TYPES | others)
+
+
+def _column_of(metric: str) -> str:
+    """Return the name of a metric's column. The mean of one that is named like another column ends in _mean."""
+    is_taken = metric in (*COLUMNS, *_ONLY_SHOWN) and metric not in METRICS
+    return f"{metric}_mean" if is_taken else metric
 
 
 def _rows(board: Leaderboard) -> list[dict[str, object]]:
-    mean_ranks, resamples, rows = statistics.mean_ranks(board), Resamples(board), []
+    mean_ranks, rows = statistics.mean_ranks(board), []
+    resamples = {metric: Resamples(board, metric) for metric in dict.fromkeys(["event_f", board.objective.name])}
     for each in board.contestants:
-        low, high = resamples.interval(each)
         row: dict[str, object] = {"collection": board.name, "detector": each.detector, "label": each.label}
-        row |= {"series": len(board.series), "failed": each.failed, **each.aspects(board.beta)}
+        row |= {"series": len(board.series), "failed": each.failed}
+        row |= {_column_of(metric): value for metric, value in each.metrics.items()}
+        for metric, own in resamples.items():
+            row[f"{_column_of(metric)}_low"], row[f"{_column_of(metric)}_high"] = own.interval(each)
         found, missed, false_alarms = map(each.total, _COUNTS)
         row |= {"found": found, "missed": missed, "false_alarms": false_alarms}
-        row |= {"event_f_low": low, "event_f_high": high}
         row["count_f"] = None if each.failed else count_f(found, missed, false_alarms, board.beta)
         row["mean_rank"] = mean_ranks.get(each)
         if each in mean_ranks and len(mean_ranks) > 1:  # The share of duels won, of which a tie is half a win.
@@ -62,63 +94,83 @@ def _rows(board: Leaderboard) -> list[dict[str, object]]:
         row |= {"rank": board.ranks.get(each), "warnings": "\n".join(leaderboard_warnings([each])) or None}
         row |= {"look_ahead": str(each.look_ahead), "look_ahead_seconds": each.look_ahead.seconds}
         row["learns_from_labels"] = learns_from_labels(each.runs)
+        row |= {"chosen_from": each.choice.settings, "chosen_on_test": each.choice.is_on_test}
         rows.append(row | {"seconds": each.seconds, "peak_memory": each.peak_memory, "chance": each.is_chance})
     return rows
 
 
 def _shown_rows(board: Leaderboard) -> list[dict[str, object]]:
-    """Return the entries' rows with their kinds and their counts by seed, and then the published methods' rows."""
+    """Return the entries' rows, each with its `entry` and its `kind`, and then the published methods' rows."""
     rows = _rows(board)
     for each, row in zip(board.contestants, rows):
-        row["kind"] = "chance" if each.is_chance else "incomplete" if each.failed else ""
-        row |= {"by_seed": each.totals_by_seed, "runs": each.runs}
+        row |= {"entry": each, "kind": "chance" if each.is_chance else "incomplete" if each.failed else ""}
     for method, counts in published_counts(board).items():
-        row = {"label": method, "kind": "published", "count_f": count_f(*counts, board.beta), "by_seed": []}
-        rows.append(row | dict(zip(_COUNTS, counts)) | {"runs": []})
+        row = {"label": method, "kind": "published", "count_f": count_f(*counts, board.beta), "entry": None}
+        rows.append(row | dict(zip(_COUNTS, counts)))
     return rows
 
 
-def _columns(frame: pd.DataFrame, beta: float) -> list[Column]:
-    """Return the leaderboard's columns, given a frame of `_shown_rows`."""
+def _columns(rows: Sequence[dict[str, Any]], board: Leaderboard) -> list[Column]:
+    """Return the leaderboard's columns, given some `_shown_rows`."""
+    entries, objective = [row["entry"] for row in rows], board.objective
 
-    def by_seed(measure: Callable[[np.ndarray], SupportsFloat]) -> list[list[float]]:
-        return [[float(measure(counts)) for counts in seeds] for seeds in frame["by_seed"]]
+    def cells(name: str) -> list[Any]:
+        return [row.get(name) for row in rows]
 
+    def by_seed(measure: Callable[[Contestant], float | None]) -> list[list[float]]:
+        values = [map(measure, each.by_seed if each else []) for each in entries]
+        return [[value for value in own if value is not None] for own in values]
+
+    def metric(each: Objective) -> Column:
+        best, seeds = max if each.higher_is_better else min, by_seed(lambda own: own.metrics[each.name])
+        return Column(each.title, cells(_column_of(each.name)), SCORE, best, seeds)
+
+    def total(name: str, best: Best) -> Column:
+        return Column(name.replace("_", " "), cells(name), COUNT, best, by_seed(lambda own: own.total(name)))
+
+    def count_f_of(own: Contestant) -> float:
+        return count_f(own.total("found"), own.total("missed"), own.total("false_alarms"), board.beta)
+
+    ends = [cells(f"{_column_of(objective.name)}_{end}") for end in ("low", "high")]
+    others = [name for name in _BESIDE if name != objective.name and any(pd.notna(cells(name)))]
     return [
-        rank_column(frame["rank"]),
-        Column("detector", frame["label"]),
-        Column("event F", frame["event_f"], SCORE, max, by_seed(lambda counts: event_f(counts, beta))),
-        Column("95% interval", zip(frame["event_f_low"], frame["event_f_high"]), INTERVAL),
-        Column("found", frame["found"], COUNT, max, by_seed(itemgetter(0))),
-        Column("missed", frame["missed"], COUNT, min, by_seed(itemgetter(1))),
-        Column("false alarms", frame["false_alarms"], COUNT, min, by_seed(itemgetter(2))),
-        Column("count F", frame["count_f"], SCORE, max, by_seed(lambda own: count_f(own[0], own[1], own[2], beta))),
-        Column("mean rank", frame["mean_rank"], rounded(2), min),
-        Column("win rate", frame["win_rate"], rounded(2), max),
-        Column("failed", frame["failed"], WHOLE),
-        Column("look-ahead", zip(frame["look_ahead_seconds"], frame["look_ahead"]), LOOK_AHEAD),
-        *marks_columns(frame["runs"]),
-        Column("kind", frame["kind"]),
+        rank_column(cells("rank")),
+        Column("detector", cells("label")),
+        metric(objective),
+        Column("95% interval", zip(*ends), INTERVAL),
+        total("found", max),
+        total("missed", min),
+        total("false_alarms", min),
+        Column("count F", cells("count_f"), SCORE, max, by_seed(count_f_of)),
+        *(metric(Objective(name)) for name in others),
+        Column("mean rank", cells("mean_rank"), rounded(2), min),
+        Column("win rate", cells("win_rate"), rounded(2), max),
+        Column("failed", cells("failed"), WHOLE),
+        Column("look-ahead", zip(cells("look_ahead_seconds"), cells("look_ahead")), LOOK_AHEAD),
+        *marks_columns(entries),
+        Column("kind", cells("kind")),
     ]
 
 
 def leaderboard_table(board: Leaderboard) -> Table:
     """Return the main table, which is the one that the terminal shows."""
     notes = [
-        f"Event F is the F{board.beta:g} of the summed counts, corrected for the time in false alarm, and decides the "
-        "order. Count F has no such correction. The interval is from resampling the series.",
+        *objective_note(board),
+        f"Event F is the F{board.beta:g} of the summed counts, corrected for the time in false alarm"
+        f"{'' if board.rank_by else ', and decides the order'}. Count F has no such correction. Channel F is a mean "
+        "over events, and any metric beyond the five aspects a mean over series. The interval is from resampling the "
+        "series.",
         *_failures(board),
         *preparation_notes(board.series[0].standing),
         *leaderboard_warnings(board.contestants),
-        *marks_notes(each.runs for each in board.contestants),
+        *marks_notes(board.contestants),
     ]
     if not board.is_collection:
         names = "; ".join(series.name for series in board.series)
         notes.append(f"Each mission's test set counts once, by these rankings: {names}.")
     if published_counts(board):
         notes.append(STREAMS_NOTE)
-    frame = pd.DataFrame(_shown_rows(board), columns=[*COLUMNS, "kind", "by_seed", "runs"])
-    return Table(board.title, _columns(frame, board.beta), notes, len(board.rivals), keys=2)
+    return Table(board.title, _columns(_shown_rows(board), board), notes, len(board.rivals), keys=2)
 
 
 def _failures(board: Leaderboard) -> list[str]:
@@ -156,6 +208,8 @@ def leaderboard_tables(board: Leaderboard, differences: Sequence[Difference]) ->
     return {
         "leaderboard": leaderboard_table(board),
         "leaderboard_aspects": _aspects_table(board),
+        "leaderboard_metrics": _means_table(board, is_oracle=False),
+        "leaderboard_oracle": _means_table(board, is_oracle=True),
         "leaderboard_groups": _groups_table(board),
         "leaderboard_pairs": _pairs_table(board, differences) if differences else None,
         "leaderboard_series": _series_table(board),
@@ -186,16 +240,28 @@ def _groups_table(board: Leaderboard) -> Table | None:
         rows += [row | {"group": group} for row in _shown_rows(own)]
     if not rows:
         return None
-    frame = pd.DataFrame(rows, columns=[*COLUMNS, "kind", "by_seed", "runs", "group"])
-    rank, *others = _columns(frame, board.beta)
-    columns = [Column("group", frame["group"]), *others, rank]
-    return Table("By group", columns, [f_note(board.beta), *marks_notes(frame["runs"])], keys=2, rivals=rivals)
+    rank, *others = _columns(rows, board)
+    columns = [Column("group", [row["group"] for row in rows]), *others, rank]
+    return Table("By group", columns, [f_note(board.beta), *marks_notes(board.contestants)], keys=2, rivals=rivals)
+
+
+def _means_table(board: Leaderboard, is_oracle: bool) -> Table | None:
+    """Return the metrics that are means over series: those with the best threshold, or all others."""
+    entries = board.contestants
+    names = [name for name in averaged_metrics(board.series) if any(each.metrics[name] is not None for each in entries)]
+    names = [name for name in names if (name in METRICS and METRICS[name].is_oracle) == is_oracle]
+    if not names:
+        return None
+    columns = [label_column(entries), *(metric_column(board, entries, name) for name in names)]
+    notes = ["Each is a mean over the series on which it is defined. Most need a series to have an event."]
+    notes += [ORACLE_NOTE] * is_oracle + [CHANCE_NOTE] * bool(board.chance)
+    return Table("With the best threshold" if is_oracle else "Other metrics", columns, notes, len(board.rivals))
 
 
 def _pairs_table(board: Leaderboard, differences: Sequence[Difference]) -> Table:
     method = (
-        "The lead is in pooled event F, with a paired interval. p is from Wilcoxon's signed-rank test on each series' "
-        "event F, and Holm's corrects it for the number of pairs. "
+        f"The lead is in pooled {board.objective.title}, with a paired interval. p is from Wilcoxon's signed-rank test "
+        f"on each series' {board.objective.title}, and Holm's corrects it for the number of pairs. "
         f"A pair differs if that is below {statistics.SIGNIFICANCE}."
     )
     return every_pair_table(differences, statistics.LEVEL, [f_note(board.beta), method], len(board.rivals))

@@ -8,6 +8,8 @@ from esabench.ranking.standings import Standing
 from esabench.report.tables.columns import CHANCE_NOTE, label_column, mean_column, metric_column
 from esabench.report.tables.table import COUNT, Column, Table, f_note, rounded
 
+ORACLE_NOTE = "Each threshold is the best on the test labels, which no detector can know."
+
 
 def parameters_note(metrics: Metrics) -> str:
     """Return the note that gives the settings of the sample-based metrics."""
@@ -37,13 +39,12 @@ def oracle_table(standing: Standing) -> Table:
     metrics = [name for name in _recorded(standing) if METRICS[name].is_oracle]
     if not any(entry.detector == "random" for entry in standing.chance):
         metrics = [name for name in metrics if name != "oracle_pa_f1"]  # It means something only beside random scores'.
-    note = "Each threshold is the best on the test labels, which no detector can know. These figures never rank."
-    return _beside_chance(standing, "With the best threshold", metrics, note)
+    return _beside_chance(standing, "With the best threshold", metrics, ORACLE_NOTE)
 
 
 def own_metrics_table(standing: Standing) -> Table | None:
     """Return None if no run has a metric of the user's. Nothing is bold, since it may be better low or high."""
-    names = dict.fromkeys(name for run in standing.runs for name in run.record.own_metrics)
+    names = standing.own_metrics
     columns = [label_column(standing.finished), *(mean_column(name, standing.finished, name) for name in names)]
     return Table("Your own metrics", columns, apart=len(standing.ranking)) if names else None
 

@@ -5,7 +5,7 @@ from collections import Counter
 from esabench.errors import listing
 from esabench.metrics.ranking import HIERARCHY
 from esabench.metrics.ratios import Metrics
-from esabench.metrics.registry import METRICS
+from esabench.ranking.objective import Objective
 from esabench.ranking.standings import Standing
 from esabench.report.tables.caveats import preparation_notes, ranking_warnings
 from esabench.report.tables.columns import (
@@ -16,6 +16,7 @@ from esabench.report.tables.columns import (
     marks_notes,
     mean_column,
     metric_column,
+    objective_note,
     rank_column,
 )
 from esabench.report.tables.table import COUNT, Column, Format, Table, count, f_note, number, rounded
@@ -24,10 +25,6 @@ LOOK_AHEAD_NOTE = (
     "Look-ahead is how far beyond an instant an entry reads to decide on it. Only those with none could raise their "
     "alarms on time in operation. A probe measures it in every run. It is unknown where the probe could not tell, "
     "or a run has no record of one."
-)
-SWEEP_NOTE = (
-    "This is a sweep over the test split: the best of these settings is an optimistic figure. "
-    "Choose settings with `esabench tune` or split=validation."
 )
 _FOUND_OF_ALL = Format(lambda found, events: f"{count(found)}/{count(events)}", ("found", "events"))
 
@@ -44,7 +41,7 @@ def _notes_on_runs(standing: Standing) -> list[str]:
     notes += preparation_notes(standing) + ranking_warnings(standing.entries)
     if any(entry.look_ahead.seconds != 0 for entry in standing.finished):
         notes.append(LOOK_AHEAD_NOTE)
-    return notes + marks_notes(entry.runs for entry in standing.entries)
+    return notes + marks_notes(standing.entries)
 
 
 def ranking_table(standing: Standing) -> Table:
@@ -52,26 +49,24 @@ def ranking_table(standing: Standing) -> Table:
         return _without_events(standing)
     entries, places = standing.ranked + standing.unranked, [place for place, _ in standing.ranking]
     undecided = "tie" if len(places) > 1 else ""
-    deciders = [METRICS[place.decided_by].title if place.decided_by else undecided for place in places]
+    deciders = [Objective(place.decided_by).title if place.decided_by else undecided for place in places]
     found = [(entry.metrics.get("detected_events"), entry.metrics.get("events")) for entry in entries]
     columns = [
         rank_column([*(place.rank for place in places), *(None for _ in standing.unranked)]),
         label_column(entries),
-        *(metric_column(standing, entries, aspect) for aspect in HIERARCHY),
+        *(metric_column(standing, entries, name) for name in dict.fromkeys([standing.objective.name, *HIERARCHY])),
         Column("events found", found, _FOUND_OF_ALL, max),
         mean_column("false alarms", entries, "false_alarms", COUNT, min),
     ]
-    notes = [f_note(standing.beta), *_notes_on_runs(standing)]
+    notes = [*objective_note(standing), f_note(standing.beta), *_notes_on_runs(standing)]
     affected = [entry for entry in standing.ranked if grid_matters(entry.metrics)]
     if affected:
         columns.append(mean_column("tolerant F", entries, "tolerant_event_f", rounded(standing.decimals), max))
         notes.append(grid_note(affected[0].metrics))
-    columns += [look_ahead_column(entries), *marks_columns(entry.runs for entry in entries)]
+    columns += [look_ahead_column(entries), *marks_columns(entries)]
     columns.append(Column("decided by", deciders + [entry.status for entry in standing.unranked]))
     if standing.chance:
         notes.append(CHANCE_NOTE)
-    if standing.is_test_sweep:
-        notes.append(SWEEP_NOTE)
     return Table(standing.title, columns, notes, len(places), keys=2)
 
 
@@ -82,7 +77,7 @@ def _without_events(standing: Standing) -> Table:
         mean_column("false alarms", entries, "false_alarms", COUNT),
         mean_column("per 30 days", entries, "false_alarms_per_30_days", COUNT),
         look_ahead_column(entries),
-        *marks_columns(entry.runs for entry in entries),
+        *marks_columns(entries),
         Column("status", [entry.status for entry in entries]),
     ]
     if standing.finished:

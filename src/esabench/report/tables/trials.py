@@ -6,8 +6,8 @@ from esabench.config.overrides import key_of
 from esabench.metrics.ranking import HIERARCHY
 from esabench.metrics.ratios import Metrics
 from esabench.metrics.registry import METRICS
+from esabench.ranking.marks import SWEEP_NOTE
 from esabench.ranking.standings import marked
-from esabench.report.tables.rankings import SWEEP_NOTE
 from esabench.report.tables.table import COUNT, SCORE, WHOLE, Column, Table
 from esabench.store.runs import StoredRun
 

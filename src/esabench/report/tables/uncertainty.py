@@ -8,14 +8,21 @@ import pandas as pd
 from esabench.metrics.uncertainty import FEWEST_EVENTS, SWAPS
 from esabench.ranking.standings import Standing
 from esabench.ranking.statistics import SIGNIFICANCE, Difference, differences_in_ranking, holm, representatives
-from esabench.report.tables.columns import label_column
+from esabench.report.tables.columns import label_column, leading
 from esabench.report.tables.table import DEVIATION, INTERVAL, SCORE, SIGNED, WHOLE, Column, Table, f_note, spread
 
 TOO_FEW_EVENTS = "too few events"
+ONLY_OVER_SEEDS = (
+    "On one test set, only event F is resampled over time. Another metric has an interval and a p only if it varies "
+    "over seeds, and they show only the seeds' luck. A collection tests it over its series."
+)
 
 
-def uncertainty_table(standing: Standing) -> Table:
-    entries, bootstrap = standing.ranked, standing.bootstrap
+def uncertainty_table(standing: Standing) -> Table | None:
+    """Return None if the ranking is by another metric than event F, which alone is resampled over time."""
+    if standing.objective.name != "event_f":
+        return None
+    (entries, left_out), bootstrap = leading(standing.ranked), standing.bootstrap
     columns = [label_column(entries), Column("event F", [entry.metrics["event_f"] for entry in entries], SCORE, max)]
     if any(len(entry.runs) > 1 for entry in entries):
         by_seed = [entry.values("event_f") for entry in entries]
@@ -37,17 +44,19 @@ def uncertainty_table(standing: Standing) -> Table:
         "time. A lead is the paired difference in F from the next place. It is clear if its interval lies above 0, "
         f"on at least {FEWEST_EVENTS} events.",
     ]
-    return Table("How sure the ranking is", columns, notes)
+    return Table("How sure the ranking is", columns, notes + left_out)
 
 
 def pairs_table(standing: Standing) -> Table:
+    test = f"a paired interval. p is from {SWAPS:,} random exchanges of blocks of time between the two"
+    if standing.objective.name != "event_f":
+        test = "its interval over seeds. p is from Welch's t-test"
     method = (
-        f"The lead is in event F, with a paired interval. p is from {SWAPS:,} random exchanges of blocks of time "
-        "between the two, and Holm's corrects it for the number of pairs. "
+        f"The lead is in {standing.objective.title}, with {test}, and Holm's corrects it for the number of pairs. "
         f"A pair differs if that is below {SIGNIFICANCE}, on at least {FEWEST_EVENTS} events."
     )
     differences = differences_in_ranking(standing, representatives(standing.ranked))
-    notes = [f_note(standing.beta), method]
+    notes = [f_note(standing.beta) if standing.objective.name == "event_f" else ONLY_OVER_SEEDS, method]
     return every_pair_table(differences, standing.bootstrap.level, notes, len(standing.ranking), FEWEST_EVENTS)
 
 
@@ -57,7 +66,7 @@ def every_pair_table(
     """Return a row for each difference. A note says so if they involve fewer than all `entries`."""
     corrected = holm([each.p for each in differences])
     differs = [
-        "no" if p >= SIGNIFICANCE else "yes" if each.events >= fewest_events else TOO_FEW_EVENTS
+        None if pd.isna(p) else "no" if p >= SIGNIFICANCE else "yes" if each.events >= fewest_events else TOO_FEW_EVENTS
         for each, p in zip(differences, corrected)
     ]
     columns = [

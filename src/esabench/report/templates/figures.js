@@ -40,7 +40,7 @@ function rowsOf(names, width, axisName = "y") {
   return { axis: { ...axis, showticklabels: false }, annotations, left: 8, pitch: 32, bar: 0.18 };
 }
 
-function drawIntervals(element, width, { detectors, score, level }) {
+function drawIntervals(element, width, { detectors, axis }) {
   const scored = detectors.filter((detector) => detector.f[0] !== null);
   if (!scored.length) return null;
   const reach = (end, sign) => scored.map(({ f }) => Math.max(sign * (f[end] - f[0]), 0));
@@ -52,7 +52,7 @@ function drawIntervals(element, width, { detectors, score, level }) {
   const rows = rowsOf(scored.map(({ label }) => label), width);
   return draw(element, width, [trace], {
     height: 80 + rows.pitch * scored.length, margin: { l: rows.left }, annotations: rows.annotations, yaxis: rows.axis,
-    xaxis: { range: [-0.02, 1.02], zeroline: false, title: { text: `${score}, with its ${+(100 * level).toFixed(3)}% interval` } },
+    xaxis: { range: axis.range ?? undefined, zeroline: false, title: { text: text(axis.title) } },
   });
 }
 

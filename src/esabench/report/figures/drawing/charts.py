@@ -22,8 +22,7 @@ def intervals(numbers: Figures) -> Figure:
     axes.hlines(rows.middles, lows, highs, colors=colours)
     axes.scatter(scores, rows.middles, s=10, c=colours, zorder=3, clip_on=False)
     rows.label(axes)
-    axes.set_xlim(-0.02, 1.02)
-    axes.set_xlabel(f"{numbers['score']}, with its {100 * numbers['level']:g}% interval")
+    axes.set(xlim=numbers["axis"]["range"] or axes.get_xlim(), xlabel=numbers["axis"]["title"])
     axes.grid(axis="x", color="#e3e8ed", linewidth=0.5)
     axes.set_axisbelow(True)
     return figure
@@ -45,7 +44,7 @@ def critical_difference(numbers: Figures) -> Figure:
         axes.plot(ends, [_BAR_GAP * position - above_rows] * 2, color=INK, linewidth=2, solid_capstyle="butt")
     axes.yaxis.tick_right()
     rows.label(axes)
-    axes.set(xlim=(1 - margin, end), ylim=(rows.height, -above_rows), xlabel="mean rank; lower is better")
+    axes.set(xlim=(1 - margin, end), ylim=(rows.height, -above_rows), xlabel=numbers["axis"])
     axes.xaxis.set(ticks_position="top", label_position="top", major_locator=MaxNLocator(7, integer=True))
     axes.spines[["left", "bottom"]].set_visible(False)
     axes.spines["top"].set_visible(True)
