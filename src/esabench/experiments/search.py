@@ -1,5 +1,6 @@
 """Search spaces, and Optuna's next suggestion in one."""
 
+import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -45,7 +46,8 @@ class Space:
 
 def describe(values: Values) -> str:
     """Return a trial's settings as a user would type them."""
-    parts = [f"{key.removeprefix('detector.')}={value}" for key, value in values.items()]
+    typed = {key: value if isinstance(value, str) else json.dumps(value) for key, value in values.items()}
+    parts = [f"{key.removeprefix('detector.')}={text}" for key, text in typed.items()]
     return " ".join(parts) or "the detector's own settings"
 
 

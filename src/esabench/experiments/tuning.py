@@ -43,6 +43,7 @@ class Search:
             "tune takes no split=: it searches on the validation split, and runs only the winner on the test set.",
         )
         own, self._shared = partition(arguments, OWN_KEYS)
+        own = [text for text in own if text != "search=null"]  # That is the default, but Hydra refuses it as typed.
         self._configs, self._planner = configs, Planner(configs, OWN_KEYS, command)
         name = configs.resolve("run", self._shared, OWN_KEYS)["detector"]["name"]
         if name in configs.options("search") and "search" not in map(key_of, own):
