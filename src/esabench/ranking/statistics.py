@@ -109,14 +109,14 @@ def holm(values: list[float]) -> list[float]:
     return corrected
 
 
-def representatives(entries: Sequence[Member], most: int = MOST_ENTRIES) -> list[Member]:
-    """Return the first entry of every detector, and others up to `most` in all, in the order given.
+def representatives(entries: Sequence[Member], most: int | None = None) -> list[Member]:
+    """Return the first entry of every detector, and others up to `most` or MOST_ENTRIES in all, in the order given.
 
     So a sweep over one detector's settings pushes no other detector out of a figure.
     """
     firsts: set[Member] = {own[0] for own in grouped(entries, lambda entry: entry.detector).values()}
     others: list[Member] = [entry for entry in entries if entry not in firsts]
-    kept = {*firsts, *others[: max(most - len(firsts), 0)]}
+    kept = {*firsts, *others[: max((most or MOST_ENTRIES) - len(firsts), 0)]}
     return [entry for entry in entries if entry in kept]
 
 
