@@ -15,6 +15,8 @@ keep_model: false         # true: store the fitted detector in the run, for `esa
 timeout: null             # a job's time limit, such as 2h
 max_epochs: null          # for every network; null: its own
 max_steps: null           # in an epoch, for every network; null: its own
+refit_every: null         # fit again at this interval through the test set, such as 30d; null: fit once
+refit_on: null            # each refit learns from the rows of this latest span, such as 180d; null: all earlier rows
 part_of: null             # set by collection=: the collection, series and group of this job
 post:                     # done to the alarms, in this order
   memory: false           # true: withhold alarms that look like a rare event of the training rows

@@ -118,6 +118,7 @@ def test_every_figure_fits_and_an_event_can_be_clicked(visit, report, width):
         "intervals",
         "timeline",
         "close-up",
+        "over-time",
         "phases",
         "training",
     ]

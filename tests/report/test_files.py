@@ -97,7 +97,7 @@ def test_figures_are_a_column_wide_and_drawn_once(cli, monkeypatch):
     page = cli("report", "figures=true", f"close_ups=['{HOSTILE[2]}']").page
     assert dict(matplotlib.rcParams) == style
     files = sorted(page.with_name("report_figures").glob("*/*"))
-    assert [file.stem.split("-")[0] for file in files[::2]] == ["event", "intervals", "timeline"]
+    assert [file.stem.split("-")[0] for file in files[::2]] == ["event", "intervals", "over_time", "timeline"]
     assert set(files) <= set(links(page))
     for pdf, svg in zip(files[::2], files[1::2]):
         assert b"/MediaBox [ 0 0 252 " in pdf.read_bytes() and b"/Type3" not in pdf.read_bytes()
@@ -106,11 +106,11 @@ def test_figures_are_a_column_wide_and_drawn_once(cli, monkeypatch):
 
     monkeypatch.setattr(saving, "drawn", lambda *_: pytest.fail("an unchanged figure was drawn again"))
     other = cli("report", "figures=true", "close_ups=0").page
-    assert len(list(other.parent.rglob("*.pdf"))) == 2
+    assert len(list(other.parent.rglob("*.pdf"))) == 3
     drawn = []
     monkeypatch.setattr(saving, "drawn", lambda plot, _: drawn.append(plot.name) or {"pdf": b"1", "svg": b"1"})
     cli("report", "figures=true", "close_ups=0", "detector=a_b%c")
-    assert drawn == ["intervals", "timeline"]
+    assert drawn == ["intervals", "timeline", "over_time"]
 
 
 @pytest.mark.slow
@@ -118,7 +118,7 @@ def test_runs_of_the_first_release_get_every_figure(cli):
     shutil.unpack_archive(ROOT / "tests/released/fb84a4c/store.zip")
     page = cli("report", "figures=true", "close_ups=all").page
     kinds = {link.stem.split("-")[0] for link in links(page) if link.suffix == ".pdf"}
-    assert kinds == {"intervals", "timeline", "event", "false_alarm", "training"}
+    assert kinds == {"intervals", "timeline", "over_time", "event", "false_alarm", "training"}
     assert all(link.stat().st_size for link in links(page))
 
 
@@ -126,7 +126,7 @@ def test_runs_of_the_first_release_get_every_figure(cli):
 def test_a_ranking_without_events_or_without_results_gets_the_figures_that_apply(cli):
     keys = ["benchmark", *spikes(events=0), "chance=false", "figures=true"]
     quiet = cli(*keys, "detector=global_std5").page
-    assert {file.stem for file in quiet.parent.rglob("*.pdf")} == {"timeline", "false_alarm-global_std5-1"}
+    assert {file.stem for file in quiet.parent.rglob("*.pdf")} == {"timeline", "over_time", "false_alarm-global_std5-1"}
     failed = cli(*keys, *scoring("broken", "1 / 0"), "detector=broken")
     assert failed.code == 1 and failed.page.is_file() and not list(failed.page.parent.rglob("*.pdf"))
 

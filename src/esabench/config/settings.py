@@ -162,6 +162,22 @@ class Split:
         return cls(validation_start - 1, None, validation_start, training_end)
 
 
+@dataclass(frozen=True)
+class Refitting:
+    """`refit_every` and `refit_on`, in nanoseconds."""
+
+    every: int
+    on: int | None
+
+    @classmethod
+    def of(cls, config: Mapping[str, Any]) -> "Refitting | None":
+        every, on = (setting(config, key, str, int, float, optional=True) for key in ("refit_every", "refit_on"))
+        if every is None:
+            require(on is None, "refit_on is the span that each refit learns from; add refit_every, such as 30d.")
+            return None
+        return cls(span(every, "refit_every"), None if on is None else span(on, "refit_on"))
+
+
 def post_settings(config: Mapping[str, Any]) -> PostProcessing:
     def length(name: str) -> int:
         value = setting(config, f"post.{name}", str, int, float, optional=True)
@@ -194,7 +210,7 @@ class JobSettings:
     def __init__(self, config: dict[str, Any]) -> None:
         self.config = config
         self.location, self.resampling, self.split = Location.of(config), Resampling.of(config), Split.of(config)
-        self.post = post_settings(config)
+        self.post, self.refitting = post_settings(config), Refitting.of(config)
         self.seed = seed_setting(config)
         self.device: str = setting(config, "device", str)
         is_device = re.fullmatch(r"auto|cpu|cuda(:\d+)?", self.device)

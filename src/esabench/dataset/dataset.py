@@ -163,11 +163,12 @@ class Dataset:
 
     @cached_property
     def train(self) -> Telemetry:
-        return self._telemetry(self.training_rows, labelled=True)
+        codes = {name: column.codes[self.training_rows] for name, column in self.grids.columns.items()}
+        return self._telemetry(self.training_rows, codes, self.catalog.labels, self.split.validation_start)
 
     @cached_property
     def test(self) -> Telemetry:
-        return self._telemetry(self.test_rows, labelled=False)
+        return self._telemetry(self.test_rows, None, self.catalog.labels, self.split.validation_start)
 
     def load_telemetry(self) -> tuple[Telemetry, Telemetry]:
         """Return the training and the test telemetry, and record the time and memory that it took in `costs`."""
@@ -179,8 +180,28 @@ class Dataset:
         """Return a channel's label codes on the test rows. They are for the evaluation, and never for a detector."""
         return self.grids.columns[channel].codes[self.test_rows]
 
-    def _telemetry(self, rows: slice, labelled: bool) -> Telemetry:
-        grid, columns, labels = self.grids.grid.part(rows), self.grids.columns, self.catalog.labels
+    def as_known_after(self, rows: slice) -> Telemetry:
+        """Return some rows of the whole grid as training telemetry, with the labels known before the next row.
+
+        An anomaly or a rare event of the test span is labelled only once it has ended. Otherwise a refit would be
+        told of the very event that it is to find.
+        """
+        grid, labels = self.grids.grid.part(rows), self.catalog.labels
+        starts, ends = labels["start"].to_numpy(np.int64), labels["end"].to_numpy(np.int64)
+        is_under_way = (starts > self.split.training_end) & (starts <= grid.end) & (ends >= grid.end + grid.period)
+        is_hidden = is_under_way & labels["code"].isin([1, 2]).to_numpy()
+        known, codes = labels[~is_hidden], {name: column.codes[rows] for name, column in self.grids.columns.items()}
+        for name in codes.keys() & set(labels["channel"][is_hidden]):
+            first = max(grid.row_from(int(starts[is_hidden & (labels["channel"] == name).to_numpy()].min())), 0)
+            since = label_codes(grid.times(np.arange(first, grid.rows)), known[known["channel"] == name])
+            codes[name] = np.concatenate([codes[name][:first], since])
+        return self._telemetry(rows, codes, known, validation_start=None)
+
+    def _telemetry(
+        self, rows: slice, codes: dict[str, np.ndarray] | None, labels: pd.DataFrame, validation_start: int | None
+    ) -> Telemetry:
+        """Return some rows as telemetry. Without `codes`, it has no labels at all."""
+        grid, columns = self.grids.grid.part(rows), self.grids.columns
         known = labels[labels["start"] <= grid.end].assign(end=lambda rows: rows["end"].clip(upper=grid.end))
         correct = partial(self.corrections.apply, settings=self.resampling)
         return Telemetry(
@@ -188,9 +209,9 @@ class Dataset:
             {name: column.values[rows] for name, column in columns.items()},
             self.targets,
             self.telecommands,
-            {name: column.codes[rows] for name, column in columns.items()} if labelled else None,
-            self.split.validation_start,
-            partial(_raw_samples, self.mission.reader, correct, grid, known if labelled else None),
+            codes,
+            validation_start,
+            partial(_raw_samples, self.mission.reader, correct, grid, None if codes is None else known),
             self.mission.reader.executions,
         )
 

@@ -7,7 +7,7 @@ from esabench.dataset.dataset import Dataset
 from esabench.dataset.missions import Missions
 
 _DETECTOR_KEYS = ("detector", "post", "seed", "device", "timeout", "max_epochs", "max_steps", "keep_model")
-_NON_DATA_KEYS = (*_DETECTOR_KEYS, "metrics", "bootstrap")
+_NON_DATA_KEYS = (*_DETECTOR_KEYS, "refit_every", "refit_on", "metrics", "bootstrap")
 
 
 class Datasets:

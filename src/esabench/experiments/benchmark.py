@@ -123,7 +123,7 @@ class Benchmark:
         """Return the keys under `overrides.DETECTOR` as keys of that detector's job."""
         prefix, per_detector = f"overrides.{detector}.", []
         for text in self._per_detector:
-            if key_of(text).startswith(f"{prefix}post.") or key_of(text) == f"{prefix}threshold":
+            if key_of(text).startswith((f"{prefix}post.", f"{prefix}refit_")) or key_of(text) == f"{prefix}threshold":
                 per_detector.append(text.replace(prefix, "", 1))
             elif key_of(text).startswith(prefix):
                 per_detector.append(text.replace(prefix, "detector.", 1))

@@ -89,6 +89,8 @@ class JobKeys:
     """How events at the ends of the test span are scored. Empty for the official rule."""
     part_of: Mapping[str, Any] | None
     """The collection that the mission belongs to, if any."""
+    refitting: tuple[int, int | None] | None = None
+    """`refit_every` and `refit_on`, in nanoseconds."""
 
     @property
     def _optional_settings(self) -> list[str]:
@@ -109,6 +111,8 @@ class JobKeys:
         ]
         if self.post.lead:
             settings.append({"lead": self.post.lead})
+        if self.refitting:
+            settings.append({"refitting": self.refitting})
         return key_with_code(self.data_key, [part.content for part in code.components], settings, code=code.all_code)
 
     def comparable(self, fingerprint: str, resampling: object, test_grid: Grid) -> str:

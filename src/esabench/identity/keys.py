@@ -174,6 +174,19 @@ def stage_names(
     )
 
 
+def refit_data_key(data: str, fitted: slice) -> str:
+    """Return the data key for a refit on these rows of the whole grid."""
+    return digest(data, "refit", fitted.start, fitted.stop)
+
+
+def on_test_rows(names: StageNames, rows: slice) -> StageNames:
+    """Return the entry names for a fit that scores only these test rows. The model's entry does not depend on them."""
+    scores, alarms = (
+        f"{name.rpartition('-')[0]}-{digest(name, rows.start, rows.stop)}" for name in (names.scores, names.alarms)
+    )
+    return replace(names, scores=scores, alarms=alarms)
+
+
 def output_key(alarms: Alarms, scores: np.ndarray | None) -> str:
     """Return a hash of alarms and scores. It tells apart runs of Python objects, which may share a key."""
     arrays = [ends for own in alarms.by_channel.values() for ends in (own.starts, own.ends)]

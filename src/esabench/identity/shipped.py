@@ -37,6 +37,7 @@ ALARMS = (
     "pipeline/off_grid.py",
     "pipeline/detector.py",
     "pipeline/cached_detection.py",
+    "pipeline/refitting.py",
 )
 POST = ("post/",)
 METRICS = ("metrics/", "intervals.py", "pipeline/evaluate.py", "dataset/row_labels.py")

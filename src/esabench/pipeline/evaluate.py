@@ -35,7 +35,7 @@ _SELECTIONS = ("all", "anomalies")
 # The columns of esabench.results() that are not metrics.
 _RESERVED = {"mission", "phase", "channels", "split", "origin", "selection", "detector", "label", "seed", "chance"}
 _RESERVED |= {"status", "rank", "decided_by", "warnings", "error", "folder", "superseded"}
-_RESERVED |= {"chosen_from", "chosen_on_test"}
+_RESERVED |= {"chosen_from", "chosen_on_test", "refit_every"}
 
 
 @dataclass(frozen=True)

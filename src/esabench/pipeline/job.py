@@ -104,8 +104,9 @@ class Job(JobSettings):
     @cached_property
     def keys(self) -> JobKeys:
         data, edge_rules, part_of = self.dataset, self.evaluation.edge_rules(self.dataset), self.config.get("part_of")
+        refit = (self.refitting.every, self.refitting.on) if self.refitting else None
         return JobKeys(
-            self.identity, self.detector, data.key, data.scored, self.post, self.evaluation, edge_rules, part_of
+            self.identity, self.detector, data.key, data.scored, self.post, self.evaluation, edge_rules, part_of, refit
         )
 
     @cached_property

@@ -14,13 +14,16 @@ from esabench.files import digest, slug
 from esabench.identity.data_files import note_store
 from esabench.identity.importing import LateCode, is_unchanged
 from esabench.identity.job import JobKeys
-from esabench.identity.keys import Identity, differences, stage_names, without_held_out
+from esabench.identity.keys import Identity, differences, on_test_rows, refit_data_key, stage_names, without_held_out
 from esabench.identity.sources import content_hash
 from esabench.pipeline.detector import Detector
 from esabench.protocols import held_out_share, scoring_settings
 from esabench.store import migrate
 from esabench.store.runs import StoredRun, folder_for, last_request, latest_run_of, runs_with_key
 from esabench.store.stages import StageCache
+
+_Refit = tuple[slice, slice]
+"""The rows of the whole grid that a refit learns from, and the test rows that it scores."""
 
 
 @dataclass(frozen=True)
@@ -119,24 +122,30 @@ class JobStore:
             return f"last time it ended as {record.status}"
         return "its run did not keep the model" if self.keeps_model and not last.keeps_model else None
 
-    def cached_stages(self, detector: Detector, late: LateCode) -> StageCache:
-        """Return the cache entries of the detector's model, scores and alarms."""
-        return self._cached_stages(detector, self._keys.detector, self._keys.code.parts, late)
+    def cached_stages(self, detector: Detector, late: LateCode, refit: _Refit | None = None) -> StageCache:
+        """Return the cache entries of the detector's model, scores and alarms: of its first fit, or of a `refit`."""
+        return self._cached_stages(detector, self._keys.detector, self._keys.code.parts, late, refit)
 
     def _cached_stages(
-        self, detector: Detector, config: Mapping[str, Any], parts: Mapping[str, Identity], late: LateCode
+        self,
+        detector: Detector,
+        config: Mapping[str, Any],
+        parts: Mapping[str, Identity],
+        late: LateCode,
+        refit: _Refit | None,
     ) -> StageCache:
         members = []  # An ensemble's member uses the same entries as a job of that detector alone.
         for position, member in enumerate(detector.members):
             member_config = config["model"]["members"][position]
             member_parts = {role: identity_of(member_config[role], self._settings.seed) for role in parts}
-            members.append(self._cached_stages(member, member_config, member_parts, late))
+            members.append(self._cached_stages(member, member_config, member_parts, late, refit))
         dataset, model, scoring = self._dataset, parts["model"], scoring_settings(detector.model)
-        data = without_held_out(dataset.key, held_out_share(detector.threshold))
+        data = refit_data_key(dataset.key, refit[0]) if refit else dataset.key
+        data = without_held_out(data, held_out_share(detector.threshold))
         titles = type(detector.model).__name__, type(detector.threshold).__name__
         names = stage_names(data, model, parts["threshold"], scoring, titles)
         migrate.adopt_model(dataset.store, names.model, data, model, scoring)
-        return StageCache(dataset.store, names, late, members)
+        return StageCache(dataset.store, on_test_rows(names, refit[1]) if refit else names, late, members)
 
 
 def _channel_set_name(chosen: object, channels: list[str]) -> str:

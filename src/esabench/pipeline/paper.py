@@ -27,5 +27,5 @@ def departures(config: Config, code: Code) -> list[str]:
 
 def _settings(config: Config) -> Config:
     mission = {key: config["mission"][key] for key in (*_DATA_KEYS, "lightweight", "phases")}
-    others = {key: config.get(key) for key in ("split", "beta", "edge_events", "detector", "post")}
+    others = {key: config.get(key) for key in ("split", "beta", "edge_events", "detector", "post", "refit_every")}
     return dict(flattened({"mission": mission} | others))

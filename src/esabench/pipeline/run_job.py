@@ -15,6 +15,7 @@ from esabench.locks import locked
 from esabench.pipeline.cached_detection import CachedDetection
 from esabench.pipeline.evaluate import evaluate_detection
 from esabench.pipeline.job import Job
+from esabench.pipeline.refitting import detect_with_refits
 from esabench.pipeline.resources import devices
 from esabench.pipeline.saving import DetectorExtras, Failure, describe_failure, save_failure, save_run
 from esabench.store.runs import StoredRun, note_request
@@ -26,13 +27,17 @@ _dataset_warnings: WeakKeyDictionary[Dataset, dict[str, None]] = WeakKeyDictiona
 def run_job(job: Job, device: str, late: LateCode, warnings: list[str]) -> StoredRun:
     """Compute and store a job's run, using cached stages. `warnings` fills as the job runs, and is stored too."""
     detector, metrics = job.detector_on(device), job.build_metrics()
-    cache = job.store.cached_stages(detector, late) if job.is_built_from_config else NoCache()
+    # The joined scores of several fits are in no stage's cache entry.
+    cache = job.store.cached_stages(detector, late) if job.is_built_from_config and not job.refitting else NoCache()
     provenance = Provenance.of(job.identity, job.command)
 
     with _repeating_dataset_warnings(job):
         train, test = job.dataset.load_telemetry()
     keep_model = job.store.keeps_model
-    detection, scores = CachedDetection(detector, train, test, cache, keep_model, probe=True).run()
+    if job.refitting:
+        detector, detection, scores = detect_with_refits(job, device, late, keep_model)
+    else:
+        detection, scores = CachedDetection(detector, train, test, cache, keep_model, probe=True).run()
     _warn_if_fitted_on_cpu(job, scores.fit.device)
     assessment = evaluate_detection(job.dataset, job.evaluation, detection, metrics)
     extras = DetectorExtras(provenance, scores, cache, detector if keep_model else None)

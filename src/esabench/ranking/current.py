@@ -26,6 +26,7 @@ def settings_of(run: StoredRun) -> dict[str, Any]:
     if run not in _settings:
         config = {key: value for key, value in run.config.items() if key not in _IGNORED_KEYS}
         settings = {key: value for key, value in flattened(config) if key not in _IGNORED_NESTED_KEYS and value != {}}
+        settings = {key: value for key, value in settings.items() if value is not None or not key.startswith("refit_")}
         _settings[run] = settings | {"edge_events": edge_rule_of(run.config), "silenced": bool(run.record.silenced)}
     return _settings[run]
 

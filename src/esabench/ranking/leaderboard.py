@@ -329,5 +329,7 @@ def _own_settings(run: StoredRun, label: str) -> dict[str, object]:
     """Return the detector's settings, and any others that set this entry apart within its series."""
     settings = settings_of(run)
     return {
-        key: value for key, value in settings.items() if key.startswith(("detector.", "post.")) or f" {key}=" in label
+        key: value
+        for key, value in settings.items()
+        if key.startswith(("detector.", "post.", "refit_")) or f" {key}=" in label
     }

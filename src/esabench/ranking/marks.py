@@ -33,6 +33,15 @@ _TUNED_NOTE = (
     "A tuned entry is the best of that many settings, on other rows than these. An entry without such a mark ran "
     "with one setting."
 )
+_REFITTED_NOTE = (
+    "A refitted entry is fitted again through the test span. It has seen the earlier test rows and their labels, "
+    "which the others have not."
+)
+
+
+def refit_every(runs: Sequence[StoredRun]) -> str | None:
+    """Return an entry's `refit_every` as it was written, or None if it was fitted once."""
+    return runs[0].config.get("refit_every") if runs else None
 
 
 def learns_from_labels(runs: Sequence[StoredRun]) -> bool | None:
@@ -46,6 +55,8 @@ def marks_of(entry: Entry | Contestant) -> list[Mark]:
         marks.append(Mark(f"1 of {choice.settings:,} on test", SWEEP_NOTE))
     elif choice.settings > 1:
         marks.append(Mark(f"tuned: 1 of {choice.settings:,}", _TUNED_NOTE))
+    if interval := refit_every(runs):
+        marks.append(Mark(f"refitted every {interval}", _REFITTED_NOTE))
     learns = learns_from_labels(runs)
     if learns is not False and any(run.ok for run in runs):
         marks.append(_SUPERVISED if learns else _SUPERVISION_UNKNOWN)

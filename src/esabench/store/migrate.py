@@ -146,7 +146,7 @@ def drop_json_study(journal: Path) -> None:
 def former_run_keys(keys: JobKeys, has_training_labels: bool) -> list[str]:
     """Return the key under which 0.1 stored a job's run, unless that release would have given another result."""
     code, parts = keys.code, keys.code.parts.values()
-    uses_newer_settings = code.metrics or keys.edge_rules or keys.post.lead
+    uses_newer_settings = code.metrics or keys.edge_rules or keys.post.lead or keys.refitting
     # A plug-in may return a DataFrame of scores, whose columns 0.1 took by position.
     uses_pandas = any(part.reach.own and "pandas" in part.reach.libraries for part in parts)
     if uses_newer_settings or uses_pandas or _had_share_of_zero(keys.detector, has_training_labels):

@@ -83,6 +83,8 @@ def _ranking_plots(section: RankingSection, settings: FigureSettings) -> list[Pl
         add("intervals", {"axis": overview["axis"], "rows": rows})
     rows = _only(overview, "density", "detected", "missedByGrid")
     add("timeline", {"times": overview["times"], "events": overview["events"], "rows": rows})
+    if overview["overTime"]:
+        add("over_time", overview["overTime"] | {"score": overview["score"]})
     if overview["phases"]:
         add("phases", overview["phases"] | {"score": overview["score"]})
     for curves in overview["training"]:

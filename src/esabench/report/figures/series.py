@@ -10,6 +10,7 @@ from esabench.metrics.registry import METRICS
 from esabench.ranking.leaderboard import Leaderboard
 from esabench.ranking.standings import Entry, Standing
 from esabench.ranking.statistics import SIGNIFICANCE, Difference, holm, mean_ranks, representatives, t_test
+from esabench.report.figures.over_time import over_time
 from esabench.store.migrate import upgrade_view
 
 _LEVELS = 250
@@ -31,6 +32,7 @@ def overview(standing: Standing) -> Figures:
         "score": f"event F{standing.beta:g}",
         "axis": _axis(standing, entries),
         "training": _training(entries),
+        "overTime": over_time(standing, entries),
         "times": _milliseconds(timelines[0]["times"]),
         "events": [
             {"name": name, "category": category, "start": start, "end": end}

@@ -63,6 +63,7 @@ def _row(run: StoredRun, label: str, choice: Choice | None) -> dict[str, object]
     look_ahead = run.record.look_ahead
     row |= {"look_ahead": str(look_ahead), "look_ahead_seconds": look_ahead.seconds}
     row["learns_from_labels"] = run.record.learns_from_labels
+    row["refit_every"] = run.config.get("refit_every")
     if choice:
         row |= {"chosen_from": choice.settings, "chosen_on_test": choice.is_on_test}
     row["warnings"] = "\n".join(run.warnings) or None

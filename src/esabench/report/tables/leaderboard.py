@@ -10,7 +10,7 @@ from esabench.metrics.ranking import HIERARCHY
 from esabench.metrics.registry import METRICS, SAMPLE_METRICS
 from esabench.ranking import statistics
 from esabench.ranking.leaderboard import Contestant, Leaderboard, averaged_metrics, count_f
-from esabench.ranking.marks import learns_from_labels
+from esabench.ranking.marks import learns_from_labels, refit_every
 from esabench.ranking.objective import Objective
 from esabench.ranking.statistics import Difference, Resamples
 from esabench.report.tables.caveats import leaderboard_warnings, preparation_notes
@@ -46,6 +46,7 @@ COLUMNS = [
     *("collection", "detector", "label", "series", "failed", "found", "missed", "false_alarms", "event_f", "count_f"),
     *("mean_rank", "win_rate", "event_f_low", "event_f_high", *HIERARCHY[1:], "seconds", "peak_memory", "chance"),
     *("look_ahead", "look_ahead_seconds", "rank", "warnings", "learns_from_labels", "chosen_from", "chosen_on_test"),
+    "refit_every",
     *SAMPLE_METRICS,
 ]
 _ONLY_SHOWN = ("group", "entry", "kind")
@@ -93,7 +94,7 @@ def _rows(board: Leaderboard) -> list[dict[str, object]]:
             row["win_rate"] = (len(mean_ranks) - mean_ranks[each]) / (len(mean_ranks) - 1)
         row |= {"rank": board.ranks.get(each), "warnings": "\n".join(leaderboard_warnings([each])) or None}
         row |= {"look_ahead": str(each.look_ahead), "look_ahead_seconds": each.look_ahead.seconds}
-        row["learns_from_labels"] = learns_from_labels(each.runs)
+        row |= {"learns_from_labels": learns_from_labels(each.runs), "refit_every": refit_every(each.runs)}
         row |= {"chosen_from": each.choice.settings, "chosen_on_test": each.choice.is_on_test}
         rows.append(row | {"seconds": each.seconds, "peak_memory": each.peak_memory, "chance": each.is_chance})
     return rows

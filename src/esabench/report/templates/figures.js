@@ -162,6 +162,34 @@ function drawCloseUp(element, width, view, detectors, scorer) {
   return draw(element, width, traces, layout);
 }
 
+// Event F above the false alarms, which lie on a logarithmic axis that has room for 0.
+function drawOverTime(element, width, { overTime: { edges, events, rows }, score }) {
+  const x = events.map((_, period) => date((edges[period] + edges[period + 1]) / 2));
+  const colours = ["#1f77b4", "#ff7f0e", "#2ca02c", "#d62728", "#9467bd", "#8c564b", "#e377c2", "#7f7f7f", "#bcbd22", "#17becf"];
+  const traces = rows.flatMap(({ label, f, falseAlarms }, row) => {
+    const marker = { color: colours[row % 10], symbol: ["circle", "square", "diamond"][row % 3] };
+    const shared = { x, name: text(label), legendgroup: `${row}`, mode: "lines+markers", marker, cliponaxis: false };
+    return [
+      { ...shared, y: f, customdata: events, hovertemplate: "%{y:.3f} on %{customdata} events" },
+      {
+        ...shared, y: falseAlarms.map((count) => Math.log10(1 + count)), yaxis: "y2", showlegend: false,
+        customdata: falseAlarms, hovertemplate: "%{customdata:,} false alarms",
+      },
+    ];
+  });
+  const ticks = [0, 1, 10, 100, 1e3, 1e4, 1e5, 1e6], isNarrow = width < NARROW;
+  return draw(element, width, traces, {
+    height: isNarrow ? 400 + 20 * rows.length : Math.max(380, 80 + 22 * rows.length),
+    showlegend: true, legend: { tracegroupgap: 0, ...(isNarrow ? { x: 0, y: -0.2, yanchor: "top" } : {}) },
+    xaxis: { type: "date", anchor: "y2", range: [edges[0], edges.at(-1)].map(date), tickangle: 0 },
+    yaxis: { title: { text: score }, domain: [0.54, 1], range: [0, 1] },
+    yaxis2: {
+      title: { text: "false alarms" }, domain: [0, 0.46], rangemode: "nonnegative",
+      tickvals: ticks.map((count) => Math.log10(1 + count)), ticktext: ticks.map((count) => count.toLocaleString("en")),
+    },
+  });
+}
+
 function drawPhases(element, width, { phases, score }) {
   const symbols = ["circle", "square", "diamond"];  // Plotly has ten colours.
   const traces = phases.rows.map(({ label, f }, row) => ({

@@ -86,6 +86,7 @@ function drawShown() {
     const state = `${width} ${shown.views.indexOf(view)} ${scorer}`;
     update(part(".close-up"), state, (element) => drawCloseUp(element, width, view, overview.detectors, scorer));
   }
+  update(part(".over-time"), `${width}`, (element) => drawOverTime(element, width, overview));
   update(part(".phases"), `${width}`, (element) => drawPhases(element, width, overview));
   section.querySelectorAll(".training").forEach((figure, position) => {
     const own = isPrinting ? PRINTED_WIDTH / 2 : figure.clientWidth;

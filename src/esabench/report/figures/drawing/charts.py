@@ -1,4 +1,4 @@
-"""The figures without a time axis: event F with its intervals and by phase, mean ranks, and a network's losses."""
+"""Charts: event F with its intervals, over time and by phase, mean ranks, and a network's losses."""
 
 import itertools
 
@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
+from esabench.report.figures.drawing import canvas
 from esabench.report.figures.drawing.canvas import GREY, INK, TOP, Rows, height_of, new_figure, panel, place, wrapped
 from esabench.report.figures.series import Figures
 
@@ -51,10 +52,35 @@ def critical_difference(numbers: Figures) -> Figure:
     return figure
 
 
-def phases(numbers: Figures) -> Figure:
+def _legend(numbers: Figures) -> tuple[list[str], float]:
+    """Return the rows' labels, and their height in two columns."""
     labels = [wrapped(row["label"]) for row in numbers["rows"]]
     half = (len(labels) + 1) // 2
-    legend_height = max(sum(height_of(label) + 1.5 for label in column) for column in (labels[:half], labels[half:]))
+    return labels, max(sum(height_of(label) + 1.5 for label in column) for column in (labels[:half], labels[half:]))
+
+
+def over_time(numbers: Figures) -> Figure:
+    (labels, legend_height), height, gap = _legend(numbers), 66, 8
+    bottom = TOP + 2 * height + gap + _BELOW
+    figure = new_figure(bottom + legend_height + 4)
+    scores, false_alarms = (panel(figure, _LEFT, top, height) for top in (TOP, TOP + height + gap))
+    edges = canvas.as_dates(numbers["edges"])
+    middles, lines = (edges[:-1] + edges[1:]) / 2, []
+    for row, marker in zip(numbers["rows"], itertools.cycle(_MARKERS)):
+        lines += scores.plot(middles, np.array(row["f"], float), marker=marker, markersize=2.5, clip_on=False)
+        false_alarms.plot(middles, row["falseAlarms"], marker=marker, markersize=2.5, clip_on=False)
+    scores.set(xlim=edges[[0, -1]], xticks=[], ylim=(0, 1), ylabel=numbers["score"])
+    false_alarms.set_yscale("symlog", linthresh=1, linscale=0.4)
+    most = max(max(row["falseAlarms"]) for row in numbers["rows"])
+    false_alarms.set(xlim=edges[[0, -1]], ylim=(0, max(1.5 * most, 10)), ylabel="false alarms")
+    false_alarms.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    canvas.label_dates(false_alarms)
+    figure.legend(lines, labels, loc="upper left", bbox_to_anchor=place(figure, 10, bottom), ncols=2)
+    return figure
+
+
+def phases(numbers: Figures) -> Figure:
+    labels, legend_height = _legend(numbers)
     names = [wrapped(name, 50 // len(numbers["names"]) + 1) for name in numbers["names"]]
     below = _BELOW + max(map(height_of, names)) - 8
     figure = new_figure(TOP + _HEIGHT + below + legend_height + 4)

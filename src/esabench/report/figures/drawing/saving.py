@@ -13,6 +13,7 @@ _DRAW = {
     "critical_difference": charts.critical_difference,
     "timeline": timeline.timeline,
     "close_up": close_up.close_up,
+    "over_time": charts.over_time,
     "phases": charts.phases,
     "training": charts.training,
     "best_by_trial": searches.best_by_trial,
