@@ -66,7 +66,8 @@ def test_a_refitted_detector_falls_quiet_after_a_change_of_level_and_finds_a_lat
     figure = overview(standings(all_runs(Path("results")))[0])["overTime"]
     row = next(row for row in figure["rows"] if row["label"] == "global_std3 refit_every=100s refit_on=200s")
     assert figure["events"] == [0, 0, 0, 0, 1] and row["falseAlarms"] == [0, 1, 0, 0, 0]
-    assert row["f"] == [None, None, None, None, 1]
+    precision = 1 - 1 / 136  # The alarm outlasts the label by one of the last period's nominal seconds.
+    assert row["f"] == [None] * 4 + [pytest.approx(1.25 * precision / (0.25 * precision + 1), abs=1e-4)]
 
 
 def test_a_refit_gets_only_what_was_known_and_is_cached(capsys, monkeypatch):

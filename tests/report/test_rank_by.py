@@ -9,7 +9,7 @@ from scipy.stats import ttest_ind, wilcoxon
 import esabench
 from esabench.metrics.registry import SAMPLE_METRICS
 from esabench.ranking.statistics import t_test
-from esabench.store.runs import open_run
+from esabench.store.runs import open_run, seal
 from esabench.store.winners import note_winner
 from tests.helpers import plug_in
 from tests.report.examples import tables
@@ -96,3 +96,14 @@ def test_rankings_say_what_an_entry_was_chosen_from(cli, is_collection):
     for text in (report.out, report.page.read_text(), latex):
         assert "1 of 3 on test" in text and "tuned: 1 of 20" in text and "an optimistic figure" in text
     assert "1 of 3 on test" in cli(*keys, "detector=global_std3").out  # The sweep's best, ranked without the others.
+
+
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_a_stored_config_is_read_back_whole_and_is_each_runs_own(is_shared):
+    run = open_run(esabench.run("global_std5", *write_series("pump.csv")).folder)
+    names = ["a", "b"]
+    config = {"text": "line\nkey: value\n\n" + "word " * 40, "list": names, "other": names if is_shared else [1]}
+    (run.folder / "run.json").unlink()
+    seal(run.folder, config, run.record)
+    open_run(run.folder).config["list"].clear()
+    assert open_run(run.folder).config == config

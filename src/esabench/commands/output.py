@@ -19,6 +19,8 @@ from esabench.report.tables.uncertainty import uncertainty_table
 from esabench.report.writer import Destination, write_report
 from esabench.store.runs import StoredRun
 
+_MOST_ROWS = 100
+
 
 def show_run(run: StoredRun) -> None:
     """Print a run's five aspects, its counts, its warnings, its look-ahead and its folder."""
@@ -46,11 +48,11 @@ def show_and_write(
 ) -> None:
     """Print the main tables and write the report. A collection's series are left out, unless `with_series`."""
     for standing in shown_standings(found, with_series):
-        show(ranking_table(standing))
+        show(ranking_table(standing), _MOST_ROWS)
         if standing.ranking and len(found) == 1:  # Of several, only the rankings fit a screen.
             show(uncertainty_table(standing))
-            show(sample_table(standing))
-        show(own_metrics_table(standing))
+            show(sample_table(standing), _MOST_ROWS)
+        show(own_metrics_table(standing), _MOST_ROWS)
         show(comparison_table(standing, is_short=True))
         phases = phase_table(standing, found)
         if phases and phases.columns[-1].name == standing.record.phase:

@@ -24,9 +24,11 @@ _entry_keys: WeakKeyDictionary[StoredRun, str] = WeakKeyDictionary()
 def settings_of(run: StoredRun) -> dict[str, Any]:
     """Return what can tell two runs of a detector apart, under the keys that a user would type."""
     if run not in _settings:
-        config = {key: value for key, value in run.config.items() if key not in _IGNORED_KEYS}
+        ignored = _IGNORED_KEYS if run.config.get("refit_every") else (*_IGNORED_KEYS, "refit_every", "refit_on")
+        config = {key: value for key, value in run.config.items() if key not in ignored}
+        if config.get("refit_on") is None:
+            config.pop("refit_on", None)
         settings = {key: value for key, value in flattened(config) if key not in _IGNORED_NESTED_KEYS and value != {}}
-        settings = {key: value for key, value in settings.items() if value is not None or not key.startswith("refit_")}
         _settings[run] = settings | {"edge_events": edge_rule_of(run.config), "silenced": bool(run.record.silenced)}
     return _settings[run]
 

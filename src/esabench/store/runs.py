@@ -2,12 +2,14 @@
 
 import glob
 import json
+import pickle
+import re
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -81,7 +83,10 @@ class StoredRun:
     @cached_property
     def config(self) -> dict[str, Any]:
         """Every setting, as in config.yaml."""
-        return dict(yaml.load(self._contents["config.yaml"], yaml.CSafeLoader))
+        text = self._contents["config.yaml"]
+        # Runs share most top-level keys, and YAML is slow to parse. An anchor, as in &id001, may join two of them.
+        sections = [text] if b"&id0" in text else re.split(rb"\n(?=\w)", text)
+        return {key: value for section in sections for key, value in pickle.loads(_parsed(section)).items()}
 
     def alarms(self) -> Alarms:
         """Return its alarms as intervals by channel. `table("alarms")` has them as a DataFrame."""
@@ -91,6 +96,12 @@ class StoredRun:
         """Return one of its Parquet tables, or the rows of it in which some columns have the given values."""
         filters = [(column, "==", value) for column, value in equal.items()]
         return pd.read_parquet(self.folder / f"{name}.parquet", filters=filters or None)
+
+
+@lru_cache(maxsize=1024)
+def _parsed(section: bytes) -> bytes:
+    """Return a YAML mapping as a pickle, from which each run quickly gets a copy of its own."""
+    return pickle.dumps(yaml.load(section, yaml.CSafeLoader))
 
 
 def last_request(run: StoredRun) -> Request:

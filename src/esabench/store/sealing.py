@@ -1,10 +1,11 @@
 """Detecting damaged files. A "sealed" JSON file holds its format's version and a checksum of its own content."""
 
+import zlib
 from pathlib import Path
 from typing import Any
 
 from esabench.errors import require_format
-from esabench.files import checksum, digest, read_json, read_once
+from esabench.files import LARGE, checksum, digest, read_json, read_once
 
 
 def sealed(content: dict[str, Any], version: int) -> dict[str, Any]:
@@ -35,6 +36,14 @@ def checksums(folder: Path) -> dict[str, list[int]]:
 def is_intact(folder: Path, files: dict[str, list[int]]) -> bool:
     """Return whether each listed file still has its size and CRC."""
     try:
-        return all(read_once(checksum, folder / name) == sums for name, sums in files.items())
+        return all(_has_sums(folder, name, sums) for name, sums in files.items())
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
         return False
+
+
+def _has_sums(folder: Path, name: str, sums: list[int]) -> bool:
+    if sums[0] >= LARGE:
+        return bool(read_once(checksum, folder / name) == sums)
+    with open(f"{folder}/{name}", "rb") as file:  # noqa: PTH123 (a Path takes longer to make than the file to read)
+        content = file.read(sums[0] + 1)
+    return [len(content), zlib.crc32(content)] == sums

@@ -18,8 +18,11 @@ def _literal(cell: str) -> Text:
     return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", cell))
 
 
-def show(table: Table | None) -> None:
-    """Print a table with its title and its notes. None stands for a table that does not apply."""
+def show(table: Table | None, most_rows: int | None = None) -> None:
+    """Print a table with its title and its notes. None stands for a table that does not apply.
+
+    `most_rows` limits the rows above the dividing line, for a table that the report has in full.
+    """
     if table is None:
         return
     # A table keeps its full width: in a narrow terminal it wraps, and loses no digit.
@@ -28,12 +31,16 @@ def show(table: Table | None) -> None:
     for column in table.columns:
         header = _literal(column.name.replace(" ", "\n", 1))
         drawn.add_column(header, justify="right" if column.format.is_numeric else "left")
-    for position, row in enumerate(table.rows, 1):
-        drawn.add_row(*(_literal(cell.text) for cell in row), end_section=position == table.apart)
+    above, below = table.rows[: table.apart], [] if table.apart is None else table.rows[table.apart :]
+    shown, notes = above[:most_rows], table.notes
+    if len(shown) < len(above):
+        notes = [f"These are the first {len(shown)} of {len(above):,} entries; the report has them all.", *notes]
+    for position, row in enumerate(shown + below, 1):
+        drawn.add_row(*(_literal(cell.text) for cell in row), end_section=position == len(shown) and bool(below))
     console.print()
     console.print(_literal(table.title), style="bold")
     console.print(drawn)
-    for remark in table.notes:
+    for remark in notes:
         console.print(_literal(remark), soft_wrap=True)
 
 
