@@ -16,7 +16,7 @@ PUBLIC = {name: getattr(esabench, name) for name in esabench.__all__ if name != 
 PUBLIC |= {f"thresholds.{name}": getattr(thresholds, name) for name in thresholds.__all__}
 METHODS = {
     f"{kind}.{name}": member
-    for kind in ("Run", "Standardizer", "Telemetry")
+    for kind in ("Monitor", "Run", "Standardizer", "Telemetry")
     for name, member in members_of(PUBLIC[kind]).items()
     if inspect.isfunction(member)
 }

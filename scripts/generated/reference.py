@@ -156,7 +156,11 @@ def _is_property(value: object) -> bool:
 
 def _named(name: str, thing: Callable[..., object], with_members: bool = True) -> Iterator[str]:
     yield from [f"### {name}", ""]
-    is_made_by_users = not getattr(thing, "_is_protocol", False) and thing not in (esabench.EsabenchError, esabench.Run)
+    is_made_by_users = not getattr(thing, "_is_protocol", False) and thing not in (
+        esabench.EsabenchError,
+        esabench.Monitor,
+        esabench.Run,
+    )
     if is_made_by_users:
         yield from [f"`{name.rpartition('.')[2]}{_signature(thing)}`", ""]
     yield from as_markdown(thing)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from esabench.errors import EsabenchError
     from esabench.protocols import Evidence, Metric, Model, Reader, Threshold
     from esabench.report.comparing import compare
+    from esabench.workbench.monitor import Monitor
     from esabench.workbench.run import Run
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "Evidence",
     "Metric",
     "Model",
+    "Monitor",
     "Network",
     "Reader",
     "Run",
@@ -56,6 +58,7 @@ HOMES = {
     "Threshold": "protocols",
     "Reader": "protocols",
     "compare": "report.comparing",
+    "Monitor": "workbench.monitor",
     "Run": "workbench.run",
     "Series": "data.collections.series",
     "Network": "detectors.network",

@@ -10,10 +10,23 @@ from esabench.config.components import blamed_on, class_name
 from esabench.data.alarms import as_scores, is_binary
 from esabench.data.telemetry import Telemetry
 from esabench.errors import EsabenchError, listing, require
-from esabench.protocols import HasLevels, KeepsHistory, Model, Resumable, ScoresItsTraining, Storable, Threshold, offers
+from esabench.protocols import (
+    CarriesState,
+    HasLevels,
+    KeepsHistory,
+    Model,
+    Resumable,
+    ScoresItsTraining,
+    ScoresSamples,
+    Storable,
+    Threshold,
+    offers,
+)
 
 History = list[dict[str, float | None]]
 """A model's losses, with a row for each epoch."""
+SampleScores = tuple[np.ndarray, np.ndarray]
+"""The times and the scores of a channel's raw samples."""
 
 
 def fit(model: Model, train: Telemetry, checkpoint: Path | None) -> History:
@@ -47,6 +60,32 @@ def scores_of(
         )
     scores.flags.writeable = False
     return scores
+
+
+def next_scores_of(
+    name: str, model: CarriesState, rows: Telemetry, state: dict[str, Any]
+) -> tuple[np.ndarray, dict[str, SampleScores]]:
+    """Return what a model that carries a state gives the next rows, and their samples."""
+    with blamed_on(class_name(model)):
+        scores, by_channel = model.score_next(rows, state)
+    samples = {channel: _checked_samples(own, model) for channel, own in by_channel.items()}
+    return as_scores(_checked(scores, f"The detector '{name}' returned scores", rows)), samples
+
+
+def sample_scores_of(model: ScoresSamples, data: Telemetry, channel: str) -> SampleScores | None:
+    """Return the scores of a channel's raw samples, or None if its alarms are to stay on the grid."""
+    with blamed_on(class_name(model)):
+        samples = model.sample_scores(data, channel)
+    return None if samples is None else _checked_samples(samples, model)
+
+
+def _checked_samples(samples: SampleScores, model: object) -> SampleScores:
+    times, scores = (np.asarray(array) for array in samples)
+    require(
+        times.ndim == 1 and times.shape == scores.shape and times.dtype == np.int64 and (times[1:] >= times[:-1]).all(),
+        f"{class_name(model)}.sample_scores must return ascending int64 times, and a score for each.",
+    )
+    return times, scores
 
 
 def fit_threshold(threshold: Threshold, train: Telemetry, training_scores: np.ndarray | None) -> None:

@@ -163,6 +163,22 @@ class ScoresSamples(Protocol):
         """Return the times (int64 ns, ascending) and the scores of a target's samples, or None to stay on the grid."""
 
 
+class CarriesState(Protocol):
+    """A model that a monitor gives only the new rows, since it carries what it needs of earlier ones in a state."""
+
+    def score_next(
+        self, rows: Telemetry, state: dict[str, Any], /
+    ) -> tuple[ArrayLike, Mapping[str, tuple[np.ndarray, np.ndarray]]]:
+        """Return the next rows' scores and, by channel, any `sample_scores`. Change `state`, at first empty."""
+
+
+class DecidesLater(Protocol):
+    """A threshold that a monitor gives only the new rows, and that may decide them in a later call."""
+
+    def flags_next(self, scores: np.ndarray, rows: Telemetry, state: dict[str, Any], /) -> ArrayLike:
+        """Return the flags of the next rows that are decided: all that are left, unless `rows.grid.goes_on`."""
+
+
 class HasLevels(Protocol):
     """A threshold whose level the figures draw."""
 
@@ -186,6 +202,17 @@ class DeclaresLookAhead(Protocol):
     @property
     def rows_read_ahead(self) -> int | None:
         """That number, or None if it is not known."""
+
+
+class DeclaresHistory(Protocol):
+    """A model or threshold that says how many earlier rows it reads. A monitor gives any other all rows so far.
+
+    A model on raw samples may also have `samples_of_history`, the number of samples that it reads before those rows.
+    """
+
+    @property
+    def rows_of_history(self) -> int | None:
+        """That number, or None for all."""
 
 
 @runtime_checkable
@@ -280,11 +307,39 @@ def learns_from_labels(component: object) -> bool | None:
 
 def rows_read_ahead(component: object) -> int | None:
     """Return how many later rows a model or threshold says that it reads, or None if it does not say."""
-    if not isinstance(component, DeclaresLookAhead) or component.rows_read_ahead is None:
+    return _declared_count(component, "rows_read_ahead")
+
+
+def history_of(component: object) -> tuple[int | None, int]:
+    """Return how many earlier rows a model or threshold reads, or None for all; and how many samples before those."""
+    rows = _declared_count(component, "rows_of_history") if _is_current(component, "rows_of_history") else None
+    return rows, _declared_count(component, "samples_of_history") or 0
+
+
+def carries_state(model: object) -> TypeGuard[CarriesState]:
+    return offers(model, CarriesState) and _is_current(model, "score_next")
+
+
+def decides_later(threshold: object) -> TypeGuard[DecidesLater]:
+    return offers(threshold, DecidesLater) and _is_current(threshold, "flags_next")
+
+
+def _is_current(component: object, name: str) -> bool:
+    """Return whether a component has an attribute, and not from a base class whose way of scoring it has replaced."""
+    for attributes in (getattr(component, "__dict__", {}), *map(vars, type(component).__mro__)):
+        if name in attributes:
+            return True
+        if any(callable(attributes.get(method)) for method in ("score", "predict", "excess", "flags")):
+            return False
+    return False
+
+
+def _declared_count(component: object, name: str) -> int | None:
+    count = getattr(component, name, None)
+    if count is None:
         return None
-    rows = component.rows_read_ahead
     require(
-        isinstance(rows, int | np.integer) and rows >= 0,
-        f"{type(component).__name__}.rows_read_ahead must be a whole number from 0, or None, not {rows!r}.",
+        isinstance(count, int | np.integer) and count >= 0,
+        f"{type(component).__name__}.{name} must be a whole number from 0, or None, not {count!r}.",
     )
-    return int(rows)
+    return int(count)

@@ -1,10 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from esabench import EsabenchError
 from esabench.config.composing import Configs
 from esabench.pipeline.job import Job
 from esabench.thresholds import Dynamic, dynamic_threshold
+from esabench.thresholds.dynamic import _Judge, _smoothed
 from tests.helpers import CONFORMANCE, telemetry
 
 CASES = np.load(CONFORMANCE / "dynamic_threshold.npz")
@@ -54,3 +56,18 @@ def test_wrong_shapes():
         dynamic_threshold(np.ones(5), np.ones(6))
     with pytest.raises(EsabenchError, match="each target"):
         Dynamic().flags(np.ones(9), telemetry(np.ones((9, 2))))
+
+
+def test_the_smoothing_is_that_of_pandas_to_the_last_bit():
+    errors = np.random.default_rng(0).exponential(size=3000).round(1)
+    errors[[0, 1, *range(500, 700)]] = np.nan
+    np.testing.assert_array_equal(_smoothed(errors, np.nan, 1.0)[0], pd.Series(errors).ewm(span=105).mean())
+
+
+def test_the_flags_do_not_depend_on_how_the_rows_are_cut():
+    for i in range(20):
+        errors, values = (part.astype(np.float64) for part in case(i))
+        cuts = np.unique(np.random.default_rng(i).integers(1, len(values), 30))
+        judge, parts = _Judge(0.0, 250), list(zip(np.split(errors, cuts), np.split(values, cuts)))
+        flags = [judge.flags(*part, goes_on=part is not parts[-1]) for part in parts]
+        np.testing.assert_array_equal(np.concatenate(flags), CASES[f"alarms_{i}"], f"series {i}")

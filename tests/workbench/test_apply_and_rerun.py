@@ -15,7 +15,6 @@ from esabench.files import read_json
 from esabench.store.record import RunRecord
 from esabench.store.runs import seal
 from esabench.thresholds import Fixed
-from esabench.workbench.run import alarms_frame
 from tests.helpers import EXAMPLES, T0, at, plain_mission, plug_in, scoring, waves, write_tables
 
 SIZES = "np.abs(test.block(test.targets).T)"
@@ -51,9 +50,9 @@ def moved(run):
 def applies_alike(run, **options):
     """Check that a moved run gives its own alarms, of which there are some, on its test rows."""
     assert len(run.alarms())
-    expected = alarms_frame(run.alarms())
+    expected = run.table("alarms").sort_values("start", kind="stable")
     found = esabench.open_run(moved(run), **options).apply("later.csv")
-    assert found.to_numpy().tolist() == expected.to_numpy().tolist()
+    assert found.to_csv(index=False) == expected.to_csv(index=False)
     return True
 
 
@@ -106,11 +105,16 @@ def test_thresholds_post_processing_and_parts_are_kept_too(later, keys):
 
 def test_new_telemetry_is_prepared_as_the_runs_was(later):
     from esabench.data.formats.reading import AS_IT_COMES
+    from esabench.dataset.batches import read_batch
+    from esabench.dataset.live import LiveTelemetry
     from esabench.workbench.recompute import kept_detector
 
     run = esabench.run("global_std3", *KEYS, "mission.monotonic=[b]")
     preparation = kept_detector(run._stored, "cpu", False).preparation
-    prepared, expected = preparation.read(Path("later.csv"), AS_IT_COMES), run.telemetry().to_frame().copy()
+    live = LiveTelemetry(preparation)
+    live.state.start = run.telemetry().grid.start
+    live.add(read_batch("later.csv", preparation, AS_IT_COMES, False), is_last=True)
+    prepared, expected = live.rows(0, live.state.rows), run.telemetry().to_frame().copy()
     # The file has no sample before its first, so the counter's first step is its usual one.
     expected.loc[expected.index[0], "b"] = np.float32(preparation.counters["b"].usual_step)
     pd.testing.assert_frame_equal(prepared.to_frame(), expected, check_exact=True)

@@ -1,6 +1,6 @@
 """Zero-order-hold resampling of raw samples onto a regular grid."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar, overload
 
 import numpy as np
@@ -22,6 +22,10 @@ class Grid:
     start: int
     period: int
     rows: int
+    first_row: int = field(default=0, repr=False)
+    """In a monitor, how many rows of the series came before these."""
+    goes_on: bool = field(default=False, repr=False)
+    """In a monitor, whether more rows are still to come."""
 
     @classmethod
     def covering(cls, first: int, last: int, period: int) -> "Grid":

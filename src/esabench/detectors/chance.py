@@ -12,7 +12,7 @@ from esabench.detectors.nn.windows import WindowSource
 class Random:
     """Uniform random scores."""
 
-    rows_read_ahead = 0
+    rows_read_ahead = rows_of_history = 0
 
     def __init__(self, seed: int = 42) -> None:
         self.seed = seed
@@ -21,11 +21,16 @@ class Random:
         """There is nothing to learn."""
 
     def score(self, test: Telemetry) -> np.ndarray:
-        return np.random.default_rng([self.seed, test.grid.start % 2**64]).random(len(test), np.float32)
+        grid = test.grid
+        bits = np.random.PCG64([self.seed, grid.times(-grid.first_row) % 2**64])
+        draws, skipped = divmod(grid.first_row, 2)  # One draw makes two scores.
+        return np.random.Generator(bits.advance(draws)).random(skipped + len(test), np.float32)[skipped:]
 
 
 class InputNorm(GlobalStd):
     """The Euclidean length of a row's standardized targets."""
+
+    rows_of_history = 0
 
     def score(self, test: Telemetry) -> np.ndarray:
         def chunk(rows: slice) -> np.ndarray:
@@ -37,12 +42,14 @@ class InputNorm(GlobalStd):
 class Untrained(DcVae):
     """DC-VAE at its initial weights."""
 
+    rows_of_history = DcVae.rows_of_history
+
     def fit(self, train: Telemetry) -> None:
         self.initialize(train)
 
     def predict(self, series: WindowSource, data: Telemetry) -> np.ndarray:
         """Rows that are too few for one window are scored all the same, each from those before it."""
-        if len(series) >= self.window:
+        if len(series) >= self.window or data.grid.goes_on:
             return super().predict(series, data)
         return self.scores_of_rows(series, slice(0, len(series)))
 
@@ -50,7 +57,7 @@ class Untrained(DcVae):
 class AlwaysOn:
     """Every test row scores above every training row."""
 
-    rows_read_ahead = 0
+    rows_read_ahead = rows_of_history = 0
 
     def fit(self, train: Telemetry) -> None:
         self._rows = len(train)

@@ -106,6 +106,10 @@ class DcVae(Network):
         require(self.window > CONTEXT, f"DC-VAE needs a window of at least {CONTEXT + 1}, the rows that it sees.")
         require(self.units >= 1 and (self.latent is None or self.latent >= 1), "units and latent must be at least 1.")
 
+    @property
+    def rows_of_history(self) -> int:
+        return self.window - 1
+
     def build(self, inputs: int, targets: int) -> Autoencoder:
         self._latent = self.latent or max(1, inputs // 3)
         return Autoencoder(inputs, targets, self.units, self._latent)
@@ -137,7 +141,7 @@ class DcVae(Network):
     def scores_of_rows(self, series: WindowSource, rows: slice) -> np.ndarray:
         """Return rows x targets from one pass. The first `CONTEXT` of them see zeros in place of earlier rows."""
         x = series.rows(rows).T[None]
-        m, q, *_ = self.module(x, self.noise(rows))
+        m, q, *_ = self.module(x, self.noise(slice(series.first_row + rows.start, series.first_row + rows.stop)))
         # The paper's code trains q as a log standard deviation, but scores with it as a log variance.
         log_spread = q if self.consistent_spread else q / 2
         z = (x.index_select(1, self.targets) - m).abs() / log_spread.exp()

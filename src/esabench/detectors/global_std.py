@@ -17,7 +17,7 @@ class GlobalStd:
     >>> esabench.run("global_std3", "mission=demo")
     """
 
-    rows_read_ahead = 0
+    rows_read_ahead = rows_of_history = 0
 
     def __init__(self, device: str = "cpu") -> None:
         self.device = device

@@ -26,7 +26,7 @@ class Hbos:
     >>> esabench.run("hbos", "mission=demo", "detector.model.n_bins=20")
     """
 
-    rows_read_ahead = 0
+    rows_read_ahead = rows_of_history = 0
 
     def __init__(
         self,

@@ -48,6 +48,10 @@ class IsolationForest:
     def rows_read_ahead(self) -> int:
         return (self.window - 1) - self.window // 2
 
+    @property
+    def rows_of_history(self) -> int:
+        return self.window // 2
+
     def fit(self, train: Telemetry) -> None:
         windows = len(train) - self.window + 1
         require(windows >= 2, f"{len(train)} training rows are too few for windows of {self.window}; train on more.")

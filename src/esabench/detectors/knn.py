@@ -32,7 +32,7 @@ class Knn:
     >>> esabench.run("knn", "mission=demo", "detector.model.n_neighbors=3")
     """
 
-    rows_read_ahead = 0
+    rows_read_ahead = rows_of_history = 0
 
     def __init__(self, n_neighbors: int = 5, device: str = "cpu", use_torch: bool | None = None) -> None:
         require(n_neighbors >= 1, "KNN needs n_neighbors of 1 or more.")

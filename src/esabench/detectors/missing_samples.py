@@ -22,7 +22,8 @@ class MissingSamples:
     >>> esabench.run("missing_samples", "mission=demo")
     """
 
-    rows_read_ahead = 0
+    rows_read_ahead = rows_of_history = 0
+    samples_of_history = _RECENT + 1
 
     def fit(self, train: Telemetry) -> None:
         def learn(name: str) -> int:
@@ -61,18 +62,19 @@ def usual_interval(name: str, samples: Samples, grid: Grid) -> int:
 
 def silence_scores(times: np.ndarray, grid: Grid, usual: int, out: np.ndarray) -> None:
     """Write each row's score into `out`. Before the first sample, the silence counts from the grid's start."""
-    _silence_scores(times, grid.start, grid.period, usual, out)
+    _silence_scores(times, grid.start, grid.period, grid.goes_on, usual, out)
 
 
 @njit(cache=True, nogil=True)
-def _silence_scores(times: np.ndarray, start: int, period: int, usual: int, out: np.ndarray) -> None:
+def _silence_scores(times: np.ndarray, start: int, period: int, goes_on: bool, usual: int, out: np.ndarray) -> None:
     arrived, latest, recent = 0, start, -1
     for row in range(len(out)):
         now = start + row * period
         while arrived < len(times) and times[arrived] <= now:
             latest, recent = times[arrived], -1
             arrived += 1
-        if row == len(out) - 1:  # The last row is rounded up from the data's end, after which nothing is missing.
+        if row == len(out) - 1 and not goes_on:
+            # The last row is rounded up from the data's end, after which nothing is missing.
             now = max(now - period, latest)
         if recent < 0 and now - latest > usual:  # It takes time, so it waits until it matters.
             recent = _second_longest_interval(times[max(arrived - _RECENT - 1, 0) : arrived])

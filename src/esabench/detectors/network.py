@@ -128,6 +128,11 @@ class Network(Trainable):
         """The rows in a window that is scored. By default, `training_window`."""
         return self.training_window
 
+    @property
+    def rows_of_history(self) -> int:
+        """How many earlier rows a row's score depends on. A subclass with its own `predict` must say so again."""
+        return self.scoring_window - 1
+
     def initialize(self, train: Telemetry) -> Fragments:
         """Standardize and build, without training. Return the runs of rows that windows are taken from."""
         fragments = Fragments.of(train, self.training_window, self.learns_from_labels)

@@ -82,6 +82,12 @@ class OutlierModel:
         is_windowed = _class_path(type(self.estimator)) == "pyod.models.ts_od.TimeSeriesOD"
         return self.estimator.window_size - 1 if is_windowed else None
 
+    @property
+    def rows_of_history(self) -> int | None:
+        """It is known only of pyod's and scikit-learn's estimators that judge each row by itself."""
+        is_known = type(self.estimator).__module__.startswith(("pyod.", "sklearn."))
+        return self.window - 1 if is_known and not _reads_a_series(self.estimator) else None
+
     def __getstate__(self) -> dict[str, Any]:
         """A copy needs no training rows."""
         return {name: value for name, value in vars(self).items() if name != "_train"}

@@ -22,7 +22,7 @@ class Pcc:
     >>> esabench.run("pcc", "mission=demo")
     """
 
-    rows_read_ahead = 0
+    rows_read_ahead = rows_of_history = 0
 
     def __init__(self, device: str = "cpu") -> None:
         self.device = device

@@ -16,6 +16,8 @@ class RobustLimits(Fenced):
     >>> esabench.run("robust_limits", "mission=demo", "+detector.model.off_grid=true")
     """
 
+    rows_of_history = 0
+
     def nominal(self, name: str, samples: Samples) -> np.ndarray:
         values = samples.values[samples.codes == 0]
         require(len(values), f"'{name}' has no unlabelled training sample; leave it out or train on more data.")

@@ -49,6 +49,8 @@ class SlidingDistance(Fenced):
     >>> esabench.run("sliding_distance", "mission=demo", "detector.model.window=50")
     """
 
+    rows_of_history = 0
+
     def __init__(self, window: int = 100, history: int = 750, stride: int = 5, off_grid: bool = False) -> None:
         require(
             1 <= stride <= window <= history and window % stride == 0,
@@ -56,6 +58,11 @@ class SlidingDistance(Fenced):
         )
         super().__init__(off_grid)
         self.window, self.history, self.stride = window, history, stride
+
+    @property
+    def samples_of_history(self) -> int:
+        """The latest window may end a stride ago, and `excess` may skip up to another window."""
+        return self.history + 2 * self.window + self.stride
 
     def fit(self, train: Telemetry) -> None:
         self._lengths: dict[str, Lengths] = {}
@@ -85,8 +92,9 @@ class SlidingDistance(Fenced):
         return SlidingDistance(own.window, own.history, own.stride)
 
     def excess(self, samples: Samples, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
-        lasts, distances = self.distances(samples.values)
-        return samples.times[lasts], distances - high
+        skipped = -samples.first_sample % self.window  # Strides and sums count from the series' first sample.
+        lasts, distances = self.distances(samples.values[skipped:])
+        return samples.times[skipped + lasts], distances - high
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "nnan", "nsz"})

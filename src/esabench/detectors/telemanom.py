@@ -93,6 +93,10 @@ class Telemanom(Network):
         return self.window + self.horizon
 
     @property
+    def rows_of_history(self) -> int:
+        return self.window + (_ROWS_IN_A_CHUNK - 1 if self.mode == "streaming" else 0)
+
+    @property
     def scoring_verb(self) -> str:
         """What `esabench check` calls the work whose time it projects."""
         return "streaming through" if self.mode == "streaming" else "scoring"
@@ -113,22 +117,24 @@ class Telemanom(Network):
     def forecast(self, series: WindowSource) -> np.ndarray:
         """Return the forecasts as rows x targets, in raw units; NaN if the series is no longer than a window."""
         result = np.full((len(series), len(self.targets)), np.nan, np.float32, order="F")
-        rows = len(series) - self.window
+        skipped = -series.first_row % _ROWS_IN_A_CHUNK if self.mode == "streaming" else 0  # Chunks count from row 0.
+        first = skipped + self.window
+        rows = len(series) - first
         if rows <= 0:
             return result
         offset = torch.from_numpy(self.standardizer.offset).to(self.device)[self.targets]
         scale = torch.from_numpy(self.standardizer.scale).to(self.device)[self.targets]
         if self.mode == "streaming":
-            parts, announcement = self._streamed(series), ""
+            parts, announcement = self._streamed(series, skipped), ""
         else:
             parts, announcement = self._windowed(series), f"Windowed scoring of {len(series):,} rows on {self.device}"
         with progress("Forecasting", rows, announcement) as task:
-            done = self.window
+            done = first
             for part in parts:
                 result[done : done + len(part)] = (part * scale + offset).float().cpu().numpy()
                 done += len(part)
                 task.advance(len(part))
-        result[: self.window] = result[self.window]
+        result[:first] = result[first]
         return result
 
     def _rows_at_once(self, series: WindowSource) -> int:
@@ -146,9 +152,9 @@ class Telemanom(Network):
         for _, forecasts in in_pieces(len(series) - self.window, size, forecast):
             yield forecasts
 
-    def _streamed(self, series: WindowSource) -> Iterator[torch.Tensor]:
+    def _streamed(self, series: WindowSource, skipped: int) -> Iterator[torch.Tensor]:
         """Yield the standardized forecasts, some chunks at a time. The chunks run side by side, as a batch."""
-        count, warm_up = len(series) - self.window, self.window - 1
+        count, warm_up = len(series) - skipped - self.window, self.window - 1
         chunk = min(_ROWS_IN_A_CHUNK, count)
         most_rows = self._rows_at_once(series)
         bytes_a_chunk = 4 * chunk * (4 * series.width + 3 * len(self.targets))
@@ -157,7 +163,7 @@ class Telemanom(Network):
         def forecast(chunks: slice) -> torch.Tensor:
             assert isinstance(self.module, Forecaster)
             start, stop = chunks.start * chunk, min(chunks.stop * chunk, count)
-            rows = series.rows(slice(start, stop + warm_up))
+            rows = series.rows(slice(skipped + start, skipped + stop + warm_up))
             if stop < chunks.stop * chunk:
                 rows = nn.functional.pad(rows, (0, 0, 0, chunks.stop * chunk - stop))
             side_by_side = rows.unfold(0, chunk + warm_up, chunk).permute(2, 0, 1)

@@ -1,22 +1,18 @@
-"""A detector: the one object that turns telemetry into alarms. A run, the checker and `apply` all call it."""
+"""A detector: the one object that turns telemetry into alarms. A run, the checker and a monitor all call it."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
 from esabench import plug_in_calls
-from esabench.console import warn
 from esabench.data.alarms import Alarms
-from esabench.data.formats.times import iso
 from esabench.data.telemetry import Telemetry
 from esabench.dataset.preparation import Preparation
 from esabench.detectors.ensemble import Ensemble
-from esabench.errors import listing, require
-from esabench.intervals import Intervals
+from esabench.errors import require
 from esabench.pipeline.off_grid import at_sample_times
 from esabench.pipeline.outputs import Detection
 from esabench.post.memory import RareEventMemory
@@ -63,10 +59,8 @@ class Detector:
         return self
 
     def detect(self, data: Telemetry) -> Detection:
-        """Return the fitted detector's alarms and scores. It warns of the rows that it could not judge."""
+        """Return the fitted detector's alarms and scores."""
         scores = self.score(data, allow_all_nan=self.member_of is not None)  # The other members may still vote.
-        title = f"{self.member_of}'s member {self.name}" if self.member_of else self.name
-        _warn_of_unjudged_rows(title, self.threshold, data, scores)
         return Detection(self.post_process(self.to_alarms(self.flag(scores, data), data), data), scores)
 
     def fit_model(self, train: Telemetry, checkpoint: Path | None = None) -> plug_in_calls.History:
@@ -109,7 +103,8 @@ class Detector:
         """Return the flagged rows as intervals. A model that scores raw samples moves their starts off the grid."""
         alarms = Alarms.from_flags(flags, data.grid, data.targets)
         if len(alarms) and offers(self.model, ScoresSamples):
-            return at_sample_times(alarms, self.model, data, plug_in_calls.levels_of(self.threshold, data))
+            scores_of = partial(plug_in_calls.sample_scores_of, self.model, data)
+            return at_sample_times(alarms, scores_of, data, plug_in_calls.levels_of(self.threshold, data))
         return alarms
 
     def post_process(self, alarms: Alarms, data: Telemetry) -> Alarms:
@@ -118,29 +113,3 @@ class Detector:
     def _held_out_rows(self, train: Telemetry) -> int:
         """Return how many of the last training rows are kept from the model, for the threshold to be fitted on."""
         return round(held_out_share(self.threshold) * len(train))
-
-
-def _warn_of_unjudged_rows(name: str, threshold: Threshold, data: Telemetry, scores: np.ndarray) -> None:
-    """Warn of the rows that have no score, and of the first rows, which a threshold with a `warm_up` never flags."""
-    is_unjudged = np.isnan(scores).reshape(len(data), -1)
-    warm_up = getattr(threshold, "warm_up", 0)
-    if isinstance(warm_up, int):
-        is_unjudged[:warm_up] = True
-
-    targets_by_rows: dict[str, list[str]] = defaultdict(list)
-    for target, column in zip(data.targets, is_unjudged.T):
-        if column.any():
-            targets_by_rows[_describe_rows(column, data)].append(target)
-    for rows, targets in targets_by_rows.items():
-        where = f" on {listing(targets)}" if len(targets) < is_unjudged.shape[1] else ""
-        advice = " Let the file begin earlier than the rows that matter." if is_unjudged[0].any() else ""
-        warn(f"{name} could not judge {rows}{where}, so it raises no alarm there.{advice}", of_run=False)
-
-
-def _describe_rows(is_unjudged: np.ndarray, data: Telemetry) -> str:
-    ranges, grid = Intervals.from_flags(is_unjudged), data.grid
-    spans = [
-        f"{iso(grid.start + int(first) * grid.period)} to {iso(grid.start + int(stop - 1) * grid.period)}"
-        for first, stop in zip(ranges.starts, ranges.ends)
-    ]
-    return f"{int(is_unjudged.sum()):,} of {len(data):,} rows ({listing(spans)})"

@@ -1,16 +1,18 @@
 """Moving an alarm's start from its grid row to the time of the raw sample that raised it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from esabench.config.components import blamed_on, class_name
 from esabench.data.alarms import Alarms
 from esabench.data.telemetry import Telemetry
-from esabench.errors import require
 from esabench.intervals import Intervals
-from esabench.protocols import ScoresSamples
+from esabench.plug_in_calls import SampleScores
 
 
-def at_sample_times(alarms: Alarms, model: ScoresSamples, test: Telemetry, levels: list[float]) -> Alarms:
+def at_sample_times(
+    alarms: Alarms, scores_of: Callable[[str], SampleScores | None], test: Telemetry, levels: list[float]
+) -> Alarms:
     """Return the alarms with each start moved back from its row to the raw sample that raised it.
 
     That is the first sample above the threshold's level among those since the previous row. `levels` holds one level,
@@ -20,17 +22,9 @@ def at_sample_times(alarms: Alarms, model: ScoresSamples, test: Telemetry, level
     for channel, own in alarms.by_channel.items():
         if channel is None or not len(own):
             continue
-        with blamed_on(class_name(model)):
-            samples = model.sample_scores(test, channel)
+        samples = scores_of(channel)
         if samples is not None:
-            times, scores = (np.asarray(array) for array in samples)
-            require(
-                times.ndim == 1
-                and times.shape == scores.shape
-                and times.dtype == np.int64
-                and (times[1:] >= times[:-1]).all(),
-                f"{class_name(model)}.sample_scores must return ascending int64 times, and a score for each.",
-            )
+            times, scores = samples
             if levels:
                 level = levels[test.targets.index(channel) if len(levels) > 1 else 0]
                 scores = np.where(scores > np.float64(level), 1.0, np.nan)

@@ -53,6 +53,15 @@ class RareEventMemory:
             channels = [name for name, own in rare.items() if own.meets(start, end)]
             self._events.append(_Event(end - start, channels, commands, moments[telling], signatures[telling]))
 
+    @property
+    def rows_read_ahead(self) -> int:
+        return self._reach
+
+    @property
+    def rows_of_history(self) -> int:
+        """An alarm is withheld for up to an event's length, by a telecommand that came up to as long before it."""
+        return 2 * max((int(event.length) for event in self._events), default=0) + 3 * self._reach + 2
+
     def _heralds(self, train: Telemetry, runs: Intervals) -> dict[str, np.ndarray]:
         """Return the telecommands that mostly come just before a rare event, each with a mask of those events."""
         starts, ends = runs.starts - self._reach, runs.starts + 1

@@ -42,7 +42,22 @@ class PostProcessing:
         end = test.grid.end + test.grid.period
         return Alarms({name: self._reshaped(own).clip(test.grid.start, end) for name, own in alarms.by_channel.items()})
 
+    def settle(self, alarms: Intervals, known_until: int) -> tuple[Intervals, int, Intervals]:
+        """Reshape one channel's alarms, of which more may follow from `known_until` on.
+
+        Return the alarms that are certain, the instant before which an alarm must end to be final, and what to
+        give the next call again. Each step only adds to its output as its input grows. So the worst case is an
+        alarm that starts at once.
+        """
+        at_once = Intervals.of([known_until], [known_until + self.min_length + 1])
+        final_before = int(self._reshaped(Intervals.union([alarms, at_once])).starts[-1])
+        last = self._merged(alarms)[-1:]
+        return self._reshaped(alarms), final_before, last[last.ends + self.hold >= final_before]
+
+    def _merged(self, alarms: Intervals) -> Intervals:
+        return Intervals.of(alarms.starts, alarms.ends, max(self.merge_gap - 1, 0))
+
     def _reshaped(self, alarms: Intervals) -> Intervals:
-        merged = Intervals.of(alarms.starts, alarms.ends, max(self.merge_gap - 1, 0))
+        merged = self._merged(alarms)
         kept = merged[merged.lengths >= self.min_length]
         return Intervals.of(kept.starts - self.lead, kept.ends + self.hold)

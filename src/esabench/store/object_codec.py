@@ -152,7 +152,7 @@ class StateWriter:
     def _tables(self, value: Any) -> Node | None:
         if isinstance(value, Telemetry):  # Its raw samples and labels are left out.
             columns = {name: value.column(name) for name in value.columns}
-            return ["telemetry", self.write((astuple(value.grid), columns, value.targets, value.telecommands))]
+            return ["telemetry", self.write((astuple(value.grid)[:3], columns, value.targets, value.telecommands))]
         if isinstance(value, pd.Timestamp | pd.Timedelta):
             return [type(value).__name__, value.isoformat()]
         if isinstance(value, pd.Interval):

@@ -26,7 +26,7 @@ class Contamination:
     >>> esabench.run("global_std3", "mission=demo", threshold=esabench.thresholds.Contamination(0.01))
     """
 
-    rows_read_ahead = 0
+    rows_read_ahead = rows_of_history = 0
 
     def __init__(self, share: float | None = None, unlabelled_share: float = _SHARE_WITHOUT_LABELS) -> None:
         require(0 <= (share or 0) <= 1 and 0 <= unlabelled_share <= 1, "A contamination share lies from 0 to 1.")

@@ -1,7 +1,9 @@
 """Telemanom's dynamic threshold (Hundman et al., KDD 2018), as ESA-ADB changed it."""
 
+import math
+from typing import Any
+
 import numpy as np
-import pandas as pd
 from numba import njit
 from numpy.typing import ArrayLike
 
@@ -49,19 +51,25 @@ class Dynamic:
         """It adapts to the test errors alone."""
 
     def flags(self, scores: np.ndarray, test: Telemetry) -> np.ndarray:
+        return self.flags_next(scores, test, {})
+
+    def flags_next(self, scores: np.ndarray, rows: Telemetry, state: dict[str, Any]) -> np.ndarray:
+        """Take the next rows, and return the flags of the next ones that are now decided."""
         errors = scores.reshape(len(scores), -1)
         require(
-            errors.shape[1] == len(test.targets),
+            errors.shape[1] == len(rows.targets),
             "The dynamic threshold needs an error for each target, and this model gives one score a row; "
             "use esabench.thresholds.Contamination or Fixed.",
         )
-        flags = np.empty(errors.shape, bool, order="F")
 
-        def flag(i: int) -> None:
-            flags[:, i] = dynamic_threshold(errors[:, i], test.column(test.targets[i]), self.min_error, self.warm_up)
+        def flag(i: int) -> np.ndarray:
+            name = rows.targets[i]
+            judge = state.pop(name, None) or _Judge(float(self.min_error), self.warm_up)
+            if rows.grid.goes_on:
+                state[name] = judge
+            return judge.flags(errors[:, i].astype(np.float64), rows.column(name), rows.grid.goes_on)
 
-        list(thread_map(flag, range(errors.shape[1]), most=16))
-        return flags
+        return np.stack(list(thread_map(flag, range(errors.shape[1]), most=16))).T
 
 
 def dynamic_threshold(errors: ArrayLike, values: ArrayLike, min_error: float = 0.0, warm_up: int = 250) -> np.ndarray:
@@ -93,29 +101,76 @@ def dynamic_threshold(errors: ArrayLike, values: ArrayLike, min_error: float = 0
         errors.ndim == values.ndim == 1 and len(errors) in (len(values), len(values) - warm_up) and warm_up >= 0,
         f"errors {errors.shape} and values {values.shape} must be vectors of one length, with a warm_up of 0 or more.",
     )
-    flags = np.zeros(len(values), bool)
-    if len(errors) == len(values):
-        errors = errors[warm_up:]
-    if np.isnan(errors).all():
+    errors = np.concatenate([np.full(len(values) - len(errors), np.nan), errors])
+    return _Judge(float(min_error), warm_up).flags(errors, values, goes_on=False)
+
+
+class _Judge:
+    """One channel's pass through its windows. A position is a row less the warm-up."""
+
+    def __init__(self, min_error: float, warm_up: int) -> None:
+        self._min_error, self._warm_up = min_error, warm_up
+        self._rows = self._decided_rows = 0
+        self._mean, self._weight = math.nan, 1.0
+        self._start = 0
+        """The position of the next window, at which the three arrays begin."""
+        self._smoothed, self._values, self._flagged = np.empty(0), np.empty(0), np.empty(0, bool)
+
+    def flags(self, errors: np.ndarray, values: np.ndarray, goes_on: bool) -> np.ndarray:
+        """Take the next rows, and return the flags of the next ones that no later row can change."""
+        self._add(errors, values)
+        positions, warm_up = len(self._smoothed), self._warm_up
+        if goes_on and self._rows < max(2500, warm_up + _WINDOW, 3 * warm_up):
+            return np.empty(0, bool)
+        # Where the series ends, windows that are cut short decide its last 70 positions once more.
+        starts = range(0, positions - _WINDOW + 1 if goes_on else positions - 99, _STRIDE)
+        if len(starts) and not math.isnan(self._mean):
+            first = int(np.isnan(self._smoothed).argmin())
+            self._smoothed[:first] = self._smoothed[first]
+            if not self._start and warm_up:
+                self._smoothed[:warm_up] = self._smoothed[: 2 * warm_up].mean()
+            skipped = -1 if self._start else _rows_skipped_at_the_start(self._rows)
+            _flag(self._smoothed, self._values, self._flagged, len(starts), skipped, self._min_error)
+
+        # As in the paper's code, each run loses its last position.
+        flags = np.zeros(self._rows - self._start, bool)
+        flags[warm_up:-1] = self._flagged[:-1] & self._flagged[1:]
+        decided = self._rows - _STRIDE - 1 if goes_on else self._rows
+        flags = flags[self._decided_rows - self._start : decided - self._start]
+        done = len(starts) * _STRIDE
+        self._smoothed, self._values, self._flagged = self._smoothed[done:], self._values[done:], self._flagged[done:]
+        self._decided_rows, self._start = decided, self._start + done
         return flags
-    found = _flag(_smoothed(errors, warm_up), values, float(min_error))
-    # As in the paper's code, each run loses its last position.
-    flags[warm_up:-1] = found[:-1] & found[1:]
-    return flags
 
-
-def _smoothed(errors: np.ndarray, warm_up: int) -> np.ndarray:
-    """Return the errors' exponentially weighted mean. Its first `warm_up` values are the mean of twice as many."""
-    means = pd.Series(np.minimum(errors, np.finfo(np.float32).max), copy=False).ewm(span=_SPAN).mean()
-    if np.isnan(errors[0]):
-        means = means.bfill()
-    smoothed = np.array(means)
-    if warm_up:
-        smoothed[:warm_up] = smoothed[: 2 * warm_up].mean()
-    return smoothed
+    def _add(self, errors: np.ndarray, values: np.ndarray) -> None:
+        errors = np.minimum(errors[max(self._warm_up - self._rows, 0) :], np.finfo(np.float32).max)
+        smoothed, self._mean, self._weight = _smoothed(errors, self._mean, self._weight)
+        self._smoothed = np.concatenate([self._smoothed, smoothed])
+        self._values = np.concatenate([self._values, values])
+        self._flagged = np.concatenate([self._flagged, np.zeros(len(smoothed), bool)])
+        self._rows += len(values)
 
 
 @njit(cache=True, nogil=True)
+def _smoothed(errors: np.ndarray, mean: float, weight: float) -> tuple[np.ndarray, float, float]:
+    """Return the exponentially weighted mean after each error, and the mean and the weight to go on from.
+
+    It equals pandas' `ewm(span=105).mean()`, which cannot go on from an earlier call.
+    """
+    means, kept = np.empty(len(errors)), 1 - 2 / (_SPAN + 1)
+    for position, error in enumerate(errors):
+        if not np.isnan(mean):
+            weight *= kept
+        if np.isfinite(error):
+            if np.isnan(mean):
+                mean = error
+            else:
+                mean = mean if mean == error else (weight * mean + error) / (weight + 1)
+                weight += 1
+        means[position] = mean
+    return means, mean, weight
+
+
 def _rows_skipped_at_the_start(rows: int) -> int:
     """Return how many rows the first window leaves undecided, in a series of this length."""
     if rows >= 2500:
@@ -126,15 +181,19 @@ def _rows_skipped_at_the_start(rows: int) -> int:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _flag(smoothed: np.ndarray, values: np.ndarray, min_error: float) -> np.ndarray:
-    """Return a flag for each smoothed error. mu and sigma are a window's mean and standard deviation."""
-    flagged = np.zeros(len(smoothed), np.bool_)
-    for start in range(0, len(smoothed) - 99, _STRIDE):
+def _flag(
+    smoothed: np.ndarray, values: np.ndarray, flagged: np.ndarray, windows: int, skipped: int, min_error: float
+) -> None:
+    """Set `flagged` by so many windows. mu and sigma are a window's mean and standard deviation.
+
+    The series' first window decides all but `skipped` positions. That is -1 if these windows are later ones.
+    """
+    for start in range(0, windows * _STRIDE, _STRIDE):
         window = smoothed[start : start + _WINDOW]
         # As in the paper's code, the values are not shifted by the warm-up.
         window_values = values[start : start + _WINDOW]
         earlier = flagged[start : start + _WINDOW]
-        first = len(window) - _STRIDE if start else _rows_skipped_at_the_start(len(values))
+        first = len(window) - _STRIDE if start or skipped < 0 else skipped
         near = max(first - _BUFFER, 0)
         mu, sigma = _moments(window)
         lowest, highest = _extremes(window[near:])
@@ -165,7 +224,6 @@ def _flag(smoothed: np.ndarray, values: np.ndarray, min_error: float) -> np.ndar
             kept.append(_pruned(positions, errors, earlier))
         for positions in kept[1:]:
             earlier |= positions
-    return flagged
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc"})

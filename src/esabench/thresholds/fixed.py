@@ -19,7 +19,7 @@ class Fixed:
     """
 
     uses_training_scores = False
-    rows_read_ahead = 0
+    rows_read_ahead = rows_of_history = 0
 
     def __init__(self, level: float) -> None:
         self.level = level

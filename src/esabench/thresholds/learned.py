@@ -11,7 +11,7 @@ _LARGEST = 1e150  # An infinite score counts as this, whose square is still fini
 class LearnedLevels:
     """Flags scores above `levels`: one number, or one for each target."""
 
-    rows_read_ahead = 0
+    rows_read_ahead = rows_of_history = 0
     levels: np.ndarray
 
     def alarm_levels(self) -> np.ndarray:

@@ -20,6 +20,7 @@ from esabench.pipeline.detector import Detector
 from esabench.pipeline.job import ROLES, Job
 from esabench.pipeline.kept_detector import open_detector
 from esabench.pipeline.outputs import Scores
+from esabench.pipeline.refitting import detect_with_refits
 from esabench.pipeline.resources import devices
 from esabench.protocols import Model
 from esabench.store.cache import Store
@@ -119,9 +120,12 @@ def recomputed(run: StoredRun, config: Config, with_model: bool, trusted: bool) 
     )
     note(f"The run has not kept its {what}, so {job.name} is computed again, as far as it is not cached.")
     with devices.claim(job.device) as device, watching(job.identity.own_files, job.identity.executes_text) as late:
-        detector = job.detector_on(device)
-        cache, (train, test) = job.store.cached_stages(detector, late), job.dataset.load_telemetry()
-        detection, scores = CachedDetection(detector, train, test, cache, keep_model=with_model).run()
+        if job.refitting:
+            detector, detection, scores = detect_with_refits(job, device, late, with_model)
+        else:
+            detector = job.detector_on(device)
+            cache, (train, test) = job.store.cached_stages(detector, late), job.dataset.load_telemetry()
+            detection, scores = CachedDetection(detector, train, test, cache, keep_model=with_model).run()
     require(
         same_alarms(detection.alarms, run.alarms()),
         f"{job.name} does not repeat the alarms of the run {run.folder}; run it again with force=true keep_model=true.",

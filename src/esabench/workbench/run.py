@@ -1,11 +1,10 @@
 """A finished run, as programs and notebooks get it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, ClassVar
 from weakref import WeakValueDictionary
 
@@ -14,7 +13,6 @@ import pandas as pd
 
 from esabench import plug_in_calls
 from esabench.config.composing import Config
-from esabench.config.settings import reading_settings
 from esabench.console import warn
 from esabench.data.alarms import Alarms
 from esabench.data.formats.times import instant, last_instant
@@ -27,6 +25,7 @@ from esabench.ranking.standings import standings
 from esabench.store.record import RunRecord
 from esabench.store.runs import StoredRun
 from esabench.workbench import recompute
+from esabench.workbench.monitor import Monitor
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -189,7 +188,7 @@ class Run:
         if values is not None:
             return values
         with recompute.import_plug_ins(self._stored, self._is_trusted):
-            if not self.keeps_model:
+            if not self.keeps_model or self.config.get("refit_every"):  # The kept fit made only the last scores.
                 values, _ = recompute.recomputed(self._stored, self._local, False, self._is_trusted)
                 return values
             values = plug_in_calls.scores_of(self.detector, self.model(), self.telemetry())
@@ -231,20 +230,21 @@ class Run:
         --------
         >>> run.apply(run.telemetry()["2020-02-03":"2020-02-04"].to_frame())
         """
-        if isinstance(data, pd.DataFrame):
-            table = data.rename_axis("timestamp").reset_index() if isinstance(data.index, pd.DatetimeIndex) else data
-            with TemporaryDirectory() as folder:
-                table.to_parquet(Path(folder, "DataFrame.parquet"), index=False)
-                return self.apply(Path(folder, "DataFrame.parquet"))
-        require(
-            isinstance(data, Path | str), f"apply takes a path or a DataFrame of samples, not a {type(data).__name__}."
-        )
-        reading = replace(reading_settings(self._local), label_column=None)
-        with devices.claim(self._local["device"]) as device, recompute.import_plug_ins(self._stored, self._is_trusted):
-            kept = recompute.kept_detector(self._stored, device, self._is_trusted)
-            assert kept.preparation is not None  # Every kept detector has one.
-            telemetry = kept.preparation.read(Path(data).expanduser(), reading, self._local["mission"]["trust_pickles"])
-            return alarms_frame(kept.detect(telemetry).alarms)
+        return Monitor(self._stored, self._local, self._is_trusted).finish(data)
+
+    def monitor(self, state: Path | str | None = None) -> Monitor:
+        """Return a `Monitor`, which gives the kept detector's alarms on telemetry that arrives in batches.
+
+        Parameters
+        ----------
+        state
+            A folder that a monitor's `save` wrote, to go on from.
+
+        Examples
+        --------
+        >>> run.monitor().update(run.telemetry()[:120].to_frame())
+        """
+        return Monitor(self._stored, self._local, self._is_trusted, None if state is None else Path(state).expanduser())
 
     def plot(
         self,
@@ -294,14 +294,3 @@ class Run:
             scores = None
         scene = PlottedRun(self._title, self._dataset, self._stored.alarms(), scores, self._stored.record.levels)
         return draw(scene, first, last, [channels] if isinstance(channels, str) else channels, width)
-
-
-def alarms_frame(alarms: Alarms) -> pd.DataFrame:
-    """Return a row for each alarm, in the order of their starts. The channel is None where none is named."""
-    parts = [
-        pd.DataFrame(
-            {"channel": name, "start": own.starts.view("datetime64[ns]"), "end": own.ends.view("datetime64[ns]")}
-        )
-        for name, own in alarms.by_channel.items()
-    ]
-    return pd.concat(parts).sort_values("start", kind="stable").reset_index(drop=True)

@@ -39,6 +39,8 @@ class Samples:
     """What was left out on reading."""
     states: tuple[str, ...] = ()
     """For a channel of text, the state that each of the values 0, 1, 2, ... stands for."""
+    first_sample: int = 0
+    """In a monitor, how many samples of the series came before these."""
 
 
 class SampleReader:
@@ -99,6 +101,11 @@ class SampleReader:
             return True
         sheets = self._shared_sheets() if self._shared else []
         return any(sheet.cells_of(name) or (folder == "telecommands" and sheet.is_long) for sheet in sheets)
+
+    @property
+    def names_channels_in_cells(self) -> bool:
+        """Whether rows say whose samples they are. Then a channel that has no sample is not named at all."""
+        return bool(self._shared) and any(sheet.is_long or sheet.naming_headers for sheet in self._shared_sheets())
 
     def executions(self, name: str) -> np.ndarray:
         """Return the times at which a telecommand was executed."""

@@ -64,6 +64,7 @@ class WindowSource:
         labelled: bool = False,
     ) -> None:
         self._data, self._standardizer, self.device = data, standardizer, device
+        self.first_row = data.grid.first_row
         self._labelled = data.targets if labelled else []
         self.width = len(standardizer.columns) + len(self._labelled)
         self._values: torch.Tensor | None = None

@@ -1,0 +1,344 @@
+"""However telemetry is cut into batches, and across restarts, a monitor gives the alarms of a run on all of it."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import esabench
+from esabench.conf_files import CONF, options
+from esabench.detectors.global_std import GlobalStd
+from esabench.detectors.network import Network
+from esabench.detectors.recommended.model import Recommended
+from esabench.protocols import carries_state, history_of
+from tests.detectors.test_chronos import weights  # noqa: F401
+from tests.helpers import EXAMPLES, SHARED, T0, at, needs_real_data, plug_in, waves, write_tables
+
+slow = pytest.mark.slow
+START = 1200
+SMALL = ["max_epochs=1", "max_steps=2"]
+# A tenth of the rows lie above this level, so a score that is only a little off changes the alarms.
+TOUCHY = ["threshold=contamination", "threshold.share=0.1"]
+EVERY_STEP = ["post.merge_gap=4s", "post.min_length=3s", "post.hold=5s", "post.lead=2s"]
+MEMORY = ["post.memory=true", "post.memory_delay=6s"]
+
+
+def plant(test_rows=600):
+    """Write a mission of irregular samples. Return its keys, and its table from the first test row on."""
+    rows, rng = START + test_rows, np.random.default_rng(0)
+    times = np.unique(np.concatenate([np.arange(rows), rng.uniform(0, rows - 0.5, rows // 2).round(3)]))
+    table = pd.DataFrame(waves(len(times)), T0 + pd.to_timedelta(times, unit="s"), ["a", "b", "c"]).astype(float)
+    table["count"] = rng.integers(9, 13, len(times)).cumsum() % 2**14
+    table["mode"] = np.array(["RUN", "IDLE", "SAFE"])[(times // 500).astype(int) % 3]
+    rare = [300, 400, *range(START + 150, rows, 1000)]
+    table["fire"] = np.isin(times, [time - 2 for time in rare]).astype(int)
+    for time in rare:
+        table.loc[at(time) : at(time + 20), "a"] += 9
+    for time in [500, 600, *range(START + 60, rows, 370)]:
+        table.loc[(times >= time) & (times < time + rng.integers(3, 30)), ["a", "b"]] -= 40
+    table.loc[rng.random(len(times)) < 0.2, "b"] = np.nan
+    table.loc[rng.random(len(times)) < 0.6, "count"] = np.nan
+    table.loc[(times > START + 300) & (times < START + 340), "c"] = np.nan
+    table = table[(times < START + 500) | (times > START + 520)].rename_axis("timestamp")
+
+    labels = [(f"e{time}", "a", time, time + 21) for time in rare[:2]] + [
+        (f"x{time}", name, time, time + 30) for time in (500, 600, START + 60) for name in "ab"
+    ]
+    kinds = {"e300": "Rare Event", "e400": "Rare Event", **{f"x{time}": "Anomaly" for time in (500, 600, START + 60)}}
+    write_tables("plant", labels, ["a", "b", "c", "count", "mode"], kinds)
+    Path("plant/telecommands.csv").write_text("Telecommand,Priority\nfire,3\n")
+    table.to_parquet("plant/telemetry.parquet")
+    keys = ["mission.path=plant", "mission.period=1s", f"mission.test_start={at(START)}", "mission.monotonic=[count]"]
+    keys = ["mission=custom", *keys, f"mission.validation_start={at(850)}"]
+    return [*keys, "keep_model=true", "device=cpu"], table[table.index >= at(START)]
+
+
+def listed(alarms):
+    """Return a table of alarms as sorted tuples, with None for a missing channel or end."""
+    cells = alarms[["channel", "start", "end"]].astype(object)
+    return sorted(map(tuple, cells.where(cells.notna(), None).to_numpy()), key=str)
+
+
+def batches(table, seed, count):
+    """Cut a table at random, and into single rows at its start and in two other places."""
+    rng = np.random.default_rng(seed)
+    singles = np.append(0, rng.integers(len(table), size=2))[:, None] + np.arange(1, 4)
+    cuts = np.unique(np.append(singles, rng.integers(1, len(table), count)).clip(1, len(table) - 1))
+    return [table.iloc[first:stop] for first, stop in zip([0, *cuts], [*cuts, len(table)])]
+
+
+def monitors_alike(run, table, seed=0, cuts=12, waits=None):
+    """Check a monitor's reports against the run's alarms after each batch. It may be `waits` rows behind."""
+    expected, rng = listed(run.table("alarms")), np.random.default_rng(seed)
+    assert expected
+    monitor, reported = run.monitor(), {}
+    *parts, last = batches(table, seed, cuts)
+    for number, part in enumerate(parts):
+        for channel, start, end in listed(monitor.update(part)):
+            assert reported.get((channel, start), "new") in ("new", None if end else "new")
+            reported[channel, start] = end
+        assert listed(monitor.alarms()) == sorted(((*key, end) for key, end in reported.items()), key=str)
+        assert set(reported) <= {alarm[:2] for alarm in expected}
+        assert {(*key, end) for key, end in reported.items() if end} <= set(expected)
+        if number == len(parts) // 2 or rng.random() < 0.1:
+            monitor.save("state")
+            monitor = run.monitor("state")
+            assert monitor.update(part).empty
+    assert monitor.waiting_rows <= (run.record["look_ahead"]["rows"] if waits is None else waits)
+    assert listed(monitor.finish(last)) == expected
+    return True
+
+
+QUICK = ["global_std3", "sliding_distance"]
+OWN_KEYS = {
+    "sliding_distance": ["detector.model.window=20", "detector.model.history=60"],
+    "timeeval": [f"detector.model.command=[{sys.executable},{EXAMPLES / 'timeeval_limits.py'}]"],
+    "series_model": ["detector.model.estimator._target_=pyod.models.hbos.HBOS"],
+    "chronos": ["detector.model.name=weights", "detector.model.context=32", "detector.model.horizon=8"],
+}
+
+
+@pytest.mark.parametrize(
+    "name", [name if name in QUICK else pytest.param(name, marks=slow) for name in sorted(options("detector", [CONF]))]
+)
+@pytest.mark.usefixtures("weights")
+def test_every_built_in_model(name):
+    keys, table = plant()
+    run = esabench.run(name, *keys, *SMALL, *OWN_KEYS.get(name, []), *(TOUCHY if name != "ensemble" else []))
+    run = esabench.open_run(
+        run.folder, "device=cpu", trust=name in ("timeeval", "series_model", "boosted_trees", "chronos")
+    )
+    assert monitors_alike(run, table, cuts=4 if name in QUICK else 12)
+
+
+@slow
+@pytest.mark.parametrize("threshold", sorted(options("threshold", [CONF])))
+def test_every_built_in_threshold(threshold):
+    keys, table = plant(3600 if threshold == "dynamic" else 600)
+    own = ["threshold.per=1min"] if threshold == "calibrated" else []
+    run = esabench.run("robust_limits", *keys, f"threshold={threshold}", *own, "+detector.model.off_grid=true")
+    assert monitors_alike(run, table, waits=71 if threshold == "dynamic" else 0)
+
+
+@pytest.mark.parametrize(
+    ("keys", "waits"),
+    [
+        (["robust_limits", "+detector.model.off_grid=true", *TOUCHY, *EVERY_STEP, *MEMORY], 6),
+        *(pytest.param(["global_std3", *TOUCHY, step], 0, marks=slow) for step in EVERY_STEP),
+        pytest.param(["global_std3", *MEMORY], 6, marks=slow),
+        pytest.param(["pcc", *TOUCHY, *MEMORY, *EVERY_STEP], 6, marks=slow),
+        pytest.param(["recommended"], 0, marks=slow),
+        pytest.param(["global_std3", *TOUCHY, "mission.causal=false"], 0, marks=slow),
+        pytest.param(["ensemble", "detector.model.members=[recommended,windowed_iforest]", *EVERY_STEP], 8, marks=slow),
+    ],
+)
+def test_post_processing_ensembles_and_the_papers_counters(keys, waits):
+    mission, table = plant()
+    assert monitors_alike(esabench.run(keys[0], *mission, *keys[1:]), table, cuts=25, waits=waits)
+
+
+@slow
+@pytest.mark.parametrize(
+    "keys",
+    [
+        [
+            "telemanom_esa",
+            "detector.model.units=4",
+            "detector.model.window=3",
+            "detector.model.mode=streaming",
+            *TOUCHY,
+        ],
+        ["telemanom_esa", "detector.model.units=4", "detector.model.window=20"],
+        ["dc_vae_esa_std3", "detector.model.units=4", *TOUCHY],
+        ["sliding_distance", *TOUCHY],
+        ["recommended"],
+    ],
+)
+def test_what_counts_from_the_first_row_on_a_long_series(keys):
+    mission, table = plant(9000)
+    assert monitors_alike(esabench.run(keys[0], *mission, *SMALL, *keys[1:]), table, seed=1)
+
+
+@slow
+def test_a_table_with_a_row_for_each_sample_may_be_cut_within_an_instant():
+    keys, table = plant(200)
+    cells = table.astype(object).assign(fire=table["fire"].where(table["fire"] > 0)).stack().dropna().astype(str)
+    long = cells.rename_axis(["timestamp", "channel"]).rename("value").reset_index()
+    assert monitors_alike(esabench.run("global_std3", *keys, *TOUCHY), long, cuts=40)
+
+
+@slow
+@needs_real_data
+@pytest.mark.parametrize("name", ["recommended", "sliding_distance", "windowed_iforest", "telemanom_esa", "ensemble"])
+def test_real_telemetry(name):
+    keys = [f"mission.path={SHARED / 'real/smap-msl/E-1'}", "mission.period=60s", "mission.test_start=2018-01-01"]
+    small = ["detector.model.units=4", "detector.model.window=20", *SMALL] if name == "telemanom_esa" else []
+    run = esabench.run(name, "mission=custom", *keys, *small, "keep_model=true", "device=cpu")
+    assert monitors_alike(run, run.telemetry().to_frame(), cuts=30)
+
+
+PLUG_IN = """
+    from numpy.lib.stride_tricks import sliding_window_view
+    LENGTHS = []
+    class Model:
+        {declaration}
+        def fit(self, train): self.calls = 0
+        def score(self, test):
+            LENGTHS.append(len(test))
+            a = np.append(test.column("a"), [0, 0])
+            return np.append(np.zeros(7), sliding_window_view(a, 10).mean(axis=1))
+"""
+
+
+@pytest.mark.parametrize("declaration", [pytest.param("", marks=slow), "rows_of_history = 7"])
+def test_a_plug_in_that_reads_ahead_and_fails_on_few_rows_gets_only_the_history_that_it_asks_for(declaration):
+    keys, table = plant(300)
+    plug_in("centred", PLUG_IN.format(declaration=declaration))
+    run = esabench.run("centred", *keys, config_dir="plugs")
+    assert monitors_alike(run, table, cuts=4, waits=2)
+    monitor = run.monitor()
+    monitor.update(table.loc[: pd.Timestamp(at(START + 200))])
+    monitor.update(table.loc[pd.Timestamp(at(START + 200.0001)) : pd.Timestamp(at(START + 210))])
+    assert sys.modules["centred"].LENGTHS[-1] == (7 + 10 + 2 if declaration else 211)
+
+
+def test_a_subclass_that_scores_in_its_own_way_inherits_no_promise():
+    class Smoothed(GlobalStd):
+        def score(self, test): ...
+
+    class Recurrent(Network):
+        def predict(self, series, data): ...
+
+    class Changed(Recommended):
+        def score(self, test): ...
+
+    class Plain(Network): ...
+
+    assert history_of(Smoothed()) == history_of(Recurrent()) == (None, 0) and not carries_state(Changed())
+    assert history_of(GlobalStd()) == (0, 0) and history_of(Plain(window=9)) == (8, 0)
+
+
+@pytest.fixture
+def pump():
+    """A run whose test rows end at 199 s, and its table, which goes on to 399 s with alarms at 195 s and at 300 s."""
+    table = pd.DataFrame({"a": np.sin(np.arange(400))}, T0 + pd.to_timedelta(np.arange(400), unit="s"))
+    table.iloc[195:205] = table.iloc[300:310] = 50
+    table = table.rename_axis("timestamp")
+    table[:200].assign(anomaly=table["a"][:200] == 50).to_csv("pump.csv")
+    return esabench.run(
+        "global_std5", "mission.path=pump.csv", f"mission.test_start={at(100)}", "keep_model=true"
+    ), table
+
+
+def alarm(start, end=None):
+    return "a", pd.Timestamp(at(start)), end and pd.Timestamp(at(end))
+
+
+def test_an_alarm_opens_and_closes_once_and_late_samples_change_nothing(pump, capfd):
+    run, table = pump
+    monitor = run.monitor()
+    assert monitor.update(table[:0]).empty and monitor.update(table[250:300]).empty
+    assert listed(monitor.update(table[300:301])) == listed(monitor.alarms()) == [alarm(300)]
+    assert monitor.update(table[301:310]).empty and "left out" not in capfd.readouterr().err
+    assert monitor.update(table[260:305] * 100).empty and "45 samples are repeated or late" in capfd.readouterr().err
+    assert listed(monitor.update(table[305:311])) == listed(monitor.alarms()) == [alarm(300, 310)]
+    assert monitor.judged_until == pd.Timestamp(at(310))
+    with pytest.raises(esabench.EsabenchError, match="correct its time"):
+        monitor.update(table[311:312].set_axis(pd.DatetimeIndex(["2090-01-01"])))
+    with pytest.raises(esabench.EsabenchError, match="no samples of a"):
+        monitor.update(table[311:320].rename(columns={"a": "b"}))
+    assert listed(monitor.update(table[311:312] + 50)) == [alarm(311)]
+
+
+def test_telemetry_that_follows_on_from_the_run_continues_from_its_rows(pump, capfd):
+    run, table = pump
+    assert listed(run.apply(table[200:])) == listed(run.apply(table[198:])) == [alarm(195, 205), alarm(300, 310)]
+    shutil.rmtree("data")
+    assert listed(run.apply(table[200:250])) == [alarm(195, 205)]
+    Path("pump.csv").unlink()
+    assert listed(run.apply(table[200:250])) == [alarm(200, 205)]
+    assert "is judged without them" in capfd.readouterr().err
+
+
+@slow
+@pytest.mark.parametrize("name", ["sliding_distance", "recommended", "dc_vae_esa_std3", "windowed_iforest"])
+def test_a_file_from_the_middle_of_the_test_rows_gets_the_runs_alarms(name):
+    keys, table = plant()
+    run, cut = esabench.run(name, *keys, *SMALL, *OWN_KEYS.get(name, []), *TOUCHY), pd.Timestamp(at(START + 420))
+    expected = run.table("alarms")
+    assert listed(run.apply(table.loc[cut:])) == listed(expected[expected["end"] > cut]) != []
+
+
+def test_too_few_rows_for_a_window_are_named_and_no_error(pump, capfd):
+    keys = ["mission.path=pump.csv", f"mission.test_start={at(100)}", "keep_model=true"]
+    assert esabench.run("windowed_iforest", *keys).apply(pump[1][300:310]).empty
+    assert "could not judge 10 of 10 rows" in capfd.readouterr().err
+
+
+def test_the_command_goes_on_from_its_state(pump, cli):
+    run, table = pump
+    table[250:305].to_csv("first.csv")
+    table[305:].to_csv("second.csv")
+    keys = ["apply", f"run={run.folder}", "state=state"]
+    assert f"opened on a: {alarm(300)[1]}" in cli(*keys, "data=first.csv").out
+    assert Path("alarms.csv").read_text() == "channel,start,end\na,2020-01-01 00:05:00,\n"
+    assert "closed on a" in cli(*keys, "data=second.csv").out
+    saved, again = Path("state/monitor.npz").read_bytes(), cli(*keys, "data=second.csv")
+    assert again.code == 0 and "closed" not in again.out and Path("state/monitor.npz").read_bytes() == saved
+    assert Path("alarms.csv").read_text().endswith("a,2020-01-01 00:05:00,2020-01-01 00:05:10\n")
+    assert cli(*keys[:2], "data=first.csv", "state=second.csv").refused("is a file")
+    assert cli(*keys[:2], "data=first.csv", f"state={run.folder}/state").refused("lies in run=")
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ({"format": 2}, "upgrade esabench"),
+        ({"run": "other"}, "another run"),
+        ({"state": ["name", ["subprocess", "Popen"]]}, "could run any code"),
+        (None, "is damaged"),
+    ],
+)
+def test_a_state_that_does_not_fit_is_refused_and_kept(pump, cli, change, said):
+    run, file = pump[0], Path("state/monitor.npz")
+    run.monitor().save("state")
+    arrays = dict(np.load(file))
+    description = json.dumps(json.loads(arrays["description"].tobytes()) | (change or {})).encode()
+    np.savez(file, **arrays | {"description": np.frombuffer(description, np.uint8)})
+    content = file.read_bytes()[: None if change else -40]
+    file.write_bytes(content)
+    assert cli("apply", f"run={run.folder}", "data=pump.csv", "state=state", "trust=true").refused(said)
+    assert file.read_bytes() == content and not Path("alarms.csv").exists()
+
+
+def test_a_failure_within_a_batch_or_a_save_leaves_the_saved_state(pump, monkeypatch):
+    run, table = pump
+    monitor = run.monitor()
+    monitor.update(table[250:305])
+    monitor.save("state")
+    monitor.update(table[305:320])
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("os.fsync", lambda file: 1 / 0)
+        monitor.save("state")
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(GlobalStd, "score", lambda *_: 1 / 0)
+        monitor.update(table[320:330])
+    with pytest.raises(esabench.EsabenchError, match="last saved state"):
+        monitor.save("state")
+    assert listed(run.monitor("state").alarms()) == [alarm(300)] and len(list(Path("state").iterdir())) == 1
+
+
+def test_a_detector_that_reads_all_later_rows_is_applied_but_not_monitored(pump):
+    plug_in(
+        "whole",
+        "class Model:\n  def fit(self, t): pass\n  def score(self, t): return t.column('a') - t.column('a').mean()",
+    )
+    keys = ["mission.path=pump.csv", f"mission.test_start={at(100)}", "keep_model=true"]
+    run = esabench.run("whole", *keys, config_dir="plugs")
+    assert listed(run.apply(pump[1][250:])) == [(None, *alarm(300, 310)[1:])]
+    with pytest.raises(esabench.EsabenchError, match="reads all later rows"):
+        run.monitor().update(pump[1][250:])
