@@ -18,6 +18,7 @@ from esabench.experiments.benchmark import DETECTOR_SETS
 from esabench.experiments.launch import plan
 from esabench.experiments.pool import LocalPool
 from esabench.experiments.search import Space, describe, ranges_in
+from esabench.experiments.tuning import Search
 from esabench.store.runs import open_run
 from esabench.store.winners import chosen_from
 from tests.helpers import ROOT, at, command, entries, mini, plug_in, stored, wait_until, write_mission
@@ -145,6 +146,31 @@ def test_a_trial_that_is_enqueued_runs_next(cli):
 
 
 @pytest.mark.slow
+def test_an_enqueued_value_outside_the_space_is_replaced_and_the_study_goes_on(cli):
+    keys = [*events(), "prune=false"]
+    assert cli(*keys, "trials=1").code == 0
+    study().enqueue_trial({"detector.model.quality": 99, "quality": 2})
+    result = cli(*keys, "trials=3")
+    assert result.code == 0 and "without the enqueued model.quality=99 quality=2" in result.err, result
+    assert [1 <= trial.params["detector.model.quality"] <= 10 for trial in study().trials[1:]] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("words", "searched"),
+    [
+        (["rank_by=vus_pr", "++search.model.quality=[1]"], {"model.quality"}),
+        (["rank_by=point_f1", "++search.model.quality=[1]"], {"model.quality", "threshold.level"}),
+        (["rank_by=vus_pr"], {"threshold.level"}),
+        (["max_epochs=2", "++search.model.max_epochs=[5]"], {"threshold.level"}),
+    ],
+)
+def test_a_setting_that_cannot_change_a_trials_value_is_not_searched(words, searched):
+    keys = [key for key in events("++search.threshold.level=[0.3]")[1:] if key not in ("--config-dir", "plugs")]
+    search = Search(Configs([Path("plugs")]), [*keys, *words], "command")
+    assert {key.removeprefix("detector.") for key in search.space.ranges} == searched
+
+
+@pytest.mark.slow
 def test_a_users_metric_decides_in_either_direction(cli):
     keys = [*events("++search.model.quality=[7]"), "prune=false", "trials=2", "+metrics.own.rows._target_=rows.Rows"]
     Path("plugs/rows.py").write_text("class Rows:\n    def evaluate(self, evidence): return evidence.flags.sum()")
@@ -187,6 +213,13 @@ def test_a_sweep_takes_seeds(cli):
     keys = ["run", "-m", *events()[1:6], "detector=random", "seeds=[1,2]"]
     assert cli(*keys).code == 0 and sorted(esabench.results()["seed"]) == [1, 2]
     assert cli(*keys, "seed=3").refused("not both")
+
+
+@pytest.mark.slow
+def test_a_sweep_counts_the_settings_of_earlier_sweeps(cli):
+    keys = ["run", "-m", *events()[1:-1]]
+    assert "1 of 2 on test" in cli(*keys, "+detector.model.quality=1,2").out
+    assert "1 of 4 on test" in cli(*keys, "+detector.model.quality=4,5").out
 
 
 @pytest.mark.slow

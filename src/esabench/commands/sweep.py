@@ -13,6 +13,7 @@ from esabench.report.tables.formats import show
 from esabench.report.tables.other_metrics import own_metrics_table
 from esabench.report.tables.rankings import ranking_table
 from esabench.report.tables.trials import sweep_table
+from esabench.store.runs import runs_beside
 
 
 def main(configs: Configs, arguments: list[str]) -> int:
@@ -23,7 +24,7 @@ def main(configs: Configs, arguments: list[str]) -> int:
     planned = plan(configs, expand_sweeps(shared), ["seeds"])
     decimals = setting(planned[0].job.config, "tie_decimals", int, least=0)
     runs = launch(configs, planned)
-    for standing in standings(runs, decimals):
+    for standing in standings(runs, decimals, others=runs_beside(runs)):
         table = ranking_table(standing)
         show(replace(table, notes=[note for note in table.notes if note != SWEEP_NOTE]))  # The last table has it.
         show(own_metrics_table(standing))

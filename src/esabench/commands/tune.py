@@ -1,5 +1,6 @@
 """`esabench tune`."""
 
+import shlex
 import uuid
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
@@ -91,6 +92,6 @@ def _test_winners(searches: Sequence[Search], pool: Pool) -> list[StoredRun]:
     runs = dict(zip(planned, batch.runs))
     for search, own in jobs.items():
         file = record_winner(search, [runs[each] for each in own])
-        print(f"The winner as a detector: --config-dir {file.parents[1]} detector={file.stem}")
+        print(f"The winner as a detector: --config-dir {shlex.quote(str(file.parents[1]))} detector={file.stem}")
     require(any(run.ok for run in runs.values()), f"The winner failed: {runs[planned[0]].record.error}")
     return list(runs.values())

@@ -34,6 +34,14 @@ class Space:
         """Return a trial to add to a study. The one without values has the detector's own settings."""
         return create_trial(state=state, params=values, distributions=self.distributions if values else {}, **fields)
 
+    def holds(self, key: str, value: Any) -> bool:
+        """Return whether a key is searched, and the value is in its range or among its choices."""
+        try:
+            create_trial(value=0, params={key: value}, distributions={key: self.distributions[key]})
+        except (KeyError, TypeError, ValueError):
+            return False
+        return True
+
     def suggest(self, trials: Sequence[FrozenTrial], seed: int, direction: StudyDirection) -> Values:
         """Return the next settings to try. They follow from the trials and the seed alone, so a study can resume."""
         drawn = [trial for trial in trials if trial.params.keys() == self.ranges.keys()]

@@ -12,15 +12,18 @@ from esabench.config import components
 from esabench.config.composing import Config, Configs, keys_of
 from esabench.config.overrides import key_of, override, partition
 from esabench.config.settings import seeds_setting, setting
-from esabench.console import note
+from esabench.console import note, warn
 from esabench.errors import require
 from esabench.experiments.launch import Planned, Planner, check_jobs
 from esabench.experiments.outcome import outcome_of
-from esabench.experiments.search import Space, Values, ranges_in
+from esabench.experiments.search import Space, Values, describe, ranges_in
 from esabench.experiments.studies import best_first, objective_of, read_study, storage_at, write_study
 from esabench.experiments.validation import validation_parts
 from esabench.files import slug
 from esabench.identity.keys import study_key
+from esabench.metrics.registry import SAMPLE_METRICS
+from esabench.pipeline.job import BUDGET
+from esabench.ranking.objective import Objective
 from esabench.store import migrate
 from esabench.store.runs import StoredRun
 
@@ -54,7 +57,8 @@ class Search:
         self._folds, self._prunes = setting(config, "folds", int, least=1), setting(config, "prune", bool)
         self._rank_by = setting(config, "rank_by", str, optional=True)
         self.objective = objective_of(config)
-        self.space = Space(_left_to_search(ranges_in(setting(config, "search", dict)), own, self._shared))
+        ranges = _left_to_search(ranges_in(setting(config, "search", dict)), own, self._shared)
+        self.space = Space(_judged_by(self.objective, ranges, name))
         require(self.space.ranges, f"There is nothing to search for {name}; add search/{name}.yaml to --config-dir.")
         self._prepare(config, self.space.suggest([], self._seed, optuna.study.StudyDirection.MAXIMIZE))
         self.job = self.example.job
@@ -134,14 +138,29 @@ class Search:
         """Return a trial that was cut short, or else one that the user has enqueued, or else a new one."""
         if not self._unfinished:
             trials = self.study.get_trials(deepcopy=False)
-            if any(trial.state == TrialState.WAITING for trial in trials):
-                return self.study.ask(self.space.distributions)
             values = self.space.suggest(trials, self._seed, self.study.direction) if trials else {}
+            if waiting := [trial for trial in trials if trial.state == TrialState.WAITING]:
+                return self._start_enqueued(waiting[0], values)
             self.study.add_trial(self._begun(values))
             self._unfinished.append(self.study.get_trials(deepcopy=False, states=[TrialState.RUNNING])[-1].number)
+        return optuna.Trial(self.study, self._id_of(self._unfinished.pop(0)))
+
+    def _start_enqueued(self, trial: FrozenTrial, drawn: Values) -> optuna.Trial:
+        """Start the first waiting trial. Optuna would store a value outside the space, and later refuse to copy it."""
+        given = trial.system_attrs.get("fixed_params", {})
+        inside = {key: value for key, value in given.items() if self.space.holds(key, value)}
+        if outside := {key: value for key, value in given.items() if key not in inside}:
+            warn(
+                f"Trial {trial.number} runs without the enqueued {describe(outside)}, which is outside the search "
+                f"space. Its keys are {', '.join(self.space.ranges)}.",
+                of_run=False,
+            )
+        self._storage.set_trial_system_attr(self._id_of(trial.number), "fixed_params", drawn | inside)
+        return self.study.ask(self.space.distributions)
+
+    def _id_of(self, number: int) -> int:
         study_id = self._storage.get_study_id_from_name(self.study.study_name)
-        trial_id = self._storage.get_trial_id_from_study_id_trial_number(study_id, self._unfinished.pop(0))
-        return optuna.Trial(self.study, trial_id)
+        return self._storage.get_trial_id_from_study_id_trial_number(study_id, number)
 
     def steps(self, trial: optuna.Trial) -> Steps:
         """Run a trial to its end: a short training for each rung that it has not passed, and then the whole one.
@@ -191,10 +210,24 @@ class Search:
 def _left_to_search(ranges: dict[str, Any], own: Sequence[str], shared: Sequence[str]) -> dict[str, Any]:
     """Return the ranges without the keys that the user has set."""
     fixed = {prefix + key_of(text) for text in shared for prefix in ("", "detector.")}
+    fixed |= {f"detector.model.{key}" for key in BUDGET if key in fixed and f"{key}=null" not in shared}
     if "threshold" in fixed:  # The search file is for the threshold that this one replaces.
         typed = {key_of(text).replace("search.", "detector.", 1) for text in own}
         fixed |= {key for key in ranges if key.startswith("detector.threshold.") and key not in typed}
     return {key: allowed for key, allowed in ranges.items() if key not in fixed}
+
+
+def _judged_by(objective: Objective, ranges: dict[str, Any], detector: str) -> dict[str, Any]:
+    """Return only the model's ranges if the metric reads only scores: the winner's other values would be random.
+
+    If the model has none, all trials tie in that metric, and the five aspects choose among the others.
+    """
+    metric = SAMPLE_METRICS.get(objective.name)
+    of_model = {key: allowed for key, allowed in ranges.items() if key.startswith("detector.model.")}
+    if not (metric and metric.needs == "scores" and 0 < len(of_model) < len(ranges)):
+        return ranges
+    note(f"{objective.title} judges scores, not alarms, so {detector} keeps its threshold and its post-processing.")
+    return of_model
 
 
 def _replacing_ranges(arguments: Sequence[str]) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import optuna
+from optuna.importance import PedAnovaImportanceEvaluator
 from optuna.trial import FrozenTrial, TrialState
 
 from esabench.experiments.search import Space, describe
@@ -59,7 +60,7 @@ def _importances(study: optuna.Study) -> dict[str, float]:
         return {}
     by_place = optuna.create_study(direction="minimize")
     by_place.add_trials(space.trial(each.params, TrialState.COMPLETE, value=i) for i, each in enumerate(trials))
-    shares = optuna.importance.get_param_importances(by_place)
+    shares = optuna.importance.get_param_importances(by_place, evaluator=PedAnovaImportanceEvaluator())
     return {key.removeprefix("detector."): round(float(share), 6) for key, share in shares.items()}
 
 
