@@ -1,61 +1,54 @@
-"""`detector=recommended`: NASA's leaderboard, what each part adds, false alarms in December, and its cost."""
+"""`detector=recommended`: the four collections by halves, false alarms in December, and its cost."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-import esabench
 from esabench.console import quiet
-from esabench.detectors.recommended.model import PARTS
+from esabench.metrics.event_wise import corrected_precision
+from esabench.metrics.ratios import f_score
+from esabench.store.runs import all_runs
 from scripts.benchmarks.commands import measure
 from scripts.benchmarks.full_size import prepare
 from scripts.benchmarks.raw_rules import december
 from scripts.benchmarks.timing import Options, print_header, print_row
 
-_GROUPS = ("SMAP", "MSL", "both")
+_COLLECTIONS = {
+    "NASA": ("smap-msl-original.zip", "collection=smap_msl"),
+    "NAB": ("nab.zip", "collection=nab"),
+    "SKAB": ("skab.zip", "collection=skab"),
+    "ASD": ("asd", "collection=folder", "mission.test_start=2020-03-01"),
+}
 
 
 def run(options: Options) -> None:
-    streams = options.need_real().absolute() / "smap-msl-original.zip"
-    leaderboard(streams)
-    parts(streams)
+    real = options.need_real().absolute()
+    print_header("collection", "series", "found", "false alarms", "`event_f`", "`channel_f`")
+    for name, (file, *keys) in _COLLECTIONS.items():
+        with TemporaryDirectory() as scratch:
+            keys += [f"collection.path={real / file}", "detectors=[recommended]", "chance=false", "figures=false"]
+            measure(Path(scratch), "benchmark", *keys)
+            print_halves(name, Path(scratch, "results"))
     with TemporaryDirectory() as scratch, quiet():
-        december(options.need_real(), Path(scratch), ["recommended", "missing_samples"])
+        december(real, Path(scratch), ["recommended", "missing_samples"])
     replica(options)
 
 
-def leaderboard(streams: Path) -> None:
-    print_header("streams", "detector", "found", "missed", "false alarms", "`event_f`", "95% interval", "`count_f`")
-    with TemporaryDirectory() as scratch:
-        boards = _boards(streams, Path(scratch), "detectors=[recommended,sliding_distance,robust_limits]")
-    for group, board in boards.items():
-        for row in board.itertuples():
-            counts = (f"{count:.0f}" for count in (row.found, row.missed, row.false_alarms))
-            interval = f"{row.event_f_low:.2f} to {row.event_f_high:.2f}"
-            print_row(group, f"`{row.detector}`", *counts, f"{row.event_f:.3f}", interval, f"{row.count_f:.3f}")
-
-
-def parts(streams: Path) -> None:
-    print_header("without", *(f"{group}: found, false alarms, `event_f`" for group in _GROUPS))
-    with TemporaryDirectory() as scratch:
-        for part in ("", *PARTS):
-            boards = _boards(streams, Path(scratch), "detectors=[recommended]", f"detector.model.without=[{part}]")
-            rows = [board.iloc[0] for board in boards.values()]
-            cells = [f"{row.found:.0f}, {row.false_alarms:.0f}, {row.event_f:.3f}" for row in rows]
-            print_row(f"`{part}`" if part else "nothing", *cells)
+def print_halves(collection: str, results: Path) -> None:
+    """Print the pooled results of the series that the detector was developed on, of the others, and of all."""
+    rows = [run.metrics | vars(run.record) | vars(run.record.part_of) for run in all_runs(results)]
+    runs = pd.DataFrame(rows).sort_values("series", ignore_index=True)
+    is_development = runs["group"] == "MSL" if collection == "NASA" else runs.index % 2 == 0
+    for title, part in {"development": runs[is_development], "held out": runs[~is_development], "all": runs}.items():
+        found, events, false_alarms = (part[name].sum() for name in ("detected_events", "events", "false_alarms"))
+        seconds = part["alarmed_nominal_seconds"].sum(), part["nominal_seconds"].sum()
+        event_f = f_score(corrected_precision(found, false_alarms, *seconds), found / events, 0.5)
+        channel_f = f"{(part['channel_f'] * part['events']).sum() / events:.3f}" if collection == "ASD" else ""
+        print_row(collection, title, f"{found:.0f} of {events:.0f}", f"{false_alarms:.0f}", f"{event_f:.3f}", channel_f)
 
 
 def replica(options: Options) -> None:
     print_header("simulated replica of Mission1", "time", "peak memory", "target", "met")
     folder, benchmark = prepare("mission1", options)
     print_row("lightweight", *measure(folder, *benchmark, "detectors=[recommended]").cells(minutes=3))
-
-
-def _boards(streams: Path, folder: Path, *keys: str) -> dict[str, pd.DataFrame]:
-    """Return the leaderboards of one command, by group."""
-    with TemporaryDirectory() as results:
-        collection = ["collection=smap_msl", f"collection.path={streams}", "chance=false"]
-        measure(folder, "benchmark", *collection, f"paths.results={results}", *keys)
-        apart, both = esabench.leaderboard(results, by_group=True), esabench.leaderboard(results)
-    return {"SMAP": apart[apart["group"] == "SMAP"], "MSL": apart[apart["group"] == "MSL"], "both": both}

@@ -1,5 +1,6 @@
 import re
 import tracemalloc
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -7,11 +8,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 import esabench
 from esabench import EsabenchError, Telemetry
+from esabench.checker import scene
 from esabench.data.mission.samples import Samples
 from esabench.data.resample import Grid
-from esabench.detectors.recommended import channel, statistics
+from esabench.detectors.recommended import channel, relations, statistics
 from esabench.detectors.recommended.model import Recommended
-from esabench.detectors.recommended.novelty import novelty
+from esabench.detectors.recommended.novelty import Novelty
 from esabench.intervals import Intervals
 from tests.helpers import SECOND, SHARED, needs_real_data, telemetry, waves
 
@@ -66,7 +68,7 @@ def test_an_anomaly_does_not_hide_its_repetition(model):
 
 @pytest.mark.parametrize(
     ("trained", "row", "size", "found"),
-    [(500, 500, 0.5, False), (500, 500, 5, True), (500, 5000, 0.5, True), (5000, 500, 0.5, True)],
+    [(500, 500, 0.35, False), (500, 500, 5, True), (500, 5000, 0.35, True), (5000, 500, 0.35, True)],
 )
 def test_a_short_history_asks_for_a_larger_fault(trained, row, size, found):
     values = np.sin(np.arange(6000) * np.pi / 25)
@@ -94,10 +96,8 @@ def test_a_reversed_sawtooth_is_an_alarm_by_its_direction():
 
 def test_the_median_against_brute_force():
     values = np.random.default_rng(0).normal(size=500).round(1)
-    found = statistics.compute(values, np.zeros(500), np.zeros((3, 500)))
-    medians = found[statistics.STATISTICS.index(statistics.Statistic("limits", "median", 64))]
-    assert np.isnan(medians[:63]).all()
-    np.testing.assert_allclose(medians[63:], np.median(sliding_window_view(values, 64), axis=1), 1e-6)
+    values[[0, 200, 210]] = np.nan
+    np.testing.assert_allclose(statistics._medians(values, 64), np.median(sliding_window_view(values, 64), axis=1))
 
 
 def test_a_slow_drift_is_followed():
@@ -157,9 +157,102 @@ def test_chunks_leave_no_trace(monkeypatch):
     values[6140:6150] += 50
     model, test = fitted(irregular(times[:500], values[:500], 500)), irregular(times, values, 15_000)
     whole, rises = model.score(test), model.sample_scores(test, "c0")[0]
-    monkeypatch.setattr(channel, "_CHUNK", 6144)
-    np.testing.assert_allclose(model.score(test), whole, 1e-4, 1e-6)
+    monkeypatch.setattr(channel, "CHUNK", 6143)
+    np.testing.assert_array_equal(model.score(test), whole)
     assert times[6140] in rises and list(model.sample_scores(test, "c0")[0]) == list(rises)
+
+
+def alarmed_targets(model, values, **options):
+    return list(np.flatnonzero((model.score(telemetry(values, train=False, **options)) > 1).any(axis=0)))
+
+
+def related(rows, seed):
+    return scene.Scene.nominal(rows, seed).values[:, :6].copy()
+
+
+@pytest.mark.parametrize("fault", ["mirrored", "late", "on its own"])
+def test_a_broken_relation_names_its_channel(fault):
+    train, test = telemetry(related(6000, 2)), related(2000, 3)
+    model = fitted(train)
+    assert alarmed_targets(model, test) == []
+    other = {"mirrored": -test, "late": np.roll(test, 15, axis=0), "on its own": related(2000, 4)}[fault]
+    blend = np.interp(np.arange(2000), [1000, 1040, 1160, 1200], [0, 1, 1, 0])
+    test[:, 4] += blend * (other[:, 4] - test[:, 4])
+    flags = model.score(telemetry(test, train=False)) > 1
+    row, first_named = np.argwhere(flags)[0]
+    assert 1000 < row < 1060 and first_named == 4 and flags[:, 4].sum() > 2 * np.delete(flags, 4, 1).sum(axis=0).max()
+    assert alarmed_targets(fitted(train, ["relations"]), test) == []
+
+
+def test_many_targets_are_related_in_groups(monkeypatch):
+    monkeypatch.setattr(relations, "_MOST_TARGETS", 4)
+    values = related(1000, 2)
+    values[:, 1] = 7
+    groups = [each.targets for each in relations.fit_relations(telemetry(values))]
+    assert groups == [["c0", "c2"], ["c3", "c4", "c5"]]
+
+
+def test_a_rare_step_of_one_channel_is_no_broken_relation():
+    values = np.c_[related(12_000, 2), np.arange(12_000) // 2500 % 2]
+    assert alarmed_targets(fitted(telemetry(values[:6000])), values[6000:]) == []
+
+
+@pytest.mark.parametrize(
+    ("announced", "sent", "size", "rows", "is_quiet"),
+    [
+        (True, True, -9, 70, True),
+        (True, False, -9, 70, False),
+        (True, True, -30, 70, False),
+        (True, True, 9, 70, False),
+        (True, True, -9, 200, False),
+        (False, False, -9, 70, True),
+        (False, False, -3, 70, False),
+        (False, False, -9, 200, False),
+    ],
+)
+def test_a_labelled_rare_event_may_recur(announced, sent, size, rows, is_quiet):
+    train, test = (np.c_[waves(3000, seed)[:, 0], np.zeros(3000)] for seed in (0, 1))
+    codes = np.zeros(train.shape)
+    train[1000:1060, 0] -= 10
+    train[997, 1], codes[1000:1060, 0] = announced, 2
+    test[1510 : 1510 + rows, 0] += size
+    test[1505, 1] = sent
+    test[2500, 0] += 5
+    options = {"targets": 1, "telecommands": ["c1"]}
+    *during, later = alarms(fitted(telemetry(train, codes, **options)), test, **options)
+    assert later == 2500 and len(during) == (not is_quiet)
+    assert alarms(fitted(telemetry(train, codes, **options), ["rare_events"]), test, **options) == [1510, 2500]
+
+
+def test_a_command_without_an_effect_is_not_used():
+    rng = np.random.default_rng(0)
+    sent = rng.random((4000, 2)) < 0.02
+    values = np.c_[sent[:, 0] + rng.normal(0, 0.1, 4000), sent]
+    assert fitted(telemetry(values, targets=1))._channels["c0"].commands == ["c1"]
+
+
+def test_batches_leave_no_trace():
+    rng, test = np.random.default_rng(0), scene.test(1500).with_rare_events([slice(300, 360)])
+    whole = test.with_anomalies([slice(900, 960)]).telemetry(labelled=False)
+    raw = {name: whole.raw(name) for name in whole.targets}
+    raw["channel_4"] = Samples(raw["channel_4"].times[1::2] - 5, raw["channel_4"].values[1::2])
+
+    def batch(first, stop):
+        part = whole[first:stop]
+
+        def read(name):
+            is_new = (raw[name].times > part.grid.start - part.grid.period) & (raw[name].times <= part.grid.end)
+            return Samples(raw[name].times[is_new], raw[name].values[is_new])
+
+        columns = {name: part.column(name) for name in part.columns}
+        return Telemetry(part.grid, columns, part.targets, part.telecommands, raw=read)
+
+    model, state = fitted(scene.training().telemetry(labelled=True), ["silence"]), {}
+    cuts = np.unique([0, 1, 298, 299, 300, 301, 302, 901, 902, 1500, *rng.integers(1500, size=20)]).tolist()
+    found = [model.score_next(batch(first, stop), state)[0] for first, stop in pairwise(cuts)]
+    expected = model.score(batch(0, 1500))
+    np.testing.assert_array_equal(np.concatenate(found), expected)
+    assert (expected[900:960, 2] > 1).all() and not (expected[290:420] > 1).any()
 
 
 def test_working_memory_does_not_grow_with_the_test_length():
@@ -168,7 +261,7 @@ def test_working_memory_does_not_grow_with_the_test_length():
         test = irregular(np.arange(rows) * SECOND, waves(rows)[:, 0], rows)
         tracemalloc.start()
         scores = model.score(test)
-        extra.append(tracemalloc.get_traced_memory()[1] - scores.nbytes)
+        extra.append(tracemalloc.get_traced_memory()[1] - scores.nbytes - rows)  # A byte a row marks the rare events.
         tracemalloc.stop()
     assert extra[1] - extra[0] < 300_000
 
@@ -189,7 +282,7 @@ def test_a_channel_that_rarely_moves_is_quiet():
 
 def test_novelty_against_brute_force():
     series = np.random.default_rng(0).normal(size=500)
-    found = novelty(series[200:], series[:200], 20)
+    found = Novelty(series[:200], 20).advance(series[200:])
     squares = (series[200:, None] - sliding_window_view(series, 181)[:300]) ** 2
     sums = squares.reshape(75, 4, 181).sum(axis=1)
     np.testing.assert_allclose(found[0, 3::4], np.sqrt(sums.min(axis=1) / 4), 1e-4)
@@ -199,10 +292,10 @@ def test_novelty_against_brute_force():
 
 
 @pytest.mark.slow
-def test_the_checker_finds_no_look_ahead(cli):
+def test_the_checker_finds_every_requirement_met(cli):
     result = cli("check", "detector=recommended")
-    verdicts = dict(re.findall(r"(R[2568])  \w+(?: \w+)* +(\w+)", result.out))
-    assert result.code == 0 and verdicts == dict.fromkeys(["R2", "R5", "R6", "R8"], "yes")
+    verdicts = dict(re.findall(r"(R[1-8])  \w+(?: \w+)* +(\w+)", result.out))
+    assert result.code == 0 and verdicts == {f"R{number}": "yes" for number in range(1, 9)}
 
 
 def test_an_unknown_part_is_named():

@@ -84,7 +84,7 @@ def open_detector(folder: Path, trust: Trust, device: str) -> Detector:
         if "members" in model:
             return Ensemble([read_part(member) for member in model["members"]], model["votes"])
         if "state" in model:
-            return states.read(model["state"])
+            return migrate.upgrade_kept_model(states.read(model["state"]))
         blank = _unfitted(model, states, trust, description["seed"], device)
         return plug_in_calls.loaded(blank, folder / Path(model["folder"]).name)
 

@@ -69,6 +69,26 @@ def upgrade_kept_detector(description: dict[str, Any]) -> dict[str, Any]:
     return description | {"preparation": {"counters": {}} | description["preparation"]}
 
 
+def upgrade_kept_model(model: Any) -> Any:
+    """Return a kept model with today's attributes. A `recommended` that holds no design had these 14 statistics."""
+    if type(model).__module__ != "esabench.detectors.recommended.model" or hasattr(model, "_design"):
+        return model
+    from esabench.detectors.recommended.design import Design, Statistic
+
+    statistics = (
+        Statistic("limits", "value", 1, least_width=0.05),
+        Statistic("limits", "median", 64, least_width=0.05),
+        *(Statistic("variation", "step", window, least_width=0.05) for window in (1, 64, 128)),
+        Statistic("variation", "direction", 128, least_width=0.05),
+        Statistic("flat", "moving", 128, least_width=0.05),
+        Statistic("flat", "unchanged", 1, two_sided=False, least_width=1 / 32, delay=512),
+        *(Statistic("forecast", "error", window, two_sided=window == 64, least_width=0.05) for window in (4, 64, 128)),
+        *(Statistic("novelty", "distance", window, False, least_width=0.2, weight=1 / 3) for window in (4, 16, 64)),
+    )
+    model._design, model._relations = Design(statistics, evidence=1.5, evidence_lasts=64, episode=256), []
+    return model
+
+
 def upgrade_fit_notes(notes: dict[str, Any]) -> dict[str, Any]:
     """Return the content of a cached model's notes.json as the present format has it."""
     return {"id": "stored by 0.1", "history": []} | notes

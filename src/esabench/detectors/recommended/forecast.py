@@ -1,16 +1,20 @@
 """A linear forecast of a channel's next sample, from the samples before it and the commands just sent."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 from numpy.lib.stride_tricks import sliding_window_view
 
 from esabench.data.telemetry import Telemetry
 
 _MOST_LAGS = 32
 _SAMPLES_PER_LAG = 10  # A short training part gets fewer lags.
-_MOST_COMMANDS = 64
+MOST_COMMANDS = 64
+"""A forecast chooses among this many of the most frequent commands."""
 _RIDGE = 1e-3
+_FEWEST_EXECUTIONS = 8  # A command that was sent less often has shown no reliable effect.
 
 
 def command_columns(train: Telemetry) -> list[str]:
@@ -26,26 +30,24 @@ def command_columns(train: Telemetry) -> list[str]:
         count = np.count_nonzero(column)
         if count and count == np.count_nonzero(column == 1):
             counts[name] = count
-    return sorted(counts, key=lambda name: -counts[name])[:_MOST_COMMANDS]
+    return sorted(counts, key=lambda name: -counts[name])
 
 
-def commands_sent(data: Telemetry, commands: list[str], times: np.ndarray) -> np.ndarray:
-    """Return a mask, commands x samples, of the commands that were sent since the sample before.
+def executions_of(data: Telemetry, command: str) -> np.ndarray:
+    """Return when a command was sent: a telecommand's true times, or the times of the rows that flag any other."""
+    if command in data.telecommands:
+        return data.executions(command)
+    return data.grid.times(np.flatnonzero(data.column(command)))
 
-    A telecommand counts at its true time. Of any other command, a sample knows the rows at or before its own time.
-    """
+
+def commands_sent(
+    executions: Mapping[str, np.ndarray], commands: Sequence[str], times: np.ndarray, after: int
+) -> np.ndarray:
+    """Return a mask, commands x samples, of the commands sent since the sample before, or since `after`."""
     sent = np.zeros((len(commands), len(times)), bool)
-    if not commands:
-        return sent
-    rows = np.minimum(data.grid.row_until(times), len(data) - 1)
-    first = max(rows[0], 0)
     for own, name in zip(sent, commands):
-        if name in data.telecommands:
-            executed = data.executions(name)
-            own[np.searchsorted(times, executed[(executed >= times[0]) & (executed <= times[-1])])] = True
-            continue
-        executions = first + np.flatnonzero(data.column(name)[first : max(rows[-1] + 1, 0)])
-        own[np.searchsorted(rows, executions)] = True
+        first, stop = np.searchsorted(executions[name], [after, times[-1]], "right")
+        own[np.searchsorted(times, executions[name][first:stop])] = True
     return sent
 
 
@@ -70,12 +72,33 @@ class Forecast:
         return cls(weights[:lags] / spread, weights[lags:].reshape(2, len(sent)))
 
     def errors(self, values: np.ndarray, sent: np.ndarray) -> np.ndarray:
-        """Return each value's distance from its forecast; NaN for the first few, which have too little before them."""
-        lags = len(self.lag_weights)
-        forecast = np.full(len(values), np.nan)
-        if len(values) > lags:
-            forecast[lags:] = np.correlate(values[:-1], self.lag_weights)
-        for own, (at_once, later) in zip(sent, self.command_weights.T):
-            forecast[own] += at_once
-            forecast[1:][own[:-1]] += later
-        return np.abs(values - forecast)
+        """Return how far the last values lie from their forecasts. `sent` covers those samples and the one before."""
+        return _errors(values, sent, self.lag_weights, self.command_weights)
+
+
+def reliable_commands(values: np.ndarray, sent: np.ndarray, usable: np.ndarray) -> np.ndarray:
+    """Return a mask of the commands whose effect is larger than the error that the forecast has left after them."""
+    forecast = Forecast.fit(values, sent, usable)
+    lags = len(forecast.lag_weights)
+    squares = forecast.errors(values, np.ascontiguousarray(sent[:, lags - 1 :])) ** 2
+    is_reliable = np.zeros(len(sent), bool)
+    for effects, follows in zip(forecast.command_weights, (sent[:, lags:], sent[:, lags - 1 : -1])):
+        counts = (follows & usable[lags:]).sum(axis=1)
+        is_reliable |= (counts >= _FEWEST_EXECUTIONS) & (counts * effects**2 > follows @ (squares * usable[lags:]))
+    return is_reliable
+
+
+@njit(cache=True, nogil=True)
+def _errors(values: np.ndarray, sent: np.ndarray, lag_weights: np.ndarray, command_weights: np.ndarray) -> np.ndarray:
+    """Sum in a fixed order, so that an error does not depend on where the samples were cut."""
+    count = sent.shape[1] - 1
+    forecast = np.zeros(count)
+    for lag, weight in enumerate(lag_weights):
+        earlier = values[len(values) - count - len(lag_weights) + lag :]
+        for position in range(count):
+            forecast[position] += weight * earlier[position]
+    for command in range(len(sent)):
+        at_once, later = command_weights[0, command], command_weights[1, command]
+        for position in range(count):
+            forecast[position] += at_once * sent[command, position + 1] + later * sent[command, position]
+    return np.abs(values[len(values) - count :] - forecast)

@@ -1,22 +1,53 @@
-"""The detector that we advise: several causal statistics of each channel, held against the ranges seen so far."""
+"""The detector that we advise: causal statistics of each channel and of all together, held against their past."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import numpy as np
+from numba import njit
 
 from esabench.console import progress
 from esabench.data.telemetry import Telemetry
 from esabench.detectors.missing_samples import silence_scores, usual_interval
-from esabench.detectors.recommended.channel import Channel
-from esabench.detectors.recommended.forecast import command_columns
+from esabench.detectors.recommended.channel import Channel, ChannelPass, Executions
+from esabench.detectors.recommended.design import CHANNEL_DESIGN
+from esabench.detectors.recommended.forecast import MOST_COMMANDS, command_columns, executions_of
+from esabench.detectors.recommended.relations import RelationsPass, fit_relations
 from esabench.errors import require_known
 from esabench.threads import MOST_READERS, thread_map
 
-PARTS = ("limits", "variation", "flat", "forecast", "commands", "novelty", "silence", "adaptation", "episodes")
+PARTS = (
+    *("limits", "variation", "flat", "forecast", "commands", "novelty"),
+    *("relations", "rare_events", "silence", "adaptation", "episodes"),
+)
+_FEW_ROWS = 2048  # For fewer rows, threads and a progress bar cost more than they give.
+_SILENCE_READS = 101  # How many of a channel's latest samples `silence_scores` looks back on.
+
+Rises = tuple[np.ndarray, np.ndarray]
+"""The times and the scores of the samples at which a channel's score rises above 1."""
+Result = TypeVar("Result")
+
+
+@dataclass(eq=False)
+class _Carried:
+    """What one batch leaves for the next, on one channel."""
+
+    samples: ChannelPass
+    times: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    """Those of the latest samples."""
+    score: float = 0.0
+    is_rare: bool = False
+    """The latest sample's score, and whether it repeats a rare event. A row without a new sample holds both."""
 
 
 class Recommended:
-    """A score above 1 is an alarm. `without` names the PARTS to switch off.
+    """A score above 1 is an alarm.
+
+    Parameters
+    ----------
+    without
+        The PARTS to switch off.
 
     Examples
     --------
@@ -37,56 +68,111 @@ class Recommended:
 
     def fit(self, train: Telemetry) -> None:
         commands = command_columns(train) if "commands" in self.parts else []
+        executions = {name: executions_of(train, name) for name in commands}
 
         def learn(name: str) -> tuple[int, Channel]:
             samples = train.raw(name)
-            return usual_interval(name, samples, train.grid), Channel.fit(train, samples, commands)
+            interval = usual_interval(name, samples, train.grid)
+            channel = Channel.fit(samples, CHANNEL_DESIGN, commands[:MOST_COMMANDS], executions)
+            return interval, channel.with_rare_events(samples, executions) if "rare_events" in self.parts else channel
 
-        self._intervals: dict[str, int] = {}
-        self._channels: dict[str, Channel] = {}
-        with progress("Fitting", len(train.targets)) as task:
-            for name, learned in zip(train.targets, thread_map(learn, train.targets, MOST_READERS)):
-                self._intervals[name], self._channels[name] = learned
-                task.advance()
+        learned = dict(zip(train.targets, _for_each_target("Fitting", train, learn)))
+        self._design = CHANNEL_DESIGN
+        self._intervals = {name: interval for name, (interval, _) in learned.items()}
+        self._channels = {name: channel for name, (_, channel) in learned.items()}
+        self._relations = fit_relations(train) if "relations" in self.parts else []
 
     def score(self, test: Telemetry) -> np.ndarray:
-        scores = np.zeros((len(test), len(test.targets)), np.float32, order="F")
+        return self.score_next(test, {})[0]
 
-        def fill(position: int) -> None:
-            name, column = test.targets[position], scores[:, position]
-            samples = test.raw(name)
-            if "silence" in self.parts:
-                silence_scores(samples.times, test.grid, self._intervals[name], column)
-                column **= 2  # So that an ordinary wait, of up to 1/3, does not cover up the small scores of values.
-            for chunk, own in self._channels[name].scores(test, samples, self.parts):
-                _raise_rows(column, test, samples.times, chunk, own)
+    def score_next(self, rows: Telemetry, state: dict[str, Any]) -> tuple[np.ndarray, dict[str, Rises]]:
+        """Return the scores of the next rows, and each target's `sample_scores`. `state` is updated in place."""
+        targets, parts = rows.targets, self.parts
+        if not state:
+            state["channels"] = {name: self._begin(name) for name in targets}
+            state["relations"] = [RelationsPass(each, parts) for each in self._relations]
+        scores = np.zeros((len(rows), len(targets)), np.float32, order="F")
+        columns, is_rare = dict(zip(targets, scores.T)), np.zeros(len(rows), bool)
+        executions = self._executions(rows, targets)
 
-        with progress("Scoring", len(test.targets)) as task:
-            for _ in thread_map(fill, range(len(test.targets)), MOST_READERS):
-                task.advance()
-        return scores
+        def fill(name: str) -> Rises:
+            return self._score_channel(name, rows, executions, state["channels"][name], columns[name], is_rare)
 
-    def sample_scores(self, test: Telemetry, channel: str) -> tuple[np.ndarray, np.ndarray]:
+        rises = dict(zip(targets, _for_each_target("Scoring", rows, fill)))
+        for relations, own in zip(self._relations, state["relations"]):
+            own.advance(relations, rows, is_rare, columns)
+        return scores, {name: own for name, own in rises.items() if len(own[0])}
+
+    def sample_scores(self, test: Telemetry, channel: str) -> Rises:
         """Return the times and scores of those of a channel's samples at which its score rises above 1."""
-        samples = test.raw(channel)
-        times, scores = [np.empty(0, np.int64)], [np.empty(0, np.float32)]
-        was_alarmed = False
-        for chunk, own in self._channels[channel].scores(test, samples, self.parts):
-            is_alarmed = own > 1
-            rises = is_alarmed & ~np.append(was_alarmed, is_alarmed[:-1])
-            times.append(samples.times[chunk][rises])
-            scores.append(own[rises])
-            was_alarmed = is_alarmed[-1]
-        return np.concatenate(times), np.concatenate(scores)
+        column, is_rare = np.zeros(len(test), np.float32), np.zeros(len(test), bool)
+        executions = self._executions(test, [channel])
+        return self._score_channel(channel, test, executions, self._begin(channel), column, is_rare)
+
+    def _begin(self, name: str) -> _Carried:
+        return _Carried(ChannelPass(self._channels[name], self._design, self.parts))
+
+    def _executions(self, rows: Telemetry, targets: Iterable[str]) -> Executions:
+        commands = {command for name in targets for command in self._channels[name].all_commands}
+        return {command: executions_of(rows, command) for command in commands}
+
+    def _score_channel(
+        self,
+        name: str,
+        rows: Telemetry,
+        executions: Executions,
+        carried: _Carried,
+        column: np.ndarray,
+        is_rare: np.ndarray,
+    ) -> Rises:
+        """Write a channel's own scores into `column`, and mark in `is_rare` the rows on which it repeats an event."""
+        samples, grid = rows.raw(name), rows.grid
+        if "silence" not in self.without:
+            times = np.concatenate([carried.times, samples.times]) if len(carried.times) else samples.times
+            silence_scores(times, grid, self._intervals[name], column)
+            column *= column  # So that an ordinary wait, of up to 1/3, does not cover up the small scores of values.
+            carried.times = times[-_SILENCE_READS:].copy()
+        rise_times, rise_scores, row = [np.empty(0, np.int64)], [np.empty(0, np.float32)], 0
+        for times, scores, repeats in carried.samples.advance(self._channels[name], samples, executions):
+            if scores.max() > 1:
+                rises = (scores > 1) & ~np.append(carried.score > 1, scores[:-1] > 1)
+                rise_times.append(times[rises])
+                rise_scores.append(scores[rises])
+            own_rows = grid.row_from(times)
+            if carried.is_rare or repeats.any():
+                _raise_rows(is_rare, row, carried.is_rare, own_rows, repeats)
+            row = _raise_rows(column, row, np.float32(carried.score), own_rows, scores)
+            carried.score, carried.is_rare = float(scores[-1]), bool(repeats[-1])
+        np.maximum(column[row:], carried.score, out=column[row:])
+        if carried.is_rare:
+            is_rare[row:] = True
+        return np.concatenate(rise_times), np.concatenate(rise_scores)
 
 
-def _raise_rows(column: np.ndarray, test: Telemetry, times: np.ndarray, chunk: slice, scores: np.ndarray) -> None:
-    """Raise the rows from a chunk's first sample until the next chunk's to the chunk's scores, as `to_grid` would."""
-    first, last = np.maximum(test.grid.row_from(times[[chunk.start, chunk.stop - 1]]), 0)
-    stop = len(test)
-    if chunk.stop < len(times):
-        stop = min(stop, max(last + 1, test.grid.row_from(times[chunk.stop])))
-    if first < stop:
-        rows = slice(first, stop)
-        own = Telemetry(test.grid.part(rows), {}, []).to_grid(times[chunk], scores)
-        np.fmax(column[rows], own, out=column[rows])
+def _for_each_target(title: str, data: Telemetry, work: Callable[[str], Result]) -> list[Result]:
+    if len(data) < _FEW_ROWS:
+        return [work(name) for name in data.targets]
+    results = []
+    with progress(title, len(data.targets)) as task:
+        for result in thread_map(work, data.targets, MOST_READERS):
+            results.append(result)
+            task.advance()
+    return results
+
+
+@njit(cache=True, nogil=True)
+def _raise_rows(column: np.ndarray, row: int, latest: Any, rows: np.ndarray, values: np.ndarray) -> int:
+    """Raise a column to the values of the samples on `rows`, as `to_grid` would, and return the row after the last.
+
+    From `row` until the first sample, the column holds `latest`. No entry is written unless it rises, so several
+    threads may mark one mask.
+    """
+    for position in range(len(rows)):
+        own = max(rows[position], 0)
+        for held in range(row, min(own, len(column))):
+            if latest > column[held]:
+                column[held] = latest
+        row, latest = own + 1, values[position]
+        if own < len(column) and latest > column[own]:
+            column[own] = latest
+    return row

@@ -9,41 +9,49 @@ MEMORY = 4096
 _STEP = 4
 # The share of a fading sum that is left after one step, at which it weighs as many samples as its window has.
 _KEPT_16, _KEPT_64 = (np.float32(((window - 1) / (window + 1)) ** _STEP) for window in WINDOWS[1:])
+_WEIGHTS = np.array([[1], [1 - _KEPT_16], [1 - _KEPT_64]]) / _STEP
 _TINY = np.float32(1e-20)  # Keeps fading sums away from denormal numbers, which are slow.
 
 
-def novelty(values: np.ndarray, earlier: np.ndarray, gap: int) -> np.ndarray:
-    """Return, as WINDOWS x values, the root mean square difference from the nearest earlier window.
+class Novelty:
+    """One pass over a channel's samples, which follow `earlier`.
 
-    `earlier` holds the samples before `values`. The windows compared lie from `gap` to `len(earlier)` samples back.
-    The two longer windows fade out exponentially. A distance is renewed every 4 samples, and is NaN until its window
-    is full.
+    The windows compared lie from `gap` to `len(earlier)` samples back. The two longer windows fade out exponentially.
     """
-    series = np.concatenate([earlier, values]).astype(np.float32)
-    sums = _least_sums(series, len(earlier), len(earlier) - gap + 1).view(np.float32)
-    weights = np.array([[1], [1 - _KEPT_16], [1 - _KEPT_64]]) / _STEP
-    distances = np.full((len(WINDOWS), len(values)), np.nan, np.float32)
-    known = distances[:, _STEP - 1 :]
-    known[:] = np.repeat(np.sqrt(sums * weights), _STEP, axis=1)[:, : known.shape[1]]
-    for own, window in zip(distances, WINDOWS):
-        own[: window - 1] = np.nan
-    return distances
+
+    def __init__(self, earlier: np.ndarray, gap: int) -> None:
+        self._reach = len(earlier)
+        self._series = earlier.astype(np.float32)
+        self._sums = np.zeros((2, len(earlier) - gap + 1), np.float32)
+        self._latest = np.full((len(WINDOWS), 1), np.nan)
+
+    def advance(self, values: np.ndarray) -> np.ndarray:
+        """Return, as WINDOWS x values, the root mean square difference from the nearest earlier window.
+
+        A distance is renewed every 4 samples. A value that is NaN counts as 0.
+        """
+        waiting = len(self._series) - self._reach  # These came after the latest renewal.
+        series = np.concatenate([self._series, np.where(np.isnan(values), 0, values)], dtype=np.float32)
+        sums = _least_sums(series, self._reach, self._sums[0], self._sums[1]).view(np.float32)
+        distances = np.concatenate([self._latest, np.sqrt(sums * _WEIGHTS)], axis=1)
+        self._series, self._latest = series[sums.shape[1] * _STEP :].copy(), distances[:, -1:].copy()
+        return distances[:, np.arange(waiting + 1, waiting + 1 + len(values)) // _STEP]
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"})
-def _least_sums(series: np.ndarray, first: int, lags: int) -> np.ndarray:
+def _least_sums(series: np.ndarray, first: int, sums_16: np.ndarray, sums_64: np.ndarray) -> np.ndarray:
     """Return, for each window and each step from `first` on, the bits of the least sum of squared differences.
 
+    The fading sums, one for each distance back, are updated in place.
     Positive floats are ordered as their bits are, and only a minimum of integers compiles to vector instructions.
     """
     steps = (len(series) - first) // _STEP
     least = np.empty((3, steps), np.int32)
-    sums_16, sums_64 = np.zeros(lags, np.float32), np.zeros(lags, np.float32)
     for step in range(steps):
         past = series[step * _STEP :]
         a, b, c, d = past[first], past[first + 1], past[first + 2], past[first + 3]
         least_4 = least_16 = least_64 = np.int32(2**31 - 1)
-        for lag in range(lags):
+        for lag in range(len(sums_16)):
             da, db, dc, dd = a - past[lag], b - past[lag + 1], c - past[lag + 2], d - past[lag + 3]
             sum_4 = _TINY + da * da + db * db + dc * dc + dd * dd
             sum_16 = _KEPT_16 * sums_16[lag] + sum_4

@@ -1,90 +1,76 @@
 """The statistics that are watched on each channel. Each is known at a sample's own time."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 from numba import njit
 
-from esabench.detectors.recommended import novelty
+from esabench.detectors.recommended.design import LONGEST_UNCHANGED, Statistic
+from esabench.detectors.recommended.forecast import Forecast
+from esabench.detectors.recommended.novelty import WINDOWS, Novelty
 
-LEAD_IN = 1024
-"""How many samples before a stretch its statistics need, apart from novelty's memory."""
-
-
-@dataclass(frozen=True)
-class Statistic:
-    part: str
-    measure: str
-    window: int
-    two_sided: bool = True
-    """Whether a low value is evidence too."""
-    least_width: float = 0.05
-    """Its range counts as at least this wide, as a share of the range of the channel's values."""
-    delay: int = 128
-    """After how many samples a value joins the range."""
-    weight: float = 1.0
-    """The factor on its evidence."""
+_LONGEST_WINDOW = 128
 
 
-STATISTICS = [
-    Statistic("limits", "value", 1),
-    Statistic("limits", "median", 64),
-    *(Statistic("variation", "step", window) for window in (1, 64, 128)),
-    Statistic("variation", "direction", 128),
-    Statistic("flat", "moving", 128),
-    Statistic("flat", "unchanged", 1, two_sided=False, least_width=32 / LEAD_IN, delay=512),
-    Statistic("forecast", "error", 4, two_sided=False),
-    Statistic("forecast", "error", 64),  # A channel that has become too easy to forecast has changed too.
-    Statistic("forecast", "error", 128, two_sided=False),
-    # The three distances tend to rise together, so they count as one statistic.
-    *(
-        Statistic("novelty", "distance", window, two_sided=False, least_width=0.2, weight=1 / len(novelty.WINDOWS))
-        for window in novelty.WINDOWS
-    ),
-]
-"""The first is the value itself."""
-UNCHANGED = [own.measure for own in STATISTICS].index("unchanged")
-"""The place of the time since the value changed, which is at most 1."""
-RANKING = STATISTICS.index(Statistic("forecast", "error", 64))
-"""The place of the statistic that ranks the samples on which none is out of its range."""
+class Statistics:
+    """One pass over a channel's samples. It carries what the next samples' windows reach back to.
 
-
-def compute(values: np.ndarray, errors: np.ndarray, distances: np.ndarray) -> np.ndarray:
-    """Return STATISTICS x samples, from the values, their forecast errors and their novelty.
-
-    A statistic is NaN until its window is full.
+    A statistic is NaN while its window reaches before the first sample, or holds a sample that is NaN.
     """
-    changes = np.diff(values, prepend=np.nan)
-    steps = np.abs(changes)
-    measures = {
-        "value": {1: values},
-        "median": {64: _medians(values, 64)},
-        "step": _means(steps),
-        "direction": _means(np.sign(changes)),
-        "moving": _means(np.sign(steps)),
-        "unchanged": {1: _unchanged(steps) / LEAD_IN},
-        "error": _means(errors),
-        "distance": dict(zip(novelty.WINDOWS, distances)),
-    }
-    return np.stack([measures[own.measure][own.window] for own in STATISTICS], dtype=np.float32)
+
+    def __init__(self, novelty: Novelty, commands: int) -> None:
+        self._novelty = novelty
+        self._values = np.full(_LONGEST_WINDOW, np.nan)
+        self._errors = np.full(_LONGEST_WINDOW, np.nan)
+        self._sent = np.zeros((commands, 1), bool)
+        self._unchanged = 0
+
+    def advance(self, new: np.ndarray, sent: np.ndarray, forecast: Forecast, wanted: Sequence[Statistic]) -> np.ndarray:
+        """Return `wanted` x samples for one or more `new` values. `sent` marks the commands before each."""
+        values, sent = np.concatenate([self._values, new]), np.concatenate([self._sent, sent], axis=1)
+        errors = np.concatenate([self._errors, forecast.errors(values, sent)])
+        changes = values[1:] - values[:-1]
+        steps, directions = np.abs(changes), np.sign(changes)
+        averaged = {"value": values, "step": steps, "direction": directions, "error": errors}
+        averaged["moving"] = np.abs(directions)
+        unchanged = _unchanged(steps[-len(new) :], self._unchanged)
+        distances = self._novelty.advance(new)
+
+        found = np.empty((len(wanted), len(new)), np.float32)
+        for row, own in zip(found, wanted):
+            reach = len(new) + own.window - 1
+            if own.measure == "median":
+                row[:] = _medians(values[-reach:], own.window)
+            elif own.measure == "unchanged":
+                row[:] = unchanged / LONGEST_UNCHANGED
+            elif own.measure == "distance":
+                is_incomplete = np.isnan(means(values[-reach:], own.window))
+                row[:] = np.where(is_incomplete, np.nan, distances[WINDOWS.index(own.window)])
+            else:
+                row[:] = means(averaged[own.measure][-reach:], own.window)
+        self._values, self._errors = values[-_LONGEST_WINDOW:].copy(), errors[-_LONGEST_WINDOW:].copy()
+        self._sent, self._unchanged = sent[:, -1:].copy(), int(unchanged[-1])
+        return found
 
 
-def _means(values: np.ndarray) -> dict[int, np.ndarray]:
-    """Return the means of the latest 1, 2, 4, ... 128 values.
+def means(values: np.ndarray, window: int) -> np.ndarray:
+    """Return, as float32, the mean of each full window along the last axis. `window` is a power of 2.
 
-    Each is that of its two halves. Unlike a running sum, that leaves no rounding behind after a huge value.
+    Each mean is that of its two halves. Unlike a running sum, that leaves no rounding behind after a huge value, and
+    does not depend on where the values begin.
     """
-    means = {1: values.astype(np.float32)}
-    for half in (1, 2, 4, 8, 16, 32, 64):
-        means[2 * half] = (means[half] + _delayed(means[half], half)) / 2
-    return means
+    sums, half = values.astype(np.float32), 1
+    while half < window:
+        sums, half = sums[..., half:] + sums[..., :-half], 2 * half
+    return sums / window
 
 
 @njit(cache=True, nogil=True)
 def _medians(values: np.ndarray, window: int) -> np.ndarray:
-    """Return the medians of the latest `window` values."""
+    """Return the median of each full window."""
     medians = np.full(len(values), np.nan)
-    ordered = np.full(window, np.inf)  # Infinity stands for the values that have not come yet.
+    ordered = np.full(window, np.inf)  # Infinity stands for NaN, and for the values that have not come yet.
+    values = np.where(np.isnan(values), np.inf, values)
     for position, value in enumerate(values):
         oldest = values[position - window] if position >= window else np.inf
         # The oldest value leaves a gap, which moves to where the new one belongs.
@@ -96,20 +82,16 @@ def _medians(values: np.ndarray, window: int) -> np.ndarray:
             ordered[gap] = ordered[gap + 1]
             gap += 1
         ordered[gap] = value
-        if position >= window - 1:
+        if ordered[-1] < np.inf:
             medians[position] = (ordered[(window - 1) // 2] + ordered[window // 2]) / 2
-    return medians
+    return medians[window - 1 :]
 
 
-def _unchanged(steps: np.ndarray) -> np.ndarray:
-    """Return for how many samples the value has stayed the same, up to LEAD_IN."""
-    positions = np.arange(len(steps))
-    latest_change = np.maximum.accumulate(np.where(steps != 0, positions, 0))
-    return np.minimum(positions - latest_change, LEAD_IN)
-
-
-def _delayed(values: np.ndarray, samples: int) -> np.ndarray:
-    delayed = np.empty_like(values)
-    delayed[:samples] = np.nan
-    delayed[samples:] = values[:-samples]
-    return delayed
+@njit(cache=True, nogil=True)
+def _unchanged(steps: np.ndarray, count: int) -> np.ndarray:
+    """Return for how many samples the value has stayed the same, going on from `count`."""
+    counts = np.empty(len(steps), np.int64)
+    for position, step in enumerate(steps):
+        count = min(count + 1, LONGEST_UNCHANGED) if step == 0 else 0
+        counts[position] = count
+    return counts
