@@ -86,7 +86,7 @@ def _members(ensembles: list[Any]) -> list[str | None]:
     for number, members in enumerate(ensembles):
         if _are_members(members):
             by_names[tuple(member["name"] for member in members)].append(number)
-    texts = {}
+    texts: dict[int, str] = {}
     for names, numbers in by_names.items():
         by_member = [
             labels_among(name, [dict(flattened(ensembles[number][position], "detector.")) for number in numbers])

@@ -227,7 +227,8 @@ def natural(name: str) -> list[str | int]:
 
 def _entries(runs: Sequence[StoredRun], others: Sequence[StoredRun]) -> list[Entry]:
     """Return the runs by entry. A detector that ran with several settings is labelled by those that differ."""
-    by_entry, labels = grouped(runs, entry_key), {}
+    by_entry = grouped(runs, entry_key)
+    labels: dict[str, str] = {}
     for detector, keys in grouped(by_entry, lambda key: by_entry[key][0].detector).items():
         labels |= dict(zip(keys, labels_among(detector, [settings_of(by_entry[key][0]) for key in keys])))
     tried = grouped([*runs, *others], entry_key)
