@@ -189,8 +189,13 @@ class Network(Trainable):
     def score(self, test: Telemetry) -> np.ndarray:
         """Standardize the telemetry, and return the scores that `predict` gives it."""
         self.module.eval()
+        own = type(self)
+        reads_each_row_once = own.score_windows is not Network.score_windows or own.score_rows is not Network.score_rows
         with torch.no_grad():
-            return self._on_series(test, lambda series: self.predict(series, test))
+            if not reads_each_row_once:
+                return self._on_series(test, lambda series: self.predict(series, test))
+            with repeatable(self.device, self.seed):  # It needs no standardized copy of the whole series.
+                return self.predict(WindowSource(test, self.standardizer, self.device, resident=False), test)
 
     def _on_series(self, data: Telemetry, work: Callable[[WindowSource], Result], labelled: bool = False) -> Result:
         """Return what `work` makes of the data. If the GPU fills up, try again with the data kept off it."""

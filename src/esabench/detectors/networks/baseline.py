@@ -82,7 +82,10 @@ class Baseline(Network):
         scores = super().predict(series, data)
         weights = np.full(self.smoothing, 1 / self.smoothing, np.float32)
         for column, median, unit in zip(scores.T, *self.module.get_buffer("usual_errors").cpu().numpy()):
-            column[:] = np.convolve(np.maximum(column - median, 0) / unit, weights)[: len(column)]
+            column -= median
+            column.clip(min=0, out=column)
+            column /= unit
+            column[:] = np.convolve(column, weights)[: len(column)]
         for rows in slices(len(scores), 1 << 14):
             largest = np.maximum(scores[rows].max(1, keepdims=True), 1e-12)
             scores[rows] *= np.linalg.norm(scores[rows] / largest, axis=1, keepdims=True)
