@@ -37,7 +37,7 @@ def run(options: Options) -> None:
 
 def print_halves(collection: str, results: Path) -> None:
     """Print the pooled results of the series that the detector was developed on, of the others, and of all."""
-    rows = [run.metrics | vars(run.record) | vars(run.record.part_of) for run in all_runs(results)]
+    rows = [vars(run.record) | vars(run.record.part_of) | run.metrics for run in all_runs(results)]
     runs = pd.DataFrame(rows).sort_values("series", ignore_index=True)
     is_development = runs["group"] == "MSL" if collection == "NASA" else runs.index % 2 == 0
     for title, part in {"development": runs[is_development], "held out": runs[~is_development], "all": runs}.items():

@@ -35,7 +35,7 @@ class Novelty:
         sums = _least_sums(series, self._reach, self._sums[0], self._sums[1]).view(np.float32)
         distances = np.concatenate([self._latest, np.sqrt(sums * _WEIGHTS)], axis=1)
         self._series, self._latest = series[sums.shape[1] * _STEP :].copy(), distances[:, -1:].copy()
-        return distances[:, np.arange(waiting + 1, waiting + 1 + len(values)) // _STEP]
+        return distances.repeat(_STEP, axis=1)[:, waiting + 1 : waiting + 1 + len(values)]
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"})

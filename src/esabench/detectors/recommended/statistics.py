@@ -53,16 +53,21 @@ class Statistics:
         return found
 
 
+@njit(cache=True, nogil=True)
 def means(values: np.ndarray, window: int) -> np.ndarray:
     """Return, as float32, the mean of each full window along the last axis. `window` is a power of 2.
 
     Each mean is that of its two halves. Unlike a running sum, that leaves no rounding behind after a huge value, and
     does not depend on where the values begin.
     """
-    sums, half = values.astype(np.float32), 1
-    while half < window:
-        sums, half = sums[..., half:] + sums[..., :-half], 2 * half
-    return sums / window
+    sums, half = values.astype(np.float32).ravel(), 1
+    spare = sums.copy()
+    while half < window:  # Sums that run over the end of a row are cut off below.
+        later = sums[half:]
+        for position in range(len(later)):
+            spare[position] = later[position] + sums[position]
+        sums, spare, half = spare, sums, 2 * half
+    return sums.reshape(values.shape)[..., : values.shape[-1] - window + 1] / np.float32(window)
 
 
 @njit(cache=True, nogil=True)
