@@ -231,7 +231,8 @@ def test_the_report_draws_a_search(cli):
     assert sorted(file.stem for file in folder.glob("*.pdf")) == ["best_by_trial", "importance", *slices]
     assert result.page.read_text().count('<img src="data:image/svg+xml,') == 5
     shares = pd.read_csv(result.page.parent / "report_tables" / folder.name / "importance.csv")
-    assert shares["importance"].sum() == pytest.approx(1, abs=1e-4) and len(shares) == 3
+    assert shares["importance"].sum() == pytest.approx(1, abs=1e-4)
+    assert sorted(shares["key"]) == ["model.quality", "post.hold", "threshold.level"]
 
 
 def started(*arguments):

@@ -65,7 +65,7 @@ def _importances(study: optuna.Study) -> dict[str, float]:
 
 
 def _importance_table(importances: dict[str, float]) -> Table:
-    columns = [Column("setting", list(importances)), Column("importance", list(importances.values()), SCORE)]
+    columns = [Column("key", list(importances)), Column("importance", list(importances.values()), SCORE)]
     note = "By PED-ANOVA: how far the best trials' values of a setting stand out from all that were tried."
     return Table("Importance of each setting", columns, [note])
 
