@@ -177,6 +177,7 @@ def test_a_table_with_a_row_for_each_sample_may_be_cut_within_an_instant():
 def test_real_telemetry(name):
     keys = [f"mission.path={SHARED / 'real/smap-msl/E-1'}", "mission.period=60s", "mission.test_start=2018-01-01"]
     small = ["detector.model.units=4", "detector.model.window=20", *SMALL] if name == "telemanom_esa" else []
+    small += TOUCHY if name in ("sliding_distance", "windowed_iforest") else []
     run = esabench.run(name, "mission=custom", *keys, *small, "keep_model=true", "device=cpu")
     assert monitors_alike(run, run.telemetry().to_frame(), cuts=30)
 

@@ -105,7 +105,11 @@ def _read_numbers(frame: pd.DataFrame, time_header: str, preparation: Preparatio
     if instants is None or not pd.api.types.is_datetime64_any_dtype(instants):
         return None
     times = parse_times(instants, lambda row, why: EsabenchError(f"The time in the DataFrame's row {row + 1} {why}."))
-    columns = {name: frame[name].to_numpy() for name in names}
+    if frame.dtypes.nunique() == 1:  # One array for all is much faster.
+        every = dict(zip(frame.columns, frame.to_numpy().T))
+        columns = {name: every[name] for name in names}
+    else:
+        columns = {name: frame[name].to_numpy() for name in names}
     if not (times[1:] > times[:-1]).all() or not all(map(_is_plain, columns.values())):
         return None
     samples = {}

@@ -17,6 +17,7 @@ from esabench.console import warn
 from esabench.data.alarms import Alarms
 from esabench.data.formats.times import iso
 from esabench.data.resample import Grid
+from esabench.data.telemetry import Telemetry
 from esabench.dataset.live import LiveTelemetry
 from esabench.detectors.ensemble import Ensemble
 from esabench.errors import first_line, listing
@@ -41,7 +42,9 @@ class _Reach:
     rows_after: int
 
     @classmethod
-    def of(cls, component: object, partner: object, measured: LookAhead, has_state: bool) -> "_Reach":
+    def of(
+        cls, component: object, partner: object, measured: LookAhead, has_state: bool, least_history: int
+    ) -> "_Reach":
         """The run has `measured` both together. A plug-in is charged with all that its partner does not declare."""
         after = rows_read_ahead(component)
         if after is None or not is_built_in(type(component).__module__):
@@ -50,8 +53,7 @@ class _Reach:
         if has_state:
             return cls(0, 0, 0)
         rows, samples = history_of(component)
-        # One row at least, since a first row stands for all the raw samples before it.
-        return cls(ALL_ROWS if rows is None else max(rows, 1), samples, after)
+        return cls(ALL_ROWS if rows is None else max(rows, least_history), samples, after)
 
     def first_row(self, undecided: int) -> int:
         return max(undecided - self.rows_before, 0)
@@ -84,8 +86,9 @@ class FlagStream:
         # An ensemble's members account for its look-ahead.
         measured = LookAhead(0) if self._members else measured
         self._model_has_state, self._threshold_has_state = carries_state(model), decides_later(threshold)
-        self._model = _Reach.of(model, threshold, measured, self._model_has_state or bool(self._members))
-        self._threshold = _Reach.of(threshold, model, measured, self._threshold_has_state)
+        # A model gets one earlier row at least, since its first row stands for all the raw samples before it.
+        self._model = _Reach.of(model, threshold, measured, self._model_has_state or bool(self._members), 1)
+        self._threshold = _Reach.of(threshold, model, measured, self._threshold_has_state, 0)
         self.scores_samples = self._model_has_state or offers(model, ScoresSamples)
 
     @property
@@ -304,7 +307,9 @@ class AlarmStream:
             return Alarms({})
         alarms = Alarms.from_flags(flags, Grid(live.time_of(first), live.period, len(flags)), live.preparation.targets)
         if samples:
-            rows = live.rows(max(first - 1, 0), first + len(flags))
+            before = max(first - 1, 0)  # An alarm may start just after this row.
+            grid = Grid(live.time_of(before), live.period, first + len(flags) - before)
+            rows = Telemetry(grid, {}, live.preparation.targets)
             alarms = at_sample_times(alarms, samples.get, rows, plug_in_calls.levels_of(self._detector.threshold, rows))
         return Alarms({name: own for name, own in alarms.by_channel.items() if len(own)})
 
