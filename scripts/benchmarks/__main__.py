@@ -16,6 +16,7 @@ STUDIES = [
     "wide_csv",
     "raw_rules",
     "recommended",
+    "monitor",
     "real_networks",
     "tsb_ad",
     "network_scale",
