@@ -1,5 +1,6 @@
 """A network's own step, optimizers, schedule and scores, and that all of them survive an interruption."""
 
+import random
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -129,12 +130,49 @@ class TwoOptimizers(Plain):
         return self.descend(self.loss(batch), self.optimizers[1])
 
 
+class KeepsNestedState(Plain):
+    total = None
+
+    def build(self, inputs, targets):
+        self.draws = [random.Random(0), np.random.RandomState(0), torch.Generator()]
+        self.seen = {"sums": np.zeros(2)}
+        return super().build(inputs, targets)
+
+    def weight(self):
+        first, second, third = self.draws
+        self.seen["sums"] += first.random() + second.rand() + torch.rand(1, generator=third).item()
+        self.total = self.seen["sums"] / 2 + (0 if self.total is None else self.total / 2)
+        return float(self.total.sum())
+
+
+class TrainsAnAttribute(Plain):
+    def build(self, inputs, targets):
+        self.gain, self.shift = torch.nn.Parameter(torch.ones(())), torch.zeros((), requires_grad=True)
+        return super().build(inputs, targets)
+
+    def build_optimizer(self, parameters):
+        return self.adam([*parameters, self.gain, self.shift])
+
+    def errors(self, batch):
+        return super().errors(batch * self.gain) + self.shift
+
+
 def weights(model):
     return torch.cat([each.detach().cpu().flatten() for each in model.module.parameters()])
 
 
 @pytest.mark.parametrize(
-    "kind", [ToldTheEpoch, CountsEpochs, CountsSteps, AnnealsALayer, DrawsOutsideTorch, TwoOptimizers]
+    "kind",
+    [
+        ToldTheEpoch,
+        CountsEpochs,
+        CountsSteps,
+        AnnealsALayer,
+        DrawsOutsideTorch,
+        TwoOptimizers,
+        KeepsNestedState,
+        TrainsAnAttribute,
+    ],
 )
 def test_a_resumed_run_equals_an_uninterrupted_one(kind, capfd):
     train, plain, whole = telemetry(waves(600)), Plain(), kind()
@@ -145,6 +183,32 @@ def test_a_resumed_run_equals_an_uninterrupted_one(kind, capfd):
         resumed.fit(train)
     assert "Resuming after epoch 3" in capfd.readouterr().err
     assert torch.equal(weights(resumed), weights(whole)) and not torch.equal(weights(plain), weights(whole))
+
+
+def test_a_loaded_network_has_what_training_changed_outside_its_weights():
+    class Centred(AnnealsALayer):
+        scoring_settings, power, centre = ("power",), 1, 0
+
+        def build(self, inputs, targets):
+            self.doubled = [2 * self.power]
+            return super().build(inputs, targets)
+
+        def fit(self, train):
+            super().fit(train)
+            self.centre = self.module[1].bias.detach() + 1
+
+        def score_windows(self, batch):
+            errors = (self.errors(batch) - self.centre).abs() ** self.doubled[0]
+            return errors * self.module[0].p * self.current_epoch
+
+    data, fitted, loaded, rescored = telemetry(waves(600)), Centred(), Centred(), Centred()
+    fitted.fit(data)
+    fitted.save(Path())
+    loaded.load(Path())
+    np.testing.assert_array_equal(loaded.score(data), fitted.score(data))
+    rescored.power = 3
+    rescored.load(Path())
+    assert rescored.doubled == [6]
 
 
 @pytest.mark.parametrize("kind", [ToldTheEpoch, CountsEpochs, CountsSteps])

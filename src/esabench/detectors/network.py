@@ -14,12 +14,14 @@ from esabench.data.standardize import Standardizer
 from esabench.data.telemetry import Telemetry
 from esabench.detectors.chunks import kind_of
 from esabench.detectors.gpu_memory import in_pieces
+from esabench.detectors.nn import own_state
 from esabench.detectors.nn.repeatable import repeatable
 from esabench.detectors.nn.training import Trainable, Training
 from esabench.detectors.nn.windows import Fragments, WindowSource, fits_on_device, window_starts
 from esabench.errors import BatchTooLargeError, EsabenchError, is_gpu_full, other_cause, require, require_format
 
 FORMAT = 1
+_LEARNED = "attributes.pt"
 _ROWS_IN_A_BATCH = {"cpu": 1 << 13, "cuda": 1 << 18}  # When scoring, over all the windows of the batch.
 
 Result = TypeVar("Result")
@@ -66,6 +68,7 @@ class Network(Trainable):
         self.checkpoint: Path | None = None
         """A file to resume from, and to write after each epoch."""
         self.history: list[dict[str, Any]] = []
+        self._state_as_built: dict[str, Any] = {}
 
     def use_checkpoint(self, file: Path) -> None:
         """Name a file to resume from, and to write after each epoch."""
@@ -150,6 +153,7 @@ class Network(Trainable):
         with repeatable(self.device, self.seed):
             self.module = self.build(len(self.standardizer.columns), len(targets)).to(self.device)
         self.targets = torch.tensor(targets, device=self.device)
+        self._state_as_built = own_state.own_state(self)
 
     def fit(self, train: Telemetry) -> None:
         """Standardize, build and train."""
@@ -211,7 +215,7 @@ class Network(Trainable):
             return work(WindowSource(data, self.standardizer, self.device, False, labelled))
 
     def save(self, folder: Path) -> None:
-        """Write the weights and the standardization as network.pt."""
+        """Write the weights and the standardization as network.pt, and any attributes that training changed."""
         state = {
             "format": FORMAT,
             "weights": self.module.state_dict(),
@@ -223,6 +227,9 @@ class Network(Trainable):
         }
         with (folder / "network.pt").open("wb") as file:
             torch.save(state, file)
+        if learned := own_state.learned_since(self._state_as_built, self):
+            with (folder / _LEARNED).open("wb") as file:
+                torch.save(learned, file)
 
     def load(self, folder: Path) -> None:
         """Read what `save` wrote, without running any code from it."""
@@ -233,6 +240,9 @@ class Network(Trainable):
         self.standardizer.offset, self.standardizer.scale = np.array(state["offset"]), np.array(state["scale"])
         self._build(state["targets"])
         self.module.load_state_dict(state["weights"])
+        self.current_epoch = len(self.history)
+        if (folder / _LEARNED).exists():
+            own_state.restore_own_state(self, torch.load(folder / _LEARNED, "cpu", weights_only=True))
 
 
 def initialize_like_keras(module: torch.nn.Module) -> None:

@@ -1,29 +1,35 @@
 """What a subclass of Network changes in itself during training, such as a step counter or the weight of a penalty.
 
-A checkpoint holds this beside the weights, as plain values that load without running code.
+A checkpoint and a stored network hold this beside the weights, as plain values that load without running code.
 """
 
 import random
+from collections import Counter, OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 import torch
 
-_CHECKPOINTED_APART = ("module", "optimizers", "history", "targets")
+from esabench.protocols import scoring_settings
+
+_LEFT_OUT = ("module", "optimizers", "history", "targets", "_state_as_built")
+_DICTIONARIES = (dict, OrderedDict, Counter)
+_ARRAY = "numpy.ndarray"
 
 
 def own_state(network: Any) -> dict[str, Any]:
     """Return the network's attributes, and the numbers that its layers hold. Other kinds of object are left out."""
-    attributes = {f"0.{name}": value for name, value in vars(network).items() if name not in _CHECKPOINTED_APART}
+    attributes = {f"0.{name}": value for name, value in vars(network).items() if name not in _LEFT_OUT}
     for position, layer in enumerate(network.module.modules(), start=1):
         numbers = {name: value for name, value in vars(layer).items() if isinstance(value, int | float)}
         attributes |= {f"{position}.{name}": value for name, value in numbers.items()}
     state = {}
     for key, value in attributes.items():
         with suppress(TypeError):
-            state[key] = _plain(value)
+            state[key] = _plain(value.data if isinstance(value, torch.nn.Parameter) else value)
     return state
 
 
@@ -33,24 +39,25 @@ def changed_since(before: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]
     return {key: value for key, value in now.items() if key not in settings or repr(value) != repr(before[key])}
 
 
+def learned_since(before: dict[str, Any], network: Any) -> dict[str, Any]:
+    """Return what has changed in a network's own state, but for what the job that loads it chooses anew."""
+    chosen = {f"0.{name}" for name in ("device", "current_epoch", *scoring_settings(network))}
+    return {
+        key: value
+        for key, value in own_state(network).items()
+        if key not in chosen and not key.endswith(".training") and not (key in before and _same(value, before[key]))
+    }
+
+
 def restore_own_state(network: Any, state: dict[str, Any]) -> None:
     owners = [network, *network.module.modules()]
     for key, saved in state.items():
         position, name = key.split(".")
         owner = owners[int(position)]
         present = getattr(owner, name, None)
-        if hasattr(present, "load_state_dict"):
-            present.load_state_dict(saved)  # type: ignore[union-attr]
-        elif isinstance(present, torch.Generator):
-            present.set_state(saved)
-        elif isinstance(present, np.random.Generator):
-            present.bit_generator.state = saved
-        elif isinstance(present, np.ndarray):
-            setattr(owner, name, np.array(saved, present.dtype))
-        elif isinstance(saved, torch.Tensor):
-            setattr(owner, name, saved.to(present.device if isinstance(present, torch.Tensor) else network.device))
-        else:
-            setattr(owner, name, saved)
+        restored = _restored(saved, present, network.device)
+        if restored is not present:
+            setattr(owner, name, restored)
 
 
 def own_numbers(network: Any) -> dict[str, float]:
@@ -73,7 +80,7 @@ def global_generators() -> tuple[Any, Any]:
 
 def restore_global_generators(states: tuple[Any, Any]) -> None:
     random.setstate(states[0])
-    np.random.set_state(states[1])
+    np.random.set_state(_restored(states[1], None, "cpu"))
 
 
 def _plain(value: Any) -> Any:
@@ -84,14 +91,65 @@ def _plain(value: Any) -> Any:
         return value.get_state()
     if isinstance(value, np.random.Generator):
         return _plain(value.bit_generator.state)
-    if isinstance(value, np.ndarray | np.generic):
+    if isinstance(value, np.random.RandomState):
+        return _plain(value.get_state())
+    if type(value) is random.Random:
+        return value.getstate()
+    if isinstance(value, np.ndarray):
+        return {_ARRAY: (_plain(value.tolist()), value.dtype.str, value.shape)}
+    if isinstance(value, np.generic):
         return _plain(value.tolist())
     if type(value) is torch.Tensor:
         return value.detach().clone()
     if type(value) in (list, tuple):
         return type(value)(map(_plain, value))
-    if type(value) is dict:
-        return {_plain(key): _plain(each) for key, each in value.items()}
+    if type(value) in _DICTIONARIES:
+        return type(value)({_plain(key): _plain(each) for key, each in value.items()})
     if value is None or type(value) in (bool, int, float, str):
         return value
     raise TypeError
+
+
+def _restored(saved: Any, present: Any, device: str) -> Any:
+    """Undo `_plain`. `present` is what stands in its place now, and is filled if others may refer to it."""
+    if hasattr(present, "load_state_dict"):
+        present.load_state_dict(_restored(saved, None, "cpu"))
+    elif isinstance(present, torch.Generator):
+        present.set_state(saved)
+    elif isinstance(present, np.random.Generator):
+        present.bit_generator.state = _restored(saved, None, device)
+    elif isinstance(present, np.random.RandomState):
+        present.set_state(_restored(saved, None, device))
+    elif type(present) is random.Random:
+        present.setstate(saved)
+    elif isinstance(saved, torch.Tensor):
+        if not isinstance(present, torch.Tensor):
+            return saved.to(device)
+        if not (present.requires_grad and present.is_leaf):
+            return saved.to(present.device)
+        present.data.copy_(saved)  # An optimizer holds this very tensor.
+    elif type(saved) in (list, tuple):
+        others = chain(present if isinstance(present, list | tuple) else (), repeat(None))
+        return type(saved)(_restored(each, other, device) for each, other in zip(saved, others))
+    elif type(saved) in _DICTIONARIES:
+        if _ARRAY in saved:
+            values, dtype, shape = saved[_ARRAY]
+            return np.array(values, dtype).reshape(shape)
+        by_key = present if isinstance(present, dict) else {}
+        return type(saved)({key: _restored(each, by_key.get(key), device) for key, each in saved.items()})
+    else:
+        return saved
+    return present
+
+
+def _same(one: Any, other: Any) -> bool:
+    """Return whether two results of `_plain` are equal."""
+    if type(one) is not type(other):
+        return False
+    if isinstance(one, torch.Tensor):
+        return one.device == other.device and torch.equal(one, other)
+    if isinstance(one, dict):
+        return _same(list(one.items()), list(other.items()))
+    if isinstance(one, list | tuple):
+        return len(one) == len(other) and all(map(_same, one, other))
+    return bool(one == other)
