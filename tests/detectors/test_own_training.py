@@ -239,6 +239,13 @@ def test_each_row_gets_the_score_of_the_window_that_ends_on_it(whole_row):
     assert np.isnan(model.score(test[:3])).all()
 
 
+def test_a_window_longer_than_the_training_rows_is_refused_before_anything_is_built():
+    model = Plain(window=10_000_000)
+    with pytest.raises(esabench.EsabenchError, match="training has 600 rows in all"):
+        model.fit(telemetry(waves(600)))
+    assert not hasattr(model, "module")
+
+
 def test_scores_of_another_shape_are_refused():
     model, data = Plain(max_epochs=1), telemetry(waves(600))
     model.fit(data)

@@ -157,7 +157,13 @@ class Network(Trainable):
 
     def fit(self, train: Telemetry) -> None:
         """Standardize, build and train."""
-        fragments, length = self.initialize(train), self.training_window
+        length = self.training_window
+        require(  # Before building, since a mistyped window can make a module that fills the memory.
+            length <= len(train),
+            f"Too little nominal data: a window takes {length} unlabelled rows, and training has {len(train)} rows in "
+            "all; lower detector.model.window, or train on more rows.",
+        )
+        fragments = self.initialize(train)
         for part, rows in (("training", fragments.training), ("validation", fragments.validation)):
             require(
                 rows.lengths.max(initial=0) >= length,
