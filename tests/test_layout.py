@@ -76,7 +76,7 @@ def test_every_library_that_is_imported_is_declared():
     lists = [project["dependencies"], *(own for name, own in project["optional-dependencies"].items() if name != "dev")]
     declared = {canonicalize_name(Requirement(line).name) for lines in lists for line in lines}
     libraries = {name[0] for _, _, name in imports()} - {"esabench", *sys.stdlib_module_names}
-    owners = packages_distributions()
+    owners = {"chronos": ["chronos-forecasting"]} | dict(packages_distributions())  # That extra may be absent.
     assert "yaml" in libraries
     assert [name for name in libraries if not declared & set(map(canonicalize_name, owners[name]))] == []
 
