@@ -113,6 +113,12 @@ def test_bad_trials_stop_early_and_leave_no_ranked_run(cli):
     assert [trial.state for trial in study().trials] == [TrialState.COMPLETE] * 2
 
 
+def test_short_trainings_that_tie_are_told_apart_by_their_scores(cli):
+    assert cli(*events("++search.model.quality=[1]"), "trials=2", "detector.threshold.level=5").code == 0
+    own, bad = study().trials
+    assert own.value == 0 and bad.state == TrialState.PRUNED
+
+
 def test_an_interrupted_study_goes_on_as_it_would_have(cli, monkeypatch):
     keys = [*events(), "max_epochs=3", "trials=3"]
     assert cli(*keys, "paths.results=calm").code == 0

@@ -179,7 +179,7 @@ class Search:
             if rung is None or outcome.is_lost:
                 state = TrialState.FAIL if outcome.error else TrialState.COMPLETE
                 break
-            trial.report(float("nan") if outcome.value is None else outcome.value, rung)
+            trial.report(float("nan") if outcome.value is None else outcome.value + self._tie_break(runs), rung)
             if trial.should_prune() and trial.params:  # The detector's own settings always finish.
                 state = TrialState.PRUNED
                 break
@@ -191,6 +191,11 @@ class Search:
         for name, value in ending.items():
             trial.set_user_attr(name, value)
         self.study.tell(trial, outcome.value if state == TrialState.COMPLETE else None, state)
+
+    def _tie_break(self, runs: Sequence[StoredRun]) -> float:
+        """Return a billionth of the mean VUS-PR. On few events most short trainings tie, and no tied one is pruned."""
+        mean = sum(run.metrics.get("vus_pr") or 0 for run in runs) / len(runs)
+        return 1e-9 * (mean if self.objective.higher_is_better else -mean)
 
     @cached_property
     def _epochs_to_prune(self) -> int:
