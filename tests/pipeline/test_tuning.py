@@ -92,6 +92,7 @@ def test_only_the_winner_sees_the_test_set_and_its_file_gives_that_run(cli):
     assert f"winner is trial {winner.number}" in result.out and f"(trial {winner.number})" in result.err
     run = open_run(Path(table.set_index("split")["folder"]["test"]))
     assert run.metrics["detected_events"] == winner.params["detector.model.quality"] > 3 and chosen_from(run) == 3
+    assert "Marked 'tuned: 1 of 3'. A tuned entry" in result.out
     named = re.search(r"as a detector: (.*)", result.out)[1].split()
     assert f"Run: {run.folder.absolute()}" in cli("run", *keys[1:-2], *named).out
 

@@ -31,7 +31,7 @@ def show_run(run: StoredRun) -> None:
         preparation = "" if standing.is_causal else " The official preparation (mission.causal=false) reads ahead."
         print(f"Look-ahead: {run.record.look_ahead}.{preparation}")
         for mark in marks_of(standing.entries[0]):
-            print(mark.note)
+            print(f"Marked '{mark.text}'. {mark.note}")
     comparison = comparison_table(standing, is_short=True)
     if comparison and comparison.rows:
         show(comparison)
