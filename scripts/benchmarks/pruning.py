@@ -13,14 +13,14 @@ from esabench.store.runs import all_runs
 from scripts.benchmarks.inputs import custom_mission
 from scripts.benchmarks.timing import Options, print_header, print_row
 
-_SEEDS, _TRIALS, _STEPS_IN_AN_EPOCH = range(5), 20, 10
+_SEEDS, _TRIALS, _STEPS_IN_AN_EPOCH = range(5), 20, 30
 # ASD labels only March, so the search validates on most of that.
 _DATES = ["mission.validation_start=2020-03-01", "mission.test_start=2020-03-14"]
 
 
 def run(options: Options) -> None:
     keys = ["tune", *custom_mission(options.need_real().absolute() / "asd" / "omi-1", _DATES), "detector=gdn"]
-    keys += [f"trials={_TRIALS}", "max_epochs=27", f"max_steps={_STEPS_IN_AN_EPOCH}"]
+    keys += [f"trials={_TRIALS}", "max_epochs=9", f"max_steps={_STEPS_IN_AN_EPOCH}"]
     keys += [f"device={options.device}", "figures=false"]
     print_header("search seed", "steps, unpruned", "pruned", "winner's validation event F, unpruned", "pruned")
     rows = []
