@@ -294,8 +294,8 @@ def test_novelty_against_brute_force():
 @pytest.mark.slow
 def test_the_checker_finds_every_requirement_met(cli):
     result = cli("check", "detector=recommended")
-    verdicts = dict(re.findall(r"(R[1-8])  \w+(?: \w+)* +(\w+)", result.out))
-    assert result.code == 0 and verdicts == {f"R{number}": "yes" for number in range(1, 9)}
+    verdicts = dict(re.findall(r"(R[1-9])  [\w']+(?: [\w']+)* +(\w+)", result.out))
+    assert result.code == 0 and verdicts == {f"R{number}": "yes" for number in range(1, 10)}
 
 
 def test_an_unknown_part_is_named():

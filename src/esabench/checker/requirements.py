@@ -27,6 +27,7 @@ TITLES = {
     "R8": "uses irregular timestamps",
     "R9": "cost at Mission1's size",
 }
+_MOST_SECONDS, _MOST_GIGABYTES = 24 * 3600, 32  # What R9 allows on one workstation.
 Outcome = tuple[str | None, str]
 """A verdict, or None where this detector cannot be measured; and the evidence."""
 _BLIND: Outcome = None, "it misses even a plain anomaly here"
@@ -151,11 +152,13 @@ def _cost(detector: Detector, fitted: FittedCopy) -> Finding:
             break
     gigabytes = _projected(cost(rows // 4, traced=True), cost(rows, traced=True), rows) / 1e9
     work = getattr(detector.model, "scoring_verb", "scoring") if has_budget else "fitting and scoring"
+    projected = _projected(seconds[-2], seconds[-1], rows)
     detail = (
-        f"roughly {duration(_projected(seconds[-2], seconds[-1], rows))} and {gigabytes:.1f} GB of NumPy arrays "
+        f"roughly {duration(projected)} and {gigabytes:.1f} GB of NumPy arrays "
         f"for {work} the lightweight set, from {rows:,} rows"
     )
-    return Finding("R9", TITLES["R9"], "projected", detail)
+    is_reasonable = projected <= _MOST_SECONDS and gigabytes <= _MOST_GIGABYTES
+    return Finding("R9", TITLES["R9"], "yes" if is_reasonable else "no", detail)
 
 
 def _projected(quarter: float, whole: float, rows: int) -> float:

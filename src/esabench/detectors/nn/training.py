@@ -19,7 +19,7 @@ from esabench.console import note, progress, warn
 from esabench.detectors.chunks import kind_of
 from esabench.detectors.nn import own_state
 from esabench.detectors.nn.repeatable import reseed
-from esabench.detectors.nn.steps import Step
+from esabench.detectors.nn.steps import Loss, Step
 from esabench.detectors.nn.windows import WindowSource
 from esabench.errors import require
 from esabench.files import atomic
@@ -104,18 +104,15 @@ class Training:
         built = network.build_optimizer([each for each in self._module.parameters() if each.requires_grad])
         network.optimizers = list(built) if isinstance(built, Sequence) else [built]
         self._schedulers = [each for each in map(network.build_lr_scheduler, network.optimizers) if each]
-        self.step = Step(self._module, self.loss, self._learn, network.optimizers[0], network.device)
+        # As methods, these would make a cycle with `step`, which would keep a GPU's memory after a failed training.
+        self.loss: Loss = lambda batch: network.loss(*series.inputs_and_labels(batch))
+        learn: Loss = lambda batch: network.training_step(*series.inputs_and_labels(batch))  # noqa: E731
+        self.step = Step(self._module, self.loss, learn, network.optimizers[0], network.device)
         network.current_epoch = 1
         self._state_at_start = own_state.own_state(network)
         self._best: dict[str, torch.Tensor] = {}
         self.history: list[dict[str, Any]] = []
         """The losses by epoch. Epoch 0 is the untrained network."""
-
-    def loss(self, batch: torch.Tensor) -> torch.Tensor:
-        return self._network.loss(*self._series.inputs_and_labels(batch))
-
-    def _learn(self, batch: torch.Tensor) -> torch.Tensor:
-        return self._network.training_step(*self._series.inputs_and_labels(batch))
 
     def run(self, training: np.ndarray, validation: np.ndarray, checkpoint: Path | None = None) -> None:
         """Train on the windows that begin at the rows `training`, and stop early on those at `validation`."""
