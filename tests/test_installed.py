@@ -6,10 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.helpers import ROOT, command, mini
 from tests.report.examples import latest
 
 
+@pytest.mark.slow
 def test_the_manuals_detector_is_checked_swept_and_ranked_from_a_wheel():
     options = ["--quiet", "--no-index", "--no-deps", "--no-build-isolation", "--target", "site-packages"]
     subprocess.run([sys.executable, "-m", "pip", "install", *options, ROOT], check=True, capture_output=True)

@@ -66,7 +66,7 @@ def test_the_manuals_network_feeds_a_tracker(monkeypatch):
     monkeypatch.setitem(sys.modules, "mlflow", tracker)
     monkeypatch.syspath_prepend(EXAMPLES)
     exec(
-        re.findall(r"```python\n(import mlflow.*?)```", (ROOT / "docs/detectors.md").read_text("utf-8"), re.DOTALL)[0],
+        re.findall(r"```python\n(import mlflow.*?)```", (ROOT / "docs/networks.md").read_text("utf-8"), re.DOTALL)[0],
         names,
     )
     names["Tracked"](max_epochs=2, max_steps=2).fit(telemetry(waves(500)))

@@ -45,6 +45,7 @@ def timeeval(script):
     return [*mini(), "detector=timeeval", f"detector.model.command=['{sys.executable}','{script}']"]
 
 
+@pytest.mark.slow
 def test_a_timeeval_program_gives_our_own_figures(cli):
     targets = ",".join(esabench.load(*mini())[0].targets)
     keys = [*timeeval(EXAMPLES / "timeeval_limits.py"), f"+detector.model.parameters.target_channels=[{targets}]"]

@@ -104,6 +104,7 @@ def test_windowed_scoring_prints_its_expected_time(capfd):
         (DcVae(units=12, latent=3, window=180, batch_size=8, learning_rate=0.005, max_epochs=2), Fixed(3)),
     ],
 )
+@pytest.mark.slow
 def test_it_learns_and_finds_what_global_std_misses(model, threshold):
     train, values = telemetry(waves(4000)), waves(4000, seed=1)
     values[3000:3060, 1] *= -1

@@ -133,6 +133,7 @@ def test_each_entry_shows_its_look_ahead(cli):
 
 
 @pytest.mark.parametrize(("declared", "verdict"), [(0, "FAILS"), (3, "passes")])
+@pytest.mark.slow
 def test_the_checker_holds_a_detector_to_its_word(declared, verdict):
     class Peeks:
         rows_read_ahead = declared

@@ -88,6 +88,7 @@ COUNTING = """
         pytest.param(["hydra/launcher=submitit_local"], marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.slow
 def test_a_launchers_workers_share_one_fit(launcher):
     keys = [*mini(), *plug_in("counting", COUNTING), "detector=counting", "device=cpu"]
     environment = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
@@ -99,6 +100,7 @@ def test_a_launchers_workers_share_one_fit(launcher):
     assert sorted(map(str, Path().iterdir())) == ["data", "fits", "plugs", "results"]
 
 
+@pytest.mark.slow
 def test_a_sweep_on_validation_carries_no_warning(cli):
     keys = [*mini(), "--config-dir", EXAMPLES, "detector=jumps", "detector.model.lag=1,2", "split=validation"]
     out = cli("run", "-m", *keys).out

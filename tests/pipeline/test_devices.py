@@ -120,6 +120,7 @@ def test_jobs_are_shared_among_gpus():
             assert freed == "cuda:1"
 
 
+@pytest.mark.slow
 def test_a_worker_is_not_reused_after_a_cuda_error(cli):
     source = """
         import sys, torch
@@ -141,6 +142,7 @@ def test_a_worker_is_not_reused_after_a_cuda_error(cli):
 
 
 @pytest.mark.parametrize("visible", [None, "1,3"])
+@pytest.mark.slow
 def test_submitit_local_does_not_hide_the_gpus(visible):
     flags = scoring("looks", "np.full(len(test), open('seen', 'w').write(str(os.getenv('CUDA_VISIBLE_DEVICES'))))")
     environment = {name: value for name, value in os.environ.items() if name != "CUDA_VISIBLE_DEVICES"}
@@ -154,6 +156,7 @@ def rows_of(result):
     return {line.split("  ")[0]: line for line in result.out.splitlines()}
 
 
+@pytest.mark.slow
 def test_the_doctor_on_a_good_gpu(cli):
     with pretend_cuda():
         result = cli("doctor", "mission=mission1", "detectors=[hbos,dc_vae_esa_std3]", "chance=false")

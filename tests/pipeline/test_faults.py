@@ -90,6 +90,7 @@ def test_a_damaged_file_is_made_again(cli, damage):
         (signal.SIGTERM, 143, "submitit_local"),
     ],
 )
+@pytest.mark.slow
 def test_a_signal_keeps_finished_runs_and_leaves_no_process(number, code, launcher):
     flags = scoring("waits", "os.system('touch started; sleep 100')")
     arguments = ["benchmark", *mini(), *flags, "detectors=[hbos,waits]", "chance=false", f"hydra/launcher={launcher}"]

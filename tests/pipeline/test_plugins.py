@@ -129,6 +129,7 @@ def test_the_protocols_are_public():
     assert isinstance(esabench.thresholds.Fixed(1), esabench.Threshold)
 
 
+@pytest.mark.slow
 def test_a_plug_in_is_ordinary_python_under_benchmark():
     loader = "list(__import__('torch').utils.data.DataLoader(range(8), num_workers=2))"
     scoring("loads", f"np.full(len(test), len({loader}))")

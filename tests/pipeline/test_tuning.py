@@ -120,6 +120,7 @@ def test_short_trainings_that_tie_are_told_apart_by_their_scores(cli):
     assert own.value == 0 and bad.state == TrialState.PRUNED
 
 
+@pytest.mark.slow
 def test_an_interrupted_study_goes_on_as_it_would_have(cli, monkeypatch):
     keys = [*events(), "max_epochs=3", "trials=3"]
     assert cli(*keys, "paths.results=calm").code == 0

@@ -256,6 +256,7 @@ def test_runs_on_changed_files_are_ranked_apart_or_superseded(keys, cli, capfd):
     assert "/ latest data" in out and "/ data as of 20" in out and sorted(ranked("detector")) == ["global_std5", "hbos"]
 
 
+@pytest.mark.slow
 def test_tune_retries_a_failed_trial(keys, cli):
     plug_in("mine", SCALED.format("np.load('gain.npy')"), LEVEL)
     study = ["tune", *keys, "--config-dir", "plugs", "detector=mine", "++search.threshold.level=[5,7]", "trials=2"]
@@ -271,6 +272,7 @@ def test_the_list_of_shipped_files_is_up_to_date():
     assert not edited, "Run scripts/seal, and name each of these files whose results have changed."
 
 
+@pytest.mark.slow
 def test_an_edited_built_in_is_noticed_and_an_upgrade_is_not(keys):
     copy = Path(shutil.copytree(PACKAGE, "copy/esabench")).absolute()
     shutil.copytree(ROOT / "conf", copy / "conf")
@@ -318,6 +320,7 @@ class Model:
 
 
 @pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.slow
 def test_any_history_gives_the_ranking_of_an_empty_store(keys, seed):
     """The empty store is given the requests that stand: those that were for the code as it is now."""
     rng, columns = random.Random(seed), ["label", "seed", "rank", "event_f", "false_alarms", "auc_pr"]

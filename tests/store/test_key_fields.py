@@ -27,11 +27,12 @@ CLASSES = {
 }
 # JobKeys adds each of these to a key only where it is set.
 KEYED_SEPARATELY = {"PostProcessing": {"lead"}, "EvaluationSettings": {"edge_events"}}
+NEVER_STORED = {"Grid": {"first_row", "goes_on"}}  # Only a monitor sets them.
 
 
 @pytest.mark.parametrize("label", KEY_FIELDS)
 def test_every_setting_is_in_a_key(label):
-    keyed = {*KEY_FIELDS[label], *KEYED_SEPARATELY.get(label, ())}
+    keyed = {*KEY_FIELDS[label], *KEYED_SEPARATELY.get(label, ()), *NEVER_STORED.get(label, ())}
     assert {field.name for field in fields(CLASSES[label])} == keyed, "see identity/key_fields.py"
 
 

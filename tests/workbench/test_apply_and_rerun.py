@@ -190,6 +190,7 @@ def test_a_folder_cannot_name_code_of_its_choice(later, cli, name):
     assert cli("apply", f"run={run.folder}", "data=later.csv").refused("could run any code")
 
 
+@pytest.mark.slow
 def test_a_program_is_applied_only_when_trusted(later):
     run = esabench.run(
         "timeeval", *KEYS, f"detector.model.command=[{sys.executable},{EXAMPLES / 'timeeval_limits.py'}]"

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from esabench.config.overrides import key_of
 from esabench.data.formats.calendars import DAY_FIRST, MONTH_FIRST
 from esabench.data.formats.numbers import COMMA, POINT
 from esabench.data.formats.reading import AS_IT_COMES, Reading
@@ -58,6 +57,8 @@ def seed_setting(config: Mapping[str, Any]) -> int | None:
 
 def seeds_setting(config: Mapping[str, Any], overrides: Sequence[str]) -> list[int]:
     """Return the distinct `seeds`, which may be none. The command's `overrides` must not have a `seed` beside them."""
+    from esabench.config.overrides import key_of  # It imports Hydra, which `esabench.score` does without.
+
     given = setting(config, "seeds", list, int, optional=True)
     seeds = [given] if isinstance(given, int) else given or []
     require(not seeds or "seed" not in map(key_of, overrides), "Give seed= or seeds=, and not both.")

@@ -1,9 +1,9 @@
 """Telemanom's dynamic threshold (Hundman et al., KDD 2018), as ESA-ADB changed it."""
 
-import math
 from typing import Any
 
 import numpy as np
+import pandas as pd  # Stored keys of this threshold hold the version of each library that is imported here.
 from numba import njit
 from numpy.typing import ArrayLike
 
@@ -111,7 +111,7 @@ class _Judge:
     def __init__(self, min_error: float, warm_up: int) -> None:
         self._min_error, self._warm_up = min_error, warm_up
         self._rows = self._decided_rows = 0
-        self._mean, self._weight = math.nan, 1.0
+        self._mean, self._weight = np.nan, 1.0
         self._start = 0
         """The position of the next window, at which the three arrays begin."""
         self._smoothed, self._values, self._flagged = np.empty(0), np.empty(0), np.empty(0, bool)
@@ -124,7 +124,7 @@ class _Judge:
             return np.empty(0, bool)
         # Where the series ends, windows that are cut short decide its last 70 positions once more.
         starts = range(0, positions - _WINDOW + 1 if goes_on else positions - 99, _STRIDE)
-        if len(starts) and not math.isnan(self._mean):
+        if len(starts) and pd.notna(self._mean):
             first = int(np.isnan(self._smoothed).argmin())
             self._smoothed[:first] = self._smoothed[first]
             if not self._start and warm_up:
