@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import esabench
 from scripts.benchmarks.timing import Options, faster, print_header
 
-_TRIALS, _TREES = 16, 600
+_TRIALS, _TREES = 16, 200
 # The forest's seed is searched in place of its size, so that every trial is the same amount of work.
 _DETECTOR = ["detector=windowed_iforest", "detector.model.max_samples=256", "detector.model.window=17", "device=cpu"]
 _SEARCH = ["++search.model.seed={low:0,high:1000000}", "figures=false", "force=true", "hydra/launcher=joblib"]

@@ -167,7 +167,7 @@ def test_an_event_between_two_rows_does_not_look_found(cli, visit):
     values = np.arange(2000) // 10 % 2.0
     values[1503] = 50
     keys = write_mission({"a": values}, [("e", "a", 1503, 1503)])
-    esabench.run("global_std5", *keys, "mission.period=10s")
+    esabench.run("global_std5", *keys, "mission.period=10s", "mission.causal=false")
     figure = shown(visit(cli("report").page), ".close-up")
     assert "global_std5: missed only by the grid" in figure.text_content()
     label, alarm = (figure.locator(f".layer-{side} .shapelayer path").last for side in ("below", "above"))
