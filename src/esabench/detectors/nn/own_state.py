@@ -13,8 +13,6 @@ from typing import Any
 import numpy as np
 import torch
 
-from esabench.protocols import scoring_settings
-
 _LEFT_OUT = ("module", "optimizers", "history", "targets", "_state_as_built")
 _DICTIONARIES = (dict, OrderedDict, Counter)
 _ARRAY = "numpy.ndarray"
@@ -41,7 +39,7 @@ def changed_since(before: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]
 
 def learned_since(before: dict[str, Any], network: Any) -> dict[str, Any]:
     """Return what has changed in a network's own state, but for what the job that loads it chooses anew."""
-    chosen = {f"0.{name}" for name in ("device", "current_epoch", *scoring_settings(network))}
+    chosen = {f"0.{name}" for name in ("device", "current_epoch", *getattr(network, "scoring_settings", ()))}
     return {
         key: value
         for key, value in own_state(network).items()
