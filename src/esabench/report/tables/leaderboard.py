@@ -13,6 +13,7 @@ from esabench.ranking.leaderboard import Contestant, Leaderboard, averaged_metri
 from esabench.ranking.marks import learns_from_labels, refit_every
 from esabench.ranking.objective import Objective
 from esabench.ranking.statistics import Difference, Resamples
+from esabench.report.tables.by_series import series_table
 from esabench.report.tables.caveats import leaderboard_warnings, preparation_notes
 from esabench.report.tables.columns import (
     CHANCE_NOTE,
@@ -33,9 +34,7 @@ from esabench.report.tables.table import (
     WHOLE,
     Best,
     Column,
-    Format,
     Table,
-    count,
     f_note,
     rounded,
 )
@@ -55,9 +54,6 @@ _TYPES = {"rank": "Int64", "learns_from_labels": "boolean"} | dict.fromkeys(
     ["count_f", "event_f_low", "event_f_high", "mean_rank", *HIERARCHY, *SAMPLE_METRICS], "float64"
 )
 _COUNTS = ("found", "missed", "false_alarms")
-_FOUND_AND_FALSE = Format(
-    lambda found, false: f"{count(found)} and {count(false)}", ("{} found", "{} false alarms"), is_numeric=False
-)
 
 
 def leaderboard_frame(boards: Sequence[Leaderboard], by_group: bool = False) -> pd.DataFrame:
@@ -213,7 +209,7 @@ def leaderboard_tables(board: Leaderboard, differences: Sequence[Difference]) ->
         "leaderboard_oracle": _means_table(board, is_oracle=True),
         "leaderboard_groups": _groups_table(board),
         "leaderboard_pairs": _pairs_table(board, differences) if differences else None,
-        "leaderboard_series": _series_table(board),
+        "leaderboard_series": series_table(board),
     }
 
 
@@ -266,18 +262,3 @@ def _pairs_table(board: Leaderboard, differences: Sequence[Difference]) -> Table
         f"A pair differs if that is below {statistics.SIGNIFICANCE}."
     )
     return every_pair_table(differences, statistics.LEVEL, [f_note(board.beta), method], len(board.rivals))
-
-
-def _series_table(board: Leaderboard) -> Table:
-    columns = [
-        Column("series", [series.name for series in board.series]),
-        Column("group", [series.group for series in board.series]),
-        Column("events", [series.events for series in board.series], WHOLE),
-    ]
-    for each in board.contestants:
-        counts, reasons = [], []
-        for entry, finished, (found, _, false_alarms, *_) in zip(each.entries, each.finished, each.counts):
-            counts.append((found, false_alarms) if finished else (None, None))
-            reasons.append("" if finished else entry.status if entry and not entry.ok else "not run")
-        columns.append(Column(each.label, counts, _FOUND_AND_FALSE, marks=reasons))
-    return Table("By series", columns, ["A cell holds the events found and the false alarms."], keys=3)
