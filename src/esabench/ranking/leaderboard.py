@@ -81,6 +81,8 @@ class Contestant:
     series: list[SeriesResult]
     entries: list[Entry | None]
     """Its entry in each series' ranking, or None where it has not run with its current code."""
+    key: tuple[str, str] = ("", "")
+    """The detector and its settings, as text. It is the same on every leaderboard, whatever the label."""
 
     @cached_property
     def seeds(self) -> set[int | None]:
@@ -320,9 +322,13 @@ def _contestants(series: list[SeriesResult]) -> list[Contestant]:
     for detector, keys in grouped(examples, lambda key: key[0]).items():
         labels |= zip(keys, labels_among(detector, [json.loads(settings) for _, settings in keys]))
     return [
-        Contestant(labels[key], run.detector, bool(run.record.chance), series, entries[key])
+        Contestant(labels[key], run.detector, bool(run.record.chance), series, entries[key], _key_of(run, key[1]))
         for key, run in examples.items()
     ]
+
+
+def _key_of(run: StoredRun, settings: str) -> tuple[str, str]:
+    return run.detector, json.dumps(json.loads(settings) or _own_settings(run, ""), sort_keys=True)
 
 
 def _own_settings(run: StoredRun, label: str) -> dict[str, object]:
