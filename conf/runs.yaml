@@ -2,7 +2,8 @@ defaults:
   - paths
   - _self_
 
-missions: null            # only the runs of these: a name or a list, which may hold *
+collections: null         # only the runs of these collections: a name or a list, which may hold *
+missions: null            # only the runs of these missions
 phases: null              # only the runs of these phases
 channel_sets: null        # only the runs on these channel sets
 detectors: null           # only the runs of these detectors

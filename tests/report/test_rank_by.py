@@ -1,14 +1,15 @@
 """Any metric orders, tests and draws the entries, and a ranking says what each entry was chosen from."""
 
 from pathlib import Path
+from statistics import fmean
 
 import pandas as pd
 import pytest
-from scipy.stats import ttest_ind, wilcoxon
+from scipy.stats import ttest_1samp, ttest_ind, wilcoxon
 
 import esabench
 from esabench.metrics.registry import SAMPLE_METRICS
-from esabench.ranking.statistics import t_test
+from esabench.ranking.seeds import p_with_seeds, widened
 from esabench.store.runs import open_run, seal
 from esabench.store.winners import note_winner
 from tests.helpers import plug_in
@@ -69,14 +70,16 @@ def test_one_test_set_is_ranked_by_any_metric_and_tested_over_seeds(cli):
     assert list(ranking["rank"]) == [1, 1, 3] and ranking["detector"][2] == "noisy"
     by_seed = esabench.results().query("label == 'noisy'")["auc_pr"]
     (pair,) = esabench.compare("global_std5", "noisy", rank_by="auc_pr").itertuples()
-    assert pair.p == t_test([pair.first_auc_pr], list(by_seed), 0.95)[2] and "seeds" in pair.test
+    assert pair.p == pytest.approx(ttest_1samp(by_seed, pair.first_auc_pr).pvalue) and "seeds" in pair.test
     assert esabench.compare("global_std5", "global_std3", rank_by="auc_pr")[["low", "p"]].isna().all(axis=None)
 
 
 def test_the_test_over_seeds_is_welchs():
     first, second = [0.3, 0.5, 0.45], [0.1, 0.12, 0.2, 0.16]
     theirs = ttest_ind(first, second, equal_var=False)
-    assert t_test(first, second, 0.9) == pytest.approx((*theirs.confidence_interval(0.9), theirs.pvalue))
+    lead = fmean(first) - fmean(second)
+    assert widened(lead, None, [first, second], 0.9) == pytest.approx(tuple(theirs.confidence_interval(0.9)))
+    assert p_with_seeds(lead, None, [first, second]) == pytest.approx(theirs.pvalue)
 
 
 @pytest.mark.parametrize("is_collection", [False, True])

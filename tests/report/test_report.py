@@ -16,7 +16,8 @@ from esabench.ranking.standings import standings
 from esabench.report import writer
 from esabench.report.figures import series as figures
 from esabench.report.tables.formats import as_csv, as_markdown
-from esabench.report.tables.latex import as_latex, escaped
+from esabench.report.tables.latex import as_latex
+from esabench.report.tables.latex_text import escaped
 from esabench.report.tables.table import COUNT, SCORE, Column, Table, parts
 from esabench.store.runs import all_runs, open_run
 from tests.helpers import mini, write_mission
@@ -104,7 +105,8 @@ def test_a_large_table_is_cut_into_parts_that_lose_nothing():
     cells = sorted(cell.text for piece in pieces for row in piece.rows for cell in row[1:])
     assert cells == sorted(cell.text for row in table.rows for cell in row[1:]) and len(set(cells)) == 520
     assert {piece.columns[column].name for piece in pieces for _, column in best_of(piece)} == {"c12"}
-    assert re.findall(r"\\label\{(.*)\}", as_latex("T", table, "t")) == ["t", "t:2", "t:3", "t:4"]
+    wide, narrow = (re.findall(r"\\label\{(.*)\}", text) for text in as_latex("T", table, "t").split(r"\else"))
+    assert wide == ["t", "t:2"] and narrow == ["t", "t:2", "t:3", "t:4"]
 
 
 def test_a_new_metric_reaches_the_tables_and_may_be_better_low(cli, monkeypatch):

@@ -14,6 +14,7 @@ from esabench.report.tables.formats import show
 from esabench.report.tables.leaderboard import leaderboard_table
 from esabench.report.tables.other_metrics import own_metrics_table, sample_table
 from esabench.report.tables.rankings import ranking_table
+from esabench.report.tables.side_by_side import collections_table
 from esabench.report.tables.single import aspects_table
 from esabench.report.tables.uncertainty import uncertainty_table
 from esabench.report.writer import Destination, write_report
@@ -57,8 +58,10 @@ def show_and_write(
         phases = phase_table(standing, found)
         if phases and phases.columns[-1].name == standing.record.phase:
             show(phases)
-    for board in shown_leaderboards(found):
+    boards = shown_leaderboards(found)
+    for board in boards:
         show(leaderboard_table(board))
+    show(collections_table(boards))
     write_report(found, destination, figures, with_series, searches)
     print(f"\nReport: {destination.page}")
 

@@ -17,6 +17,7 @@ from esabench.report.tables.table import SCORE, Column, Format, Table
 from esabench.store.runs import StoredRun, last_request, run_folder, stored_runs
 
 FILTERS = {
+    "collection": "collections",
     "mission": "missions",
     "phase": "phases",
     "channels": "channel_sets",

@@ -5,19 +5,22 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean, variance
-from typing import TypeVar
+from statistics import fmean
+from typing import Any, TypeVar
 
 import numpy as np
 
+from esabench.metrics.registry import METRICS
 from esabench.metrics.uncertainty import FEWEST_EVENTS, swap_test
 from esabench.ranking.leaderboard import Contestant, Leaderboard, pooled
 from esabench.ranking.objective import places
+from esabench.ranking.seeds import Ends, p_with_seeds, widened
 from esabench.ranking.standings import Entry, Standing, grouped, natural
 
 RESAMPLES, LEVEL, SIGNIFICANCE = 2000, 0.95, 0.05
 _MOST_FOR_AN_EXACT_TEST = 50
 MOST_ENTRIES = 20
+_RESAMPLED = ("event_f", "event_precision", "event_recall")
 
 
 Member = TypeVar("Member", Entry, Contestant)
@@ -50,35 +53,49 @@ class Resamples:
         by_name = sorted(range(count), key=lambda position: natural(board.series[position].name))
         weights = weights[:, np.argsort(by_name)]
         weights = weights[weights @ [series.counts_for(metric) for series in board.series] > 0].astype(float)
-        self._draws = {}
+        self._metric, self._draws = metric, {}
         for each in board.contestants if count > 1 else []:
             if (terms := each.terms(metric)) is not None:
                 self._draws[each] = pooled(metric, weights @ terms, board.beta)
 
-    def interval(self, contestant: Contestant, minus: Contestant | None = None) -> tuple[float | None, float | None]:
-        """Return the interval of an entry's pooled value, or of its lead over another's."""
-        if contestant not in self._draws or (minus and minus not in self._draws):
+    def interval(self, *one_or_two: Contestant) -> Ends:
+        """Return the interval of an entry's pooled value, or of its lead over a second entry's."""
+        if not all(each in self._draws for each in one_or_two):
             return None, None
-        draws = self._draws[contestant] - self._draws[minus] if minus else self._draws[contestant]
-        low, high = np.quantile(draws, [0.5 - LEVEL / 2, 0.5 + LEVEL / 2])
-        return float(low), float(high)
+        draws = _first_minus_second([self._draws[each] for each in one_or_two])
+        ends = np.quantile(draws, [0.5 - LEVEL / 2, 0.5 + LEVEL / 2]).tolist()
+        return _over_seeds_too(one_or_two, self._metric, ends, LEVEL)
 
 
-def t_test(first: Sequence[float], second: Sequence[float], level: float) -> tuple[float | None, float | None, float]:
-    """Return the interval of the difference between two means over seeds, and the two-sided p of Welch's t-test.
+def interval_in_ranking(standing: Standing, metric: str, *one_or_two: Entry) -> Ends:
+    """Return the interval of a finished entry's metric, or of its lead over a second entry's.
 
-    A single value is taken as exact. If neither side varies, there is no interval, and p is NaN.
+    Event F, precision and recall are resampled over blocks of time. Any other metric has only its seeds.
     """
-    varying = [values for values in (first, second) if len(set(values)) > 1]
-    if not (varying and first and second):
-        return None, None, math.nan
-    from scipy.stats import t
+    bootstrap, blocks, ends = standing.bootstrap, [entry.blocks for entry in one_or_two], None
+    if metric == "event_f" and len(one_or_two) == 2:
+        ends = bootstrap.lead(blocks[0], blocks[1], standing.beta)
+    elif metric in _RESAMPLED:
+        every = bootstrap.intervals(blocks[0], standing.beta)
+        ends = [every[f"{metric}_low"], every[f"{metric}_high"]]
+    return _over_seeds_too(one_or_two, metric, ends, bootstrap.level)
 
-    variances = np.array([variance(values) / len(values) for values in varying])
-    freedom = variances.sum() ** 2 / (variances**2 / [len(values) - 1 for values in varying]).sum()
-    difference, error = fmean(first) - fmean(second), math.sqrt(variances.sum())
-    low, high = t.interval(level, freedom, difference, error)
-    return float(low), float(high), float(2 * t.sf(abs(difference) / error, freedom))
+
+def _over_seeds_too(one_or_two: Sequence[Member], metric: str, ends: Sequence[Any] | None, level: float) -> Ends:
+    """Return the interval with the seeds' luck taken in. That of a built-in score stays within the score's range."""
+    values = [each.metrics.get(metric) for each in one_or_two]
+    if None in values or (ends and None in ends):
+        return None, None
+    low, high = widened(_first_minus_second(values), ends, [each.values(metric) for each in one_or_two], level)
+    if low is None or high is None:
+        return None, None
+    if metric in METRICS or metric in _RESAMPLED:
+        return max(low, 0.0 if len(one_or_two) == 1 else -1.0), min(high, 1.0)
+    return low, high
+
+
+def _first_minus_second(one_or_two: Sequence[Any]) -> Any:
+    return one_or_two[0] - sum(one_or_two[1:])
 
 
 def signed_rank_p(differences: np.ndarray) -> float:
@@ -121,6 +138,24 @@ def representatives(entries: Sequence[Member], most: int | None = None) -> list[
 
 
 @dataclass(frozen=True)
+class SeriesDuel:
+    """How two entries' values compare series by series."""
+
+    higher: int
+    lower: int
+    """The numbers of series on which the first has the higher and the lower value."""
+    signed_ranks: float
+    """Above 0 if Wilcoxon's test leans to the first having the higher values."""
+
+    @classmethod
+    def of(cls, leads: np.ndarray) -> "SeriesDuel":
+        from scipy.stats import rankdata
+
+        leads = leads[leads != 0]
+        return cls(int((leads > 0).sum()), int((leads < 0).sum()), float(np.sign(leads) @ rankdata(np.abs(leads))))
+
+
+@dataclass(frozen=True)
 class Difference:
     first: str
     second: str
@@ -132,6 +167,8 @@ class Difference:
     p: float
     """Two-sided, and not corrected for other pairs."""
     events: int
+    series: SeriesDuel | None = None
+    """None on one test set."""
 
     @property
     def lead(self) -> float:
@@ -143,44 +180,49 @@ class Difference:
 
 
 def differences_in_ranking(standing: Standing, entries: Sequence[Entry]) -> list[Difference]:
-    """Return the difference between every two of these finished entries.
-
-    For event F, blocks of time are the unit. Any other metric is stored only for the whole span, so seeds are.
-    """
+    """Return the difference between every two of these finished entries, over blocks of time and seeds."""
     bootstrap, metric, differences = standing.bootstrap, standing.objective.name, []
     resampled = {entry: bootstrap.resampled(entry.blocks, standing.beta) for entry in entries if metric == "event_f"}
-    for first, second in itertools.combinations(entries, 2):
+    for pair in itertools.combinations(entries, 2):
+        (first, second), (ours, theirs), ends, p = pair, _values(pair, metric), None, None
         if resampled:
-            low, high = bootstrap.interval(resampled[first].f - resampled[second].f)
+            ends = bootstrap.interval(resampled[first].f - resampled[second].f)
             p = swap_test(resampled[first], resampled[second], standing.beta)
-        else:
-            low, high, p = t_test(first.values(metric), second.values(metric), bootstrap.level)
-        differences.append(_difference(first, second, metric, low, high, p, int(first.metrics["events"])))
+        low, high = _over_seeds_too(pair, metric, ends, bootstrap.level)
+        p = p_with_seeds(ours - theirs, p, [entry.values(metric) for entry in pair])
+        differences.append(
+            Difference(first.label, second.label, ours, theirs, low, high, p, int(first.metrics["events"]))
+        )
     return differences
 
 
 def differences_on_leaderboard(board: Leaderboard, contestants: Sequence[Contestant]) -> list[Difference]:
-    """Return the difference between every two of these entries, with the series as the unit.
+    """Return the difference between every two of these entries, over series and seeds.
 
     p is from Wilcoxon's signed-rank test of their values by series. An entry whose value is undefined has no p.
     """
-    metric, by_series = board.objective.name, {}
+    metric = board.objective.name
     counted = np.array([series.counts_for(metric) for series in board.series])
-    for each in contestants:
-        if (terms := each.terms(metric)) is not None:
-            by_series[each] = pooled(metric, terms[counted], board.beta)
+
+    def on_each_series(each: Contestant) -> np.ndarray | None:
+        terms = each.terms(metric)
+        return None if terms is None else pooled(metric, terms[counted], board.beta)
+
+    by_series = {each: values for each in contestants if (values := on_each_series(each)) is not None}
+    # The test weighs every series alike, so it takes each seed's mean over them, and not its pooled value.
+    by_seed = {each: [fmean(own) for own in map(on_each_series, each.by_seed) if own is not None] for each in by_series}
     resamples, differences = Resamples(board, metric), []
-    for first, second in itertools.combinations(contestants, 2):
-        p = math.nan
+    for pair in itertools.combinations(contestants, 2):
+        (first, second), (ours, theirs), p, duel = pair, _values(pair, metric), math.nan, None
         if first in by_series and second in by_series:
-            p = signed_rank_p(np.round(by_series[first] - by_series[second], 9))  # Rounding noise must not break a tie.
-        low, high = resamples.interval(first, minus=second)
-        differences.append(_difference(first, second, metric, low, high, p, board.events))
+            leads = np.round(by_series[first] - by_series[second], 9)  # Rounding noise must not break a tie.
+            p = p_with_seeds(fmean(leads), signed_rank_p(leads), [by_seed[first], by_seed[second]])
+            duel = SeriesDuel.of(leads)
+        low, high = resamples.interval(first, second)
+        differences.append(Difference(first.label, second.label, ours, theirs, low, high, p, board.events, duel))
     return differences
 
 
-def _difference(
-    first: Member, second: Member, metric: str, low: float | None, high: float | None, p: float, events: int
-) -> Difference:
-    ours, theirs = np.array([first.metrics.get(metric), second.metrics.get(metric)], float).tolist()
-    return Difference(first.label, second.label, ours, theirs, low, high, p, events)
+def _values(pair: Sequence[Member], metric: str) -> list[float]:
+    """Return the entries' values, with NaN for one that is undefined."""
+    return list(np.array([each.metrics.get(metric) for each in pair], float).tolist())

@@ -12,11 +12,13 @@ from esabench.ranking import statistics
 from esabench.ranking.objective import Objective
 from esabench.ranking.standings import Standing, in_reading_order, standings
 from esabench.ranking.statistics import Difference
+from esabench.ranking.verdicts import Verdict
 from esabench.report.sections import shown_leaderboards, shown_standings
 from esabench.report.tables.caveats import leaderboard_warnings, preparation_notes, ranking_warnings
 from esabench.report.tables.columns import objective_note
+from esabench.report.tables.first_place import REASONS
 from esabench.report.tables.table import SCORE, Column, Table, f_note
-from esabench.report.tables.uncertainty import ONLY_OVER_SEEDS, difference_columns
+from esabench.report.tables.uncertainty import ONLY_OVER_SEEDS, SEEDS_NOTE, difference_columns
 from esabench.store.runs import stored_runs
 
 _BY_BLOCKS, _BY_SEEDS = "a permutation test over blocks of time", "Welch's t-test over the seeds"
@@ -138,9 +140,12 @@ def two_entries_table(comparison: Comparison) -> Table:
         *difference_columns("difference", [each], comparison.level),
     ]
     notes = [f"{f_note(comparison.beta)} p is from {comparison.test}, and is not corrected for other pairs."]
+    notes.append(SEEDS_NOTE)
     if not each.has_enough_events:
         notes.append(f"The interval is not to be trusted on fewer than {FEWEST_EVENTS} events; this has {each.events}.")
     for label, failed in zip((each.first, each.second), comparison.failed):
         if failed:
             notes.append(f"{label} failed, or has not run, on {failed} series, so it has no {title} to compare.")
+    if disagreement := Verdict(each, each.p).disagreement:
+        notes.append(f"The interval and p disagree because {REASONS[disagreement]}.")
     return Table(comparison.setting, columns, [*notes, *comparison.caveats])

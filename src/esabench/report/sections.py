@@ -8,7 +8,7 @@ from functools import cached_property
 from esabench.files import digest
 from esabench.ranking.leaderboard import Leaderboard, leaderboards
 from esabench.ranking.standings import Standing
-from esabench.ranking.statistics import differences_on_leaderboard, representatives
+from esabench.ranking.verdicts import every_pair
 from esabench.report.figures import series
 from esabench.report.figures.series import Figures
 from esabench.report.names import plain, setting_name
@@ -17,6 +17,7 @@ from esabench.report.tables.comparison import comparison_table, paper_table
 from esabench.report.tables.details import phase_table
 from esabench.report.tables.leaderboard import leaderboard_tables
 from esabench.report.tables.rankings import grid_table, ranking_table
+from esabench.report.tables.side_by_side import collections_table
 from esabench.report.tables.table import Table
 from esabench.report.tables.uncertainty import pairs_table, uncertainty_table
 
@@ -77,11 +78,16 @@ def sections_of(standings: Sequence[Standing], with_series: bool) -> tuple[list[
         rankings.append(RankingSection(names[standing.title], standing.title, tables, standing))
     pooled = []
     for board in boards:
-        differences = differences_on_leaderboard(board, representatives(board.rivals))
-        tables = {name: table for name, table in leaderboard_tables(board, differences).items() if table}
-        diagram = series.rank_diagram(board, differences)
+        tables = {name: table for name, table in leaderboard_tables(board).items() if table}
+        diagram = series.rank_diagram(board, [verdict.difference for verdict in every_pair(board)])
         pooled.append(BoardSection(names[board.title], board.title, tables, board, diagram))
     return rankings, pooled
+
+
+def collections_sections(boards: Sequence[BoardSection]) -> list[Section]:
+    """Return the section that sets the leaderboards side by side, if there are several."""
+    table = collections_table([section.board for section in boards])
+    return [Section("collections", table.title, {"collections": table})] if table else []
 
 
 def _distinct(by_title: dict[str, str]) -> dict[str, str]:

@@ -20,7 +20,7 @@ from esabench.ranking.standings import Standing
 from esabench.report.figures.files import figure_files
 from esabench.report.figures.plots import FigureSettings, Plot, SearchSection, plots_of
 from esabench.report.folder import ReportFolder
-from esabench.report.sections import BoardSection, RankingSection, Section, sections_of
+from esabench.report.sections import BoardSection, RankingSection, Section, collections_sections, sections_of
 from esabench.report.tables.formats import as_csv, as_markdown
 from esabench.report.tables.frame import results_frame
 from esabench.report.tables.latex import as_latex
@@ -65,8 +65,9 @@ def write_report(
     plots |= {section.name: section.plots for section in searches if settings.are_wanted}
     pages = [page, *results.glob(f"reports/*/{PAGE}")] if results else [page]
     figures = figure_files(plots, [ReportFolder(_beside(each, "figures")) for each in pages])
-    tables = {name: text.encode() for name, text in _table_files(standings, rankings, boards, searches).items()}
-    text = _page(rankings, boards, plots, page.stem, searches, figures)
+    others = [*collections_sections(boards), *searches]
+    tables = {name: text.encode() for name, text in _table_files(standings, rankings, boards, others).items()}
+    text = _page(rankings, boards, plots, page.stem, others, figures)
     if results is None:
         _write(page, text, tables, figures, destination)
         return

@@ -107,6 +107,11 @@ class RunRecord:
     def place(self) -> tuple[str, str, str]:
         return self.mission, self.phase, self.channels
 
+    @property
+    def collection(self) -> str:
+        """The name of its collection. Outside one it is the origin, under which ESA-AD's missions are pooled."""
+        return self.part_of.collection if self.part_of else self.origin
+
     def to_json(self) -> dict[str, Any]:
         return {"format": FORMAT, **asdict(self)}
 

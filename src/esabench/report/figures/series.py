@@ -9,7 +9,7 @@ import pandas as pd
 from esabench.metrics.registry import METRICS
 from esabench.ranking.leaderboard import Leaderboard
 from esabench.ranking.standings import Entry, Standing
-from esabench.ranking.statistics import SIGNIFICANCE, Difference, holm, mean_ranks, representatives, t_test
+from esabench.ranking.statistics import SIGNIFICANCE, Difference, holm, interval_in_ranking, mean_ranks, representatives
 from esabench.report.figures.over_time import over_time
 from esabench.store.migrate import upgrade_view
 
@@ -57,12 +57,8 @@ def _axis(standing: Standing, entries: Sequence[Entry]) -> Figures:
 
 def _score(standing: Standing, entry: Entry) -> list[float | None]:
     """Return an entry's value of the ranking's metric, and the ends of its interval."""
-    metric, bootstrap = standing.objective.name, standing.bootstrap
-    value = entry.metrics.get(metric)
-    if metric == "event_f":
-        ends = bootstrap.intervals(entry.blocks, standing.beta)
-        return [value, ends["event_f_low"], ends["event_f_high"]]
-    low, high, _ = t_test(entry.values(metric), [0.0], bootstrap.level)
+    value = entry.metrics.get(standing.objective.name)
+    low, high = interval_in_ranking(standing, standing.objective.name, entry)
     return [value] * 3 if low is None else [value, low, high]
 
 

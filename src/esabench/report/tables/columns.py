@@ -11,6 +11,7 @@ from esabench.ranking.marks import marks_of
 from esabench.ranking.objective import Objective
 from esabench.ranking.standings import Entry, Standing
 from esabench.ranking.statistics import representatives
+from esabench.report.tables.public_benchmarks import development_notes, development_of
 from esabench.report.tables.table import SCORE, UNDEFINED, WHOLE, Best, Column, Format, number, rounded
 
 CHANCE_NOTE = "* is no better than the best of the chance baselines, which stand below the line."
@@ -79,11 +80,20 @@ def look_ahead_column(entries: Sequence[Entry]) -> Column:
     return Column("look-ahead", values, LOOK_AHEAD)
 
 
+def marks_text(*entries: Entry | Contestant) -> str:
+    """Return the marks of one row, which may hold an entry's results on several leaderboards."""
+    texts = [mark.text for entry in entries for mark in marks_of(entry)]
+    if any(isinstance(entry, Contestant) and development_of(entry) for entry in entries):
+        texts.append("developed here")
+    return ", ".join(dict.fromkeys(texts))
+
+
 def marks_columns(entries: Iterable[Entry | Contestant | None]) -> list[Column]:
     """Return the column of the entries' marks, or no column if none has one."""
-    texts = [", ".join(mark.text for mark in marks_of(entry)) if entry else "" for entry in entries]
+    texts = [marks_text(entry) if entry else "" for entry in entries]
     return [Column("marks", texts)] if any(texts) else []
 
 
-def marks_notes(entries: Iterable[Entry | Contestant | None]) -> list[str]:
-    return list(dict.fromkeys(mark.note for entry in entries if entry for mark in marks_of(entry)))
+def marks_notes(entries: Sequence[Entry | Contestant]) -> list[str]:
+    notes = dict.fromkeys(mark.note for entry in entries for mark in marks_of(entry))
+    return [*notes, *development_notes(entry for entry in entries if isinstance(entry, Contestant))]

@@ -10,7 +10,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from esabench.data.formats.spreadsheet import to_csv
-from esabench.report.tables.table import Table
+from esabench.report.tables.table import SPREAD_NOTE, Cell, Column, Table
 
 
 def _literal(cell: str) -> Text:
@@ -29,19 +29,33 @@ def show(table: Table | None, most_rows: int | None = None) -> None:
     console = Console(width=10_000, highlight=False)
     drawn = RichTable(box=box.HORIZONTALS, show_edge=False, pad_edge=False, collapse_padding=True, padding=(0, 1, 0, 0))
     for column in table.columns:
-        header = _literal(column.name.replace(" ", "\n", 1))
-        drawn.add_column(header, justify="right" if column.format.is_numeric else "left")
+        header = _literal(_heading(column))
+        is_right = column.format.is_numeric and not any(each is not None for each in column.spreads)
+        drawn.add_column(header, justify="right" if is_right else "left")
     above, below = table.rows[: table.apart], [] if table.apart is None else table.rows[table.apart :]
     shown, notes = above[:most_rows], table.notes
     if len(shown) < len(above):
         notes = [f"These are the first {len(shown)} of {len(above):,} entries; the report has them all.", *notes]
-    for position, row in enumerate(shown + below, 1):
-        drawn.add_row(*(_literal(cell.text) for cell in row), end_section=position == len(shown) and bool(below))
+    for position, texts in enumerate(zip(*map(_aligned, zip(*shown, *below))), 1):
+        drawn.add_row(*map(_literal, texts), end_section=position == len(shown) and bool(below))
+    if any(cell.spread for row in shown + below for cell in row):
+        notes = [*notes, SPREAD_NOTE]
     console.print()
     console.print(_literal(table.title), style="bold")
     console.print(drawn)
     for remark in notes:
         console.print(_literal(remark), soft_wrap=True)
+
+
+def _heading(column: Column) -> str:
+    """Return a column's name, with its first word, or each word of its group, on a line of its own."""
+    return column.name.replace(" ", "\n", column.group.count(" ") + 1)
+
+
+def _aligned(column: Sequence[Cell]) -> list[str]:
+    """Return a column's texts, with the means in line if some have a spread over seeds after them."""
+    width = max(len(cell.text) for cell in column) if any(cell.spread for cell in column) else 0
+    return [" " * (width - len(cell.text)) + cell.with_spread for cell in column]
 
 
 def as_csv(tables: dict[str, Table]) -> str:
@@ -65,7 +79,7 @@ def as_markdown(tables: dict[str, Table]) -> str:
         alignment = ["--:" if column.format.is_numeric else "---" for column in table.columns]
         lines += [f"## {text(caption(title, table))}", ""]
         lines += [line([text(column.name) for column in table.columns]), line(alignment)]
-        lines += [line([text(cell.text) for cell in row]) for row in table.rows]
+        lines += [line([text(cell.with_spread) for cell in row]) for row in table.rows]
         lines += ["", *(f"Note: {text(note)}\n" for note in table.notes)]
     return "\n".join(lines)
 

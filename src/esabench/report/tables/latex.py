@@ -1,94 +1,180 @@
-"""A table as LaTeX tables that need only booktabs and graphicx."""
+"""A table as LaTeX that needs only booktabs. It is always set in 8 points, so a large one is cut into parts."""
 
+import itertools
 import re
-import unicodedata
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from esabench.report.tables.formats import caption
-from esabench.report.tables.table import UNDEFINED, Cell, Part, Table, parts
+from esabench.report.tables.latex_text import UNKNOWN_CHARACTER, escaped, width, wrapped
+from esabench.report.tables.table import SPREAD_NOTE, UNDEFINED, Cell, Column, Part, Table, evenly, parts
 
-_MOST_COLUMNS, _MOST_ROWS = 12, 30
-_CHARACTERS_IN_A_COLUMN, _CHARACTERS_ON_A_PAGE = 55, 200
+# Widths are in points. The first is that of one of two columns, and the others those of the text on a page.
+_ONE_COLUMN, _NARROW_PAGE, _WIDE_PAGE = 215, 345, 465
+_GAP, _BOLD, _LEAST_HEADING, _MOST_HEADING_WORD = 8, 1.15, 30, 70
+_MOST_ROWS, _MOST_LINES, _FEWEST_LINES = 30, 46, 10
 _MOST_WAITING = 10
-UNKNOWN_CHARACTER = r"\providecommand{\esabenchchar}[2]{[U+#2]}"
-"""pdfLaTeX has no font for most scripts, so their characters print as code points unless the user says otherwise."""
-
-_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
-_GREEK_CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
-_COMMANDS = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    '"': r"\texttt{\char34}",
-    "`": r"\`{}",
-    "†": r"\dag{}",
-    "‡": r"\ddag{}",
-    "°": r"$^\circ$",
-    "±": r"$\pm$",
-    "\N{MICRO SIGN}": r"$\mu$",
-    "\N{EN DASH}": r"\textendash{}",
-    "\N{EM DASH}": r"\textemdash{}",
-    # After a row's end, these two would be read as its options.
-    "[": "{[}",
-    "*": "{*}",
-    **{
-        letter: f"\\{name}{{}}" for letter, name in zip("ßæÆœŒøØłŁ", ("ss", "ae", "AE", "oe", "OE", "o", "O", "l", "L"))
-    },
-    **{letter: f"$\\{name}$" for letter, name in zip("αβγδεζηθικλμνξπρστφχψω", _GREEK.split())},
-    **{letter: f"$\\{name}$" for letter, name in zip("ΓΔΘΛΞΠΣΦΨΩ", _GREEK_CAPITALS.split())},
-}
-# Unicode's combining accents, and LaTeX's command for each.
-_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc"))
 
 
 def as_latex(title: str, table: Table, label: str) -> str:
-    """Return one table, or several if it would not fit a page. The second has the label `LABEL:2`, and so on."""
-    tables = []
-    pieces = parts(table, _MOST_COLUMNS, _MOST_ROWS)
-    if max(map(_characters_across, pieces)) > _CHARACTERS_ON_A_PAGE:
-        pieces = parts(table, _MOST_COLUMNS // 2, _MOST_ROWS)
-    for number, piece in enumerate(pieces, 1):
-        heading = caption(title, table)
-        if len(pieces) > 1:
-            heading += f", part {number} of {len(pieces)}"
-        tables.append(_table(piece, heading, table.notes, label if number == 1 else f"{label}:{number}"))
-        if number % _MOST_WAITING == 0:  # LaTeX can hold back only so many tables.
-            tables.append("\\clearpage\n")
-    text = "".join(tables)
+    """Return one table, or several if it would not fit a page. The second has the label `LABEL:2`, and so on.
+
+    If a narrow page needs other parts than a wide one, both are given, and LaTeX chooses.
+    """
+    table = _without_idle_columns(table)
+    narrow, wide = (_Layout(table, page).text(caption(title, table), label) for page in (_NARROW_PAGE, _WIDE_PAGE))
+    text = wide
+    if narrow != wide:
+        text = f"\\ifdim\\textwidth>{_WIDE_PAGE}pt\n{wide}\\else % The same, for a narrower page.\n{narrow}\\fi\n"
     if r"\esabenchchar" in text:
         text = f"{UNKNOWN_CHARACTER}\n{text}"
-    return f"% Needs \\usepackage{{booktabs,graphicx}}.\n{text}"
+    return f"% Needs \\usepackage{{booktabs}}.\n{text}"
 
 
-def _table(part: Part, heading: str, notes: list[str], label: str) -> str:
-    sides = ["r" if column.format.is_numeric else "l" for column in part.columns]
-    body = []
-    for row, cells in enumerate(part.rows):
-        if row and row == part.apart:
-            body.append(r"\midrule")
-        body.append(" & ".join(_cell(cell, side == "r") for cell, side in zip(cells, sides)) + r" \\")
-    environment = "table*" if _characters_across(part) > _CHARACTERS_IN_A_COLUMN else "table"
-    lines = [
-        rf"\begin{{{environment}}}",
-        r"\centering",
-        rf"\caption{{{escaped(_explained(heading, part))}}}",
-        rf"\label{{{label}}}",
-        r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}",
-        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{''.join(sides)}}}",
-        r"\toprule",
-        " & ".join(_heading(column.name, side) for column, side in zip(part.columns, sides)) + r" \\",
-        r"\midrule",
-        *body,
-        r"\bottomrule",
-        r"\end{tabular}}",
-    ]
-    if notes:
-        lines += [r"\par\smallskip\raggedright\scriptsize", *map(escaped, notes), r"\par"]
-    return "\n".join([*lines, rf"\end{{{environment}}}", ""])
+def _without_idle_columns(table: Table) -> Table:
+    """Return the table without empty columns. One that is no score and never varies becomes a note."""
+    kept, alike = table.columns[: table.keys], []
+    for position, column in enumerate(table.columns[table.keys :], table.keys):
+        texts = [text for row in table.rows if (text := row[position].with_spread.strip()) != UNDEFINED]
+        if len(texts) > 1 and len(set(texts)) == 1 and texts[0] and not column.best:
+            alike.append(f"{column.name}: {texts[0]}")
+        elif any(texts):
+            kept.append(column)
+    if len(kept) in (table.keys, len(table.columns)):
+        return table
+    notes = [f"The same in every row that has it: {'; '.join(alike)}."] if alike else []
+    return replace(table, columns=kept, notes=[*table.notes, *notes])
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """A table on a page of one width."""
+
+    table: Table
+    page: int
+
+    def text(self, heading: str, label: str) -> str:
+        pieces, tables = parts(self.table, self._most_columns(), self._most_rows()), []
+        for number, piece in enumerate(pieces, 1):
+            own = f"{heading}, part {number} of {len(pieces)}" if len(pieces) > 1 else heading
+            notes = self.table.notes if number == len(pieces) else []
+            tables.append(self._float(piece, own, notes, label if number == 1 else f"{label}:{number}"))
+            if number % _MOST_WAITING == 0:  # LaTeX can hold back only so many tables.
+                tables.append("\\clearpage\n")
+        return "".join(tables)
+
+    def _lines(self, cell: Cell) -> list[str]:
+        return wrapped(cell.text, self.page * 0.3) if cell.number is None else [cell.text]
+
+    def _heading_lines(self, column: Column) -> list[str]:
+        name = column.name.removeprefix(column.group).strip()
+        longest_word = min(max(map(width, name.split()), default=0), _MOST_HEADING_WORD)
+        return wrapped(name, max(self._cell_widths[column], longest_word, _LEAST_HEADING))
+
+    def _cell_width(self, cell: Cell) -> float:
+        spread = width(f"±{cell.spread}") + 3 if cell.spread else 0
+        return max(map(width, self._lines(cell))) * (_BOLD if cell.is_best else 1) + spread
+
+    @cached_property
+    def _cell_widths(self) -> dict[Column, float]:
+        table = self.table
+        return {
+            column: max((self._cell_width(row[position]) for row in table.rows), default=0)
+            for position, column in enumerate(table.columns)
+        }
+
+    @cached_property
+    def _widths(self) -> dict[Column, float]:
+        return {
+            each: max(own, *map(width, self._heading_lines(each))) + _GAP for each, own in self._cell_widths.items()
+        }
+
+    def _across(self, columns: list[Column]) -> float:
+        return sum(self._widths[column] for column in columns)
+
+    def _most_columns(self) -> int:
+        """Return how many columns beside the keys each part may have, if all parts are to fit the page."""
+        keys, others = self.table.columns[: self.table.keys], self.table.columns[self.table.keys :]
+        room = self.page - self._across(keys)
+        for most in range(min(len(others), self.page // _GAP), 1, -1):
+            if all(self._across(others[own.start : own.stop]) <= room for own in evenly(range(len(others)), most)):
+                return most
+        return 1
+
+    def _most_rows(self) -> int:
+        """Return how many rows each part may have, if the tallest of them are to fit a page with the notes."""
+        across = _ONE_COLUMN if self._across(self.table.columns) <= _ONE_COLUMN else self.page
+        room = max(_MOST_LINES - sum(map(width, self.table.notes)) / across, _FEWEST_LINES)
+        heights = sorted((max(len(self._lines(cell)) for cell in row) for row in self.table.rows), reverse=True)
+        return max(sum(lines <= room for lines in itertools.accumulate(heights[:_MOST_ROWS])), 1)
+
+    def _float(self, part: Part, heading: str, notes: list[str], label: str) -> str:
+        sides = ["r" if column.format.is_numeric else "l" for column in part.columns]
+        # A mean without a spread leaves room for one, so that the digits of a column stay in line.
+        spreads = [max((row[i].spread for row in part.rows), key=len, default="") for i in range(len(sides))]
+        body = []
+        for row, cells in enumerate(part.rows):
+            if row and row == part.apart:
+                body.append(r"\midrule")
+            body.append(" & ".join(map(self._cell, cells, sides, spreads)) + r" \\")
+        headings = [_stacked(self._heading_lines(column), side, "b") for column, side in zip(part.columns, sides)]
+        environment = "table*" if self._across(part.columns) > _ONE_COLUMN else "table"
+        lines = [
+            rf"\begin{{{environment}}}",
+            r"\centering",
+            rf"\caption{{{_breakable(_explained(heading, part))}}}",
+            rf"\label{{{label}}}",
+            r"\smallskip\fontsize{8}{9.5}\selectfont\setlength{\tabcolsep}{4pt}",
+            rf"\begin{{tabular}}{{@{{}}{''.join(sides)}@{{}}}}",
+            r"\toprule",
+            *self._group_headings(part),
+            " & ".join(headings) + r" \\",
+            r"\midrule",
+            *body,
+            r"\bottomrule",
+            r"\end{tabular}",
+        ]
+        if notes:
+            lines += [r"\par\smallskip\raggedright", *map(_breakable, notes), r"\par"]
+        return "\n".join([*lines, rf"\end{{{environment}}}", ""])
+
+    def _group_headings(self, part: Part) -> list[str]:
+        """Return a row that names each group above its columns, and the rules under the names."""
+        cells, rules, first = [], [], 1
+        for group, members in itertools.groupby(part.columns, lambda column: column.group):
+            own = list(members)
+            name = _stacked(wrapped(group, self._across(own) - _GAP), "c", "b")
+            cells.append(rf"\multicolumn{{{len(own)}}}{{c}}{{{name}}}")
+            rules += [rf"\cmidrule(lr){{{first}-{first + len(own) - 1}}}"] * bool(group)
+            first += len(own)
+        return [" & ".join(cells) + r" \\", "".join(rules)] if rules else []
+
+    def _cell(self, cell: Cell, side: str, longest_spread: str) -> str:
+        if cell.text.strip() == UNDEFINED:
+            text = "--"
+        elif side == "l":
+            text = _stacked(self._lines(cell), side, "t")
+        else:
+            text = re.sub(r"-(?=\d)", "$-$", escaped(cell.text.removesuffix("*")))
+        if cell.is_best:
+            text = rf"\textbf{{{text}}}"
+        if cell.spread:
+            text += rf"\,$\pm$\,{cell.spread}"
+        if side == "r" and cell.text.endswith("*"):
+            text += r"\rlap{*}"
+        return text + rf"\phantom{{\,$\pm$\,{longest_spread}}}" if longest_spread and not cell.spread else text
+
+
+def _stacked(lines: list[str], side: str, line_kept_level: str) -> str:
+    if len(lines) == 1:
+        return escaped(lines[0])
+    body = r"\\".join(map(escaped, lines))
+    return rf"\begin{{tabular}}[{line_kept_level}]{{@{{}}{side}@{{}}}}{body}\end{{tabular}}"
+
+
+def _breakable(text: str) -> str:
+    """Return running text in which even a long path or name can be broken across lines."""
+    return " ".join(r"\allowbreak{}".join(map(escaped, wrapped(word, _ONE_COLUMN / 2))) for word in text.split())
 
 
 def _explained(heading: str, part: Part) -> str:
@@ -97,53 +183,5 @@ def _explained(heading: str, part: Part) -> str:
     if any(cell.is_best for row in part.rows for cell in row):
         sentences.append("The best of the ranked entries is in bold.")
     if any(cell.spread for row in part.rows for cell in row):
-        sentences.append("± is the standard deviation over seeds.")
+        sentences.append(SPREAD_NOTE)
     return " ".join(sentences)
-
-
-def _heading(name: str, side: str) -> str:
-    """Return a column's name, on two lines if it has several words."""
-    first, _, rest = name.partition(" ")
-    if not rest:
-        return escaped(name)
-    return rf"\shortstack[{side}]{{\strut {escaped(first)}\\{escaped(rest)}}}"
-
-
-def _cell(cell: Cell, is_number: bool) -> str:
-    if cell.text.strip() == UNDEFINED:
-        return "--"
-    is_starred = is_number and cell.text.endswith("*")
-    text = escaped(cell.text.removesuffix("*") if is_starred else cell.text)
-    if is_number:
-        text = re.sub(r"-(?=\d)", "$-$", text)
-    if cell.is_best:
-        text = rf"\textbf{{{text}}}"
-    if cell.spread:
-        text += rf"\,$\pm$\,{cell.spread}"
-    return text + r"\rlap{*}" if is_starred else text
-
-
-def _characters_across(part: Part) -> int:
-    width = 0
-    for position, column in enumerate(part.columns):
-        cells = [row[position].text + row[position].spread for row in part.rows]
-        width += max(len(text) for text in [*column.name.split(" ", 1), *cells]) + 2
-    return width
-
-
-def escaped(text: str) -> str:
-    """Return the text on one line, with nothing left in it that LaTeX would act on."""
-    characters = unicodedata.normalize("NFC", " ".join(text.split()))
-    return re.sub(r"-(?=-)", "-{}", "".join(map(_character, characters)))  # Two hyphens would make a dash.
-
-
-def _character(character: str) -> str:
-    if character in _COMMANDS:
-        return _COMMANDS[character]
-    if character.isascii() and character.isprintable():
-        return character
-    apart = unicodedata.normalize("NFD", character)
-    letter, accent = apart[0], apart[1:]
-    if letter.isascii() and accent in _ACCENTS:
-        return f"\\{_ACCENTS[accent]}{{{letter}}}"
-    return rf"\esabenchchar{{{character if character.isprintable() else '?'}}}{{{ord(character):04X}}}"

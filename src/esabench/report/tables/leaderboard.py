@@ -12,7 +12,7 @@ from esabench.ranking import statistics
 from esabench.ranking.leaderboard import Contestant, Leaderboard, averaged_metrics, count_f
 from esabench.ranking.marks import learns_from_labels, refit_every
 from esabench.ranking.objective import Objective
-from esabench.ranking.statistics import Difference, Resamples
+from esabench.ranking.statistics import Resamples
 from esabench.report.tables.by_series import series_table
 from esabench.report.tables.caveats import leaderboard_warnings, preparation_notes
 from esabench.report.tables.columns import (
@@ -25,8 +25,10 @@ from esabench.report.tables.columns import (
     objective_note,
     rank_column,
 )
+from esabench.report.tables.first_place import first_place_notes
 from esabench.report.tables.other_metrics import ORACLE_NOTE
-from esabench.report.tables.published import STREAMS_NOTE, published_counts
+from esabench.report.tables.public_benchmarks import published_methods
+from esabench.report.tables.side_by_side import groups_table
 from esabench.report.tables.table import (
     COUNT,
     INTERVAL,
@@ -38,7 +40,7 @@ from esabench.report.tables.table import (
     f_note,
     rounded,
 )
-from esabench.report.tables.uncertainty import every_pair_table
+from esabench.report.tables.uncertainty import leaderboard_pairs_table
 
 # The columns of `esabench.leaderboard()`. `_rows` gives their values, and adds the user's own metrics.
 COLUMNS = [
@@ -48,7 +50,7 @@ COLUMNS = [
     "refit_every",
     *SAMPLE_METRICS,
 ]
-_ONLY_SHOWN = ("group", "entry", "kind")
+_ONLY_SHOWN = ("group", "entry", "kind", "bound")
 _BESIDE = ("event_f", "channel_f", "vus_pr")  # The main table has these, whatever it is ranked by.
 _TYPES = {"rank": "Int64", "learns_from_labels": "boolean"} | dict.fromkeys(
     ["count_f", "event_f_low", "event_f_high", "mean_rank", *HIERARCHY, *SAMPLE_METRICS], "float64"
@@ -96,19 +98,19 @@ def _rows(board: Leaderboard) -> list[dict[str, object]]:
     return rows
 
 
-def _shown_rows(board: Leaderboard) -> list[dict[str, object]]:
+def _shown_rows(board: Leaderboard) -> list[dict[str, Any]]:
     """Return the entries' rows, each with its `entry` and its `kind`, and then the published methods' rows."""
     rows = _rows(board)
     for each, row in zip(board.contestants, rows):
         row |= {"entry": each, "kind": "chance" if each.is_chance else "incomplete" if each.failed else ""}
-    for method, counts in published_counts(board).items():
-        row = {"label": method, "kind": "published", "count_f": count_f(*counts, board.beta), "entry": None}
-        rows.append(row | dict(zip(_COUNTS, counts)))
+    for method in published_methods(board):
+        row = {"label": method.name, "kind": "published", "entry": None, "bound": method.bound}
+        rows.append(row | {name: getattr(method, name) for name in (*_COUNTS, "count_f", "event_f")})
     return rows
 
 
-def _columns(rows: Sequence[dict[str, Any]], board: Leaderboard) -> list[Column]:
-    """Return the leaderboard's columns, given some `_shown_rows`."""
+def _columns(board: Leaderboard) -> list[Column]:
+    rows = _shown_rows(board)
     entries, objective = [row["entry"] for row in rows], board.objective
 
     def cells(name: str) -> list[Any]:
@@ -120,7 +122,8 @@ def _columns(rows: Sequence[dict[str, Any]], board: Leaderboard) -> list[Column]
 
     def metric(each: Objective) -> Column:
         best, seeds = max if each.higher_is_better else min, by_seed(lambda own: own.metrics[each.name])
-        return Column(each.title, cells(_column_of(each.name)), SCORE, best, seeds)
+        bounds = [row.get("bound", "") for row in rows if each.name == "event_f"]
+        return Column(each.title, cells(_column_of(each.name)), SCORE, best, seeds, bounds)
 
     def total(name: str, best: Best) -> Column:
         return Column(name.replace("_", " "), cells(name), COUNT, best, by_seed(lambda own: own.total(name)))
@@ -138,7 +141,7 @@ def _columns(rows: Sequence[dict[str, Any]], board: Leaderboard) -> list[Column]
         total("found", max),
         total("missed", min),
         total("false_alarms", min),
-        Column("count F", cells("count_f"), SCORE, max, by_seed(count_f_of)),
+        Column("count F", cells("count_f"), SCORE, None, by_seed(count_f_of)),
         *(metric(Objective(name)) for name in others),
         Column("mean rank", cells("mean_rank"), rounded(2), min),
         Column("win rate", cells("win_rate"), rounded(2), max),
@@ -152,11 +155,12 @@ def _columns(rows: Sequence[dict[str, Any]], board: Leaderboard) -> list[Column]
 def leaderboard_table(board: Leaderboard) -> Table:
     """Return the main table, which is the one that the terminal shows."""
     notes = [
+        *first_place_notes(board),
         *objective_note(board),
         f"Event F is the F{board.beta:g} of the summed counts, corrected for the time in false alarm"
-        f"{'' if board.rank_by else ', and decides the order'}. Count F has no such correction. Channel F is a mean "
-        "over events, and any metric beyond the five aspects a mean over series. The interval is from resampling the "
-        "series.",
+        f"{'' if board.rank_by else ', and decides the order'}. Count F has no such correction, so an alarm that is "
+        "always on gets 1, and it ranks nothing. Channel F is a mean over events, and any metric beyond the five "
+        "aspects a mean over series. The interval is from resampling the series, and from the spread over any seeds.",
         *_failures(board),
         *preparation_notes(board.series[0].standing),
         *leaderboard_warnings(board.contestants),
@@ -165,9 +169,8 @@ def leaderboard_table(board: Leaderboard) -> Table:
     if not board.is_collection:
         names = "; ".join(series.name for series in board.series)
         notes.append(f"Each mission's test set counts once, by these rankings: {names}.")
-    if published_counts(board):
-        notes.append(STREAMS_NOTE)
-    return Table(board.title, _columns(_shown_rows(board), board), notes, len(board.rivals), keys=2)
+    notes += [method.note for method in published_methods(board)[:1]]
+    return Table(board.title, _columns(board), notes, len(board.rivals), keys=2)
 
 
 def _failures(board: Leaderboard) -> list[str]:
@@ -200,15 +203,15 @@ def _failures(board: Leaderboard) -> list[str]:
     return notes
 
 
-def leaderboard_tables(board: Leaderboard, differences: Sequence[Difference]) -> dict[str, Table | None]:
+def leaderboard_tables(board: Leaderboard) -> dict[str, Table | None]:
     """Return the tables by the names of their files, with None for one that does not apply."""
     return {
         "leaderboard": leaderboard_table(board),
         "leaderboard_aspects": _aspects_table(board),
         "leaderboard_metrics": _means_table(board, is_oracle=False),
         "leaderboard_oracle": _means_table(board, is_oracle=True),
-        "leaderboard_groups": _groups_table(board),
-        "leaderboard_pairs": _pairs_table(board, differences) if differences else None,
+        "leaderboard_groups": groups_table(board),
+        "leaderboard_pairs": leaderboard_pairs_table(board) if len(board.rivals) > 1 else None,
         "leaderboard_series": series_table(board),
     }
 
@@ -229,19 +232,6 @@ def _aspects_table(board: Leaderboard) -> Table:
     return Table("The five aspects, pooled, with time and memory", columns, notes, len(board.rivals))
 
 
-def _groups_table(board: Leaderboard) -> Table | None:
-    rows: list[dict[str, object]] = []
-    rivals = []
-    for group, own in board.groups().items():
-        rivals.append(range(len(rows), len(rows) + len(own.rivals)))
-        rows += [row | {"group": group} for row in _shown_rows(own)]
-    if not rows:
-        return None
-    rank, *others = _columns(rows, board)
-    columns = [Column("group", [row["group"] for row in rows]), *others, rank]
-    return Table("By group", columns, [f_note(board.beta), *marks_notes(board.contestants)], keys=2, rivals=rivals)
-
-
 def _means_table(board: Leaderboard, is_oracle: bool) -> Table | None:
     """Return the metrics that are means over series: those with the best threshold, or all others."""
     entries = board.contestants
@@ -253,12 +243,3 @@ def _means_table(board: Leaderboard, is_oracle: bool) -> Table | None:
     notes = ["Each is a mean over the series on which it is defined. Most need a series to have an event."]
     notes += [ORACLE_NOTE] * is_oracle + [CHANCE_NOTE] * bool(board.chance)
     return Table("With the best threshold" if is_oracle else "Other metrics", columns, notes, len(board.rivals))
-
-
-def _pairs_table(board: Leaderboard, differences: Sequence[Difference]) -> Table:
-    method = (
-        f"The lead is in pooled {board.objective.title}, with a paired interval. p is from Wilcoxon's signed-rank test "
-        f"on each series' {board.objective.title}, and Holm's corrects it for the number of pairs. "
-        f"A pair differs if that is below {statistics.SIGNIFICANCE}."
-    )
-    return every_pair_table(differences, statistics.LEVEL, [f_note(board.beta), method], len(board.rivals))

@@ -19,6 +19,7 @@ from esabench.report.tables.columns import (
     objective_note,
     rank_column,
 )
+from esabench.report.tables.first_place import first_place_notes
 from esabench.report.tables.table import COUNT, Column, Format, Table, count, f_note, number, rounded
 
 LOOK_AHEAD_NOTE = (
@@ -58,7 +59,7 @@ def ranking_table(standing: Standing) -> Table:
         Column("events found", found, _FOUND_OF_ALL, max),
         mean_column("false alarms", entries, "false_alarms", COUNT, min),
     ]
-    notes = [*objective_note(standing), f_note(standing.beta), *_notes_on_runs(standing)]
+    notes = [*first_place_notes(standing), *objective_note(standing), f_note(standing.beta), *_notes_on_runs(standing)]
     affected = [entry for entry in standing.ranked if grid_matters(entry.metrics)]
     if affected:
         columns.append(mean_column("tolerant F", entries, "tolerant_event_f", rounded(standing.decimals), max))

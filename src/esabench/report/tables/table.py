@@ -12,6 +12,7 @@ import pandas as pd
 from esabench.console import duration
 
 UNDEFINED = "-"
+SPREAD_NOTE = "± is the standard deviation over seeds."
 Best = Callable[[Iterable[float]], float]
 """`max` or `min`."""
 
@@ -71,6 +72,11 @@ class Cell:
     spread: str
     is_best: bool = False
 
+    @property
+    def with_spread(self) -> str:
+        """The text, and then the standard deviation over seeds if there is one."""
+        return f"{self.text} ± {self.spread}" if self.spread else self.text
+
 
 @dataclass(frozen=True, eq=False)
 class Column:
@@ -86,6 +92,8 @@ class Column:
     """For each row, the values of which it shows the mean."""
     marks: Sequence[str] = ()
     """For each row, a text that follows the number, such as *, or that stands for a missing one, such as `failed`."""
+    group: str = ""
+    """The start of its name, if neighbours share it. LaTeX sets it once, above them all."""
 
     @cached_property
     def frame(self) -> pd.DataFrame:
@@ -185,16 +193,16 @@ class Part:
 def parts(table: Table, most_columns: int, most_rows: int | None = None) -> list[Part]:
     """Return the table cut into parts that each fit a page. `most_columns` does not count the keys."""
     found = []
-    for stretch in _evenly(range(table.keys, len(table.columns)), most_columns):
+    for stretch in evenly(range(table.keys, len(table.columns)), most_columns):
         columns = [*range(table.keys), *stretch]
-        for rows in _evenly(range(len(table.rows)), most_rows or len(table.rows) + 1):
+        for rows in evenly(range(len(table.rows)), most_rows or len(table.rows) + 1):
             cells = [[table.rows[row][column] for column in columns] for row in rows]
             apart = None if table.apart is None else table.apart - rows.start
             found.append(Part([table.columns[column] for column in columns], cells, apart))
     return found
 
 
-def _evenly(positions: range, most: int) -> list[range]:
+def evenly(positions: range, most: int) -> list[range]:
     """Return the fewest stretches of at most `most` positions, all of about one length."""
     pieces = max(math.ceil(len(positions) / most), 1)
     return [positions[len(positions) * i // pieces : len(positions) * (i + 1) // pieces] for i in range(pieces)]

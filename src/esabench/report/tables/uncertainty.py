@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-import pandas as pd
-
 from esabench.metrics.uncertainty import FEWEST_EVENTS, SWAPS
+from esabench.ranking.leaderboard import Leaderboard
 from esabench.ranking.standings import Standing
-from esabench.ranking.statistics import SIGNIFICANCE, Difference, differences_in_ranking, holm, representatives
+from esabench.ranking.statistics import LEVEL, SIGNIFICANCE, Difference, interval_in_ranking
+from esabench.ranking.verdicts import Disagreement, Verdict, every_pair
 from esabench.report.tables.columns import label_column, leading
+from esabench.report.tables.first_place import REASONS
 from esabench.report.tables.table import DEVIATION, INTERVAL, SCORE, SIGNED, WHOLE, Column, Table, f_note, spread
 
+SEEDS_NOTE = "Where there are several seeds, the intervals and p take in the spread over them."
 TOO_FEW_EVENTS = "too few events"
 ONLY_OVER_SEEDS = (
     "On one test set, only event F is resampled over time. Another metric has an interval and a p only if it varies "
@@ -30,19 +32,23 @@ def uncertainty_table(standing: Standing) -> Table | None:
             Column("std over seeds", map(spread, by_seed), DEVIATION),
             Column("seeds", map(len, by_seed), WHOLE),
         ]
-    ends = pd.DataFrame(bootstrap.intervals(entry.blocks, standing.beta) for entry in entries)
     for name, title in {"event_f": "F", "event_precision": "precision", "event_recall": "recall"}.items():
-        columns.append(Column(f"{title} interval", zip(ends[f"{name}_low"], ends[f"{name}_high"]), INTERVAL))
-    leads = [bootstrap.lead(entry.blocks, following.blocks, standing.beta) for entry, following in pairwise(entries)]
-    leads.append([None, None])
-    yes = "yes" if entries[0].metrics["events"] >= FEWEST_EVENTS else TOO_FEW_EVENTS
-    columns.append(Column("lead over next", leads, INTERVAL))
-    columns.append(Column("clear lead", ["" if low is None else yes if low > 0 else "no" for low, _ in leads]))
+        ends = [interval_in_ranking(standing, name, entry) for entry in entries]
+        columns.append(Column(f"{title} interval", ends, INTERVAL))
+    clear = {(each.difference.first, each.difference.second) for each in every_pair(standing) if each.is_clear}
+    doubted = "by interval only" if entries[0].metrics["events"] >= FEWEST_EVENTS else TOO_FEW_EVENTS
+    leads, answers = [], []
+    for entry, following in pairwise(entries):
+        low, high = interval_in_ranking(standing, "event_f", entry, following)
+        leads.append((low, high))
+        answers.append("yes" if (entry.label, following.label) in clear else doubted if low and low > 0 else "no")
+    columns += [Column("lead over next", [*leads, (None, None)], INTERVAL), Column("clear lead", [*answers, ""])]
     notes = [
         f_note(standing.beta),
         f"{100 * bootstrap.level:g}% intervals from {bootstrap.resamples:,} resamples of {bootstrap.blocks} blocks of "
-        "time. A lead is the paired difference in F from the next place. It is clear if its interval lies above 0, "
-        f"on at least {FEWEST_EVENTS} events.",
+        "time, and from the spread over any seeds. A lead is the paired difference in F from the next place. It is "
+        f"clear if its interval lies above 0 and the test in the table of every pair agrees, on at least "
+        f"{FEWEST_EVENTS} events.",
     ]
     return Table("How sure the ranking is", columns, notes + left_out)
 
@@ -55,27 +61,39 @@ def pairs_table(standing: Standing) -> Table:
         f"The lead is in {standing.objective.title}, with {test}, and Holm's corrects it for the number of pairs. "
         f"A pair differs if that is below {SIGNIFICANCE}, on at least {FEWEST_EVENTS} events."
     )
-    differences = differences_in_ranking(standing, representatives(standing.ranked))
-    notes = [f_note(standing.beta) if standing.objective.name == "event_f" else ONLY_OVER_SEEDS, method]
-    return every_pair_table(differences, standing.bootstrap.level, notes, len(standing.ranking), FEWEST_EVENTS)
+    is_event_f = standing.objective.name == "event_f"
+    notes = [f_note(standing.beta), method, SEEDS_NOTE] if is_event_f else [ONLY_OVER_SEEDS, method]
+    return _every_pair_table(every_pair(standing), standing.bootstrap.level, notes, len(standing.ranking))
 
 
-def every_pair_table(
-    differences: Sequence[Difference], level: float, notes: list[str], entries: int, fewest_events: int = 0
-) -> Table:
-    """Return a row for each difference. A note says so if they involve fewer than all `entries`."""
-    corrected = holm([each.p for each in differences])
-    differs = [
-        None if pd.isna(p) else "no" if p >= SIGNIFICANCE else "yes" if each.events >= fewest_events else TOO_FEW_EVENTS
-        for each, p in zip(differences, corrected)
-    ]
+def leaderboard_pairs_table(board: Leaderboard) -> Table:
+    title = board.objective.title
+    method = (
+        f"The lead is in pooled {title}, with a paired interval. 'Higher on' and 'lower on' count series. p is from "
+        f"Wilcoxon's signed-rank test on each series' {title}, and Holm's corrects it for the number of pairs. "
+        f"A pair differs if that is below {SIGNIFICANCE}."
+    )
+    return _every_pair_table(every_pair(board), LEVEL, [f_note(board.beta), method, SEEDS_NOTE], len(board.rivals))
+
+
+def _every_pair_table(verdicts: Sequence[Verdict], level: float, notes: list[str], entries: int) -> Table:
+    """Return a row for each verdict. A note says so if they involve fewer than all `entries`."""
+    differences, disagreements = [each.difference for each in verdicts], [each.disagreement for each in verdicts]
     columns = [
         Column("detector", [each.first for each in differences]),
         Column("against", [each.second for each in differences]),
         *difference_columns("lead", differences, level),
-        Column("Holm's p", corrected, SCORE),
-        Column("differs", differs),
+        Column("Holm's p", [each.p for each in verdicts], SCORE),
+        Column("differs", map(_differs, verdicts)),
     ]
+    if any(each.series for each in differences):
+        columns += [
+            Column("higher on", [each.series and each.series.higher for each in differences], WHOLE),
+            Column("lower on", [each.series and each.series.lower for each in differences], WHOLE),
+        ]
+    if any(disagreements):
+        columns.append(Column("interval disagrees", [str(each or "") for each in disagreements]))
+        notes += [f"{each.capitalize()}: {REASONS[each]}." for each in Disagreement if each in disagreements]
     shown = len({label for each in differences for label in (each.first, each.second)})
     if shown < entries:
         notes.append(
@@ -83,6 +101,12 @@ def every_pair_table(
             "`esabench report compare=[A,B]` compares any two."
         )
     return Table("Every pair", columns, notes, keys=2)
+
+
+def _differs(verdict: Verdict) -> str | None:
+    if not verdict.by_test:
+        return "no" if verdict.is_tested else None
+    return TOO_FEW_EVENTS if verdict.has_too_few_events else "yes"
 
 
 def difference_columns(name: str, differences: Sequence[Difference], level: float) -> list[Column]:

@@ -1,0 +1,157 @@
+"""Several leaderboards in one table, with a row for each entry: collections, or one collection's groups."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from esabench.errors import listing
+from esabench.ranking.leaderboard import Contestant, Leaderboard
+from esabench.ranking.objective import Objective
+from esabench.ranking.standings import marked
+from esabench.report.tables.caveats import preparation_notes
+from esabench.report.tables.columns import LOOK_AHEAD, marks_notes, marks_text
+from esabench.report.tables.first_place import doubts
+from esabench.report.tables.public_benchmarks import PublishedMethod, published_methods
+from esabench.report.tables.table import COUNT, SCORE, Column, Table, f_note
+from esabench.store.look_ahead import LookAhead
+
+_MEANS_NOTE = "Event F is that of the summed counts, and any metric beyond the five aspects a mean over series."
+
+
+@dataclass(frozen=True)
+class _Row:
+    label: str
+    ours: dict[str, Contestant]
+    published: dict[str, PublishedMethod]
+    """Both are by the leaderboard's heading, and one of them is empty."""
+    mean: float | None = None
+    """The mean of the deciding metric over the leaderboards, if the row has it on all of them."""
+
+    @property
+    def kind(self) -> str:
+        if self.published:
+            return "published"
+        return "chance" if any(each.is_chance for each in self.ours.values()) else ""
+
+
+def collections_table(boards: Sequence[Leaderboard]) -> Table | None:
+    """Return the main table of a paper, or None for fewer than two leaderboards."""
+    if len(boards) < 2:
+        return None
+    by_name, objective = {board.name: board for board in boards}, boards[0].objective
+    rows = _our_rows(by_name) + _published_rows(by_name, most=1)
+    rows_ours = [list(row.ours.values()) for row in rows]
+    columns = [Column("detector", [row.label for row in rows])]
+    for name in by_name:
+        columns += [_metric(rows, name, each) for each in _shown_metrics(objective)]
+    best = max if objective.higher_is_better else min
+    columns.append(Column(f"mean {objective.title}", [row.mean for row in rows], SCORE, best, group="mean"))
+    longest = [max((each.look_ahead for each in own), key=_reach, default=None) for own in rows_ours]
+    columns.append(Column("look-ahead", [(each and each.seconds, each and str(each)) for each in longest], LOOK_AHEAD))
+    if any(marks := [marks_text(*own) for own in rows_ours]):
+        columns.append(Column("marks", marks))
+    columns.append(Column("kind", [row.kind for row in rows]))
+    sizes = "; ".join(f"{board.name} has {len(board.series):,} and {board.events:,}" for board in boards)
+    notes = [
+        _first_places(boards),
+        f"The order is by the mean of {objective.title} over the collections, which needs all of them. {_MEANS_NOTE}",
+        *dict.fromkeys(f_note(board.beta) for board in boards),
+        f"Series and events: {sizes}.",
+        *dict.fromkeys(note for board in boards for note in preparation_notes(board.series[0].standing)),
+        *_notes(rows),
+    ]
+    simulated = [board.name for board in boards if board.is_simulated]
+    title = f"{len(boards)} collections side by side"
+    if 0 < len(simulated) < len(boards):
+        title += f" (simulated data: {listing(simulated)})"
+    title = marked(title, "simulated" if len(simulated) == len(boards) else "")
+    return Table(title, columns, notes, sum(not row.kind for row in rows))
+
+
+def groups_table(board: Leaderboard) -> Table | None:
+    """Return None if the leaderboard has only one group."""
+    groups = {group or "no group": own for group, own in board.groups().items()}
+    if not groups:
+        return None
+    position = {each.key: number for number, each in enumerate(board.contestants)}
+    rows = sorted(_our_rows(groups), key=lambda row: position[next(iter(row.ours.values())).key])
+    rows += _published_rows(groups)
+    columns = [Column("detector", [row.label for row in rows])]
+    for name in groups:
+        columns += [
+            _metric(rows, name, board.objective),
+            _total(rows, name, "found"),
+            _total(rows, name, "false_alarms"),
+        ]
+    if any(marks := [marks_text(*row.ours.values()) for row in rows]):
+        columns.append(Column("marks", marks))
+    columns.append(Column("kind", [row.kind for row in rows]))
+    sizes = "; ".join(f"{name} has {len(own.series):,} and {own.events:,}" for name, own in groups.items())
+    notes = [f"{f_note(board.beta)} {_MEANS_NOTE}", f"Series and events: {sizes}.", *_notes(rows)]
+    return Table("By group", columns, notes, sum(not row.kind for row in rows))
+
+
+def _shown_metrics(objective: Objective) -> list[Objective]:
+    """Return the deciding metric and one other, so that one needs a threshold and one does not."""
+    return [objective, Objective("vus_pr" if objective.name == "event_f" else "event_f")]
+
+
+def _reach(look_ahead: LookAhead) -> float:
+    return float("inf") if look_ahead.seconds is None else look_ahead.seconds
+
+
+def _our_rows(boards: Mapping[str, Leaderboard]) -> list[_Row]:
+    """Return a row for each entry: the best mean first, then those that lack a leaderboard, and chance last."""
+    by_key: dict[Hashable, dict[str, Contestant]] = {}
+    for name, board in boards.items():
+        for each in board.contestants:
+            by_key.setdefault(each.key, {})[name] = each
+    objective, rows = next(iter(boards.values())).objective, []
+    for own in by_key.values():
+        values = [value for each in own.values() if (value := each.metrics[objective.name]) is not None]
+        label = max((each.label for each in own.values()), key=len)
+        rows.append(_Row(label, own, {}, fmean(values) if len(values) == len(boards) else None))
+    return sorted(rows, key=lambda row: (row.kind, -objective.merit({objective.name: row.mean}), -len(row.ours)))
+
+
+def _published_rows(boards: Mapping[str, Leaderboard], most: int | None = None) -> list[_Row]:
+    by_method: dict[str, dict[str, PublishedMethod]] = {}
+    for name, board in boards.items():
+        for method in published_methods(board)[:most]:
+            by_method.setdefault(method.name, {})[name] = method
+    return [_Row(method, {}, own) for method, own in by_method.items()]
+
+
+def _metric(rows: Sequence[_Row], board: str, metric: Objective) -> Column:
+    values, by_seed, marks = [], [], []
+    for row in rows:
+        ours, theirs = row.ours.get(board), row.published.get(board) if metric.name == "event_f" else None
+        values.append(ours.metrics[metric.name] if ours else theirs and theirs.event_f)
+        by_seed.append(ours.values(metric.name) if ours else [])
+        marks.append(theirs.bound if theirs else "incomplete" if ours and ours.failed else "")
+    best = max if metric.higher_is_better else min
+    return Column(f"{board} {metric.title}", values, SCORE, best, by_seed, marks, group=board)
+
+
+def _total(rows: Sequence[_Row], board: str, name: str) -> Column:
+    values, by_seed = [], []
+    for row in rows:
+        ours, theirs = row.ours.get(board), row.published.get(board)
+        values.append(ours.total(name) if ours and ours.ok else getattr(theirs, name, None))
+        by_seed.append([each.total(name) for each in ours.by_seed] if ours else [])
+    best = max if name == "found" else min
+    return Column(f"{board} {name.replace('_', ' ')}", values, COUNT, best, by_seed, group=board)
+
+
+def _first_places(boards: Sequence[Leaderboard]) -> str:
+    verdicts = []
+    for board in boards:
+        if len(board.ranks) > 1:
+            first = board.rivals[0].label
+            verdicts.append(f"on {board.name}, {first}, {'but not clearly' if doubts(board, first) else 'clearly'}")
+    return f"First in {boards[0].objective.title}: {'; '.join(verdicts)}." if verdicts else "No entry has a rival."
+
+
+def _notes(rows: Sequence[_Row]) -> list[str]:
+    published = dict.fromkeys(method.note for row in rows for method in row.published.values())
+    return [*marks_notes([each for row in rows for each in row.ours.values()]), *published]
