@@ -8,6 +8,7 @@ defaults:
   - override hydra/job_logging: none
 
 # threshold=NAME replaces the detector's threshold; `esabench list thresholds` names them
+label: null               # the entry's name in tables, which may hold ${KEY}; it is kept until label= clears it
 seed: null                # null: the detector's own
 device: auto              # auto, cpu or cuda:N
 force: false              # true: compute again, whatever is stored

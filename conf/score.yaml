@@ -6,6 +6,7 @@ defaults:
 alarms: null              # intervals, a value for each row, anomaly_scores.ts or a Kaggle submission
 threshold: null           # for continuous scores: flag those above it
 name: null                # store the result under this name, so that `esabench report` ranks it
+label: null               # with name: the entry's name in tables, as in run
 out: null                 # a JSON file for the metrics
 overwrite: false          # true: out= may replace a file that esabench did not write
 labels: null              # a folder of tables, to score without telemetry; needs start and end

@@ -57,6 +57,7 @@ def run(
     *overrides: str,
     threshold: Threshold | str | None = None,
     name: str | None = None,
+    label: str | None = None,
     config_dir: Path | str | None = None,
 ) -> "Run":
     """Fit a detector, score the test set, and store the run.
@@ -70,7 +71,9 @@ def run(
     threshold
         A threshold's name or object. By default a named detector has its own, and an object has `Contamination()`.
     name
-        The detector's name in tables. An object's default is its class name.
+        The detector's name, which is part of the run's key. An object's default is its class name.
+    label
+        The entry's name in tables, as plain text. It changes no key, and `""` removes it.
     config_dir
         A folder of your own configs and modules.
 
@@ -83,9 +86,8 @@ def run(
     --------
     >>> esabench.run("hbos", "mission=demo", "detector.model.n_bins=20").metrics["event_f"]
     """
-    from esabench.config.overrides import key_of
-    from esabench.experiments.launch import run_one
-    from esabench.pipeline.job import Job
+    from esabench.config.overrides import key_of, override
+    from esabench.experiments.launch import Planner, run_one
     from esabench.pipeline.run_job import find_or_run
     from esabench.workbench.run import FittedObject, Run
     from esabench.workbench.settings import LOCAL_KEYS, local_config
@@ -93,7 +95,13 @@ def run(
     configs, keys = _configs_and_keys(overrides, config_dir, detector, name, threshold)
     objects = _components_given(detector, threshold, configs, keys)
     fitted = FittedObject(objects["model"]) if "model" in objects else None
-    stored = find_or_run(Job(configs.resolve("run", keys), objects=objects)) if objects else run_one(configs, keys)
+    if label is not None:
+        keys.append(override("label", label))
+    if objects:
+        planned = Planner(configs).plan(keys, objects)
+        stored = planned.note_names(find_or_run(planned.job))
+    else:
+        stored = run_one(configs, keys)
     local = local_config(stored, configs, [text for text in keys if key_of(text) in LOCAL_KEYS])
     return Run(stored.folder, stored.record.to_json(), local, _is_trusted=True, _object=fitted)
 

@@ -1,14 +1,26 @@
 """Comparing a release's CSV files, which hold cells as they print, with today's unrounded numbers."""
 
 import re
+from pathlib import Path
 
 import pandas as pd
 import pytest
+
+from esabench.ranking.current import label_key
+from esabench.store.labels import write_label
+from esabench.store.runs import all_runs
 
 # Today's columns for the numbers in a cell such as "2/3" or "[0.1, 0.9]".
 _SPLIT = {"events found": ["found", "events"]}
 _NUMBER = r"\d+(?:\.(\d+))?"
 _SECONDS = {"s": 1, "min": 60, "h": 3600, "days": 86400}
+
+
+def label_as_released(runs: pd.DataFrame) -> None:
+    """Give each stored entry its name in the release's table. Today's are in tests/report/test_labels.py."""
+    labels = {Path(folder).name: label for folder, label in zip(runs["folder"], runs["label"])}
+    for run in all_runs(Path("results")):
+        write_label(run, label_key(run), labels[run.folder.name])
 
 
 def assert_same_numbers(then: pd.DataFrame, now: pd.DataFrame, table: str) -> None:

@@ -20,7 +20,7 @@ from scripts.generated.notebook import notebook
 from tests.helpers import study_goes_on
 from tests.released import record
 from tests.released import record_be6fd35 as recorded
-from tests.released.stored_tables import assert_same_numbers
+from tests.released.stored_tables import assert_same_numbers, label_as_released
 from tests.released.test_released import OFFICIAL_RULES, forbid_training
 
 RELEASE = Path(__file__).with_name("be6fd35")
@@ -111,6 +111,7 @@ def test_a_stored_run_gives_its_model_and_its_figure(store, monkeypatch, detecto
 
 
 def test_stored_runs_give_the_same_tables(store, cli):
+    label_as_released(store)
     assert cli("report").code == 0
     files = sorted(Path("tables").glob("*.csv"))
     assert len(files) >= 12
@@ -135,6 +136,7 @@ def test_stored_runs_give_the_same_tables(store, cli):
 
 
 def test_no_stored_model_or_grid_is_made_again(store, cli, monkeypatch):
+    label_as_released(store)
     forbid_training(monkeypatch)
     before = cached("models") | cached("grids")
     for arguments in [*recorded.NETWORKS, recorded.ENSEMBLE, recorded.PLUG_IN, record.SCORED]:

@@ -19,7 +19,7 @@ from esabench.detectors.dc_vae import DcVae
 from esabench.detectors.nn.training import Training
 from tests.helpers import study_goes_on
 from tests.released import record
-from tests.released.stored_tables import assert_same_numbers
+from tests.released.stored_tables import assert_same_numbers, label_as_released
 
 RELEASE = Path(__file__).with_name("fb84a4c")
 NAMES = {
@@ -47,6 +47,7 @@ def forbid_training(monkeypatch):
 
 
 def test_stored_runs_give_the_same_tables(store, cli):
+    label_as_released(store)
     result = cli("report")
     assert result.code == 0 and "warning" not in result.err
     files = sorted(Path("tables").glob("*.csv"))
@@ -66,6 +67,7 @@ def test_stored_runs_give_the_same_tables(store, cli):
 
 
 def test_stored_runs_are_not_computed_again(store, cli, monkeypatch):
+    label_as_released(store)
     forbid_training(monkeypatch)
     for arguments in [*record.NETWORKS, record.CLASSICAL, record.SCORED]:
         assert cli(*arguments, *OFFICIAL_RULES).code == 0

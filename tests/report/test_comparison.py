@@ -99,7 +99,7 @@ def test_only_esa_ad_with_the_papers_settings_stands_beside_the_paper(cli, monke
     assert "Beside the paper" in cli(*KEYS).out
     cli(*KEYS, "detector.threshold.level=4")
     assert "departs from the paper in detector.threshold.level" in cli("report").out
-    assert set(beside_the_paper()["detector"]) == {"global_std3 threshold.level=3"}
+    assert set(beside_the_paper()["detector"]) == {"global_std3"}
     (folder / "simulated.json").write_text("{}")
     result = cli(*KEYS)
     assert result.code == 0 and "Beside the paper" not in result.out

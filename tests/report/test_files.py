@@ -11,7 +11,7 @@ import matplotlib
 import pytest
 
 from esabench.config.composing import Configs
-from esabench.ranking.labels import unusual_settings
+from esabench.ranking.variants import unusual_settings
 from esabench.report.figures.drawing import saving
 from esabench.report.folder import ReportFolder
 from tests.helpers import ROOT, scoring

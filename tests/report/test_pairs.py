@@ -36,7 +36,7 @@ def test_p_is_that_of_trying_every_exchange():
 
 def test_any_two_entries_are_compared_by_label(cli):
     cli("benchmark", *spikes(), "detector=global_std3", "detector.threshold.level=3,5,99", "chance=[always_on]")
-    best, middle, worst = (f"global_std3 threshold.level={level}" for level in (3, 5, 99))
+    best, middle, worst = "global_std3", "global_std3 threshold.level=5", "global_std3 threshold.level=99"
     scores = esabench.results().set_index("label")["event_f"]
     (far,), (back,) = compare(best, worst).itertuples(), compare(worst, best).itertuples()
     assert far.difference == scores[best] - scores[worst] == -back.difference and far.enough_events
@@ -51,7 +51,7 @@ def test_any_two_entries_are_compared_by_label(cli):
     for written in (f"[{best}, {worst}]", f"['{best}',\"{worst}\"]"):
         printed = cli("report", f"compare={written}").out
         assert f"{far.difference:+.3f}  [{far.low:.3f}, {far.high:.3f}]" in printed and "Report:" not in printed
-    assert cli("report", "compare=[always_on,global_std3]").refused("Unknown entry 'global_std3'", best)
+    assert cli("report", "compare=[always_on,global_std]").refused("Unknown entry 'global_std'", best)
     assert cli("report", "compare=always_on").refused("two labels")
     assert cli("report", "compare=[always_on,always_on]").refused("two different")
 

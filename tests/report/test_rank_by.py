@@ -38,6 +38,7 @@ def test_a_leaderboard_has_every_metric_and_is_ranked_by_any(cli):
     own_metric()
     keys = ["benchmark", *flags, *COLLECTION, "detectors=[noisy,global_std5]", "chance=[random]", "metric=[found]"]
     keys += ["overrides.global_std5.threshold.level=999", "overrides.noisy.threshold=contamination"]
+    keys += ["overrides.global_std5.label=global_std5", "overrides.noisy.label=noisy"]
     assert cli(*keys, "rank_by=vus_rp").refused("vus_pr") and not Path("results").exists()
     result = cli(*keys, "rank_by=vus_pr")
 

@@ -164,14 +164,15 @@ def test_a_sweep_leaves_every_detector_a_place_and_one_row(cli, monkeypatch):
         esabench.run("global_std3", *keys, "phase=late", f"detector.threshold.level={level}")
     assert "These are 3 of 5 entries" in cli("report").page.read_text("utf-8")
     (late,) = [each for each in standings(all_runs(Path("results"))) if len(each.entries) == 5]
-    assert late.finished[-1].label == "global_std5"
+    assert late.finished[-1].label == "global_std5 threshold.level=99"
     assert [each["label"].split()[0] for each in figures.overview(late)["detectors"]] == [
         *["global_std3"] * 2,
         "global_std5",
     ]
     table = pd.read_csv(tables_of("mission-late-full") / "phases.csv")
     assert list(table["detector"]) == ["global_std3", "global_std5"] and table.notna().all(axis=None)
-    assert "global\\_std3 threshold.level=3 in late" in (tables_of("mission-late-full") / "phases.tex").read_text()
+    latex = (tables_of("mission-late-full") / "phases.tex").read_text()
+    assert "global\\_std5 threshold.level=99 in late" in latex and "global\\_std3 threshold.level" not in latex
 
 
 def test_a_false_alarms_close_up_begins_with_its_cause_and_has_the_threshold():

@@ -102,8 +102,9 @@ def test_swapping_reuses_the_scores_but_for_held_out_rows(cli):
     assert len(entries("scores")) == 4
     results = esabench.results()
     assert set(results["detected_events"]) == {1}
-    kinds = ("fixed", *NEW)
-    assert set(results["label"]) == {f"global_std5 threshold={kind}" for kind in kinds}
+    calibrated = "calibrated threshold.per=1min threshold.held_out=0.4"
+    swapped = {f"global_std5 threshold={kind}" for kind in ("per_channel", "pot", calibrated)}
+    assert set(results["label"]) == {"global_std5", *swapped}
 
 
 def test_no_threshold_depends_on_the_test_labels():

@@ -26,7 +26,7 @@ _MOST_ROWS = 100
 def show_run(run: StoredRun) -> None:
     """Print a run's five aspects, its counts, its warnings, its look-ahead and its folder."""
     (standing,) = standings([run])
-    table = aspects_table(f"{run.detector} on {standing.title}", run.metrics, run.record.own_metrics)
+    table = aspects_table(f"{standing.entries[0].label} on {standing.title}", run.metrics, run.record.own_metrics)
     show(replace(table, notes=[*table.notes, *ranking_warnings(standing.entries)]))
     if run.record.device:
         preparation = "" if standing.is_causal else " The official preparation (mission.causal=false) reads ahead."

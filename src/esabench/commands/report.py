@@ -61,17 +61,23 @@ def _spelled_out(argument: str) -> str:
     """Return an argument as Hydra needs it. Labels are quoted, since they may hold spaces and `=`."""
     key, value = key_of(argument), argument.partition("=")[2]
     if key == "compare" and value != "null":
-        inside = value[1:-1] if value.startswith("[") and value.endswith("]") else value
-        return override(key, ["".join(forms).strip() for forms in _LABEL.findall(inside)])
+        return override(key, value[1:-1] if value.startswith("[") and value.endswith("]") else value)
     return in_plural(argument, FILTERS)
 
 
 def _compare(found: list[Standing], config: Config) -> None:
-    labels = config["compare"]
+    labels = _two_labels(config["compare"], {entry.label for standing in found for entry in standing.entries})
     require(len(labels) == 2, f"compare takes two labels, as in compare=[hbos,pcc], not {len(labels)}.")
     require(not config["out"], "compare= only prints; leave out out=.")
     for comparison in comparisons(found, labels[0], labels[1], bool(config["missions"])):
         show(two_entries_table(comparison))
+
+
+def _two_labels(text: str, known: set[str]) -> list[str]:
+    """Return the labels of a list. A comma that is part of a known label needs no quotes."""
+    listed = ["".join(forms).strip() for forms in _LABEL.findall(text)]
+    halves = [[text[: comma.start()].strip(), text[comma.end() :].strip()] for comma in re.finditer(",", text)]
+    return max([listed, *halves], key=lambda labels: len(known.intersection(labels)) if len(labels) == 2 else 0)
 
 
 def _destination(config: Config, results: Path, kept: list[str], arguments: list[str]) -> Destination:

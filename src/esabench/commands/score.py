@@ -10,6 +10,7 @@ from esabench.console import recording
 from esabench.data.formats.outputs import Expected
 from esabench.data.formats.times import instant, span
 from esabench.errors import require
+from esabench.experiments.launch import Planned
 from esabench.files import write_json
 from esabench.locks import locked
 from esabench.metrics.ratios import Metrics
@@ -29,6 +30,7 @@ def main(configs: Configs, arguments: list[str]) -> None:
     alarms, threshold = path_setting(config, "alarms"), setting(config, "threshold", float, optional=True)
     out = path_setting(config, "out") if config["out"] else None
     require(not out or out.suffix == ".json", f"out={out} would be replaced by JSON; give a name that ends in .json.")
+    require(config["name"] or config["label"] is None, "label= names a stored entry; add name=, or write labels=.")
     labels = path_setting(config, "labels") if config["labels"] else Location.of(config).path
     output = Output(out, setting(config, "overwrite", bool), [alarms, labels]) if out else None
     if config["labels"]:
@@ -80,7 +82,8 @@ def _against_mission(configs: Configs, config: Config, alarms: Path, threshold: 
         assessment = evaluate_detection(data, job.evaluation, detection, job.build_metrics())
     if config["name"]:
         with locked(job.folder):
-            show_run(save_run(job, detection, assessment, late_code={}, warnings=warnings))
+            run = save_run(job, detection, assessment, late_code={}, warnings=warnings)
+        show_run(Planned([], job, "basic").note_names(run))
     else:
         show(metrics_table(marked(alarms.name, data.origin), assessment.metrics, assessment.own_names))
     return assessment.metrics

@@ -6,7 +6,7 @@ from esabench.commands.output import exit_code
 from esabench.config.composing import Configs
 from esabench.config.overrides import expand_sweeps, partition
 from esabench.config.settings import seeds_setting, setting
-from esabench.experiments.launch import launch, plan
+from esabench.experiments.launch import launch, plan, require_own_labels
 from esabench.ranking.marks import SWEEP_NOTE
 from esabench.ranking.standings import standings
 from esabench.report.tables.formats import show
@@ -22,6 +22,7 @@ def main(configs: Configs, arguments: list[str]) -> int:
     if seeds:
         shared.append(f"seed={','.join(map(str, seeds))}")
     planned = plan(configs, expand_sweeps(shared), ["seeds"])
+    require_own_labels((each.job for each in planned), "sweep one detector at a time")
     decimals = setting(planned[0].job.config, "tie_decimals", int, least=0)
     runs = launch(configs, planned)
     for standing in standings(runs, decimals, others=runs_beside(runs)):

@@ -13,7 +13,7 @@ from esabench.console import warn
 from esabench.errors import require
 from esabench.experiments.benchmark import DETECTOR_SETS
 from esabench.experiments.collection_tuning import CollectionSearch
-from esabench.experiments.launch import Batch, pool_for
+from esabench.experiments.launch import Batch, pool_for, require_own_labels
 from esabench.experiments.pool import Pool
 from esabench.experiments.search import describe
 from esabench.experiments.trials import run_trials
@@ -66,6 +66,7 @@ def _searches(configs: Configs, arguments: list[str]) -> list[Search]:
     kind = CollectionSearch if partition(arguments, ("collection",))[0] else Search
     command = uuid.uuid4().hex
     searches = [kind(configs, [*choice, *shared], command) for choice in choices]
+    require_own_labels((search.test_jobs({})[0].job for search in searches), "tune one detector at a time")
     return list({search.file: search for search in searches}.values())
 
 

@@ -14,7 +14,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from esabench.conf_files import CONF, built_in_options, options
-from esabench.config.loader import ConfigLoader
+from esabench.config.loader import ConfigLoader, detector_file
 from esabench.config.overrides import expand_sweeps, flattened, key_of, override, partition
 from esabench.errors import EsabenchError, first_line, require, suggestion
 
@@ -25,6 +25,7 @@ ENSEMBLE = "esabench.detectors.ensemble.Ensemble"
 _MEMBER = "esabench.detectors.ensemble.Member"
 # Under these keys, a constructor may take arguments that its config file does not list.
 _OPEN_KEYS = ("detector.model.", "detector.threshold.", "metrics.own.")
+_OF_THE_DATA = ("mission", "phase", "channels")
 
 
 def _pick(choices: Any, name: Any, otherwise: Any) -> Any:
@@ -97,6 +98,19 @@ class Configs:
         plain, launcher = self._resolve_detector(rest if is_for_members else overrides, other_keys)
         return self._with_members(plain, overrides, parents), launcher
 
+    def own_config(self, name: str, overrides: Sequence[str]) -> Config | None:
+        """Return a job's config without its changes to the plug-in `name`. None if no file of the user's has it."""
+        if name in built_in_options("detector"):
+            return None
+        kept = [text for text in overrides if key_of(text).startswith(_OF_THE_DATA) or key_of(text) == "detector"]
+        if name in self.options("detector"):  # A search's winner is a file too, but has the name of its detector.
+            kept = [*(text for text in kept if key_of(text) != "detector"), f"detector={name}"]
+        try:
+            config = self.resolve_job(kept)[0]
+        except EsabenchError:  # The file needs a key that only the job has.
+            return None
+        return config if config["detector"]["name"] == name else None
+
     def _resolve_detector(self, overrides: Sequence[str], other_keys: Iterable[str]) -> tuple[Config, str]:
         overrides = self._with_threshold(overrides)
         try:
@@ -135,7 +149,7 @@ class Configs:
             return config
         detector, model = config["detector"], config["detector"]["model"]
         require(isinstance(model.get("members"), list), "An ensemble needs a list; set detector.model.members=[a,b].")
-        shared = [text for text in overrides if key_of(text).split(".")[0] != "detector"]
+        shared = [text for text in overrides if key_of(text).split(".")[0] not in ("detector", "label")]
         parents, members = [*parents, detector["name"]], []
         for member in model["members"]:
             if isinstance(member, str):
@@ -200,6 +214,11 @@ class Configs:
         raise EsabenchError(f"Unknown {group} '{name}'. {advice}")
 
 
+def built_in_detector(name: str, data: Config) -> Config:
+    """Return a built-in detector's config, without composing. `data` has the `mission`, `phase` and `channels`."""
+    return dict(resolved(OmegaConf.create(data | {"detector": detector_file(name)}))["detector"], name=name)
+
+
 def _is_ensemble(config: Config) -> bool:
     model = (config.get("detector") or {}).get("model")
     return isinstance(model, dict) and model.get("_target_") == ENSEMBLE
@@ -207,13 +226,13 @@ def _is_ensemble(config: Config) -> bool:
 
 def resolved(config: DictConfig) -> Config:
     """Return a config as plain values, without Hydra's own. A detector is given the name of its file."""
-    own_keys = [str(key) for key in config if key != "hydra"]
+    own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+    if "hydra" in config and isinstance(own.get("detector"), DictConfig) and "name" not in own.detector:
+        OmegaConf.update(own, "detector.name", config.hydra.runtime.choices.get("detector"), force_add=True)
     try:
-        plain: Any = OmegaConf.to_container(OmegaConf.masked_copy(config, own_keys), resolve=True)
+        plain: Any = OmegaConf.to_container(own, resolve=True)
     except OmegaConfBaseException as error:
         raise EsabenchError(f"{error.full_key} cannot be resolved: {first_line(error)}") from error
-    if "hydra" in config and isinstance(plain.get("detector"), dict):
-        plain["detector"].setdefault("name", config.hydra.runtime.choices.get("detector"))
     if "hydra" in config and isinstance(plain.get("collection"), dict) and not plain["collection"].get("name"):
         plain["collection"]["name"] = config.hydra.runtime.choices.get("collection")
     return dict(plain)

@@ -62,7 +62,7 @@ class ConfigLoader:
         if name in built_in_options("detector") and built_in_missions.issuperset(others):
             base = self._base(tuple(others))
             chosen = base["hydra"]["runtime"]["choices"] | {"detector": name}
-            tree = base | {"detector": _detector(name), "hydra": {"runtime": {"choices": chosen}}}
+            tree = base | {"detector": detector_file(name), "hydra": {"runtime": {"choices": chosen}}}
         else:
             tree = self._base(tuple(choices))
         config = OmegaConf.create(tree, flags={"no_deepcopy_set_nodes": True})
@@ -81,8 +81,8 @@ class ConfigLoader:
 
 
 @cache
-def _detector(name: str) -> Any:
+def detector_file(name: str) -> Any:
     """Return a built-in detector's file, on top of any that its `defaults` name."""
     own: Any = OmegaConf.to_container(OmegaConf.load(CONF / "detector" / f"{name}.yaml"))
-    bases = [_detector(base) for base in own.pop("defaults", []) if base != "_self_"]
+    bases = [detector_file(base) for base in own.pop("defaults", []) if base != "_self_"]
     return OmegaConf.to_container(OmegaConf.merge(*bases, own))

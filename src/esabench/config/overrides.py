@@ -81,6 +81,8 @@ def as_typed(argument: str) -> str:
     left, equals, value = argument.partition("=")
     require(equals or left.startswith("~"), f"'{argument}' is not a setting; write it as key=value.")
     key = key_of(argument)
+    if is_label(key):
+        return f"{left}={_typed_label(value)}"
     if value == "null" or re.fullmatch(r"'.*'|\".*\"", value):
         return argument
     if key in _PATH_KEYS:
@@ -99,6 +101,19 @@ def as_typed(argument: str) -> str:
     if key in _NAME_LISTS and names:
         return override(left, [name.strip() for name in names[1].split(",")])
     return argument
+
+
+def is_label(key: str) -> bool:
+    return re.fullmatch(r"(overrides\.[^.]+\.)?label", key) is not None
+
+
+def _typed_label(text: str) -> str:
+    """Return a label in quotes. It is never a sweep, and only `${KEY}` has a meaning. `null` is the empty label."""
+    if re.fullmatch(r"'[^']*'|\"[^\"]*\"", text):
+        text = text[1:-1]
+    elif text == "null":
+        text = ""
+    return str(QuotedString(re.sub(r"(?<!\\)\$\{(?![\w.]+\})", r"\\${", text), Quote.single).with_quotes())
 
 
 def read_arguments(arguments: Sequence[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """Checked, typed settings from a resolved config."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -53,6 +54,16 @@ def seed_setting(config: Mapping[str, Any]) -> int | None:
     seed: int | None = setting(config, "seed", int, optional=True, least=0)
     require((seed or 0) < 2**32, f"seed must be below {2**32}.")
     return seed
+
+
+def label_setting(config: Mapping[str, Any]) -> str | None:
+    """Return the label to give. It is empty to remove one, and None to keep it."""
+    if config.get("label") is None:
+        return None
+    label = str(config["label"]).strip()  # A label that is only ${KEY} has that key's type.
+    is_text = not any(unicodedata.category(letter) in ("Cc", "Cs") for letter in label)
+    require(is_text, f"label must be one line of text, not {label!a}.")
+    return label
 
 
 def seeds_setting(config: Mapping[str, Any], overrides: Sequence[str]) -> list[int]:
@@ -212,7 +223,7 @@ class JobSettings:
         self.config = config
         self.location, self.resampling, self.split = Location.of(config), Resampling.of(config), Split.of(config)
         self.post, self.refitting = post_settings(config), Refitting.of(config)
-        self.seed = seed_setting(config)
+        self.seed, self.label = seed_setting(config), label_setting(config)
         self.device: str = setting(config, "device", str)
         is_device = re.fullmatch(r"auto|cpu|cuda(:\d+)?", self.device)
         require(is_device, f"device must be auto, cpu or cuda:N, not '{self.device}'.")

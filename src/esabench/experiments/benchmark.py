@@ -10,7 +10,7 @@ from esabench.config.settings import setting
 from esabench.console import note
 from esabench.errors import require, require_known
 from esabench.experiments.collection import Collection, jobs_on
-from esabench.experiments.launch import Planned, Planner, plan
+from esabench.experiments.launch import Planned, Planner, plan, require_own_labels
 from esabench.pipeline.job import BUDGET
 
 CLASSICAL = ["global_std3", "global_std5", "hbos", "pcc", "iforest", "windowed_iforest", "knn"]
@@ -47,8 +47,11 @@ class Benchmark:
         for text in self._per_detector:
             require_known("detector in overrides", key_of(text).split(".")[1], detectors)
         if self.collection:
-            return jobs_on(Planner(self._configs, self._own_keys), self.collection, self.collection.members(), kept)
-        return plan(self._configs, kept, self._own_keys)
+            planned = jobs_on(Planner(self._configs, self._own_keys), self.collection, self.collection.members(), kept)
+        else:
+            planned = plan(self._configs, kept, self._own_keys)
+        require_own_labels((each.job for each in planned), "name each, as in overrides.hbos.label=TEXT")
+        return planned
 
     def _is_unrequested_full_knn(self, job: list[str]) -> bool:
         if (_last_value(job, "detector"), _last_value(job, "channels")) != ("knn", "full"):
@@ -61,7 +64,7 @@ class Benchmark:
         """Return the overrides of each job. A singular key among the shared overrides replaces its list."""
         mission = _last_value(shared, "mission")
         common = [text for text in shared if key_of(text) not in ("mission", "phase", "detector")]
-        data_keys = [text for text in common if key_of(text).split(".")[0] not in ("detector", "threshold")]
+        data_keys = [text for text in common if key_of(text).split(".")[0] not in ("detector", "threshold", "label")]
         defaults = {
             name: self._configs.resolve("run", [f"mission={name}", *data_keys], self._own_keys)
             for name in ([mission] if mission else self._list("missions"))
@@ -122,8 +125,9 @@ class Benchmark:
     def _overrides_for(self, detector: str) -> list[str]:
         """Return the keys under `overrides.DETECTOR` as keys of that detector's job."""
         prefix, per_detector = f"overrides.{detector}.", []
+        whole_keys = f"{prefix}threshold", f"{prefix}label"
         for text in self._per_detector:
-            if key_of(text).startswith((f"{prefix}post.", f"{prefix}refit_")) or key_of(text) == f"{prefix}threshold":
+            if key_of(text).startswith((f"{prefix}post.", f"{prefix}refit_")) or key_of(text) in whole_keys:
                 per_detector.append(text.replace(prefix, "", 1))
             elif key_of(text).startswith(prefix):
                 per_detector.append(text.replace(prefix, "detector.", 1))

@@ -144,7 +144,7 @@ def jobs_on(
         can_copy = _with_settings(first.job.config, settings[-1]) == last.job.config
         for own, line in zip(settings, lines):
             if can_copy:
-                jobs.append(planner.from_config(line, _with_settings(first.job.config, own), first.launcher))
+                jobs.append(planner.like(first, line, _with_settings(first.job.config, own)))
             else:
                 jobs.append(planner.plan(line))
     return jobs

@@ -42,7 +42,7 @@ class CollectionSearch(Search):
         """Return the jobs on the series that no trial has seen. They form a leaderboard of their own."""
         held_out = copy.copy(self._collection)
         held_out.name += f"-held-out-{digest([member.name for member in self._held_out])[:4]}"
-        return self._jobs(held_out, self._held_out, values)
+        return self._jobs(held_out, self._held_out, values, *self._label)
 
 
 def split_series(

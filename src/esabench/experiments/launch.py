@@ -1,7 +1,7 @@
 """Handing jobs to a launcher, and reading their runs from the store."""
 
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -27,6 +27,9 @@ from esabench.pipeline.evaluate import truth_of
 from esabench.pipeline.job import Job
 from esabench.pipeline.resources.devices import gpu_count, require_device
 from esabench.pipeline.run_job import find_or_run, record_lost_job, reuse_run
+from esabench.ranking.current import label_key
+from esabench.ranking.own_settings import as_text
+from esabench.store.labels import write_label, write_own_settings
 from esabench.store.runs import StoredRun, open_run
 from esabench.threads import thread_count
 
@@ -47,6 +50,16 @@ class Planned:
     overrides: list[str]
     job: Job
     launcher: str
+    own_config: Config | None = None
+    """For a plug-in, the config that the job would have with the detector's own settings."""
+
+    def note_names(self, run: StoredRun) -> StoredRun:
+        """Store what the entry of this job's run is named by, and return the run."""
+        if self.job.label is not None:
+            write_label(run, label_key(run), self.job.label)
+        if self.own_config:
+            write_own_settings(run, as_text(self.own_config))
+        return run
 
 
 class Planner:
@@ -56,12 +69,14 @@ class Planner:
         self._configs, self._other_keys = configs, list(other_keys)
         self._datasets, self._command = Datasets(), command or uuid.uuid4().hex
 
-    def plan(self, overrides: Sequence[str]) -> Planned:
-        return self.from_config(overrides, *self._configs.resolve_job(overrides, self._other_keys))
+    def plan(self, overrides: Sequence[str], objects: Mapping[str, object] | None = None) -> Planned:
+        config, launcher = self._configs.resolve_job(overrides, self._other_keys)
+        job = Job(config, self._datasets, objects, self._command)
+        return Planned(list(overrides), job, launcher, self._configs.own_config(job.name, overrides))
 
-    def from_config(self, overrides: Sequence[str], config: Config, launcher: str) -> Planned:
-        """Return the job of overrides whose config is known already."""
-        return Planned(list(overrides), Job(config, self._datasets, command=self._command), launcher)
+    def like(self, example: Planned, overrides: Sequence[str], config: Config) -> Planned:
+        """Return a job of the example's detector, whose config is known already."""
+        return replace(example, overrides=list(overrides), job=Job(config, self._datasets, command=self._command))
 
 
 def plan(
@@ -70,6 +85,17 @@ def plan(
     """Return a job for each list of overrides."""
     planner = Planner(configs, other_keys, command)
     return [planner.plan(overrides) for overrides in jobs]
+
+
+def require_own_labels(jobs: Iterable[Job], advice: str) -> None:
+    """Raise if one label would go to several detectors."""
+    named: dict[str, str] = {}
+    for job in jobs:
+        if job.label and named.setdefault(job.label, job.name) != job.name:
+            raise EsabenchError(
+                f"The label '{job.label}' would name both {named[job.label]} and {job.name}; {advice}, "
+                "or put ${detector.name} in it."
+            )
 
 
 def check_jobs(planned: Sequence[Planned]) -> None:
@@ -97,7 +123,7 @@ def run_one(configs: Configs, overrides: Sequence[str], other_keys: Iterable[str
     if planned.job.timeout or "hydra/launcher" in map(key_of, overrides):
         (run,) = launch(configs, [planned])
     else:
-        run = find_or_run(planned.job)
+        run = planned.note_names(find_or_run(planned.job))
     require(run.ok, run.record.error or "")
     return run
 
@@ -117,13 +143,16 @@ class Batch:
             check_jobs(missing)
         for each in {(each.job.dataset, str(each.job.evaluation.events)): each for each in missing}.values():
             truth_of(each.job.dataset, each.job.evaluation.events)  # It refuses a selection that the mission lacks.
-        self._runs = {each.job.folder: reuse_run(each.job, run) for each, run in finished.items() if run}
+        stored = {each: reuse_run(each.job, run) for each, run in finished.items() if run}
+        self._runs = {each.job.folder: each.note_names(run) for each, run in stored.items()}
         # Several jobs may have one run, such as all seeds of a detector that takes no seed.
-        self.missing = sorted({each.job.folder: each.job for each in missing}.values(), key=rough_cost)
+        self._waiting = {each.job.folder: each for each in missing}
+        self.missing = sorted((each.job for each in self._waiting.values()), key=rough_cost)
 
     def add(self, job: Job, folder: Path) -> None:
         """Take the run of a job that has ended."""
-        self._runs[job.folder] = open_run(folder) or record_lost_job(job, LEFT_NO_RUN)
+        run = open_run(folder) or record_lost_job(job, LEFT_NO_RUN)
+        self._runs[job.folder] = self._waiting[job.folder].note_names(run)
         self.missing.remove(job)
 
     def finish_in(self, pool: Pool) -> None:

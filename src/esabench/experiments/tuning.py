@@ -45,7 +45,8 @@ class Search:
             all(key_of(text) != "split" for text in arguments),
             "tune takes no split=: it searches on the validation split, and runs only the winner on the test set.",
         )
-        own, self._shared = partition(arguments, OWN_KEYS)
+        own, shared = partition(arguments, OWN_KEYS)
+        self._label, self._shared = partition(shared, ("label",))  # It names the winner alone.
         own = [text for text in own if text != "search=null"]  # That is the default, but Hydra refuses it as typed.
         self._configs, self._planner = configs, Planner(configs, OWN_KEYS, command)
         name = configs.resolve("run", self._shared, OWN_KEYS)["detector"]["name"]
@@ -92,7 +93,7 @@ class Search:
 
     def test_jobs(self, values: Values) -> list[Planned]:
         """Return the jobs that run some settings on data that no trial has seen."""
-        return [self._planner.plan(line) for line in self._lines(values)]
+        return [self._planner.plan(line) for line in self._lines(values, *self._label)]
 
     def open(self) -> None:
         """Open or create `study`, whose lock the caller holds. Trials that must run again become running ones."""

@@ -132,6 +132,7 @@ def _reopen(folder: Path) -> StoredRun:
 def _stored_config(job: Job) -> Config:
     """Return the job's config with absolute paths, and with the default rules for its data filled in."""
     config = with_default_rules(job.config, job.dataset.is_papers_data)
+    config = {key: value for key, value in config.items() if key != "label"}  # It may change, and the run may not.
     mission = config["mission"] | {"path": str(job.location.path) if job.location.path else None}
     paths = {"data": str(job.location.data_folder), "results": str(job.results)}
     return config | {"mission": mission, "paths": paths, "detector": job.detector}

@@ -16,6 +16,7 @@ from esabench.store.runs import Request, StoredRun, last_request
 _HOW_IT_RAN = ("paths", "device", "timeout", "force", "keep_model", "part_of")
 _IGNORED_KEYS = (*_HOW_IT_RAN, "seed", "tie_decimals", "max_epochs", "max_steps", "edge_events")
 _IGNORED_NESTED_KEYS = ("silence_always_on", "mission.path", "mission.trust_pickles", "detector.output")
+_OF_A_SERIES = ("mission.name", "mission.test_start")
 
 _settings: WeakKeyDictionary[StoredRun, dict[str, Any]] = WeakKeyDictionary()
 _entry_keys: WeakKeyDictionary[StoredRun, str] = WeakKeyDictionary()
@@ -36,11 +37,26 @@ def settings_of(run: StoredRun) -> dict[str, Any]:
 def entry_key(run: StoredRun) -> str:
     """Return a text that is equal for the runs of one entry."""
     if run not in _entry_keys:
-        # An unset key counts as absent, as it is in runs from before it was added. For a detector, None is a value.
-        settings = settings_of(run)
-        settings = {key: value for key, value in settings.items() if value is not None or key.startswith("detector.")}
-        _entry_keys[run] = json.dumps([run.record.place, settings], sort_keys=True, default=str)
+        _entry_keys[run] = _as_key(run.record.place, settings_of(run))
     return _entry_keys[run]
+
+
+def label_key(run: StoredRun) -> str:
+    """Return a text that is equal for the runs that share a label: those of one entry, on all series of a collection.
+
+    Labels are stored under it, so it must stay the same for a stored run.
+    """
+    part_of = run.record.part_of
+    if not part_of:
+        return entry_key(run)
+    settings = settings_of(run) | {"silenced": run.config["silence_always_on"]}
+    return _as_key([part_of.collection, part_of.variant], settings | dict.fromkeys(_OF_A_SERIES))
+
+
+def _as_key(data: object, settings: dict[str, Any]) -> str:
+    # An unset key counts as absent, as it is in runs from before it was added. For a detector, None is a value.
+    settings = {key: value for key, value in settings.items() if value is not None or key.startswith("detector.")}
+    return json.dumps([data, settings], sort_keys=True, default=str)
 
 
 @dataclass

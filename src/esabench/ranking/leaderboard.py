@@ -1,7 +1,6 @@
 """One result over many series: each entry's counts and metrics, pooled."""
 
 import itertools
-import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -16,8 +15,7 @@ from esabench.metrics.ranking import HIERARCHY
 from esabench.metrics.ratios import Metrics, f_score, ratio
 from esabench.metrics.registry import SAMPLE_METRICS
 from esabench.ranking.choices import Choice, widest
-from esabench.ranking.current import settings_of
-from esabench.ranking.labels import labels_among
+from esabench.ranking.labels import Described, joined, labels_of, without_data
 from esabench.ranking.objective import Objective, places
 from esabench.ranking.pooling import pools
 from esabench.ranking.standings import Entry, Standing, grouped, marked
@@ -83,6 +81,7 @@ class Contestant:
     """Its entry in each series' ranking, or None where it has not run with its current code."""
     key: tuple[str, str] = ("", "")
     """The detector and its settings, as text. It is the same on every leaderboard, whatever the label."""
+    described: Described | None = None
 
     @cached_property
     def seeds(self) -> set[int | None]:
@@ -298,44 +297,34 @@ def _result(standing: Standing) -> SeriesResult:
 def _contestants(series: list[SeriesResult]) -> list[Contestant]:
     """Join the series' entries that have the same detector and settings.
 
-    ESA's missions set some of a network's sizes, so settings differ between them. Outside collections, a detector's
-    entries are therefore also joined if it has only one on each mission.
+    Outside collections, a detector's entries are also joined if it has only one on each mission, as after a search on
+    each of them.
     """
     is_collection = bool(series[0].standing.record.part_of)
     with_variants = set()
     for each in series:
-        counts = Counter(entry.runs[0].detector for entry in each.standing.entries)
+        counts = Counter(entry.detector for entry in each.standing.entries)
         with_variants |= {name for name, count in counts.items() if count > 1}
 
     entries: dict[tuple[str, str], list[Entry | None]] = defaultdict(lambda: [None] * len(series))
-    examples: dict[tuple[str, str], StoredRun] = {}
+    parts: dict[tuple[str, str], list[Described]] = defaultdict(list)
     for position, each in enumerate(series):
-        for entry in each.standing.entries:
-            run = entry.runs[0]
-            by_settings = is_collection or run.detector in with_variants
-            key = run.detector, json.dumps(_own_settings(run, entry.label) if by_settings else {}, sort_keys=True)
-            examples.setdefault(key, run)
+        in_series = without_data([entry.described for entry in each.standing.entries if entry.described])
+        for entry, described in zip(each.standing.entries, in_series):
+            key = entry.detector, described.identity if is_collection or entry.detector in with_variants else ""
+            parts[key].append(described)
             is_current = not any(seed in each.standing.behind for seed in entry.runs)
             entries[key][position] = entry if is_current else None
 
-    labels: dict[tuple[str, str], str] = {}
-    for detector, keys in grouped(examples, lambda key: key[0]).items():
-        labels |= zip(keys, labels_among(detector, [json.loads(settings) for _, settings in keys]))
+    wholes = [joined(own) for own in parts.values()]
     return [
-        Contestant(labels[key], run.detector, bool(run.record.chance), series, entries[key], _key_of(run, key[1]))
-        for key, run in examples.items()
+        Contestant(label, key[0], whole.run.record.chance, series, entries[key], (key[0], whole.identity), whole)
+        for key, label, whole in zip(parts, labels_of(wholes), wholes)
     ]
 
 
-def _key_of(run: StoredRun, settings: str) -> tuple[str, str]:
-    return run.detector, json.dumps(json.loads(settings) or _own_settings(run, ""), sort_keys=True)
-
-
-def _own_settings(run: StoredRun, label: str) -> dict[str, object]:
-    """Return the detector's settings, and any others that set this entry apart within its series."""
-    settings = settings_of(run)
-    return {
-        key: value
-        for key, value in settings.items()
-        if key.startswith(("detector.", "post.", "refit_")) or f" {key}=" in label
-    }
+def labels_across(boards: Sequence[Leaderboard]) -> dict[tuple[str, str], str]:
+    """Return a distinct label for each `Contestant.key`, for a table that joins several leaderboards."""
+    by_key = grouped((each for board in boards for each in board.contestants), lambda each: each.key)
+    wholes = [joined([each.described for each in own if each.described]) for own in by_key.values()]
+    return dict(zip(by_key, labels_of(wholes)))

@@ -13,9 +13,10 @@ import pandas as pd
 from esabench.metrics.ranking import Rank
 from esabench.metrics.uncertainty import Bootstrap
 from esabench.ranking.choices import Choice, choices
-from esabench.ranking.current import behind_elsewhere, entry_key, settings_of, split_superseded
-from esabench.ranking.labels import labels_among, variants
+from esabench.ranking.current import behind_elsewhere, entry_key, split_superseded
+from esabench.ranking.labels import Described, describe, labels_of
 from esabench.ranking.objective import Objective, places
+from esabench.ranking.variants import variants
 from esabench.store.look_ahead import LookAhead
 from esabench.store.record import RunRecord
 from esabench.store.runs import StoredRun
@@ -31,6 +32,8 @@ class Entry:
     label: str
     runs: list[StoredRun]
     choice: Choice = field(default_factory=Choice)
+    described: Described | None = None
+    """What its label is made from. None for the entries that only a computation sees."""
 
     @cached_property
     def ok(self) -> bool:
@@ -226,11 +229,9 @@ def natural(name: str) -> list[str | int]:
 
 
 def _entries(runs: Sequence[StoredRun], others: Sequence[StoredRun]) -> list[Entry]:
-    """Return the runs by entry. A detector that ran with several settings is labelled by those that differ."""
     by_entry = grouped(runs, entry_key)
-    labels: dict[str, str] = {}
-    for detector, keys in grouped(by_entry, lambda key: by_entry[key][0].detector).items():
-        labels |= dict(zip(keys, labels_among(detector, [settings_of(by_entry[key][0]) for key in keys])))
+    described = describe([seeds[0] for seeds in by_entry.values()])
     tried = grouped([*runs, *others], entry_key)
     choice_of = dict(zip(tried, choices(list(tried.values()))))
-    return [Entry(labels[key], seeds, choice_of[key]) for key, seeds in by_entry.items()]
+    named = zip(by_entry, labels_of(described), described)
+    return [Entry(label, by_entry[key], choice_of[key], description) for key, label, description in named]

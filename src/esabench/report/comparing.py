@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import pandas as pd
 
-from esabench.errors import require, require_known
+from esabench.errors import listing, require, require_known
 from esabench.metrics.uncertainty import FEWEST_EVENTS
 from esabench.ranking import statistics
+from esabench.ranking.leaderboard import Contestant
 from esabench.ranking.objective import Objective
-from esabench.ranking.standings import Standing, in_reading_order, standings
+from esabench.ranking.standings import Entry, Standing, grouped, in_reading_order, standings
 from esabench.ranking.statistics import Difference
 from esabench.ranking.verdicts import Verdict
 from esabench.report.sections import shown_leaderboards, shown_standings
@@ -22,6 +24,7 @@ from esabench.report.tables.uncertainty import ONLY_OVER_SEEDS, SEEDS_NOTE, diff
 from esabench.store.runs import stored_runs
 
 _BY_BLOCKS, _BY_SEEDS = "a permutation test over blocks of time", "Welch's t-test over the seeds"
+_Row = TypeVar("_Row", Entry, Contestant)
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ def compare(a: str, b: str, folder: Path | str = "results", *, rank_by: str | No
     Parameters
     ----------
     a, b
-        The entries' labels, as in `results()` and `leaderboard()`.
+        The entries' labels, as in `results()` and `leaderboard()`. A detector's name stands for its only entry.
     folder
         The results folder.
     rank_by
@@ -71,8 +74,8 @@ def compare(a: str, b: str, folder: Path | str = "results", *, rank_by: str | No
         rows.append(
             {
                 "setting": each.setting,
-                "first": a,
-                "second": b,
+                "first": difference.first,
+                "second": difference.second,
                 f"first_{each.objective.name}": difference.first_value,
                 f"second_{each.objective.name}": difference.second_value,
                 "difference": difference.lead,
@@ -91,13 +94,16 @@ def compare(a: str, b: str, folder: Path | str = "results", *, rank_by: str | No
 
 def comparisons(found: Sequence[Standing], a: str, b: str, with_series: bool = False) -> list[Comparison]:
     """Return a comparison for each ranking and leaderboard that has events and both labels. Raise if none has."""
-    given, a, b = (a, b), _in_word_order(a), _in_word_order(b)
-    require(a != b, f"Both entries are '{given[0]}'; name two different ones.")
-    made, known = [], []
-    for standing in shown_standings(found, with_series):
-        known += [entry.label for entry in standing.entries]
-        entries = {_in_word_order(entry.label): entry for entry in standing.finished}
-        if a in entries and b in entries and standing.has_events:
+    rankings, boards, made = shown_standings(found, with_series), shown_leaderboards(found), []
+    known = {entry.label for standing in rankings for entry in standing.entries}
+    known |= {each.label for board in boards for each in board.contestants}
+    bare = {entry.detector for standing in found for entry in standing.entries} - known
+    for label in {a, b} - bare:
+        require_known("entry", label, known)
+    require(a != b, f"Both entries are '{a}'; name two different ones.")
+    for standing in rankings:
+        entries = {name: entry for name, entry in _by_name(standing.entries, bare).items() if entry.ok}
+        if a in entries and b in entries and entries[a] is not entries[b] and standing.has_events:
             (difference,) = statistics.differences_in_ranking(standing, [entries[a], entries[b]])
             objective, level, test = standing.objective, standing.bootstrap.level, _BY_BLOCKS
             caveats = objective_note(standing) + preparation_notes(standing)
@@ -105,29 +111,27 @@ def comparisons(found: Sequence[Standing], a: str, b: str, with_series: bool = F
             if objective.name != "event_f":
                 test, caveats = _BY_SEEDS, [ONLY_OVER_SEEDS, *caveats]
             made.append(Comparison(standing.title, objective, difference, standing.beta, level, test, caveats))
-    for board in shown_leaderboards(found):
-        contestants = {_in_word_order(each.label): each for each in board.contestants}
-        known += [each.label for each in board.contestants]
-        if a in contestants and b in contestants and board.events:
+    for board in boards:
+        contestants = _by_name(board.contestants, bare)
+        if a in contestants and b in contestants and contestants[a] is not contestants[b] and board.events:
             pair = [contestants[a], contestants[b]]
             (difference,) = statistics.differences_on_leaderboard(board, pair)
             failed = contestants[a].failed, contestants[b].failed
             caveats = objective_note(board) + preparation_notes(board.series[0].standing) + leaderboard_warnings(pair)
             test, level = f"Wilcoxon's signed-rank test of each series' {board.objective.title}", statistics.LEVEL
             made.append(Comparison(board.title, board.objective, difference, board.beta, level, test, caveats, failed))
-    for label in given:
-        if _in_word_order(label) not in map(_in_word_order, known):
-            require_known("entry", label, known)
-    require(
-        made,
-        f"No ranking with events has finished runs of both '{given[0]}' and '{given[1]}'; run them in one benchmark.",
-    )
+    for name in [] if made else sorted({a, b} & bare):
+        labels = dict.fromkeys(entry.label for each in found for entry in each.entries if entry.detector == name)
+        require(len(labels) == 1, f"{name} has several entries; name one of {listing(map(repr, labels))}.")
+    require(made, f"No ranking with events has finished runs of both '{a}' and '{b}'; run them in one benchmark.")
     return made
 
 
-def _in_word_order(label: str) -> str:
-    """Return a label with its words in order. A ranking and a leaderboard may list an entry's keys differently."""
-    return " ".join(sorted(label.split()))
+def _by_name(entries: Sequence[_Row], bare: set[str]) -> dict[str, _Row]:
+    """Return a table's entries by label. The only entry of one of the `bare` detectors is under that name too."""
+    by_detector = grouped(entries, lambda entry: entry.detector)
+    only = {name: own[0] for name, own in by_detector.items() if name in bare and len(own) == 1}
+    return only | {entry.label: entry for entry in entries}
 
 
 def two_entries_table(comparison: Comparison) -> Table:

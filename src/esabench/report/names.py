@@ -6,10 +6,10 @@ import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
-from esabench.config.overrides import key_of
+from esabench.config.overrides import is_label, key_of
 from esabench.files import digest
-from esabench.ranking.labels import unusual_settings
 from esabench.ranking.standings import Standing
+from esabench.ranking.variants import unusual_settings
 
 _LONGEST, _MOST_NAMED = 70, 3
 # These keys say where and how jobs run, which changes nothing in a report.
@@ -70,4 +70,9 @@ def _named(names: set[str], plural: str) -> str:
 
 def _report_keys(arguments: Sequence[str]) -> dict[str, str]:
     """Return the last argument given for each key that can change a report."""
-    return {key_of(text): text for text in arguments if not key_of(text).startswith(_WHERE + _HOW)}
+    return {key_of(text): text for text in arguments if _changes_report(key_of(text))}
+
+
+def _changes_report(key: str) -> bool:
+    """Return False for a label too, so that renaming an entry leaves the paths in a paper as they are."""
+    return not key.startswith(_WHERE + _HOW) and not is_label(key)

@@ -60,6 +60,11 @@ class StoredRun:
         """The detector's name."""
         return self.record.detector
 
+    @cached_property
+    def results(self) -> Path:
+        """The results folder that holds it."""
+        return self.folder.absolute().parent.parent.parent.parent
+
     @property
     def keeps_model(self) -> bool:
         """Whether the run holds its fitted detector."""

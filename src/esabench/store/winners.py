@@ -21,5 +21,4 @@ def note_winner(run: StoredRun, settings: int) -> None:
 
 
 def _file_of(run: StoredRun) -> Path:
-    results = run.folder.absolute().parent.parent.parent.parent
-    return results / "studies" / "winners" / f"{run.record.key}.json"
+    return run.results / "studies" / "winners" / f"{run.record.key}.json"
