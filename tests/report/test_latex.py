@@ -5,13 +5,16 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from esabench.report.tables.latex import as_latex
+from esabench.report.tables.table import SCORE, Column, Table
 from tests.helpers import ROOT
 from tests.report.examples import copies, hostile, spikes
 from tests.report.test_comparison import KEYS, let_it_pass_for_the_archive, write_stand_in
 
-PREAMBLE = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+PREAMBLE = r"\documentclass[%s]{article}\usepackage{booktabs,graphicx}\begin{document}"
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdfLaTeX")]
 
@@ -23,7 +26,8 @@ def compile_twice(source):
         done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=120)
         assert done.returncode == 0, done.stdout[-2000:]
     log = Path("paper.log").read_text(errors="replace")
-    assert not re.findall(r"multiply defined|undefined references|Float too large|Missing character", log)
+    faults = r"multiply defined|undefined references|Float too large|Missing character|Overfull \\hbox.*"
+    assert not re.findall(faults, log)
     Path("paper.aux").unlink()
 
 
@@ -32,10 +36,13 @@ def compile_all(page):
     folder = page.parent.relative_to(Path.cwd())
     figures = sorted(folder.glob("report_figures/*/*.pdf"))
     pictures = [rf"\noindent\includegraphics{{{file}}}\par" for file in figures]
-    for pattern, more in (("report_tables/*/*.tex", pictures), ("report_tables/*.tex", [])):
+    for columns, pattern, more in (
+        ("onecolumn", "report_tables/*/*.tex", pictures),
+        ("twocolumn", "report_tables/*.tex", []),
+    ):
         tables = sorted(folder.glob(pattern))
         body = "\n".join([*(rf"\input{{{file}}}\clearpage" for file in tables), *more])
-        compile_twice(rf"{PREAMBLE}\listoftables {body}\end{{document}}")
+        compile_twice(rf"{PREAMBLE % columns}{body}\end{{document}}")
     return {file.stem for file in [*tables, *figures]}
 
 
@@ -53,6 +60,17 @@ def test_every_table_and_figure_compiles(cli, monkeypatch):
 def test_any_name_compiles(cli):
     hostile()
     assert {"channels", "timeline"} <= compile_all(cli("report", "figures=true").page)
+
+
+@pytest.mark.parametrize("columns", ["onecolumn", "twocolumn"])
+def test_a_huge_table_fits_the_page_in_8_points(columns):
+    names = ["tcn " + "model.window=128 " * 12, "W" * 90, "温度" * 9, *(f"entry {row}" for row in range(45))]
+    spreads = [[0.1, 0.3]] * len(names)
+    scores = [Column(f"{name} F", np.linspace(0, 1, len(names)), SCORE, max, spreads) for name in names[:16]]
+    table = Table("T", [Column("detector", names), Column("against", names), *scores], ["/a/long/path" * 30], keys=2)
+    compile_twice(rf"{PREAMBLE % columns}\pagestyle{{empty}}{as_latex('T', table, 't')}\end{{document}}")
+    subprocess.run(["pdftohtml", "-xml", "-zoom", "1", "paper.pdf"], check=True, capture_output=True)
+    assert min(map(int, re.findall(r'<fontspec[^>]* size="(\d+)"', Path("paper.xml").read_text()))) == 8
 
 
 def test_the_manuals_paper_compiles(cli):

@@ -109,6 +109,19 @@ def test_a_large_table_is_cut_into_parts_that_lose_nothing():
     assert wide == ["t", "t:2"] and narrow == ["t", "t:2", "t:3", "t:4"]
 
 
+def test_latex_drops_the_columns_that_say_nothing():
+    columns = [
+        Column("detector", ["a", "b", "published"]),
+        Column("F", [0.0, 0.0, None], SCORE, max),
+        Column("undefined", [None] * 3, SCORE, max),
+        Column("failed", [0, 0, None], COUNT),
+        Column("blank", [""] * 3),
+        Column("kind", ["", "", "published"]),
+    ]
+    latex = as_latex("T", Table("T", columns), "t")
+    assert r"detector & F & kind \\" in latex and "every row that has it: failed: 0." in latex
+
+
 def test_a_new_metric_reaches_the_tables_and_may_be_better_low(cli, monkeypatch):
     keys = spikes()
     esabench.run("global_std5", *keys, name="earlier")

@@ -12,8 +12,10 @@ from esabench.report.tables.table import SPREAD_NOTE, UNDEFINED, Cell, Column, P
 # Widths are in points. The first is that of one of two columns, and the others those of the text on a page.
 _ONE_COLUMN, _NARROW_PAGE, _WIDE_PAGE = 215, 345, 465
 _GAP, _BOLD, _LEAST_HEADING, _MOST_HEADING_WORD = 8, 1.15, 30, 70
-_MOST_ROWS, _MOST_LINES, _FEWEST_LINES = 30, 46, 10
+_MOST_ROWS, _MOST_LINES, _FEWEST_LINES = 30, 48, 10
 _MOST_WAITING = 10
+_TEXT_SHARE = 0.3
+"""The most of a page's width that a column of text may take."""
 
 
 def as_latex(title: str, table: Table, label: str) -> str:
@@ -64,12 +66,13 @@ class _Layout:
         return "".join(tables)
 
     def _lines(self, cell: Cell) -> list[str]:
-        return wrapped(cell.text, self.page * 0.3) if cell.number is None else [cell.text]
+        return wrapped(cell.text, self.page * _TEXT_SHARE) if cell.number is None else [cell.text]
 
     def _heading_lines(self, column: Column) -> list[str]:
         name = column.name.removeprefix(column.group).strip()
         longest_word = min(max(map(width, name.split()), default=0), _MOST_HEADING_WORD)
-        return wrapped(name, max(self._cell_widths[column], longest_word, _LEAST_HEADING))
+        on_three_lines = min(width(name) / 3, self.page * _TEXT_SHARE)
+        return wrapped(name, max(self._cell_widths[column], longest_word, on_three_lines, _LEAST_HEADING))
 
     def _cell_width(self, cell: Cell) -> float:
         spread = width(f"±{cell.spread}") + 3 if cell.spread else 0
@@ -104,7 +107,8 @@ class _Layout:
     def _most_rows(self) -> int:
         """Return how many rows each part may have, if the tallest of them are to fit a page with the notes."""
         across = _ONE_COLUMN if self._across(self.table.columns) <= _ONE_COLUMN else self.page
-        room = max(_MOST_LINES - sum(map(width, self.table.notes)) / across, _FEWEST_LINES)
+        heading = max(len(self._heading_lines(column)) for column in self.table.columns)
+        room = max(_MOST_LINES - heading - sum(map(width, self.table.notes)) / across, _FEWEST_LINES)
         heights = sorted((max(len(self._lines(cell)) for cell in row) for row in self.table.rows), reverse=True)
         return max(sum(lines <= room for lines in itertools.accumulate(heights[:_MOST_ROWS])), 1)
 

@@ -1,0 +1,83 @@
+"""Seeds widen intervals and weaken tests, and a table says how clear its first place is."""
+
+import pandas as pd
+import pytest
+
+import esabench
+from esabench.ranking.seeds import p_with_seeds, widened
+from esabench.ranking.statistics import Difference, SeriesDuel
+from esabench.ranking.verdicts import Verdict
+from scripts.benchmarks.coverage import coverage_over_seeds
+from tests.helpers import plug_in
+from tests.report.examples import spikes, tables
+from tests.report.test_leaderboard import COLLECTION, limit, write_series
+
+LUCKY = """
+    class Model:
+        def __init__(self, seed=0): self.seed = seed
+        def fit(self, train): pass
+        def score(self, test): return 1.0 * (test.values[:, 0] > 3) * (self.seed != 3)
+"""
+
+
+def test_seeds_that_agree_change_nothing_and_others_only_widen():
+    assert widened(0.5, (0.4, 0.7), [[0.5, 0.5, 0.5]], 0.95) == (0.4, 0.7)
+    assert widened(0.5, (0.4, 0.7), [[0.5, 0.5 + 1e-9]], 0.95) == pytest.approx((0.4, 0.7))
+    assert p_with_seeds(0.1, 0.01, [[0.5, 0.5 + 1e-9], [0.4]]) == pytest.approx(0.01)
+    low, high = widened(0.5, (0.4, 0.7), [[0.4, 0.5, 0.6]], 0.95)
+    assert low < 0.4 and high > 0.7 and p_with_seeds(0.1, 0.01, [[0.4, 0.5, 0.6], [0.4]]) > 0.05
+    assert p_with_seeds(0.0, 1.0, [[0.4, 0.6], [0.5]]) == 1
+
+
+def test_the_interval_holds_the_truth_where_series_alone_would_miss_it():
+    without, with_seeds = coverage_over_seeds(series=30, seeds=3, seed_spread=0.05, trials=300)
+    assert without < 0.85 and 0.88 < with_seeds < 0.99
+
+
+@pytest.mark.parametrize(
+    ("ends", "p", "corrected", "duel", "reason"),
+    [
+        ((0.1, 0.3), 0.001, 0.01, (9, 1, 40), None),
+        ((-0.1, 0.3), 0.4, 1.0, (6, 4, 10), None),
+        ((0.1, 0.3), 0.02, 0.2, (9, 1, 40), "many pairs"),
+        ((0.1, 0.3), 0.0625, 0.0625, (5, 0, 15), "few series"),
+        ((0.1, 0.3), 0.4, 0.4, (6, 4, 10), "uneven lead"),
+        ((0.1, 0.3), 0.4, 0.4, None, "few blocks"),
+        ((-0.1, 0.3), 0.001, 0.01, (20, 1, 190), "small wins"),
+        ((-0.01, 0.3), 0.04, 0.04, None, "borderline"),
+        ((0.1, 0.3), 0.001, 0.01, (1, 20, -190), "opposite ways"),
+    ],
+)
+def test_a_lead_is_clear_only_if_interval_and_test_agree(ends, p, corrected, duel, reason):
+    verdict = Verdict(Difference("a", "b", 0.6, 0.4, *ends, p, 30, duel and SeriesDuel(*duel)), corrected)
+    assert verdict.disagreement == reason and verdict.is_clear == (reason is None and p < 0.05)
+
+
+def test_one_unlucky_seed_makes_a_lead_on_every_series_unclear(cli):
+    for number in range(6):
+        write_series(f"series/{number}.csv")
+    limit("silent", limit=99)
+    flags = plug_in("lucky", LUCKY, "{_target_: esabench.thresholds.Fixed, level: 0.5}")
+    keys = ["benchmark", *flags, *COLLECTION, "detectors=[lucky,silent]", "chance=false"]
+    few = cli(*keys, "seeds=[1]", "collection.series=[0*,1*,2*]").out
+    assert "disagree because the two differ on fewer than 6 series" in few
+    assert pd.read_csv(tables() / "leaderboard_pairs.csv")["interval disagrees"][0] == "few series"
+    one = cli(*keys, "seeds=[1]").out
+    assert "First place is clear: lucky leads" in one and "luck is not known for lucky" in one
+
+    two = cli(*keys, "seeds=[1,3]")
+    assert "First place is not clear: lucky cannot be told from silent" in two.out and "± 0.70" in two.out
+    (pair,) = esabench.compare("lucky", "silent").itertuples()
+    assert pair.low < 0 < pair.difference and pair.p > 0.05
+    assert list(esabench.leaderboard().loc[0, ["event_f_low", "event_f_high"]]) == [0, 1]
+
+
+@pytest.mark.slow
+def test_one_test_sets_seeds_count_too(cli):
+    flags = plug_in("lucky", LUCKY, "{_target_: esabench.thresholds.Fixed, level: 0.5}")
+    keys = ["benchmark", *flags, *spikes(), "detectors=[lucky,global_std5]", "overrides.global_std5.threshold.level=99"]
+    assert "First place is clear" in cli(*keys, "chance=false", "seeds=[1,2]").out
+    assert pd.read_csv(tables() / "uncertainty.csv")["clear lead"][0] == "yes"
+    assert "First place is not clear" in cli(*keys, "chance=false", "seeds=[1,2,3]").out
+    sure = pd.read_csv(tables() / "uncertainty.csv").iloc[0]
+    assert sure["clear lead"] == "no" and sure["F interval low"] == 0
