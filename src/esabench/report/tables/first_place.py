@@ -54,5 +54,5 @@ def _how_clear(ranking: Standing | Leaderboard, first: str) -> str:
     if verdict.has_too_few_events:
         return f"{opening}, since a test needs {FEWEST_EVENTS} events and there are {each.events}."
     figures = f"{each.lead:+.3f} {interval(each.low, each.high)}, Holm's p {number(verdict.p)}"
-    text = f"{opening}. Against {each.second}, its {title} is {figures}."
+    text = f"{opening}. Its difference in {title} from {each.second} is {figures}."
     return f"{text} Those disagree because {REASONS[verdict.disagreement]}." if verdict.disagreement else text

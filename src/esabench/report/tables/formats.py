@@ -10,7 +10,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from esabench.data.formats.spreadsheet import to_csv
-from esabench.report.tables.table import SPREAD_NOTE, Cell, Column, Table
+from esabench.report.tables.table import COUNT, SPREAD_NOTE, Cell, Column, Table
 
 
 def _literal(cell: str) -> Text:
@@ -28,22 +28,22 @@ def show(table: Table | None, most_rows: int | None = None) -> None:
     # A table keeps its full width: in a narrow terminal it wraps, and loses no digit.
     console = Console(width=10_000, highlight=False)
     drawn = RichTable(box=box.HORIZONTALS, show_edge=False, pad_edge=False, collapse_padding=True, padding=(0, 1, 0, 0))
-    for column in table.columns:
-        header = _literal(_heading(column))
-        is_right = column.format.is_numeric and not any(each is not None for each in column.spreads)
-        drawn.add_column(header, justify="right" if is_right else "left")
     above, below = table.rows[: table.apart], [] if table.apart is None else table.rows[table.apart :]
     shown, notes = above[:most_rows], table.notes
     if len(shown) < len(above):
         notes = [f"These are the first {len(shown)} of {len(above):,} entries; the report has them all.", *notes]
-    for position, texts in enumerate(zip(*map(_aligned, zip(*shown, *below))), 1):
-        drawn.add_row(*map(_literal, texts), end_section=position == len(shown) and bool(below))
-    if any(cell.spread for row in shown + below for cell in row):
-        notes = [*notes, SPREAD_NOTE]
+    with_spreads, texts = _with_spreads(table), []
+    for position, column in enumerate(table.columns):
+        cells = [row[position] for row in shown + below]
+        is_right = column.format.is_numeric and column not in with_spreads
+        drawn.add_column(_literal(_heading(column)), justify="right" if is_right else "left")
+        texts.append(_aligned(cells) if column in with_spreads else [cell.text for cell in cells])
+    for position, row in enumerate(zip(*texts), 1):
+        drawn.add_row(*map(_literal, row), end_section=position == len(shown) and bool(below))
     console.print()
     console.print(_literal(table.title), style="bold")
     console.print(drawn)
-    for remark in notes:
+    for remark in notes + [SPREAD_NOTE] * bool(with_spreads):
         console.print(_literal(remark), soft_wrap=True)
 
 
@@ -52,10 +52,16 @@ def _heading(column: Column) -> str:
     return column.name.replace(" ", "\n", column.group.count(" ") + 1)
 
 
-def _aligned(column: Sequence[Cell]) -> list[str]:
-    """Return a column's texts, with the means in line if some have a spread over seeds after them."""
-    width = max(len(cell.text) for cell in column) if any(cell.spread for cell in column) else 0
-    return [" " * (width - len(cell.text)) + cell.with_spread for cell in column]
+def _with_spreads(table: Table) -> list[Column]:
+    """Return the columns whose spread over seeds the terminal has room for: the scores, or else the counts."""
+    varied = [column for column in table.columns if any(each is not None for each in column.spreads)]
+    return [column for column in varied if column.format != COUNT] or varied
+
+
+def _aligned(cells: Sequence[Cell]) -> list[str]:
+    """Return the texts with their spreads, padded so that the means stand in line."""
+    width = max(len(cell.text) for cell in cells)
+    return [" " * (width - len(cell.text)) + cell.with_spread for cell in cells]
 
 
 def as_csv(tables: dict[str, Table]) -> str:
