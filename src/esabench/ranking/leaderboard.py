@@ -1,7 +1,6 @@
 """One result over many series: each entry's counts and metrics, pooled."""
 
 import itertools
-import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +18,7 @@ from esabench.ranking.labels import Described, joined, labels_of, without_data
 from esabench.ranking.objective import Objective, places
 from esabench.ranking.pooling import pools
 from esabench.ranking.standings import Entry, Standing, grouped, marked
-from esabench.store.look_ahead import LookAhead
+from esabench.store.look_ahead import LookAhead, longest
 from esabench.store.runs import StoredRun
 
 COUNTS = ("found", "missed", "false_alarms", "alarmed_nominal_seconds", "nominal_seconds")
@@ -181,9 +180,8 @@ class Contestant:
 
     @property
     def look_ahead(self) -> LookAhead:
-        """The longest look-ahead on any series. An unknown one counts as the longest."""
-        found = [entry.look_ahead for entry in self.finished if entry]
-        return max(found, key=lambda each: math.inf if each.seconds is None else each.seconds, default=LookAhead(None))
+        """The longest look-ahead on any series."""
+        return longest(entry.look_ahead for entry in self.finished if entry)
 
     @property
     def peak_memory(self) -> int:

@@ -1,5 +1,7 @@
 """A run's look-ahead: how much later data the detector reads before it decides on a row."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from esabench.console import duration
@@ -43,6 +45,11 @@ class LookAhead:
         if self.lead_seconds:
             parts.append(f"{_short(self.lead_seconds)} lead")
         return " + ".join(parts) or "none"
+
+
+def longest(look_aheads: Iterable[LookAhead]) -> LookAhead:
+    """Return the longest. An unknown one counts as the longest, and so stands for none at all too."""
+    return max(look_aheads, key=lambda each: math.inf if each.seconds is None else each.seconds, default=LookAhead())
 
 
 def _short(seconds: float) -> str:

@@ -157,8 +157,8 @@ def leaderboard_table(board: Leaderboard) -> Table:
     notes = [
         *first_place_notes(board),
         *objective_note(board),
-        f"Event F is the F{board.beta:g} of the counts, summed over series and averaged over any seeds. It is corrected "
-        "for the time in false alarm"
+        f"Event F is the F{board.beta:g} of the counts, summed over series and averaged over any seeds. It is "
+        "corrected for the time in false alarm"
         f"{'' if board.rank_by else ', and decides the order'}. Count F has no such correction, so an alarm that is "
         "always on gets 1, and it ranks nothing. Channel F is a mean over events, and any metric beyond the five "
         "aspects a mean over series. The interval is from resampling the series, and from the spread over any seeds.",

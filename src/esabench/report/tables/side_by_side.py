@@ -1,11 +1,11 @@
 """Several leaderboards in one table, with a row for each entry: collections, or one collection's groups."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 from esabench.errors import listing
-from esabench.ranking.leaderboard import Contestant, Leaderboard
+from esabench.ranking.leaderboard import Contestant, Leaderboard, labels_across
 from esabench.ranking.objective import Objective
 from esabench.ranking.standings import marked
 from esabench.report.tables.caveats import preparation_notes
@@ -13,7 +13,7 @@ from esabench.report.tables.columns import LOOK_AHEAD, marks_notes, marks_text
 from esabench.report.tables.first_place import doubts
 from esabench.report.tables.public_benchmarks import PublishedMethod, published_methods
 from esabench.report.tables.table import COUNT, SCORE, Column, Table, f_note
-from esabench.store.look_ahead import LookAhead
+from esabench.store.look_ahead import longest
 
 _MEANS_NOTE = "Event F is that of the summed counts, and any metric beyond the five aspects a mean over series."
 
@@ -40,17 +40,14 @@ def collections_table(boards: Sequence[Leaderboard]) -> Table | None:
         return None
     by_name, objective = {board.name: board for board in boards}, boards[0].objective
     rows = _our_rows(by_name) + _published_rows(by_name, most=1)
-    rows_ours = [list(row.ours.values()) for row in rows]
     columns = [Column("detector", [row.label for row in rows])]
     for name in by_name:
         columns += [_metric(rows, name, each) for each in _shown_metrics(objective)]
     best = max if objective.higher_is_better else min
     columns.append(Column(f"mean {objective.title}", [row.mean for row in rows], SCORE, best, group="mean"))
-    longest = [max((each.look_ahead for each in own), key=_reach, default=None) for own in rows_ours]
-    columns.append(Column("look-ahead", [(each and each.seconds, each and str(each)) for each in longest], LOOK_AHEAD))
-    if any(marks := [marks_text(*own) for own in rows_ours]):
-        columns.append(Column("marks", marks))
-    columns.append(Column("kind", [row.kind for row in rows]))
+    reads = [longest(each.look_ahead for each in row.ours.values()) if row.ours else None for row in rows]
+    columns.append(Column("look-ahead", [(each and each.seconds, each and str(each)) for each in reads], LOOK_AHEAD))
+    columns += _last_columns(rows)
     sizes = "; ".join(f"{board.name} has {len(board.series):,} and {board.events:,}" for board in boards)
     notes = [
         _first_places(boards),
@@ -83,9 +80,7 @@ def groups_table(board: Leaderboard) -> Table | None:
             _total(rows, name, "found"),
             _total(rows, name, "false_alarms"),
         ]
-    if any(marks := [marks_text(*row.ours.values()) for row in rows]):
-        columns.append(Column("marks", marks))
-    columns.append(Column("kind", [row.kind for row in rows]))
+    columns += _last_columns(rows)
     sizes = "; ".join(f"{name} has {len(own.series):,} and {own.events:,}" for name, own in groups.items())
     notes = [f"{f_note(board.beta)} {_MEANS_NOTE}", f"Series and events: {sizes}.", *_notes(rows)]
     return Table("By group", columns, notes, sum(not row.kind for row in rows))
@@ -96,21 +91,17 @@ def _shown_metrics(objective: Objective) -> list[Objective]:
     return [objective, Objective("vus_pr" if objective.name == "event_f" else "event_f")]
 
 
-def _reach(look_ahead: LookAhead) -> float:
-    return float("inf") if look_ahead.seconds is None else look_ahead.seconds
-
-
 def _our_rows(boards: Mapping[str, Leaderboard]) -> list[_Row]:
     """Return a row for each entry: the best mean first, then those that lack a leaderboard, and chance last."""
-    by_key: dict[Hashable, dict[str, Contestant]] = {}
+    by_key: dict[tuple[str, str], dict[str, Contestant]] = {}
     for name, board in boards.items():
         for each in board.contestants:
             by_key.setdefault(each.key, {})[name] = each
     objective, rows = next(iter(boards.values())).objective, []
-    for own in by_key.values():
+    labels = labels_across(list(boards.values()))
+    for key, own in by_key.items():
         values = [value for each in own.values() if (value := each.metrics[objective.name]) is not None]
-        label = max((each.label for each in own.values()), key=len)
-        rows.append(_Row(label, own, {}, fmean(values) if len(values) == len(boards) else None))
+        rows.append(_Row(labels[key], own, {}, fmean(values) if len(values) == len(boards) else None))
     return sorted(rows, key=lambda row: (row.kind, -objective.merit({objective.name: row.mean}), -len(row.ours)))
 
 
@@ -141,6 +132,11 @@ def _total(rows: Sequence[_Row], board: str, name: str) -> Column:
         by_seed.append([each.total(name) for each in ours.by_seed] if ours else [])
     best = max if name == "found" else min
     return Column(f"{board} {name.replace('_', ' ')}", values, COUNT, best, by_seed, group=board)
+
+
+def _last_columns(rows: Sequence[_Row]) -> list[Column]:
+    marks = [marks_text(*row.ours.values()) for row in rows]
+    return [Column("marks", marks)] * any(marks) + [Column("kind", [row.kind for row in rows])]
 
 
 def _first_places(boards: Sequence[Leaderboard]) -> str:
