@@ -149,7 +149,7 @@ def test_the_official_preparation_is_named_and_never_ranked_with_the_causal_one(
     assert official.out.count(READS_AHEAD) == 1 and READS_AHEAD in official.page.read_text()
     assert READS_AHEAD not in sound.out + sound.page.read_text()
 
-    both, board = cli("report").out.partition("collections side by side")[0], esabench.leaderboard()
+    both, board = cli("report").out.partition("side by side")[0], esabench.leaderboard()
     assert both.count(READS_AHEAD) == both.count("mission.causal=False") == both.count("mission.causal=True") == 1
     assert sorted(board.groupby("collection").size()) == [1, 2] and not board["failed"].any()
     assert sorted(esabench.results()["mission.causal"]) == [False, False, True]

@@ -18,7 +18,7 @@ from esabench.report.figures import series as figures
 from esabench.report.tables.formats import as_csv, as_markdown
 from esabench.report.tables.latex import as_latex
 from esabench.report.tables.latex_text import escaped
-from esabench.report.tables.table import COUNT, SCORE, Column, Table, parts
+from esabench.report.tables.table import COUNT, REMARKS, SCORE, Column, Table, parts
 from esabench.store.runs import all_runs, open_run
 from tests.helpers import mini, write_mission
 from tests.report.examples import HOSTILE, hostile, latest, spikes, tables, tables_of
@@ -116,10 +116,11 @@ def test_latex_drops_the_columns_that_say_nothing():
         Column("undefined", [None] * 3, SCORE, max),
         Column("failed", [0, 0, None], COUNT),
         Column("blank", [""] * 3),
-        Column("kind", ["", "", "published"]),
+        Column("kind", ["", "tuned, chance", "published"], REMARKS),
     ]
     latex = as_latex("T", Table("T", columns), "t")
-    assert r"detector & F & kind \\" in latex and "every row that has it: failed: 0." in latex
+    assert r"b \dag{} \ddag{} & " in latex and r"\dag{} tuned; \ddag{} chance; \S{} published." in latex
+    assert r"detector & F \\" in latex and "every row that has it: failed: 0." in latex
 
 
 def test_a_new_metric_reaches_the_tables_and_may_be_better_low(cli, monkeypatch):

@@ -22,7 +22,7 @@ def test_collections_and_groups_stand_side_by_side(cli):
     for name, detectors in {"pumps": "[high,low,global_std5]", "radios": "[low,high]"}.items():
         printed = cli(*keys, f"collection.path={name}", f"collection.name={name}", f"detectors={detectors}").out
         assert "side by side" not in printed
-    assert "2 collections side by side" in cli("report").out
+    assert "2 collections, side by side" in cli("report").out
 
     table = pd.read_csv(tables() / "collections/collections.csv", index_col="detector")
     assert list(table.index) == ["low", "high", "global_std5", "always_on"]
@@ -68,7 +68,7 @@ def test_a_detector_is_said_to_be_developed_only_on_the_benchmarks_present():
         return "".join(development_notes(SimpleNamespace(detector=name, series=series) for name in detectors))
 
     assert "recommended was developed on MSL's" in notes(["recommended", "sub_pca"], ["M-1"], "telemetry")
-    assert "each of tcn, kmeans had its defaults chosen" in notes(["tcn", "kmeans", "hbos"], ["omi-1"], "metric_1")
+    assert "tcn, kmeans were developed on half" in notes(["tcn", "kmeans", "hbos"], ["omi-1"], "metric_1")
     assert not notes(["sub_pca"], ["M-1"], "telemetry") + notes(["recommended"], ["M-1"], "volt")
 
 

@@ -12,7 +12,7 @@ from esabench.ranking.objective import Objective
 from esabench.ranking.standings import Entry, Standing
 from esabench.ranking.statistics import representatives
 from esabench.report.tables.public_benchmarks import development_notes, development_of
-from esabench.report.tables.table import SCORE, UNDEFINED, WHOLE, Best, Column, Format, number, rounded
+from esabench.report.tables.table import REMARKS, SCORE, UNDEFINED, WHOLE, Best, Column, Format, number, rounded
 
 CHANCE_NOTE = "* is no better than the best of the chance baselines, which stand below the line."
 LOOK_AHEAD = Format(lambda seconds, text: text, ("{} (s)",), is_numeric=False)
@@ -91,7 +91,7 @@ def marks_text(*entries: Entry | Contestant) -> str:
 def marks_columns(entries: Iterable[Entry | Contestant | None]) -> list[Column]:
     """Return the column of the entries' marks, or no column if none has one."""
     texts = [marks_text(entry) if entry else "" for entry in entries]
-    return [Column("marks", texts)] if any(texts) else []
+    return [Column("marks", texts, REMARKS)] if any(texts) else []
 
 
 def marks_notes(entries: Sequence[Entry | Contestant]) -> list[str]:

@@ -7,11 +7,11 @@ from functools import cached_property
 
 from esabench.report.tables.formats import caption
 from esabench.report.tables.latex_text import UNKNOWN_CHARACTER, escaped, width, wrapped
-from esabench.report.tables.table import SPREAD_NOTE, UNDEFINED, Cell, Column, Part, Table, evenly, parts
+from esabench.report.tables.table import SPREAD_NOTE, UNDEFINED, Cell, Column, Part, Table, cut
 
 # Widths are in points. The first is that of one of two columns, and the others those of the text on a page.
 _ONE_COLUMN, _NARROW_PAGE, _WIDE_PAGE = 215, 345, 465
-_GAP, _BOLD, _LEAST_HEADING, _MOST_HEADING_WORD = 8, 1.15, 30, 70
+_GAP, _BOLD, _LEAST_HEADING, _MOST_HEADING_WORD = 6, 1.15, 32, 70
 _MOST_ROWS, _MOST_LINES, _FEWEST_LINES = 30, 48, 10
 _MOST_WAITING = 10
 _TEXT_SHARE = 0.3
@@ -23,7 +23,7 @@ def as_latex(title: str, table: Table, label: str) -> str:
 
     If a narrow page needs other parts than a wide one, both are given, and LaTeX chooses.
     """
-    table = _without_idle_columns(table)
+    table = _without_idle_columns(_with_footnotes(table))
     narrow, wide = (_Layout(table, page).text(caption(title, table), label) for page in (_NARROW_PAGE, _WIDE_PAGE))
     text = wide
     if narrow != wide:
@@ -31,6 +31,22 @@ def as_latex(title: str, table: Table, label: str) -> str:
     if r"\esabenchchar" in text:
         text = f"{UNKNOWN_CHARACTER}\n{text}"
     return f"% Needs \\usepackage{{booktabs}}.\n{text}"
+
+
+def _with_footnotes(table: Table) -> Table:
+    """Return the table with a sign after a row's name in place of each remark, and a note that explains the signs."""
+    columns = [column for column in table.columns if not column.format.is_remark]
+    cells = (column.values for column in table.columns if column.format.is_remark)
+    remarks = [[text for cell in row for text in cell.split(", ") if text] for row in zip(*cells)]
+    distinct = dict.fromkeys(itertools.chain(*remarks))
+    if not distinct:
+        return table
+    signs = dict(zip(distinct, itertools.chain("†‡§", (f"({number})" for number in itertools.count(1)))))
+    names = columns[table.keys - 1]
+    signed = [" ".join([name, *(signs[each] for each in own)]) for name, own in zip(names.values, remarks)]
+    columns[table.keys - 1] = replace(names, values=signed)
+    legend = "; ".join(f"{sign} {remark}" for remark, sign in signs.items())
+    return replace(table, columns=columns, notes=[f"{legend}.", *table.notes])
 
 
 def _without_idle_columns(table: Table) -> Table:
@@ -56,10 +72,10 @@ class _Layout:
     page: int
 
     def text(self, heading: str, label: str) -> str:
-        pieces, tables = parts(self.table, self._most_columns(), self._most_rows()), []
+        pieces, tables = cut(self.table, self._stretches(), self._most_rows()), []
         for number, piece in enumerate(pieces, 1):
             own = f"{heading}, part {number} of {len(pieces)}" if len(pieces) > 1 else heading
-            notes = self.table.notes if number == len(pieces) else []
+            notes = self.table.notes if number == 1 else []
             tables.append(self._float(piece, own, notes, label if number == 1 else f"{label}:{number}"))
             if number % _MOST_WAITING == 0:  # LaTeX can hold back only so many tables.
                 tables.append("\\clearpage\n")
@@ -95,14 +111,27 @@ class _Layout:
     def _across(self, columns: list[Column]) -> float:
         return sum(self._widths[column] for column in columns)
 
-    def _most_columns(self) -> int:
-        """Return how many columns beside the keys each part may have, if all parts are to fit the page."""
-        keys, others = self.table.columns[: self.table.keys], self.table.columns[self.table.keys :]
-        room = self.page - self._across(keys)
-        for most in range(min(len(others), self.page // _GAP), 1, -1):
-            if all(self._across(others[own.start : own.stop]) <= room for own in evenly(range(len(others)), most)):
-                return most
-        return 1
+    def _stretches(self) -> list[list[int]]:
+        """Return the columns of each part, beside the keys: as few parts as fit the page, of about one width."""
+        room = self.page - self._across(self.table.columns[: self.table.keys])
+        stretches = self._packed(room)
+        while len(stretches) > 1 and room > 0 and len(tighter := self._packed(room - _GAP)) == len(stretches):
+            room, stretches = room - _GAP, tighter
+        return stretches
+
+    def _packed(self, room: float) -> list[list[int]]:
+        """Return stretches that are each filled in turn. A group stays together, unless it is wider than a page."""
+        columns, units = self.table.columns, []
+        for _, members in itertools.groupby(range(self.table.keys, len(columns)), lambda i: columns[i].group or i):
+            group = list(members)
+            fits = self._across(columns[: self.table.keys] + [columns[i] for i in group]) <= self.page
+            units += [group] if fits else [[i] for i in group]
+        stretches: list[list[int]] = [[]]
+        for unit in units:
+            if stretches[-1] and self._across([columns[i] for i in stretches[-1] + unit]) > room:
+                stretches.append([])
+            stretches[-1] += unit
+        return stretches
 
     def _most_rows(self) -> int:
         """Return how many rows each part may have, if the tallest of them are to fit a page with the notes."""
@@ -121,18 +150,17 @@ class _Layout:
             if row and row == part.apart:
                 body.append(r"\midrule")
             body.append(" & ".join(map(self._cell, cells, sides, spreads)) + r" \\")
-        headings = [_stacked(self._heading_lines(column), side, "b") for column, side in zip(part.columns, sides)]
         environment = "table*" if self._across(part.columns) > _ONE_COLUMN else "table"
         lines = [
             rf"\begin{{{environment}}}",
             r"\centering",
             rf"\caption{{{_breakable(_explained(heading, part))}}}",
             rf"\label{{{label}}}",
-            r"\smallskip\fontsize{8}{9.5}\selectfont\setlength{\tabcolsep}{4pt}",
+            r"\smallskip\fontsize{8}{9.5}\selectfont\setlength{\tabcolsep}{3pt}",
             rf"\begin{{tabular}}{{@{{}}{''.join(sides)}@{{}}}}",
             r"\toprule",
             *self._group_headings(part),
-            " & ".join(headings) + r" \\",
+            " & ".join(map(self._heading, part.columns, sides, spreads)) + r" \\",
             r"\midrule",
             *body,
             r"\bottomrule",
@@ -141,6 +169,10 @@ class _Layout:
         if notes:
             lines += [r"\par\smallskip\raggedright", *map(_breakable, notes), r"\par"]
         return "\n".join([*lines, rf"\end{{{environment}}}", ""])
+
+    def _heading(self, column: Column, side: str, longest_spread: str) -> str:
+        text = _stacked(self._heading_lines(column), "c" if longest_spread else side, "b")
+        return rf"\multicolumn{{1}}{{c}}{{{text}}}" if longest_spread else text
 
     def _group_headings(self, part: Part) -> list[str]:
         """Return a row that names each group above its columns, and the rules under the names."""
@@ -163,7 +195,7 @@ class _Layout:
         if cell.is_best:
             text = rf"\textbf{{{text}}}"
         if cell.spread:
-            text += rf"\,$\pm$\,{cell.spread}"
+            text += rf"\,$\pm$\,{cell.spread}" + r"\phantom{0}" * (len(longest_spread) - len(cell.spread))
         if side == "r" and cell.text.endswith("*"):
             text += r"\rlap{*}"
         return text + rf"\phantom{{\,$\pm$\,{longest_spread}}}" if longest_spread and not cell.spread else text

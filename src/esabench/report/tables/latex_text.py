@@ -21,6 +21,7 @@ _COMMANDS = {
     "`": r"\`{}",
     "†": r"\dag{}",
     "‡": r"\ddag{}",
+    "§": r"\S{}",
     "°": r"$^\circ$",
     "±": r"$\pm$",
     "≤": r"$\leq$",
@@ -65,8 +66,10 @@ def width(text: str) -> float:
 
 
 def _character_width(character: str) -> float:
-    if character in " .,:;!'|[]()-_fijlrst":
-        return 3.2
+    if character in ".,":
+        return 2.4
+    if character in " :;!'|[]()-_fijlrst†‡§":
+        return 3.3
     if character.isdigit() and character.isascii():
         return 4.3
     if character in "mwMW%@":

@@ -32,6 +32,7 @@ from esabench.report.tables.side_by_side import groups_table
 from esabench.report.tables.table import (
     COUNT,
     INTERVAL,
+    REMARKS,
     SCORE,
     WHOLE,
     Best,
@@ -148,7 +149,7 @@ def _columns(board: Leaderboard) -> list[Column]:
         Column("failed", cells("failed"), WHOLE),
         Column("look-ahead", zip(cells("look_ahead_seconds"), cells("look_ahead")), LOOK_AHEAD),
         *marks_columns(entries),
-        Column("kind", cells("kind")),
+        Column("kind", cells("kind"), REMARKS),
     ]
 
 

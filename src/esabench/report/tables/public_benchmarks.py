@@ -1,7 +1,6 @@
 """NASA's streams, NAB, SKAB and ASD: what others have published on them, and which built-ins were developed on them."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -10,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from esabench.ranking.leaderboard import Contestant, Leaderboard, SeriesResult, count_f
+from esabench.ranking.standings import grouped
 from esabench.report.tables.table import number
 
 # A benchmark is known by the names of its series and of their first target.
@@ -37,15 +37,13 @@ _NOTES = {
 _NETWORKS = ("usad", "tranad", "omni_anomaly", "anomaly_transformer", "gdn", "patchtst", "timesnet", "tcn")
 _ON_WINDOWS = ("sub_pca", "kmeans", "matrix_profile", "chronos")
 _DEVELOPED_ON = {
-    "MSL": {"recommended": "was developed on MSL's streams"},
-    "SMAP": {"recommended": "was designed knowing its predecessors' totals on SMAP"}
-    | dict.fromkeys(_ON_WINDOWS, "had its defaults chosen on SMAP's streams"),
-    "NAB": {"recommended": "was developed on half of NAB's series"},
-    "SKAB": {"recommended": "was developed on half of SKAB's series"},
-    "ASD": {"recommended": "was developed on half of ASD's series"}
-    | dict.fromkeys(_NETWORKS + _ON_WINDOWS, "had its defaults chosen on half of ASD's series"),
+    "MSL": {"recommended": "MSL's streams"},
+    "SMAP": {"recommended": "earlier designs' totals on SMAP"} | dict.fromkeys(_ON_WINDOWS, "SMAP's streams"),
+    "NAB": {"recommended": "half of NAB's series"},
+    "SKAB": {"recommended": "half of SKAB's series"},
+    "ASD": dict.fromkeys(("recommended", *_NETWORKS, *_ON_WINDOWS), "half of ASD's series"),
 }
-"""By benchmark and built-in detector, what the benchmark had to do with its design."""
+"""By benchmark and built-in detector, the part of it on which the design or the defaults were chosen."""
 
 
 @dataclass(frozen=True)
@@ -109,17 +107,21 @@ def published_methods(board: Leaderboard) -> list[PublishedMethod]:
 
 
 def development_of(entry: Contestant) -> list[str]:
-    """Return what each benchmark among the entry's series had to do with the design of its detector."""
-    told = {benchmark: own[entry.detector] for benchmark, own in _DEVELOPED_ON.items() if entry.detector in own}
-    present = set(map(benchmark_of, entry.series)) if told else set()
-    return [text for benchmark, text in told.items() if benchmark in present]
+    """Return the parts of the benchmarks among the entry's series on which its detector was developed."""
+    parts = {benchmark: own[entry.detector] for benchmark, own in _DEVELOPED_ON.items() if entry.detector in own}
+    present = set(map(benchmark_of, entry.series)) if parts else set()
+    return [part for benchmark, part in parts.items() if benchmark in present]
 
 
 def development_notes(entries: Iterable[Contestant]) -> list[str]:
     """Return the note that explains the mark `developed here`, if any entry has it."""
-    detectors: dict[str, dict[str, None]] = defaultdict(dict)
-    for entry in entries:
-        for text in development_of(entry):
-            detectors[text][entry.detector] = None
-    clauses = [f"{'each of ' * (len(names) > 1)}{', '.join(names)} {text}" for text, names in detectors.items()]
-    return [f"A figure marked 'developed here' is optimistic: {'; '.join(clauses)}."] if clauses else []
+    parts = {
+        detector: " and on ".join(dict.fromkeys(part for entry in own for part in development_of(entry)))
+        for detector, own in grouped(entries, lambda entry: entry.detector).items()
+    }
+    clauses = [
+        f"{', '.join(names)} {'were' if len(names) > 1 else 'was'} developed on {text}"
+        for text, names in grouped(parts, parts.get).items()
+        if text
+    ]
+    return [f"An entry that was developed here has an optimistic figure: {'; '.join(clauses)}."] if clauses else []

@@ -12,7 +12,7 @@ from esabench.report.tables.caveats import preparation_notes
 from esabench.report.tables.columns import LOOK_AHEAD, marks_notes, marks_text
 from esabench.report.tables.first_place import doubts
 from esabench.report.tables.public_benchmarks import PublishedMethod, published_methods
-from esabench.report.tables.table import COUNT, SCORE, Column, Table, f_note
+from esabench.report.tables.table import COUNT, REMARKS, SCORE, Column, Table, f_note
 from esabench.store.look_ahead import longest
 
 _MEANS_NOTE = "Event F is that of the summed counts, and any metric beyond the five aspects a mean over series."
@@ -48,17 +48,16 @@ def collections_table(boards: Sequence[Leaderboard]) -> Table | None:
     reads = [longest(each.look_ahead for each in row.ours.values()) if row.ours else None for row in rows]
     columns.append(Column("look-ahead", [(each and each.seconds, each and str(each)) for each in reads], LOOK_AHEAD))
     columns += _last_columns(rows)
-    sizes = "; ".join(f"{board.name} has {len(board.series):,} and {board.events:,}" for board in boards)
     notes = [
         _first_places(boards),
         f"The order is by the mean of {objective.title} over the collections, which needs all of them. {_MEANS_NOTE}",
         *dict.fromkeys(f_note(board.beta) for board in boards),
-        f"Series and events: {sizes}.",
+        _sizes(by_name),
         *dict.fromkeys(note for board in boards for note in preparation_notes(board.series[0].standing)),
         *_notes(rows),
     ]
     simulated = [board.name for board in boards if board.is_simulated]
-    title = f"{len(boards)} collections side by side"
+    title = f"Results on {len(boards)} collections, side by side"
     if 0 < len(simulated) < len(boards):
         title += f" (simulated data: {listing(simulated)})"
     title = marked(title, "simulated" if len(simulated) == len(boards) else "")
@@ -81,8 +80,7 @@ def groups_table(board: Leaderboard) -> Table | None:
             _total(rows, name, "false_alarms"),
         ]
     columns += _last_columns(rows)
-    sizes = "; ".join(f"{name} has {len(own.series):,} and {own.events:,}" for name, own in groups.items())
-    notes = [f"{f_note(board.beta)} {_MEANS_NOTE}", f"Series and events: {sizes}.", *_notes(rows)]
+    notes = [f"{f_note(board.beta)} {_MEANS_NOTE}", _sizes(groups), *_notes(rows)]
     return Table("By group", columns, notes, sum(not row.kind for row in rows))
 
 
@@ -136,7 +134,12 @@ def _total(rows: Sequence[_Row], board: str, name: str) -> Column:
 
 def _last_columns(rows: Sequence[_Row]) -> list[Column]:
     marks = [marks_text(*row.ours.values()) for row in rows]
-    return [Column("marks", marks)] * any(marks) + [Column("kind", [row.kind for row in rows])]
+    return [Column("marks", marks, REMARKS)] * any(marks) + [Column("kind", [row.kind for row in rows], REMARKS)]
+
+
+def _sizes(boards: Mapping[str, Leaderboard]) -> str:
+    sizes = [f"{len(board.series):,} and {board.events:,} in {name}" for name, board in boards.items()]
+    return f"The numbers of series and of events are {'; '.join(sizes)}."
 
 
 def _first_places(boards: Sequence[Leaderboard]) -> str:

@@ -49,6 +49,8 @@ class Format:
     """Whether the column is aligned to the right."""
     decimals: int = 3
     """Those of a spread over seeds."""
+    is_remark: bool = False
+    """Whether the text only remarks on the row's name, so that print may give it as a footnote."""
 
 
 def rounded(decimals: int) -> Format:
@@ -56,6 +58,7 @@ def rounded(decimals: int) -> Format:
 
 
 TEXT = Format(str, is_numeric=False)
+REMARKS = Format(str, is_numeric=False, is_remark=True)
 SCORE = rounded(3)
 COUNT = Format(count, decimals=1)
 WHOLE = Format("{:.0f}".format)
@@ -192,17 +195,22 @@ class Part:
 
 def parts(table: Table, most_columns: int, most_rows: int | None = None) -> list[Part]:
     """Return the table cut into parts that each fit a page. `most_columns` does not count the keys."""
+    return cut(table, _evenly(range(table.keys, len(table.columns)), most_columns), most_rows)
+
+
+def cut(table: Table, stretches: Iterable[Sequence[int]], most_rows: int | None) -> list[Part]:
+    """Return the parts that have the keys and these stretches of the other columns."""
     found = []
-    for stretch in evenly(range(table.keys, len(table.columns)), most_columns):
+    for stretch in stretches:
         columns = [*range(table.keys), *stretch]
-        for rows in evenly(range(len(table.rows)), most_rows or len(table.rows) + 1):
+        for rows in _evenly(range(len(table.rows)), most_rows or len(table.rows) + 1):
             cells = [[table.rows[row][column] for column in columns] for row in rows]
             apart = None if table.apart is None else table.apart - rows.start
             found.append(Part([table.columns[column] for column in columns], cells, apart))
     return found
 
 
-def evenly(positions: range, most: int) -> list[range]:
+def _evenly(positions: range, most: int) -> list[range]:
     """Return the fewest stretches of at most `most` positions, all of about one length."""
     pieces = max(math.ceil(len(positions) / most), 1)
     return [positions[len(positions) * i // pieces : len(positions) * (i + 1) // pieces] for i in range(pieces)]

@@ -69,9 +69,9 @@ def pairs_table(standing: Standing) -> Table:
 def leaderboard_pairs_table(board: Leaderboard) -> Table:
     title = board.objective.title
     method = (
-        f"The lead is in pooled {title}, with a paired interval. 'Higher on' and 'lower on' count series. p is from "
-        f"Wilcoxon's signed-rank test on each series' {title}, and Holm's corrects it for the number of pairs. "
-        f"A pair differs if that is below {SIGNIFICANCE}."
+        f"The lead is in pooled {title}, with a paired interval. p is from Wilcoxon's signed-rank test on each series' "
+        f"{title}, and Holm's corrects it for the number of pairs. A pair differs if that is below {SIGNIFICANCE}. "
+        "The counts are of the series on which the first has the higher and the lower value."
     )
     return _every_pair_table(every_pair(board), LEVEL, [f_note(board.beta), method, SEEDS_NOTE], len(board.rivals))
 
