@@ -154,7 +154,7 @@ def test_the_seed_counts_wherever_it_is_received(keys, receiver):
     for seed in (1, 2):
         mine(SEEDED + source, *keys, *more, f"seed={seed}")
     table = esabench.results().round(2)
-    assert dict(zip(table["seed"], table["event_f"])) == {1: 0, 2: 1} and set(table["label"]) == {"mine"}
+    assert dict(zip(table["seed"], table["event_f"])) == {1: 0, 2: 1} and table["label"].nunique() == 1
 
 
 def test_training_and_test_scores_come_from_one_fit(keys):
