@@ -34,7 +34,7 @@ def own_state(network: Any) -> dict[str, Any]:
 def changed_since(before: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]:
     """Return `now` without the settings that training left alone, since a resumed job may have another device."""
     settings = {key for key, value in before.items() if isinstance(value, int | float | str | None)}
-    return {key: value for key, value in now.items() if key not in settings or repr(value) != repr(before[key])}
+    return {key: value for key, value in now.items() if key not in settings or not _same(value, before[key])}
 
 
 def learned_since(before: dict[str, Any], network: Any) -> dict[str, Any]:
