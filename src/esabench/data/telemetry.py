@@ -172,7 +172,8 @@ class Telemetry:
 
         States are numbered and monotonic channels differenced, as on the grid.
         """
-        require_known("channel", name, [column for column in self._columns if column not in self._telecommands])
+        if name not in self._columns or name in self._telecommands:
+            require_known("channel", name, [column for column in self._columns if column not in self._telecommands])
         if self._raw is None:
             return Samples(self.grid.times(), self._columns[name], None if self._codes is None else self.codes(name))
         return self._raw(name)

@@ -142,7 +142,7 @@ def _novelty(memory: np.ndarray, gap: int, reach: int) -> Novelty:
 
 
 def _scaled(values: np.ndarray, centre: float, scale: float) -> np.ndarray:
-    return np.clip((values.astype(np.float64) - centre) / scale, -_LARGEST, _LARGEST)
+    return np.minimum(np.maximum((values.astype(np.float64) - centre) / scale, -_LARGEST), _LARGEST)  # clip is slower.
 
 
 def _without_labels(samples: Samples) -> tuple[Samples, np.ndarray]:

@@ -10,6 +10,10 @@ from esabench.detectors.recommended.forecast import Forecast
 from esabench.detectors.recommended.novelty import WINDOWS, Novelty
 
 _LONGEST_WINDOW = 128
+_MEASURES = ("value", "step", "direction", "moving", "error", "median", "unchanged", "distance")
+"""Compiled code knows a measure by its place here. The first five are averaged over the window."""
+_MEDIAN, _UNCHANGED, _DISTANCE = map(_MEASURES.index, ("median", "unchanged", "distance"))
+_DISTANCE_WINDOWS = np.array(WINDOWS)
 
 
 class Statistics:
@@ -29,28 +33,45 @@ class Statistics:
         """Return `wanted` x samples for one or more `new` values. `sent` marks the commands before each."""
         values, sent = np.concatenate([self._values, new]), np.concatenate([self._sent, sent], axis=1)
         errors = np.concatenate([self._errors, forecast.errors(values, sent)])
-        changes = values[1:] - values[:-1]
-        steps, directions = np.abs(changes), np.sign(changes)
-        averaged = {"value": values, "step": steps, "direction": directions, "error": errors}
-        averaged["moving"] = np.abs(directions)
-        unchanged = _unchanged(steps[-len(new) :], self._unchanged)
-        distances = self._novelty.advance(new)
-
+        numbered = np.array([(_MEASURES.index(own.measure), own.window) for own in wanted])
         found = np.empty((len(wanted), len(new)), np.float32)
-        for row, own in zip(found, wanted):
-            reach = len(new) + own.window - 1
-            if own.measure == "median":
-                row[:] = _medians(values[-reach:], own.window)
-            elif own.measure == "unchanged":
-                row[:] = unchanged / LONGEST_UNCHANGED
-            elif own.measure == "distance":
-                is_incomplete = np.isnan(means(values[-reach:], own.window))
-                row[:] = np.where(is_incomplete, np.nan, distances[WINDOWS.index(own.window)])
-            else:
-                row[:] = means(averaged[own.measure][-reach:], own.window)
+        distances = np.ascontiguousarray(self._novelty.advance(new))
+        self._unchanged = _fill(found, numbered, values, errors, distances, self._unchanged)
         self._values, self._errors = values[-_LONGEST_WINDOW:].copy(), errors[-_LONGEST_WINDOW:].copy()
-        self._sent, self._unchanged = sent[:, -1:].copy(), int(unchanged[-1])
+        self._sent = sent[:, -1:].copy()
         return found
+
+
+@njit(cache=True, nogil=True)
+def _fill(
+    found: np.ndarray, wanted: np.ndarray, values: np.ndarray, errors: np.ndarray, distances: np.ndarray, unchanged: int
+) -> int:
+    """Fill a row of `found` for each measure and window that is `wanted`, and return the new count of `unchanged`.
+
+    One compiled call does them all, since on a monitor's few samples each call costs more than its arithmetic.
+    """
+    count = found.shape[1]
+    changes = values[1:] - values[:-1]
+    steps, directions = np.abs(changes), np.sign(changes)
+    averaged = values, steps, directions, np.abs(directions), errors
+    counts = _unchanged(steps[-count:], unchanged)
+    for which in range(len(wanted)):
+        row, measure, window = found[which], wanted[which, 0], wanted[which, 1]
+        reach = count + window - 1
+        if measure == _MEDIAN:
+            for position, median in enumerate(_medians(values[-reach:], window)):
+                row[position] = median
+        elif measure == _UNCHANGED:
+            for position in range(count):
+                row[position] = counts[position] / LONGEST_UNCHANGED
+        elif measure == _DISTANCE:
+            own = distances[np.searchsorted(_DISTANCE_WINDOWS, window)]
+            for position, mean in enumerate(means(values[-reach:], window)):
+                row[position] = np.nan if np.isnan(mean) else own[position]
+        else:
+            for position, mean in enumerate(means(averaged[measure][-reach:], window)):
+                row[position] = mean
+    return int(counts[-1])
 
 
 @njit(cache=True, nogil=True)
