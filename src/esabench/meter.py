@@ -3,7 +3,7 @@
 import re
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,11 @@ class StageCost:
     seconds: float = 0.0
     peak_memory: int | None = None
     """In bytes. None where the system does not tell."""
+
+    @classmethod
+    def total(cls, costs: Sequence["StageCost"]) -> "StageCost":
+        """Return the cost of stages that ran one after another."""
+        return cls(sum(cost.seconds for cost in costs), max(cost.peak_memory or 0 for cost in costs))
 
 
 def anonymous_memory() -> int | None:

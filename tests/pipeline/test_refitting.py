@@ -8,13 +8,14 @@ import pytest
 
 import esabench
 from esabench.detectors.global_std import GlobalStd
+from esabench.detectors.network import Network
 from esabench.errors import EsabenchError
 from esabench.pipeline import refitting
 from esabench.ranking.standings import standings
 from esabench.report.figures.series import overview
 from esabench.store.runs import all_runs
 from esabench.thresholds import Fixed
-from tests.helpers import at, plug_in, write_mission
+from tests.helpers import SHARED, at, entries, needs_real_data, plug_in, waves, write_mission
 
 REFIT = ["refit_every=100s", "refit_on=200s"]
 SPY = f"""
@@ -72,6 +73,7 @@ def test_a_refitted_detector_falls_quiet_after_a_change_of_level_and_finds_a_lat
 
 def test_a_refit_gets_only_what_was_known_and_is_cached(capsys, monkeypatch):
     labels = [("past", "a", 398, 399), ("under_way", "a", 498, 501), ("later", "a", 650, 651)]
+    labels += [("in_two_parts", "a", 480, 480), ("in_two_parts", "a", 520, 520)]
     keys = write_mission({"a": np.arange(700.0)}, labels, test_start=300)
     plug_in("spy", SPY)
     monkeypatch.setattr("esabench.pipeline.cached_detection.SupervisionProbe.of_model", lambda *_: False)
@@ -85,11 +87,11 @@ def test_a_refit_gets_only_what_was_known_and_is_cached(capsys, monkeypatch):
     assert fits(capsys) == [[0, 300], [200, 400, 398, 399], [300, 500, 398, 399]]
     monkeypatch.delenv("FAIL")
     run(*REFIT)
-    assert fits(capsys) == [[400, 600, 498, 499, 500, 501]]
+    assert fits(capsys) == [[400, 600, 480, 498, 499, 500, 501, 520]]
     run(*REFIT, "post.hold=5s"), run()
     assert fits(capsys) == []
     run("refit_every=250s")
-    assert fits(capsys) == [[0, 550, 398, 399, 498, 499, 500, 501]]
+    assert fits(capsys) == [[0, 550, 398, 399, 480, 498, 499, 500, 501, 520]]
 
 
 def test_the_joints_between_fits_do_not_show(monkeypatch):
@@ -108,6 +110,71 @@ def test_the_joints_between_fits_do_not_show(monkeypatch):
     assert len(rows_of(once)) > 5 and rows_of(again) == rows_of(once)
     pd.testing.assert_frame_equal(again.scores(), once.scores())
     assert again.record["look_ahead"] == once.record["look_ahead"] and again.folder != once.folder
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        ["sliding_distance", "detector.model.window=5", "detector.model.history=20"],
+        pytest.param(["windowed_iforest"], marks=pytest.mark.slow),
+        pytest.param(["recommended", "threshold=fixed", "threshold.level=0"], marks=pytest.mark.slow),
+    ],
+)
+def test_a_refit_begins_with_full_windows_on_a_slow_channel(keys, monkeypatch):
+    monkeypatch.setattr(refitting, "CONTEXT_ROWS", 4)
+    values = np.where(np.arange(1500) % 3, np.nan, np.random.default_rng(0).normal(size=1500))
+    mission = write_mission({"a": values}, [("e", "a", 1400, 1410)], test_start=600)
+    scores = esabench.run(keys[0], *mission, *keys[1:], "refit_every=450s").scores()[450:480]
+    assert len(scores) == 30 and (scores.notna() & (scores != 0)).all(axis=None)
+
+
+@pytest.mark.slow
+def test_a_learned_threshold_resumes_without_caching_each_refits_training_scores(monkeypatch):
+    keys = ["global_std3", *drifting(), "threshold=contamination", "refit_every=250s"]
+    run = esabench.run(*keys)
+    assert sum(entry.name.endswith("-training") for entry in entries("scores")) == 1
+    assert rows_of(esabench.run(*keys, "threshold.share=0.3")) != rows_of(run)
+    monkeypatch.setattr(GlobalStd, "fit", lambda *_: 1 / 0)
+    assert rows_of(esabench.run(*keys, "post.min_length=1s")) == rows_of(run) != []
+
+
+@pytest.mark.slow
+def test_an_ensemble_refits_each_member():
+    keys = [*drifting(), *REFIT]
+    both = esabench.run("ensemble", *keys, "detector.model.members=[global_std3,global_std5]", "detector.model.votes=2")
+    assert rows_of(both) == rows_of(esabench.run("global_std5", *keys)) == [[450, 500], [900, 905]]
+
+
+@pytest.mark.slow
+def test_a_network_is_trained_once_for_each_fit_and_resumes_after_an_interruption(monkeypatch):
+    keys = write_mission(dict(zip("abc", waves(1600).T)), [("e", "a", 1400, 1410)], test_start=700)
+    keys = ["tcn", *keys, "detector.model.window=16", "max_epochs=2", "max_steps=2", "device=cpu", "refit_every=300s"]
+    whole = esabench.run(*keys, "paths.data=other", "paths.results=other_results")
+    fit, lengths = Network.fit, []
+
+    def interrupted(self, train):
+        lengths.append(len(train))
+        if lengths == [700, 1000, 1300]:
+            raise KeyboardInterrupt
+        fit(self, train)
+
+    monkeypatch.setattr(Network, "fit", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        esabench.run(*keys)
+    pd.testing.assert_frame_equal(esabench.run(*keys).scores(), whole.scores())
+    assert lengths == [700, 1000, 1300, 1300]
+
+
+@pytest.mark.slow
+@needs_real_data
+def test_recommended_still_finds_a_real_event_when_it_is_refitted():
+    keys = [f"mission.path={SHARED / 'real/smap-msl/E-1'}", "mission.period=60s", "mission.test_start=2018-01-01"]
+    once, again = (esabench.run("recommended", "mission=custom", *keys, *more) for more in ([], ["refit_every=1d"]))
+    assert again.metrics["event_f"] >= once.metrics["event_f"] > 0
+
+
+def test_an_interval_beyond_the_test_span_gets_a_warning():
+    assert "is fitted only once" in str(esabench.run("global_std3", *drifting(), "refit_every=1h").warnings)
 
 
 @pytest.mark.parametrize(

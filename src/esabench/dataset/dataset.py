@@ -11,10 +11,11 @@ import pandas as pd
 from esabench.config.settings import USUAL_STEP, Location, Resampling, Split, setting
 from esabench.console import warn
 from esabench.data.formats.times import iso
+from esabench.data.mission.catalog import ANOMALY, CODES, RARE_EVENT
 from esabench.data.mission.releases import has_published_size
 from esabench.data.mission.samples import SampleReader, Samples
 from esabench.data.mission.single_file import SingleFile
-from esabench.data.resample import Grid, label_codes, samples_over
+from esabench.data.resample import Grid, label_codes, resample, samples_over
 from esabench.data.telemetry import Telemetry
 from esabench.dataset.corrections import Corrections, corrections_for
 from esabench.dataset.grids import Grids
@@ -183,18 +184,18 @@ class Dataset:
     def as_known_after(self, rows: slice) -> Telemetry:
         """Return some rows of the whole grid as training telemetry, with the labels known before the next row.
 
-        An anomaly or a rare event of the test span is labelled only once it has ended. Otherwise a refit would be
-        told of the very event that it is to find.
+        An anomaly or a rare event of the test span is labelled only once its last label row has ended. Otherwise a
+        refit would be told of the very event that it is to find.
         """
         grid, labels = self.grids.grid.part(rows), self.catalog.labels
-        starts, ends = labels["start"].to_numpy(np.int64), labels["end"].to_numpy(np.int64)
+        starts, ends = labels["start"], labels.groupby("event")["end"].transform("max")
         is_under_way = (starts > self.split.training_end) & (starts <= grid.end) & (ends >= grid.end + grid.period)
-        is_hidden = is_under_way & labels["code"].isin([1, 2]).to_numpy()
+        is_hidden = is_under_way & labels["code"].isin([CODES[ANOMALY], CODES[RARE_EVENT]])
         known, codes = labels[~is_hidden], {name: column.codes[rows] for name, column in self.grids.columns.items()}
         for name in codes.keys() & set(labels["channel"][is_hidden]):
-            first = max(grid.row_from(int(starts[is_hidden & (labels["channel"] == name).to_numpy()].min())), 0)
-            since = label_codes(grid.times(np.arange(first, grid.rows)), known[known["channel"] == name])
-            codes[name] = np.concatenate([codes[name][:first], since])
+            samples = self.mission.reader.channel(name)
+            sample_codes = label_codes(samples.times, known[known["channel"] == name])
+            codes[name] = resample(samples, sample_codes, grid, self.resampling.causal)[1]
         return self._telemetry(rows, codes, known, validation_start=None)
 
     def _telemetry(

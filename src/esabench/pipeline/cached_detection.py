@@ -8,6 +8,7 @@ from pathlib import Path
 from esabench import plug_in_calls, protocols
 from esabench.console import recording, warn_again
 from esabench.data.telemetry import Telemetry
+from esabench.identity.keys import scores_checksum
 from esabench.meter import StageCost, measured
 from esabench.pipeline.detector import Detector
 from esabench.pipeline.outputs import Detection, FitRecord, RaisedAlarms, Scores
@@ -30,16 +31,17 @@ class CachedDetection:
     """Whether every part must end up fitted, even if its output is cached. The scores then come from that fit."""
     probe: bool = False
     """Whether to measure the look-ahead of the model and the threshold, unless the cache has it."""
+    caches_training_scores: bool = True
+    """If False, they are computed whenever the alarms are, and their time counts as the threshold's."""
     _fit: FitRecord | None = field(default=None, init=False)
     _fit_warnings: list[str] = field(default_factory=list, init=False)
 
     def run(self) -> tuple[Detection, Scores]:
         """Return the alarms, and the test scores as the cache holds them."""
         detector = self.detector
-        scores, training = self._scores_of_one_fit()
-        raised = self._alarms(scores, training)
+        scores, training, raised = self._scores_and_alarms()
         alarms, costs = raised.alarms, {"fit": scores.fit.cost, "score": scores.cost, "threshold": raised.cost}
-        if training:
+        if training and self.caches_training_scores:
             costs["score_training"] = training.cost
         if detector.post.is_active:
             with measured() as costs["post"]:
@@ -94,16 +96,18 @@ class CachedDetection:
         self.detector.model = plug_in_calls.loaded(self.detector.model, folder / "model")
         return FitRecord.load(folder)
 
-    def _scores_of_one_fit(self) -> tuple[Scores, Scores | None]:
-        """Return the test scores and, if the threshold uses them, the training scores of the same fit."""
+    def _scores_and_alarms(self) -> tuple[Scores, Scores | None, RaisedAlarms]:
+        """Return the test scores, the same fit's training scores if the threshold needs them, and its alarms."""
         with self.cache.scoring_lock():
-            scores = self._test_scores(self._fit_model_once().id if self.keep_model else None)
-            if not protocols.uses_training_scores(self.detector.threshold):
-                return scores, None
-            training = self._training_scores(scores.fit.id)
-            if training.fit.id != scores.fit.id:  # The test scores were cached, but their model had to be fitted again.
-                scores = self._test_scores(training.fit.id)
-            return scores, training
+            scores, training = self._test_scores(self._fit_model_once().id if self.keep_model else None), None
+            if protocols.uses_training_scores(self.detector.threshold):
+                raised = None if self.caches_training_scores else self.cache.find(self._alarms_stage(scores, None))
+                if raised:
+                    return scores, None, raised
+                training = self._training_scores(scores.fit.id)
+                if training.fit.id != scores.fit.id:  # The test scores were cached, but their model was fitted again.
+                    scores = self._test_scores(training.fit.id)
+        return scores, training, self.cache.get(self._alarms_stage(scores, training))
 
     def _test_scores(self, fit_id: str | None) -> Scores:
         """Return the test scores of the fit with this id. With None, cached scores of any fit will do."""
@@ -125,7 +129,8 @@ class CachedDetection:
 
     def _training_scores(self, fit_id: str) -> Scores:
         compute, load = partial(self._new_scores, training=True), partial(Scores.load_of_fit, fit_id=fit_id)
-        return self.cache.get(Stage("training_scores", compute, Scores.save, load, reload_after_saving=True))
+        stage = Stage("training_scores", compute, Scores.save, load, reload_after_saving=True)
+        return self.cache.get(stage) if self.caches_training_scores else stage.compute()
 
     def _new_scores(self, training: bool) -> Scores:
         fit, detector = self._fit_model_once(), self.detector
@@ -151,18 +156,20 @@ class CachedDetection:
             for n, member in enumerate(ensemble.members)
         ]
         values = ensemble.count_votes((each.alarms for each in detections), self.test)
-        costs = [cost for each in detections for cost in each.costs.values()]
-        total = StageCost(sum(cost.seconds for cost in costs), max(cost.peak_memory or 0 for cost in costs))
+        total = StageCost.total([cost for each in detections for cost in each.costs.values()])
         fit = replace(self._fit_model_once(), learns_from_labels=any_learns(d.learns_from_labels for d in detections))
         if any(each.fit and each.fit.history and each.fit.device == "cpu" for each in detections):
             fit = replace(fit, device="cpu")  # So that a job on a GPU warns that a member was trained on a CPU.
         read_ahead = ReadAhead.combined([each.read_ahead for each in detections], max) if self.probe else None
         return Scores(values, uuid.uuid4().hex, fit, total, in_raw_units=False, read_ahead=read_ahead)
 
-    def _alarms(self, scores: Scores, training: Scores | None) -> RaisedAlarms:
-        """Return the alarms that the threshold raises on these scores, before post-processing."""
+    def _alarms_stage(self, scores: Scores, training: Scores | None) -> Stage[RaisedAlarms]:
+        """Return the stage of the alarms that the threshold raises on these scores, before post-processing."""
         detector, test = self.detector, self.test
-        score_ids = [each.id for each in (scores, training) if each]
+        if self.caches_training_scores:
+            score_ids = [each.id for each in (scores, training) if each]
+        else:  # Another threshold's job may fit the model again, which gives the same scores a new id.
+            score_ids = [str(scores_checksum(scores.values))]
 
         def load(folder: Path) -> RaisedAlarms | None:
             cached = RaisedAlarms.load(folder)
@@ -180,7 +187,9 @@ class CachedDetection:
                 if offers(detector.model, ScoresSamples) and flags.any():  # `to_alarms` will call the model.
                     self._fit_model_once()
                 alarms = detector.to_alarms(flags, test)
+            if training and not self.caches_training_scores:
+                cost = StageCost.total([cost, training.cost])
             read_ahead = probe_threshold(detector.threshold, before, test, scores.values, flags) if before else None
             return RaisedAlarms(alarms, score_ids, cost, levels, read_ahead, supervision.of_threshold(training_scores))
 
-        return self.cache.get(Stage("alarms", compute, RaisedAlarms.save, load))
+        return Stage("alarms", compute, RaisedAlarms.save, load)

@@ -7,10 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from esabench.console import progress
+from esabench.console import progress, warn
 from esabench.data.alarms import Alarms
 from esabench.data.formats.times import iso
 from esabench.data.resample import Grid
+from esabench.data.telemetry import Telemetry
 from esabench.errors import EsabenchError, require
 from esabench.identity.importing import LateCode
 from esabench.intervals import Intervals
@@ -21,10 +22,12 @@ from esabench.pipeline.job import Job
 from esabench.pipeline.outputs import Detection, Scores
 from esabench.post.processing import PostProcessing
 from esabench.probe.supervision import any_learns
+from esabench.protocols import carries_state, history_of
 from esabench.store.stages import NoCache
 
 CONTEXT_ROWS = 5000
-"""A fit also scores this many test rows before its own, so that windows and moving thresholds begin filled."""
+"""A fit scores at least this many test rows before its own, so that windows and moving thresholds begin filled."""
+_CONTEXT_SAMPLES = 1024  # What a model that carries a state gets of each target, however slowly that is sampled.
 
 
 def detect_with_refits(job: Job, device: str, late: LateCode, keep_model: bool) -> tuple[Detector, Detection, Scores]:
@@ -33,15 +36,19 @@ def detect_with_refits(job: Job, device: str, late: LateCode, keep_model: bool) 
     The first fit is that of a run without refitting, and shares its cache entries. It also measures the look-ahead.
     """
     grid, stretches = job.dataset.test_grid, _stretches(job)
+    firsts_read = _first_rows_read(
+        job.detector_on(device), job.dataset.test, np.array([own.start for own in stretches])
+    )
     # Alarms are merged and held across the fits, so only the memory of rare events belongs to each fit.
     own_post, joint_post = PostProcessing(memory_delay=job.post.memory_delay), replace(job.post, memory_delay=None)
     detections: list[Detection] = []
     with progress(f"Fitting {job.name} {len(stretches):,} times", len(stretches)) as task:
-        for own in stretches:
+        for own, first_read in zip(stretches, firsts_read):
             is_last, detector = own is stretches[-1], replace(job.detector_on(device), post=own_post)
             if job.objects and not is_last:  # Each fit starts from the user's unfitted object, and the last fits it.
                 detector = copy.deepcopy(detector)
-            seen = _with_context(own, detections[0], own_post, grid) if detections else slice(0, grid.rows)
+            ahead = _rows_read_ahead(detections[0], own_post, grid) if detections else grid.rows
+            seen = slice(first_read, min(own.stop + ahead, grid.rows))
             detection, scores = _fit_and_detect(job, detector, late, own, seen, keep_model and is_last)
             if not detections:
                 values = np.empty_like(scores.values)
@@ -57,7 +64,9 @@ def detect_with_refits(job: Job, device: str, late: LateCode, keep_model: bool) 
         last,
         alarms=alarms,
         scores=values,
-        costs={stage: _total([each.costs[stage] for each in detections]) for stage in first.costs},
+        costs={
+            stage: StageCost.total([each.costs.get(stage, StageCost()) for each in detections]) for stage in first.costs
+        },
         levels=first.levels if all(each.levels == first.levels for each in detections) else [],
         read_ahead=first.read_ahead,
         learns_from_labels=any_learns(each.learns_from_labels for each in detections),
@@ -77,14 +86,31 @@ def _stretches(job: Job) -> list[slice]:
             f"{key} is shorter than the {grid.period / 1e9:g} s from one row to the next; make it longer.",
         )
     firsts = [grid.row_from(instant) for instant in range(grid.start, grid.end + 1, job.refitting.every)]
+    if len(firsts) == 1:
+        warn(f"refit_every is longer than the test span, so {job.name} is fitted only once; make it shorter.")
     return [slice(first, stop) for first, stop in zip(firsts, [*firsts[1:], grid.rows])]
 
 
-def _with_context(own: slice, first: Detection, post: PostProcessing, grid: Grid) -> slice:
-    """Return a fit's own test rows, with those before and after them that it reads to decide on them."""
+def _first_rows_read(detector: Detector, test: Telemetry, starts: np.ndarray) -> list[int]:
+    """Return the test row from which each fit must score, so as to have its history at the row where it starts."""
+    rows, samples = 0, 0
+    for each in [detector, *detector.members]:
+        model, threshold = history_of(each.model), history_of(each.threshold)
+        rows = max(rows, (model[0] or 0) + (threshold[0] or 0))
+        samples = max(samples, _CONTEXT_SAMPLES if carries_state(each.model) else model[1], threshold[1])
+    firsts = starts - max(rows, CONTEXT_ROWS)
+    for name in test.targets if samples else []:
+        times = test.raw(name).times
+        held = np.searchsorted(times, test.grid.times(starts - rows), "right") - 1
+        if len(times):
+            firsts = np.minimum(firsts, test.grid.row_until(times[np.maximum(held - samples, 0)]))
+    return list(np.maximum(firsts, 0).tolist())
+
+
+def _rows_read_ahead(first: Detection, post: PostProcessing, grid: Grid) -> int:
+    """Return how many rows a fit scores after its own. One is added, since a series' last row is judged differently."""
     ahead = CONTEXT_ROWS if first.read_ahead.rows is None else first.read_ahead.rows
-    ahead += grid.row_from(grid.start + post.delay)
-    return slice(max(own.start - CONTEXT_ROWS, 0), min(own.stop + ahead, grid.rows))
+    return ahead + grid.row_from(grid.start + post.delay) + 1
 
 
 def _fit_and_detect(
@@ -99,8 +125,10 @@ def _fit_and_detect(
     stop = dataset.test_rows.start + own.start
     fitted = slice(max(stop - span // dataset.test_grid.period, 0) if span else 0, stop)
     cache = job.store.cached_stages(detector, late, (fitted, seen)) if job.is_built_from_config else NoCache()
+    train, test = dataset.as_known_after(fitted), dataset.test[seen]
     try:
-        return CachedDetection(detector, dataset.as_known_after(fitted), dataset.test[seen], cache, keep_model).run()
+        # Each refit has more training rows than the last, so their scores would fill the cache quadratically.
+        return CachedDetection(detector, train, test, cache, keep_model, caches_training_scores=False).run()
     except EsabenchError as error:
         raise EsabenchError(f"The refit at {iso(dataset.test_grid.times(own.start))} failed: {error}") from error
 
@@ -118,7 +146,3 @@ def _raised_in(alarms: Alarms, rows: Grid) -> Alarms:
 def _union(parts: Sequence[Alarms]) -> Alarms:
     names = dict.fromkeys(name for part in parts for name in part.by_channel)
     return Alarms({name: Intervals.union(p.by_channel[name] for p in parts if name in p.by_channel) for name in names})
-
-
-def _total(costs: Sequence[StageCost]) -> StageCost:
-    return StageCost(sum(cost.seconds for cost in costs), max(cost.peak_memory or 0 for cost in costs))

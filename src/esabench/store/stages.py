@@ -39,6 +39,9 @@ class NoCache:
     def get(self, stage: Stage[Output]) -> Output:
         return stage.compute()
 
+    def find(self, stage: Stage[Output]) -> Output | None:
+        return None
+
     def has_model(self) -> bool:
         return False
 
@@ -66,10 +69,19 @@ class StageCache:
 
     def get(self, stage: Stage[Output]) -> Output:
         """Return a stage's output from the cache. If it is not there, compute it and store it."""
-        folder = self.store.path(_FOLDERS[stage.name], getattr(self.names, stage.name))
+        folder = self._folder_of(stage)
         with locked(folder):
             output = self._load(stage, folder)
             return self._compute(stage, folder) if output is None else output
+
+    def find(self, stage: Stage[Output]) -> Output | None:
+        """Return a stage's output from the cache, or None if it is not there."""
+        folder = self._folder_of(stage)
+        with locked(folder):
+            return self._load(stage, folder)
+
+    def _folder_of(self, stage: Stage[Output]) -> Path:
+        return self.store.path(_FOLDERS[stage.name], getattr(self.names, stage.name))
 
     def _load(self, stage: Stage[Output], folder: Path) -> Output | None:
         if not self.store.is_usable(folder):
