@@ -12,6 +12,7 @@ from esabench.data.telemetry import Telemetry
 from esabench.errors import EsabenchError, listing, require
 from esabench.protocols import (
     CarriesState,
+    DecidesLater,
     HasLevels,
     KeepsHistory,
     Model,
@@ -115,6 +116,22 @@ def flags_of(name: str, threshold: Threshold, test: Telemetry, scores: np.ndarra
         is_binary(flags),
         f"The threshold of '{name}' returned flags other than 0 and 1; compare the scores with a level.",
     )
+    return flags.astype(bool, copy=False)
+
+
+def next_flags_of(
+    threshold: DecidesLater, rows: Telemetry, scores: np.ndarray, state: dict[str, Any], undecided: int
+) -> np.ndarray:
+    """Return the flags that a threshold with a state gives the first of the rows that are `undecided`."""
+    with blamed_on(class_name(threshold)):
+        flags = np.asarray(threshold.flags_next(scores, rows, state))
+    fewest = 0 if rows.grid.goes_on else undecided
+    require(
+        flags.ndim and fewest <= len(flags) <= undecided and flags.shape[1:] in ((), (len(rows.targets),)),
+        f"{class_name(threshold)}.flags_next returned flags of shape {flags.shape}, where {undecided:,} rows await "
+        "theirs; return at most one row of flags for each, and all that are left once rows.grid.goes_on is false.",
+    )
+    require(is_binary(flags), f"{class_name(threshold)}.flags_next returned flags other than 0 and 1.")
     return flags.astype(bool, copy=False)
 
 

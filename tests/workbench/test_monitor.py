@@ -2,7 +2,9 @@
 
 import json
 import shutil
+import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -16,13 +18,13 @@ from esabench.detectors.network import Network
 from esabench.detectors.recommended.model import Recommended
 from esabench.protocols import carries_state, history_of
 from tests.detectors.test_chronos import weights  # noqa: F401
-from tests.helpers import EXAMPLES, SHARED, T0, at, needs_real_data, plug_in, waves, write_tables
+from tests.helpers import EXAMPLES, SHARED, T0, at, command, needs_real_data, plug_in, waves, write_tables
 
 slow = pytest.mark.slow
 START = 1200
 SMALL = ["max_epochs=1", "max_steps=2"]
-# A tenth of the rows lie above this level, so a score that is only a little off changes the alarms.
-TOUCHY = ["threshold=contamination", "threshold.share=0.1"]
+# A quarter of the training rows lie above this level, so a score that is only a little off changes the alarms.
+TOUCHY = ["threshold=contamination", "threshold.share=0.25"]
 EVERY_STEP = ["post.merge_gap=4s", "post.min_length=3s", "post.hold=5s", "post.lead=2s"]
 MEMORY = ["post.memory=true", "post.memory_delay=6s"]
 
@@ -74,7 +76,7 @@ def batches(table, seed, count):
 def monitors_alike(run, table, seed=0, cuts=12, waits=None):
     """Check a monitor's reports against the run's alarms after each batch. It may be `waits` rows behind."""
     expected, rng = listed(run.table("alarms")), np.random.default_rng(seed)
-    assert expected
+    reshaping = 10 * pd.Timedelta(seconds=run.record["look_ahead"]["period_seconds"])
     monitor, reported = run.monitor(), {}
     *parts, last = batches(table, seed, cuts)
     for number, part in enumerate(parts):
@@ -84,10 +86,16 @@ def monitors_alike(run, table, seed=0, cuts=12, waits=None):
         assert listed(monitor.alarms()) == sorted(((*key, end) for key, end in reported.items()), key=str)
         assert set(reported) <= {alarm[:2] for alarm in expected}
         assert {(*key, end) for key, end in reported.items() if end} <= set(expected)
+        if monitor.judged_until:
+            due = monitor.judged_until - reshaping
+            assert all((channel, start) in reported for channel, start, _ in expected if start < due)
+            assert all(reported[channel, start] for channel, start, end in expected if end < due - reshaping)
         if number == len(parts) // 2 or rng.random() < 0.1:
             monitor.save("state")
             monitor = run.monitor("state")
             assert monitor.update(part).empty
+    has_closed_several = sum(end is not None for end in reported.values()) >= 2
+    assert has_closed_several or (reported and run.config["detector"]["name"] == "always_on")
     assert monitor.waiting_rows <= (run.record["look_ahead"]["rows"] if waits is None else waits)
     assert listed(monitor.finish(last)) == expected
     return True
@@ -95,6 +103,7 @@ def monitors_alike(run, table, seed=0, cuts=12, waits=None):
 
 QUICK = ["global_std3", "sliding_distance"]
 OWN_KEYS = {
+    "hbos": ["threshold.share=0.6"],
     "sliding_distance": ["detector.model.window=20", "detector.model.history=60"],
     "timeeval": [f"detector.model.command=[{sys.executable},{EXAMPLES / 'timeeval_limits.py'}]"],
     "series_model": ["detector.model.estimator._target_=pyod.models.hbos.HBOS"],
@@ -108,7 +117,7 @@ OWN_KEYS = {
 @pytest.mark.usefixtures("weights")
 def test_every_built_in_model(name):
     keys, table = plant()
-    run = esabench.run(name, *keys, *SMALL, *OWN_KEYS.get(name, []), *(TOUCHY if name != "ensemble" else []))
+    run = esabench.run(name, *keys, *SMALL, *(TOUCHY if name != "ensemble" else []), *OWN_KEYS.get(name, []))
     run = esabench.open_run(
         run.folder, "device=cpu", trust=name in ("timeeval", "series_model", "boosted_trees", "chronos")
     )
@@ -128,8 +137,6 @@ def test_every_built_in_threshold(threshold):
     ("keys", "waits"),
     [
         (["robust_limits", "+detector.model.off_grid=true", *TOUCHY, *EVERY_STEP, *MEMORY], 6),
-        *(pytest.param(["global_std3", *TOUCHY, step], 0, marks=slow) for step in EVERY_STEP),
-        pytest.param(["global_std3", *MEMORY], 6, marks=slow),
         pytest.param(["pcc", *TOUCHY, *MEMORY, *EVERY_STEP], 6, marks=slow),
         pytest.param(["recommended"], 0, marks=slow),
         pytest.param(["global_std3", *TOUCHY, "mission.causal=false"], 0, marks=slow),
@@ -139,6 +146,16 @@ def test_every_built_in_threshold(threshold):
 def test_post_processing_ensembles_and_the_papers_counters(keys, waits):
     mission, table = plant()
     assert monitors_alike(esabench.run(keys[0], *mission, *keys[1:]), table, cuts=25, waits=waits)
+
+
+@slow
+@pytest.mark.parametrize("step", [*([step] for step in EVERY_STEP), MEMORY], ids=str)
+def test_every_post_processing_step(step):
+    keys, table = plant()
+    without, run = (esabench.run("input_norm", *keys, *TOUCHY, *more) for more in ([], step))
+    assert {key.partition("=")[0] for key in EVERY_STEP + MEMORY} == {f"post.{key}" for key in run.config["post"]}
+    assert listed(run.table("alarms")) != listed(without.table("alarms"))
+    assert monitors_alike(run, table, cuts=25, waits=6 if step is MEMORY else 0)
 
 
 @slow
@@ -177,7 +194,10 @@ def test_a_table_with_a_row_for_each_sample_may_be_cut_within_an_instant():
 def test_real_telemetry(name):
     keys = [f"mission.path={SHARED / 'real/smap-msl/E-1'}", "mission.period=60s", "mission.test_start=2018-01-01"]
     small = ["detector.model.units=4", "detector.model.window=20", *SMALL] if name == "telemanom_esa" else []
-    small += TOUCHY if name in ("sliding_distance", "windowed_iforest") else []
+    small += TOUCHY if name in ("sliding_distance", "windowed_iforest", "telemanom_esa") else []
+    small += (
+        ["detector.model.members=[recommended,global_std3]", "detector.model.votes=1"] if name == "ensemble" else []
+    )
     run = esabench.run(name, "mission=custom", *keys, *small, "keep_model=true", "device=cpu")
     assert monitors_alike(run, run.telemetry().to_frame(), cuts=30)
 
@@ -205,6 +225,39 @@ def test_a_plug_in_that_reads_ahead_and_fails_on_few_rows_gets_only_the_history_
     monitor.update(table.loc[: pd.Timestamp(at(START + 200))])
     monitor.update(table.loc[pd.Timestamp(at(START + 200.0001)) : pd.Timestamp(at(START + 210))])
     assert sys.modules["centred"].LENGTHS[-1] == (7 + 10 + 2 if declaration else 211)
+
+
+STATEFUL = """
+    class Model:
+        def fit(self, train): pass
+        def score(self, test): return self.score_next(test, {})[0]
+        def score_next(self, rows, state):
+            a = np.append(state.get("last", 0.0), rows.column("a"))
+            state["last"] = float(a[-1])
+            return np.abs(np.diff(a)), {}
+    class Threshold:
+        uses_training_scores = False
+        def fit(self, train, scores): pass
+        def flags(self, scores, test): return self.flags_next(scores, test, {})
+        def flags_next(self, scores, rows, state):
+            every = np.append(state.get("held", []), scores)
+            stop = len(every) - (rows.grid.goes_on or len(rows) == 7)
+            state["held"] = every[stop:]
+            return every[:stop] > 9
+"""
+
+
+def test_a_plug_in_may_carry_a_state_and_must_flag_every_row_in_the_end(pump):
+    plug_in("stateful", STATEFUL, "{_target_: stateful.Threshold}")
+    keys = ["mission.path=pump.csv", f"mission.test_start={at(100)}", "keep_model=true"]
+    run, table = esabench.run("stateful", *keys, config_dir="plugs"), pump[1]
+    monitor = run.monitor()
+    assert monitor.update(table[290:300]).empty and monitor.update(table[300:301]).empty and monitor.waiting_rows == 1
+    monitor.save("state")
+    jumps = [(None, *alarm(start, start + 1)[1:]) for start in (300, 310)]
+    assert listed(run.monitor("state").finish(table[301:311])) == jumps
+    with pytest.raises(esabench.EsabenchError, match=r"flags_next returned flags of shape \(6,\), where 7 rows"):
+        run.apply(table[300:307])
 
 
 def test_a_subclass_that_scores_in_its_own_way_inherits_no_promise():
@@ -246,6 +299,8 @@ def test_an_alarm_opens_and_closes_once_and_late_samples_change_nothing(pump, ca
     assert listed(monitor.update(table[300:301])) == listed(monitor.alarms()) == [alarm(300)]
     assert monitor.update(table[301:310]).empty and "left out" not in capfd.readouterr().err
     assert monitor.update(table[260:305] * 100).empty and "45 samples are repeated or late" in capfd.readouterr().err
+    assert monitor.update(table[250:295]).empty
+    assert f"from {at(250)} to {at(294)}, and the monitor had reached {at(309)}" in capfd.readouterr().err
     assert listed(monitor.update(table[305:311])) == listed(monitor.alarms()) == [alarm(300, 310)]
     assert monitor.judged_until == pd.Timestamp(at(310))
     with pytest.raises(esabench.EsabenchError, match="correct its time"):
@@ -253,6 +308,83 @@ def test_an_alarm_opens_and_closes_once_and_late_samples_change_nothing(pump, ca
     with pytest.raises(esabench.EsabenchError, match="no samples of a"):
         monitor.update(table[311:320].rename(columns={"a": "b"}))
     assert listed(monitor.update(table[311:312] + 50)) == [alarm(311)]
+
+
+def test_a_leap_into_the_future_is_refused_but_a_long_gap_is_not(pump):
+    now = pd.Timestamp.now("UTC").floor("s")
+    monitor, rows = pump[0].monitor(), pump[1][300:303]
+
+    def dated(*hours):
+        return rows[: len(hours)].set_axis(now + pd.to_timedelta(hours, unit="h"))
+
+    monitor.update(dated(-40))
+    with pytest.raises(esabench.EsabenchError, match="correct its time"):
+        monitor.update(dated(-39, 31 * 24, -38))
+    monitor.update(dated(-39, -1))
+    assert monitor.judged_until == now.tz_convert(None) - pd.Timedelta("1h")
+
+
+def test_awkward_frames_are_read_or_refused_in_one_line(pump):
+    run, table = pump
+    monitor = run.monitor()
+    for frame, said in [
+        (table[250:260].reset_index(drop=True), "^The DataFrame has no column of times"),
+        (table[250:252].assign(a=["ERR", 1.0]), "^The DataFrame, row 1: a 'ERR' is text"),
+        (pd.concat([table[250:260]] * 2, axis=1), "several columns named a"),
+        (table[250:260].assign(a=np.nan), "no samples of a"),
+    ]:
+        with pytest.raises(esabench.EsabenchError, match=said):
+            monitor.finish(frame)
+    in_tokyo = table[290:305].tz_localize("UTC").tz_convert("Asia/Tokyo")
+    assert listed(monitor.update(in_tokyo[::-1].assign(timestamp=in_tokyo.index[::-1]))) == [alarm(300)]
+    with pytest.raises(esabench.EsabenchError, match="give the last batch to finish"):
+        monitor.finish(table[:0])
+
+
+def test_a_detector_with_a_long_memory_says_when_it_starts_afresh(pump, capfd):
+    keys = ["mission.path=pump.csv", f"mission.test_start={at(100)}", "keep_model=true"]
+    run, table = esabench.run("recommended", *keys), pump[1]
+    run.apply(table[200:]), pump[0].apply(table[250:])
+    assert "afresh" not in capfd.readouterr().err
+    run.apply(table[250:])
+    assert f"recommended starts afresh at {at(250)}" in capfd.readouterr().err
+
+
+@slow
+def test_a_refitted_run_is_monitored_by_its_last_fit(capfd):
+    keys, table = plant()
+    keys += [*TOUCHY, "post.hold=2s", "refit_every=200s", "refit_on=900s"]
+    run, cut = esabench.run("pcc", *keys), pd.Timestamp(at(START + 430))
+    found, expected = (alarms[alarms["start"] > cut] for alarms in (run.apply(table.loc[cut:]), run.table("alarms")))
+    assert listed(found) == listed(expected) != []
+    assert "kept its last fit" in capfd.readouterr().err
+
+
+@slow
+def test_two_jobs_on_one_state_take_turns(pump):
+    run, table = pump
+    table[250:].to_csv("pass.csv")
+    with ThreadPoolExecutor() as pool:
+        jobs = list(pool.map(lambda _: command("apply", f"run={run.folder}", "data=pass.csv", "state=state"), "abc"))
+    assert [job.code for job in jobs] == [0, 0, 0] and sum("closed on a" in job.out for job in jobs) == 1
+    assert listed(run.monitor("state").alarms()) == [alarm(300, 310)]
+
+
+@slow
+def test_a_job_that_is_killed_while_it_saves_does_its_file_again(pump, cli):
+    run, table = pump
+    table[250:305].to_csv("first.csv")
+    table[305:].to_csv("second.csv")
+    keys = ["apply", f"run={run.folder}", "state=state"]
+    cli(*keys, "data=first.csv")
+    dying = (
+        "import os, sys, numpy; from esabench.cli import main\n"
+        "numpy.savez = lambda file, **_: (file.write(b'half'), file.flush(), os.kill(os.getpid(), 9))\n"
+        "main(sys.argv[1:])"
+    )
+    assert subprocess.run([sys.executable, "-c", dying, *keys, "data=second.csv"]).returncode == -9
+    assert listed(run.monitor("state").alarms()) == [alarm(300)]
+    assert "closed on a" in cli(*keys, "data=second.csv").out
 
 
 def test_telemetry_that_follows_on_from_the_run_continues_from_its_rows(pump, capfd):

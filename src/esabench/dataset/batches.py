@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from esabench.console import warn_again
 from esabench.data.formats.reading import Reading
@@ -17,6 +18,7 @@ from esabench.errors import EsabenchError, listing, require
 
 NO_SAMPLES = Samples(np.empty(0, np.int64), np.empty(0, np.float32))
 _LARGEST = np.finfo(np.float32).max
+_FRAME = "The DataFrame"
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,16 +46,18 @@ def read_batch(data: object, preparation: Preparation, reading: Reading, trust_p
         raise EsabenchError(f"New telemetry must be a path or a DataFrame of samples, not a {type(data).__name__}.")
     if not len(data):
         nothing = dict.fromkeys(preparation.telecommands, NO_SAMPLES.times)
-        return SampleBatch("The DataFrame", dict.fromkeys(preparation.channels, NO_SAMPLES), nothing)
+        return SampleBatch(_FRAME, dict.fromkeys(preparation.channels, NO_SAMPLES), nothing)
     header = reading.time_column or "timestamp"
     batch = _read_numbers(data, header, preparation)
     if batch is not None:
         return batch
-    table = data.rename_axis(header).reset_index() if isinstance(data.index, pd.DatetimeIndex) else data
     with TemporaryDirectory() as folder:
         file = Path(folder, "DataFrame.parquet")
-        table.to_parquet(file, index=False)
-        return _read_path(file, "The DataFrame", preparation, reading, trust_pickles)
+        _as_table(data, header).to_parquet(file, index=False)
+        try:
+            return _read_path(file, _FRAME, preparation, reading, trust_pickles)
+        except EsabenchError as error:
+            raise EsabenchError(str(error).replace(str(file), _FRAME)) from error
 
 
 def batch_before(reader: SampleReader, preparation: Preparation, start: int, stop: int) -> SampleBatch:
@@ -67,10 +71,19 @@ def batch_before(reader: SampleReader, preparation: Preparation, start: int, sto
     return SampleBatch("The run's mission", samples, {name: own[own < stop] for name, own in executions.items()})
 
 
-def missing_message(batch_name: str, missing: list[str]) -> str:
-    return (
-        f"{batch_name} has no samples of {listing(missing, len(missing))}, which the detector was fitted on; add them."
-    )
+def missing_message(batch_name: str, missing: list[str], advice: str = "add them") -> str:
+    names = listing(missing, len(missing))
+    return f"{batch_name} has no samples of {names}, which the detector was fitted on; {advice}."
+
+
+def _as_table(frame: pd.DataFrame, time_header: str) -> pd.DataFrame:
+    """Return a frame as a file would hold it: with its times in a column, and with text where cells differ in kind."""
+    twice = frame.columns[frame.columns.duplicated()].unique()
+    require(twice.empty, f"{_FRAME} has several columns named {listing(twice)}; keep one of each.")
+    if isinstance(frame.index, pd.DatetimeIndex):
+        frame = frame.drop(columns=time_header, errors="ignore").rename_axis(time_header).reset_index()
+    mixed = [name for name, cells in frame.items() if infer_dtype(cells) in ("mixed", "mixed-integer")]
+    return frame.astype(dict.fromkeys(mixed, "str"))
 
 
 def _read_path(path: Path, title: str, preparation: Preparation, reading: Reading, trust_pickles: bool) -> SampleBatch:
@@ -82,7 +95,8 @@ def _read_path(path: Path, title: str, preparation: Preparation, reading: Readin
     empty = [name for name in channels if not len(samples[name].times)]
     is_long = reader.names_channels_in_cells
     lacks_a_column = not is_long and any(samples[name] is NO_SAMPLES for name in channels)
-    require(not lacks_a_column and not unsent, missing_message(title, empty + unsent))
+    advice = "add them. In a monitor's batch, a column may have only empty cells"
+    require(not lacks_a_column and not unsent, missing_message(title, empty + unsent, advice))
     for name, own in samples.items():
         warn_again(own.notes)
         is_numeric = name not in preparation.states
@@ -106,11 +120,12 @@ def _read_numbers(frame: pd.DataFrame, time_header: str, preparation: Preparatio
         return None
     times = parse_times(instants, lambda row, why: EsabenchError(f"The time in the DataFrame's row {row + 1} {why}."))
     if frame.dtypes.nunique() == 1:  # One array for all is much faster.
-        every = dict(zip(frame.columns, frame.to_numpy().T))
-        columns = {name: every[name] for name in names}
+        block = frame.to_numpy().T[frame.columns.get_indexer(names)]
+        columns, is_plain = dict(zip(names, block)), _is_plain(block)
     else:
         columns = {name: frame[name].to_numpy() for name in names}
-    if not (times[1:] > times[:-1]).all() or not all(map(_is_plain, columns.values())):
+        is_plain = all(map(_is_plain, columns.values()))
+    if not (times[1:] > times[:-1]).all() or not is_plain:
         return None
     samples = {}
     for name in preparation.channels:
@@ -118,7 +133,7 @@ def _read_numbers(frame: pd.DataFrame, time_header: str, preparation: Preparatio
         is_there = ~np.isnan(values)
         samples[name] = Samples(times[is_there], values[is_there])
     executions = {name: times[np.nan_to_num(columns[name]) != 0] for name in preparation.telecommands}
-    return SampleBatch("The DataFrame", samples, executions)
+    return SampleBatch(_FRAME, samples, executions)
 
 
 def _is_plain(values: np.ndarray) -> bool:

@@ -1,5 +1,6 @@
 """Telemetry that arrives in batches: the latest samples, prepared as a run's were, and the rows that they complete."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -75,38 +76,37 @@ class LiveTelemetry:
 
     def require_fit_to_add(self, batch: SampleBatch, is_last: bool) -> None:
         """Raise for a batch that cannot be added. Nothing has changed then."""
-        state, span = self.state, batch.span
+        state, span, latest = self.state, batch.span, self.latest
         if is_last:
             missing = [name for name, own in batch.samples.items() if not len(own.times) + len(state.times[name])]
-            require(span and not missing, missing_message(batch.name, missing or list(batch.samples)))
-            require(span and span[1] > self._complete_until, f"{batch.name} has no sample that is new to the monitor.")
-        latest = max((int(own[-1]) for own in state.times.values() if len(own)), default=None)
-        if span and latest is not None and span[1] - latest > _LONGEST_SILENCE:
-            times = np.unique(
-                np.concatenate([[latest], *(own.times[own.times > latest] for own in batch.samples.values())])
-            )
-            jump = int(np.diff(times).argmax())
+            require(not missing, missing_message(batch.name, missing))
             require(
-                times[jump + 1] - times[jump] <= _LONGEST_SILENCE,
-                f"{batch.name} has a sample dated {iso(int(times[jump + 1]))}, and there is none since "
-                f"{iso(int(times[jump]))}; correct its time, or start a new monitor.",
+                span and span[1] > self._complete_until,
+                f"{batch.name} has no sample that is new to the monitor; give the last batch to finish, not to update.",
             )
+        if span and latest is not None:
+            _refuse_wrong_dates(batch, latest, span[1])
 
-    def add(self, batch: SampleBatch, is_last: bool = False) -> int:
-        """Take a batch's samples, and return how many were left out as late. `state.start` must be set.
+    @property
+    def latest(self) -> int | None:
+        """The time of the latest sample of any channel."""
+        return max((int(own[-1]) for own in self.state.times.values() if len(own)), default=None)
+
+    def add(self, batch: SampleBatch, is_last: bool = False) -> np.ndarray:
+        """Take a batch's samples, and return the times of those that are left out as late. `state.start` must be set.
 
         A sample is late if its row is complete, or if its channel already has one at that time or after it.
         """
-        state, complete_until, late = self.state, self._complete_until, 0
+        state, complete_until, late = self.state, self._complete_until, [NO_SAMPLES.times]
         self._made.clear()
         for name, own in batch.samples.items():
             first = _first_new(own.times, state.times[name], complete_until)
-            late += first
+            late.append(own.times[:first])
             if first < len(own.times):
                 self._add_samples(name, Samples(own.times[first:], own.values[first:], states=own.states))
         for name, times in batch.executions.items():
             first = _first_new(times, state.executions[name], complete_until)
-            late += first
+            late.append(times[:first])
             state.executions[name] = np.concatenate([state.executions[name], times[first:]])
         if not state.rows:
             self.forget_before(0, 0)
@@ -118,7 +118,8 @@ class LiveTelemetry:
                 f"No row is judged until every channel has a sample; there is none of {listing(silent)}.", of_run=False
             )
         elif is_last:
-            last = max(int(own[-1]) for own in state.times.values())
+            last = self.latest
+            assert last is not None
             state.rows, state.has_ended = Grid.covering(self.time_of(0), last, self.period).rows, True
         elif batch.span:
             until = batch.span[1] - (not batch.ends_whole)
@@ -126,7 +127,7 @@ class LiveTelemetry:
                 ahead = [int(own[-1]) - 1 for name, own in state.times.items() if name in self.preparation.monotonic]
                 until = min([until, *ahead])
             state.rows = max(state.rows, (until - self.time_of(0)) // self.period + 1)
-        return late
+        return np.concatenate(late)
 
     @property
     def _complete_until(self) -> int:
@@ -153,15 +154,15 @@ class LiveTelemetry:
 
     def forget_before(self, row: int, samples_of_history: int) -> None:
         """Drop the samples that no row from `row` on needs."""
-        state, time = self.state, self.time_of(row)
+        state, instant = self.state, self.time_of(row)
         for name, times in state.times.items():
             # A model that carries a state gets all samples since the row before.
-            first = int(times.searchsorted(time - self.period * (row > 0), "right")) - 1 - samples_of_history
+            first = int(times.searchsorted(instant - self.period * (row > 0), "right")) - 1 - samples_of_history
             if first > 0:
                 state.times[name], state.values[name] = times[first:], state.values[name][first:]
                 state.forgotten[name] += first
         for name, times in state.executions.items():
-            state.executions[name] = times[times > time - self.period]
+            state.executions[name] = times[times > instant - self.period]
 
     def rows(self, first: int, stop: int, samples_of_history: int | None = 0) -> Telemetry:
         """Return some complete rows. Their raw samples begin so many before the one that the first row holds.
@@ -194,6 +195,23 @@ class LiveTelemetry:
         inside = slice(first, times.searchsorted(grid.end, "right"))
         values = self.state.values[name][inside].copy()  # A model may change what it is given.
         return Samples(times[inside].copy(), values, first_sample=self.state.forgotten[name] + first)
+
+
+def _refuse_wrong_dates(batch: SampleBatch, latest: int, last: int) -> None:
+    """Refuse a batch that leaps from `latest` to a date that cannot be right. Every later sample would be late."""
+    tomorrow = time.time_ns() + DAY
+    if last - latest <= _LONGEST_SILENCE and not latest <= tomorrow < last:
+        return
+    times = np.unique(np.concatenate([[latest], *(own.times[own.times > latest] for own in batch.samples.values())]))
+    before, after = times[:-1], times[1:]
+    leaps_into_future = (after - before > DAY) & (before <= tomorrow) & (after > tomorrow)
+    is_wrong = (after - before > _LONGEST_SILENCE) | leaps_into_future
+    leap = is_wrong.argmax()
+    require(
+        not is_wrong[leap],
+        f"{batch.name} has a sample dated {iso(int(after[leap]))}, and there is none since {iso(int(before[leap]))}; "
+        "correct its time, or start a new monitor.",
+    )
 
 
 def _first_new(times: np.ndarray, kept: np.ndarray, complete_until: int) -> int:

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from esabench import plug_in_calls
-from esabench.config.components import blamed_on, class_name
 from esabench.console import warn
 from esabench.data.alarms import Alarms
 from esabench.data.formats.times import iso
@@ -99,6 +98,11 @@ class FlagStream:
     @property
     def reads_all_later_rows(self) -> bool:
         return any(ALL_ROWS in (own._model.rows_after, own._threshold.rows_after) for own in self.streams)
+
+    @property
+    def remembers_all_rows(self) -> bool:
+        """Whether a model's scores may depend on any earlier row. It then scores its first rows without a warning."""
+        return any(own._model_has_state or own._model.rows_before == ALL_ROWS for own in self.streams)
 
     @property
     def needed(self) -> tuple[int, int]:
@@ -197,8 +201,8 @@ class FlagStream:
         state, live, detector = self.state, self._live, self._detector
         if decides_later(detector.threshold):
             rows = live.rows(first_new, state.scored, samples_of_history=None)
-            with blamed_on(class_name(detector.threshold)):
-                return np.asarray(detector.threshold.flags_next(new_scores, rows, state.threshold), bool)
+            undecided = state.scored - state.flagged
+            return plug_in_calls.next_flags_of(detector.threshold, rows, new_scores, state.threshold, undecided)
 
         first, stop = self._first_row_for_threshold, self._decidable(state.scored, self._threshold)
         scores = new_scores if state.scores is None else np.concatenate([state.scores, new_scores])

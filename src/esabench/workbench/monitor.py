@@ -1,7 +1,7 @@
 """A run's kept detector on telemetry that arrives in batches."""
 
-from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -65,7 +65,6 @@ class Monitor:
         self._live = LiveTelemetry(detector.preparation)
         self._stream = AlarmStream(detector, self._live, run.record.look_ahead)
         self._closed: list[_Alarm] = []
-        self._reported_open: list[_Alarm] = []
         self._first_time = _NO_END
         """The time of the first sample that it was given. Alarms that end before it are the run's own."""
         self._is_sound = True
@@ -75,7 +74,7 @@ class Monitor:
                 stream.state = FlagState(**own)
             channels, spans = saved["closed"]
             self._closed = [(self._names[channel], *span) for channel, span in zip(channels, spans.tolist())]
-            self._first_time, self._reported_open = saved["first_time"], self._open()
+            self._first_time = saved["first_time"]
 
     def update(self, frame: pd.DataFrame | Path | str) -> pd.DataFrame:
         """Take the next samples, and return the alarms that have opened or closed.
@@ -180,35 +179,64 @@ class Monitor:
         live = self._live
         require(not live.state.has_ended, "This monitor has finished; make a new one.")
         batch = read_batch(data, live.preparation, self._reading, self._local["mission"]["trust_pickles"])
-        is_first = live.state.start is None
-        if is_first and not batch.span and not is_last:
+        closed_before, open_before = len(self._closed), self._open()
+        if live.state.start is None and batch.span:
+            self._begin(batch, is_last)
+        live.require_fit_to_add(batch, is_last)
+        if live.state.start is None:
             return []
-        first_time = live.first_time_of(batch) if is_first and batch.span else self._first_time
-        earlier = self._runs_rows_before(first_time) if is_first else None
-        if not earlier:
-            live.require_fit_to_add(batch, is_last)
 
-        self._is_sound, closed_before, self._first_time = False, len(self._closed), first_time
-        with self._plug_ins():
-            if earlier:
-                live.state.start = self._test_span[0]
-                with quiet():
-                    live.add(earlier)
-                    # A refitted run's scores are not all those of the fit that it kept.
-                    can_reuse = live.state.rows and not self._run.config.get("refit_every")
-                    self._advance(recompute.cached_scores(self._run, self._local) if can_reuse else None)
-                live.require_fit_to_add(batch, is_last)
-            elif is_first:
-                live.state.start = first_time // live.period * live.period
+        reached = live.latest
+        with self._changing():
             late = live.add(batch, is_last)
             self._advance()
-        self._is_sound = True
+        if len(late) and reached is not None:
+            # The times make each batch's warning a new one, which is printed.
+            warn(
+                f"{batch.name}: {len(late):,} samples are repeated or late, and are left out. They are from "
+                f"{iso(int(late.min()))} to {iso(int(late.max()))}, and the monitor had reached {iso(reached)}.",
+                of_run=False,
+            )
+        return self._closed[closed_before:] + [alarm for alarm in self._open() if alarm not in open_before]
 
-        if late:
-            warn(f"{batch.name}: {late:,} samples are repeated or late, and are left out.", of_run=False)
-        opened = [alarm for alarm in self._open() if alarm not in self._reported_open]
-        self._reported_open = self._open()
-        return self._closed[closed_before:] + opened
+    def _begin(self, batch: SampleBatch, is_last: bool) -> None:
+        """Place row 0 for the first batch. If that follows on from the run's test rows, go through those first."""
+        live, (start, end) = self._live, self._test_span
+        first_time = live.first_time_of(batch)
+        follows_on = start <= first_time <= end + _MOST_ROWS_BETWEEN * live.period
+        earlier = self._runs_rows_before(first_time) if follows_on else None
+        if not earlier:
+            live.require_fit_to_add(batch, is_last)  # So that a batch that is refused does not place row 0.
+        is_refitted = bool(self._run.config.get("refit_every"))
+        if is_refitted and first_time < end:
+            warn(
+                f"{batch.name} begins before the run's test rows end. The run kept its last fit, which has learned "
+                "from earlier test rows, so the alarms there may differ from the run's.",
+                of_run=False,
+            )
+        if not follows_on and self._stream.flags.remembers_all_rows:
+            warn(
+                f"{batch.name} does not follow on from the run's test rows, which end at {iso(end)}. So "
+                f"{self._run.detector} starts afresh at {iso(first_time)}, and could not judge the first rows against "
+                "those just before them. For one file after another, keep a monitor's state, as with state=FOLDER.",
+                of_run=False,
+            )
+
+        self._first_time = first_time
+        live.state.start = start if earlier else first_time // live.period * live.period
+        if earlier:
+            with self._changing(), quiet():
+                live.add(earlier)
+                can_reuse = live.state.rows and not is_refitted  # A refitted run's scores come from several fits.
+                self._advance(recompute.cached_scores(self._run, self._local) if can_reuse else None)
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        """Run a block that changes the state. If it fails halfway, the monitor takes and saves nothing more."""
+        self._is_sound = False
+        with self._plug_ins():
+            yield
+        self._is_sound = True
 
     def _advance(self, known_scores: np.ndarray | None = None) -> None:
         for name, own in self._stream.advance(known_scores).items():
@@ -221,10 +249,8 @@ class Monitor:
         return [(name, int(own.starts[0]), _NO_END) for name, own in every if own.ends[0] > self._first_time]
 
     def _runs_rows_before(self, first_time: int) -> SampleBatch | None:
-        """Return the run's test samples before an instant that lies among them or just after them, or else None."""
-        start, end = self._test_span
-        if not start <= first_time <= end + _MOST_ROWS_BETWEEN * self._live.period:
-            return None
+        """Return the run's test samples before an instant, or None if its data is not at hand."""
+        start = self._test_span[0]
         try:
             require(not needs_download(Location.of(self._local)), "Its mission is not on this machine.")
             reader = recompute.dataset_of(self._run, self._local).mission.reader
