@@ -60,7 +60,7 @@ class ConfigLoader:
         others = [text for text in choices if text not in detectors]
         built_in_missions = {f"mission={mission}" for mission in built_in_options("mission")}
         if name in built_in_options("detector") and built_in_missions.issuperset(others):
-            base = self._base(tuple(others))
+            base = _built_in_base(tuple(others))
             chosen = base["hydra"]["runtime"]["choices"] | {"detector": name}
             tree = base | {"detector": detector_file(name), "hydra": {"runtime": {"choices": chosen}}}
         else:
@@ -78,6 +78,12 @@ class ConfigLoader:
     def _compose_base(self, choices: tuple[str, ...]) -> dict[str, Any]:
         tree: Any = OmegaConf.to_container(self.load("run", choices))
         return dict(tree, hydra={"runtime": {"choices": tree["hydra"]["runtime"]["choices"]}})
+
+
+@cache
+def _built_in_base(choices: tuple[str, ...]) -> dict[str, Any]:
+    """Return a job's config from built-in files alone, which serves every command of the process."""
+    return ConfigLoader([])._compose_base(choices)
 
 
 @cache
