@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 import numpy as np
+import pandas as pd
 
 import esabench
 from tests.helpers import at, waves, write_mission
@@ -39,6 +40,21 @@ def copies(count):
         shutil.copytree("mission", f"series/copy{number}")
     keys = ["collection=folder", "collection.path=series", "collection.workers=1"]
     return [*keys, f"mission.test_start={at(FIRST_TEST_ROW)}"]
+
+
+def series_without_times():
+    """Write four series of 400 rows, each but `calm` with an event from row 300, and return the collection's keys.
+
+    The event in `faint` has only four deviations, and `noisy` has a second spike that is not labelled.
+    """
+    heights = {"one/clear": {300: 9}, "one/faint": {300: 4}, "two/noisy": {300: 9, 350: 9}, "two/calm": {}}
+    for name, spikes_by_row in heights.items():
+        table = pd.DataFrame({"volt": np.arange(400) % 2 * 2.0 - 1, "label": 0})
+        for row, height in spikes_by_row.items():
+            table.loc[row : row + 4] = height, int(row == 300)
+        Path("series", name).parent.mkdir(parents=True, exist_ok=True)
+        table.to_csv(f"series/{name}.csv", index=False)
+    return ["collection=folder", "collection.path=series", "collection.workers=1"]
 
 
 def hostile():

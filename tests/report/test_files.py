@@ -8,13 +8,15 @@ from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import matplotlib
+import numpy as np
 import pytest
 
+import esabench
 from esabench.config.composing import Configs
 from esabench.ranking.variants import unusual_settings
 from esabench.report.figures.drawing import saving
 from esabench.report.folder import ReportFolder
-from tests.helpers import ROOT, scoring
+from tests.helpers import ROOT, scoring, write_mission
 from tests.report.examples import HOSTILE, contents, hostile, latest, spikes
 
 LATEST = Path("results/report.html")
@@ -129,6 +131,21 @@ def test_a_ranking_without_events_or_without_results_gets_the_figures_that_apply
     assert {file.stem for file in quiet.parent.rglob("*.pdf")} == {"timeline", "over_time", "false_alarm-global_std5-1"}
     failed = cli(*keys, *scoring("broken", "1 / 0"), "detector=broken")
     assert failed.code == 1 and failed.page.is_file() and not list(failed.page.parent.rglob("*.pdf"))
+
+
+@pytest.mark.slow
+def test_figures_draw_the_dynamic_threshold_of_the_channel_that_alarmed(cli):
+    quiet, loud = np.random.default_rng(0).uniform(-1, 1, (2, 4000))
+    loud[3500:3520] = 9
+    keys = write_mission(
+        {"quiet": quiet, "loud": loud}, [("e", name, 3500, 3519) for name in ("quiet", "loud")], test_start=500
+    )
+    run = esabench.run("global_std5", *keys, "threshold=dynamic")
+    (svg,) = cli("report", "figures=true").page.parent.rglob("event-e.svg")
+    assert "its smoothed error on loud" in " ".join(texts(svg)) and "stroke-dasharray" in svg.read_text()
+    error, upper, _ = (line.get_ydata() for line in run.plot(event="e", channels="loud").axes[1].lines)
+    stored = run.table("views", kind="event").iloc[0]
+    assert error[0] < upper[0] and (error > upper).any() and error.max() == stored["score"].max()
 
 
 def test_a_missions_own_settings_add_nothing_to_its_name():

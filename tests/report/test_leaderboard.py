@@ -87,7 +87,7 @@ def test_an_entry_that_lacks_a_series_has_no_rank_and_no_score(cli, fails_with, 
     assert "no event F to compare" in cli("report", "compare=[flawed,sound]").out
     report = cli("report")
     assert reason in report.out and "incomplete" in report.out
-    diagram = report.page.read_text().partition('class="scroll diagram"')[2].partition("</svg>")[0]
+    diagram = report.page.read_text().partition('class="critical-difference"')[2].partition("</figure>")[0]
     assert "sound" in diagram and "flawed" not in diagram
     assert "flawed" not in (tables() / "leaderboard_pairs.csv").read_text()
 

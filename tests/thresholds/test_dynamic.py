@@ -6,7 +6,7 @@ from esabench import EsabenchError
 from esabench.config.composing import Configs
 from esabench.pipeline.job import Job
 from esabench.thresholds import Dynamic, dynamic_threshold
-from esabench.thresholds.dynamic import _Judge, _smoothed
+from esabench.thresholds.dynamic import DynamicLevels, _Judge, _smoothed
 from tests.helpers import CONFORMANCE, telemetry
 
 CASES = np.load(CONFORMANCE / "dynamic_threshold.npz")
@@ -71,3 +71,21 @@ def test_the_flags_do_not_depend_on_how_the_rows_are_cut():
         judge, parts = _Judge(0.0, 250), list(zip(np.split(errors, cuts), np.split(values, cuts)))
         flags = [judge.flags(*part, goes_on=part is not parts[-1]) for part in parts]
         np.testing.assert_array_equal(np.concatenate(flags), CASES[f"alarms_{i}"], f"series {i}")
+
+
+@pytest.mark.parametrize("threshold", [Dynamic(), Dynamic(0.05 / 7, 0)])
+def test_the_levels_that_figures_draw_explain_every_alarm(threshold):
+    """Each flag lies within 100 rows of an error beyond a level. Without pruning, such an error would be flagged."""
+    flagged = beyond = unflagged = 0
+    for i in (5, 12, 17):
+        errors, values = (part[:6000] for part in case(i))
+        flags = dynamic_threshold(errors, values, threshold.min_error, threshold.warm_up)
+        smoothed, upper, lower = DynamicLevels(threshold, errors, values).in_buckets(np.arange(len(values) + 1))
+        is_beyond = (smoothed >= upper) | (smoothed <= lower)
+        assert not (flags & (np.convolve(is_beyond, np.ones(201), "same") == 0)).any()
+        flagged, beyond, unflagged = (
+            flagged + flags.sum(),
+            beyond + is_beyond.sum(),
+            unflagged + (is_beyond & ~flags).sum(),
+        )
+    assert flagged > 200 and unflagged < beyond / 2

@@ -16,6 +16,7 @@ from esabench.intervals import Intervals
 from esabench.metrics.aspects import AspectResult
 from esabench.metrics.between_rows import GridEffects
 from esabench.metrics.truth import Truth
+from esabench.thresholds.dynamic import Dynamic, DynamicLevels
 
 _BUCKETS, _TIMELINE_BUCKETS = 160, 600
 _LEAST_MARGIN = 60
@@ -39,17 +40,20 @@ class Views:
     levels: Sequence[float]
     """The threshold's one level, or one for each target, or none."""
 
-    def table(self, effects: GridEffects) -> pd.DataFrame:
+    def table(self, effects: GridEffects, dynamic: Dynamic | None) -> pd.DataFrame:
         """Return a row for the timeline, for each event and for each of the longest false alarms.
 
         It has `kind`, `name`, the buckets' `times`, the share of each that is `alarmed`, its largest `score`, and for
         some `channels` its `low`, `high` and label `code`. `level` is the threshold, if it is fixed. `by_grid` marks
         a miss or a false alarm that only the grid caused. `labels` and `alarms` hold exact times, not buckets.
+
+        Under a `dynamic` threshold, `score` is the smoothed error of the channel `score_channel`, and `upper_level`
+        and `lower_level` hold each bucket's levels.
         """
         grid, truth, scores = self.dataset.test_grid, self.truth, self.scores
         are_comparable = scores is not None and scores.ndim == 2 and not self.in_raw_units
         suspects = SuspectChannels(self.dataset.test, self.result.alarms, scores if are_comparable else None)
-        rows = [self._view("timeline", "", grid.start, grid.end, [], False)]
+        rows = [self._view("timeline", "", grid.start, grid.end, self._busiest_channels(), False)]
         for event in np.argsort(truth.event_starts, kind="stable")[:_MOST_EVENTS]:
             channels = [truth.channels[i] for i in np.unique(truth.rows.channel[truth.rows.event == event])]
             span = truth.event_starts[event], truth.event_ends[event]
@@ -64,7 +68,34 @@ class Views:
             inside = truth.channels, span[0], span[1] - 1
             channels = suspects.alarmed(*inside) or suspects.in_order(*inside)
             rows.append(self._view("false alarm", str(number), *span, channels, effects.is_false_by_grid[alarm]))
+        if dynamic:
+            self._add_dynamic_levels(rows, dynamic)
         return pd.DataFrame(rows)
+
+    def _busiest_channels(self) -> list[str]:
+        """Return the scored channels: first those with most labels, and among equals those with most alarms."""
+        channels, alarms = self.truth.channels, self.result.alarms
+        labels = dict(zip(channels, np.bincount(self.truth.rows.channel, minlength=len(channels))))
+        return sorted(channels, key=lambda name: (-labels[name], -len(alarms.on(name))))
+
+    def _add_dynamic_levels(self, views: list[dict[str, Any]], dynamic: Dynamic) -> None:
+        """Give each view the error and the levels of that one of its channels which came nearest to an alarm."""
+        assert self.scores is not None
+        grid, errors = self.dataset.test_grid, self.scores.reshape(len(self.scores), -1)
+        nearest = [-1.0] * len(views)
+        for channel in dict.fromkeys(name for view in views for name in view["channels"]):
+            own = errors[:, self.dataset.targets.index(channel)]
+            comparison = DynamicLevels(dynamic, own, self.dataset.test.column(channel))
+            for position, view in enumerate(views):
+                if channel not in view["channels"]:
+                    continue
+                times = view["times"]
+                score, upper, lower = comparison.in_buckets(grid.row_from(times))
+                inside = (times[1:] > view["start"].value) & (times[:-1] <= view["end"].value) & (upper > 0)
+                nearness = np.max(score[inside] / upper[inside], initial=0)
+                if nearness > nearest[position]:
+                    nearest[position] = nearness
+                    view |= {"score": score, "score_channel": channel, "upper_level": upper, "lower_level": lower}
 
     def _view(self, kind: str, name: str, start: int, end: int, channels: list[str], by_grid: bool) -> dict[str, Any]:
         grid, channels = self.dataset.test_grid, channels[:_MOST_CHANNELS]
@@ -87,6 +118,9 @@ class Views:
             "score": score,
             "level": level,
             "level_is_subtracted": level is not None and len(self.levels) > 1,
+            "score_channel": None,
+            "upper_level": None,
+            "lower_level": None,
             "channels": channels,
             "low": [np.minimum.reduceat(column, cuts) for column in columns],
             "high": [np.maximum.reduceat(column, cuts) for column in columns],

@@ -115,7 +115,7 @@ def evaluate_detection(
         true, counted = row_labels(dataset, settings.events)
         tables = _tables(dataset, settings, truth, result, effects)
         views = Views(dataset, truth, result, flags, scores, detection.scores, detection.in_raw_units, detection.levels)
-        tables["views"] = views.table(effects)
+        tables["views"] = views.table(effects, detection.dynamic)
 
         metrics = result.metrics | effects.metrics | settings.bootstrap.intervals([tables["blocks"]], settings.beta)
         metrics |= evaluate_samples(

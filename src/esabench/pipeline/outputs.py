@@ -12,6 +12,7 @@ from esabench.meter import StageCost
 from esabench.plug_in_calls import History
 from esabench.probe.measure import ReadAhead
 from esabench.store import migrate
+from esabench.thresholds.dynamic import Dynamic
 
 _NOTES = "notes.json"
 
@@ -125,6 +126,8 @@ class Detection:
     """The names of the model's settings that affect scoring but not fitting."""
     levels: list[float] = field(default_factory=list)
     """The threshold's levels, as in RaisedAlarms."""
+    dynamic: Dynamic | None = None
+    """The threshold, if it is Telemanom's and judged all of `scores` in one pass. Its levels follow from them."""
     read_ahead: ReadAhead = ReadAhead(None, None)  # noqa: RUF009 (it is frozen)
     """The look-ahead of the model and the threshold together."""
     learns_from_labels: bool | None = None

@@ -1,7 +1,7 @@
 """A folder that a report fills, and in which the user may keep files too."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from esabench.console import warn
@@ -37,3 +37,9 @@ class ReportFolder(OutputFolder):
             for name in before.keys() - files.keys():
                 if self.owns(name, before):
                     delete_file(self.path, name)
+
+
+def written_before(name: str, key: str, earlier: Sequence[ReportFolder]) -> bytes:
+    """Return an earlier report's file of this name that has the key in it; nothing if there is none."""
+    contents = (folder.read(name) for folder in earlier)
+    return next((content for content in contents if key.encode() in content), b"")

@@ -8,8 +8,12 @@ from functools import cached_property
 from esabench.files import digest
 from esabench.ranking.leaderboard import Leaderboard, leaderboards
 from esabench.ranking.standings import Standing
+from esabench.ranking.statistics import representatives
 from esabench.ranking.verdicts import every_pair
+from esabench.report.clock import Clock
 from esabench.report.figures import series
+from esabench.report.figures.close_ups import close_ups
+from esabench.report.figures.outcomes import EntryOutcome
 from esabench.report.figures.series import Figures
 from esabench.report.names import plain, setting_name
 from esabench.report.tables import details, other_metrics
@@ -36,6 +40,10 @@ class RankingSection(Section):
     standing: Standing
 
     @cached_property
+    def clock(self) -> Clock:
+        return Clock.of(self.standing.runs[0])
+
+    @cached_property
     def overview(self) -> Figures:
         phases = None
         if "phases" in self.tables:
@@ -46,7 +54,7 @@ class RankingSection(Section):
 
     @cached_property
     def close_ups(self) -> list[Figures]:
-        return series.close_ups(self.standing)
+        return close_ups([EntryOutcome.of(entry) for entry in representatives(self.standing.finished)], self.clock)
 
 
 @dataclass(frozen=True, eq=False)

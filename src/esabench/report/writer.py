@@ -1,8 +1,5 @@
-"""Writing a report: one HTML page that needs no network, and its tables and figures in two folders beside it."""
+"""Writing a report: one HTML page that needs no network, and its tables, figures and series in folders beside it."""
 
-import base64
-import gzip
-import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -18,14 +15,16 @@ from esabench.errors import EsabenchError
 from esabench.locks import locked
 from esabench.ranking.standings import Standing
 from esabench.report.figures.files import figure_files
+from esabench.report.figures.packing import packed
 from esabench.report.figures.plots import FigureSettings, Plot, SearchSection, plots_of
+from esabench.report.figures.series_files import series_files, series_list
 from esabench.report.folder import ReportFolder
 from esabench.report.sections import BoardSection, RankingSection, Section, collections_sections, sections_of
 from esabench.report.tables.formats import as_csv, as_markdown
 from esabench.report.tables.frame import results_frame
 from esabench.report.tables.latex import as_latex
 from esabench.report.tables.leaderboard import leaderboard_frame
-from esabench.report.tables.table import Table, parts
+from esabench.report.tables.table import SPREAD_NOTE, Table, parts
 from esabench.store.owned import Output, OutputFolder
 
 PAGE = "report.html"
@@ -65,24 +64,27 @@ def write_report(
     plots |= {section.name: section.plots for section in searches if settings.are_wanted}
     pages = [page, *results.glob(f"reports/*/{PAGE}")] if results else [page]
     figures = figure_files(plots, [ReportFolder(_beside(each, "figures")) for each in pages])
-    others = [*collections_sections(boards), *searches]
-    tables = {name: text.encode() for name, text in _table_files(standings, rankings, boards, others).items()}
-    text = _page(rankings, boards, plots, page.stem, others, figures)
+    summaries = collections_sections(boards)
+    table_files = _table_files(standings, rankings, boards, [*summaries, *searches])
+    folders = {
+        "tables": {name: text.encode() for name, text in table_files.items()},
+        "figures": figures,
+        "series": series_files(boards, rankings, [ReportFolder(_beside(each, "series")) for each in pages]),
+    }
+    text = _page(summaries, rankings, boards, plots, page.stem, searches, figures)
     if results is None:
-        _write(page, text, tables, figures, destination)
+        _write(page, text, folders, destination)
         return
     with locked(results / PAGE):  # Two benchmarks may end at once.
-        _write(page, text, tables, figures, destination)
+        _write(page, text, folders, destination)
         if destination.is_latest or not (results / PAGE).exists():
             link = _TEMPLATES.get_template("link.html").render(target=page.relative_to(results).as_posix())
-            _write(results / PAGE, link, {}, {}, destination)
+            _write(results / PAGE, link, {kind: {} for kind in folders}, destination)
 
 
-def _write(
-    page: Path, text: str, tables: dict[str, bytes], figures: dict[str, bytes], destination: Destination
-) -> None:
-    ReportFolder(_beside(page, "tables")).fill(tables, destination.overwrite)
-    ReportFolder(_beside(page, "figures")).fill(figures, destination.overwrite)
+def _write(page: Path, text: str, folders: Mapping[str, Mapping[str, bytes]], destination: Destination) -> None:
+    for kind, contents in folders.items():
+        ReportFolder(_beside(page, kind)).fill(contents, destination.overwrite)
     try:
         _page_at(page, destination.overwrite).write_text(text)
     except EsabenchError:
@@ -107,11 +109,11 @@ def _table_files(
     standings: Sequence[Standing],
     rankings: Sequence[RankingSection],
     boards: Sequence[BoardSection],
-    searches: Sequence[Section],
+    others: Sequence[Section],
 ) -> dict[str, str]:
     """Return the files by their paths: a folder for each setting, and each kind of table for all settings at once."""
     files = {"runs.csv": to_csv(results_frame(standings))}
-    sections: list[Section] = [*rankings, *boards, *searches]
+    sections: list[Section] = [*rankings, *boards, *others]
     by_name: dict[str, dict[str, Table]] = defaultdict(dict)
     latex: dict[str, list[str]] = defaultdict(list)
     for section in sections:
@@ -130,6 +132,7 @@ def _table_files(
 
 
 def _page(
+    summaries: Sequence[Section],
     rankings: Sequence[RankingSection],
     boards: Sequence[BoardSection],
     plots: Mapping[str, Sequence[Plot]],
@@ -141,26 +144,23 @@ def _page(
     overviews, close_ups = {}, {}
     room = BYTES_FOR_CLOSE_UPS
     for section in rankings:
-        overviews[section.name] = _packed(section.overview)
-        packed = _packed(section.close_ups) if room > 0 else ""
-        room -= len(packed)
-        close_ups[section.name] = packed if room > 0 else ""
+        overviews[section.name] = packed(section.overview)
+        own = packed(section.close_ups) if room > 0 else ""
+        room -= len(own)
+        close_ups[section.name] = own if room > 0 else ""
     return _TEMPLATES.get_template("page.html").render(
         parts=parts,
         plots=plots,
         stem=stem,
+        spread_note=SPREAD_NOTE,
+        summaries=list(summaries),
         rankings=rankings,
         boards=boards,
         searches=list(searches),
         figures=figures,
         overviews=overviews,
         close_ups=close_ups,
+        series_lists={section.name: packed(series_list(section, rankings)) for section in boards},
         version=version("esabench"),
-        plotly=files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8") if rankings else "",
+        plotly=files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8") if rankings or boards else "",
     )
-
-
-def _packed(content: object) -> str:
-    """Return the content as JSON, gzipped and in base64."""
-    text = json.dumps(content, separators=(",", ":"), allow_nan=False)
-    return base64.b64encode(gzip.compress(text.encode(), 5, mtime=0)).decode()

@@ -95,7 +95,11 @@ def upgrade_fit_notes(notes: dict[str, Any]) -> dict[str, Any]:
 
 
 def upgrade_view(view: dict[str, Any]) -> dict[str, Any]:
-    """Return a row of a run's views.parquet in the present format. 0.1 stored labels and alarms only by bucket."""
+    """Return a row of a run's views.parquet in the present format.
+
+    0.2 stored no levels of the dynamic threshold, and 0.1 stored labels and alarms only by bucket.
+    """
+    view = dict.fromkeys(["score_channel", "upper_level", "lower_level"]) | view
     if "alarms" in view:
         return view
     times = np.asarray(view["times"], "datetime64[ns]").astype(np.int64)

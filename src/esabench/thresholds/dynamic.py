@@ -125,10 +125,7 @@ class _Judge:
         # Where the series ends, windows that are cut short decide its last 70 positions once more.
         starts = range(0, positions - _WINDOW + 1 if goes_on else positions - 99, _STRIDE)
         if len(starts) and pd.notna(self._mean):
-            first = int(np.isnan(self._smoothed).argmin())
-            self._smoothed[:first] = self._smoothed[first]
-            if not self._start and warm_up:
-                self._smoothed[:warm_up] = self._smoothed[: 2 * warm_up].mean()
+            _level_the_start(self._smoothed, 0 if self._start else warm_up)
             skipped = -1 if self._start else _rows_skipped_at_the_start(self._rows)
             _flag(self._smoothed, self._values, self._flagged, len(starts), skipped, self._min_error)
 
@@ -149,6 +146,73 @@ class _Judge:
         self._values = np.concatenate([self._values, values])
         self._flagged = np.concatenate([self._flagged, np.zeros(len(smoothed), bool)])
         self._rows += len(values)
+
+
+class DynamicLevels:
+    """What the rule compares on one channel, for figures: each row's smoothed error, and the levels that it met.
+
+    An error beyond a level raises an alarm on the 100 rows either side of it, unless pruning drops that.
+    """
+
+    def __init__(self, threshold: Dynamic, errors: np.ndarray, values: np.ndarray) -> None:
+        self._min_error, self._warm_up, self._values = threshold.min_error, threshold.warm_up, values
+        errors = np.minimum(errors[self._warm_up :].astype(np.float64), np.finfo(np.float32).max)
+        smoothed = _smoothed(errors, np.nan, 1.0)[0]
+        if len(smoothed):
+            _level_the_start(smoothed, self._warm_up)
+        self.smoothed = np.concatenate([np.full(len(values) - len(smoothed), np.nan), smoothed])
+        # The positions that each window compares with its levels: those that it decides, and the buffer before them.
+        starts = np.arange(0, len(smoothed) - 99, _STRIDE)
+        self._stops = np.minimum(starts + _WINDOW, len(smoothed))
+        self._firsts = np.maximum(self._stops - _STRIDE - _BUFFER, starts)
+        self._firsts[:1] = max(_rows_skipped_at_the_start(len(values)) - _BUFFER, 0)
+        self._by_window: dict[int, tuple[float, float]] = {}
+
+    def in_buckets(self, edges: np.ndarray) -> np.ndarray:
+        """Return three rows: each bucket's largest smoothed error, its upper level and its lower one.
+
+        `edges` are rows, one more than there are buckets. The levels are those at the bucket's largest and least error.
+        NaN stands for a level that does not apply.
+        """
+        found = np.full((3, len(edges) - 1), np.nan)
+        for bucket, first in enumerate(edges[:-1]):
+            errors = self.smoothed[first : edges[bucket + 1]]
+            if not np.isnan(errors).all():
+                peak, trough = first + np.nanargmax(errors), first + np.nanargmin(errors)
+                found[:, bucket] = self.smoothed[peak], self._levels_at(peak)[0], self._levels_at(trough)[1]
+        return found
+
+    def _levels_at(self, row: int) -> tuple[float, float]:
+        """Return the nearest upper and lower level of the windows that compare a row."""
+        position, upper, lower = row - self._warm_up, np.nan, np.nan
+        ended = int(np.searchsorted(self._stops, position, "right"))
+        for window in ended + np.flatnonzero(self._firsts[ended : ended + _WINDOW // _STRIDE + 3] <= position):
+            if window not in self._by_window:
+                self._by_window[window] = self._levels_of(window * _STRIDE)
+            upper, lower = np.fmin(upper, self._by_window[window][0]), np.fmax(lower, self._by_window[window][1])
+        return upper, lower
+
+    def _levels_of(self, start: int) -> tuple[float, float]:
+        """Return one window's upper and lower level, as `_flag` applies them."""
+        errors = self.smoothed[self._warm_up + start :][:_WINDOW]
+        values = self._values[start : start + _WINDOW].astype(np.float64)
+        (mu, sigma), largest = _moments(errors), _extremes(errors)[1]
+        low, high = np.percentile(values, (5.0, 95.0))
+        floor = _SCALE_SHARE * (high - low)
+        upper = max(_level(errors, mu, sigma), floor)
+        if largest <= self._min_error:
+            return max(upper, self._min_error), np.nan
+        lower = 2 * mu - max(_level(2 * mu - errors, mu, sigma), floor)
+        applies = lower > 0 and (sigma > _SCALE_SHARE * _moments(values)[1] or largest > floor)
+        return upper, lower if applies else np.nan
+
+
+def _level_the_start(smoothed: np.ndarray, warm_up: int) -> None:
+    """Fill the positions before the first error, and give the first `warm_up` the mean of twice as many."""
+    first = int(np.isnan(smoothed).argmin())
+    smoothed[:first] = smoothed[first]
+    if warm_up:
+        smoothed[:warm_up] = smoothed[: 2 * warm_up].mean()
 
 
 @njit(cache=True, nogil=True)

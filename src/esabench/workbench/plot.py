@@ -13,13 +13,25 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from esabench.config.composing import Config
 from esabench.data.alarms import Alarms
 from esabench.dataset.dataset import Dataset
 from esabench.dataset.suspect_channels import SuspectChannels
 from esabench.errors import require_known
 from esabench.intervals import Intervals
-from esabench.report.figures.drawing.canvas import ALARM, INK, LINE, POINTS_IN_AN_INCH, STYLE, printable, width_of
+from esabench.report.clock import Clock
+from esabench.report.figures.drawing.canvas import (
+    ALARM,
+    INK,
+    LINE,
+    POINTS_IN_AN_INCH,
+    STYLE,
+    TimeAxis,
+    printable,
+    width_of,
+)
 from esabench.report.figures.drawing.close_up import LABEL_COLOURS, CloseUp, Panel, Trace, draw_close_up
+from esabench.thresholds.dynamic import Dynamic, DynamicLevels
 
 _LABEL_NAMES = {1: "anomaly", 2: "rare event", 3: "gap", 4: "invalid"}
 _SCORE_COLOURS = (INK, "#2e8b57", "#8e44ad", "#b8860b")
@@ -34,6 +46,19 @@ class PlottedRun:
     scores: np.ndarray | None
     levels: list[float]
     """The threshold's one level, or one for each target, or none."""
+    dynamic: Dynamic | None
+    """The threshold, if it is Telemanom's and judged all scores in one pass."""
+    clock: Clock
+
+
+def dynamic_threshold_of(config: Config) -> Dynamic | None:
+    """Return a run's threshold if it is Telemanom's, which needs no fitting. With refits, each made its own pass."""
+    settings = dict(config["detector"].get("threshold") or {})
+    is_dynamic = settings.pop("_target_", None) in (
+        "esabench.thresholds.Dynamic",
+        "esabench.thresholds.dynamic.Dynamic",
+    )
+    return Dynamic(**settings) if is_dynamic and not config.get("refit_every") else None
 
 
 def draw(run: PlottedRun, start: int, end: int, channels: Sequence[str] | None, width: float) -> Figure:
@@ -43,18 +68,30 @@ def draw(run: PlottedRun, start: int, end: int, channels: Sequence[str] | None, 
     start, end = max(start, test.grid.start), min(end, test.grid.end + test.grid.period)
     labels = labels[(labels["end"] >= start) & (labels["start"] <= end)]
     cuts = np.unique(np.arange(_BUCKETS) * len(shown) // _BUCKETS)
+    first_row, positions = test.grid.row_from(shown.grid.start), run.clock.positions
 
     def trace(values: np.ndarray, colour: str = INK, threshold: float | None = None) -> Trace:
         return Trace(np.fmin.reduceat(values, cuts), np.fmax.reduceat(values, cuts), colour, threshold)
 
+    def score_trace(column: int, colour: str) -> Trace:
+        """Return the trace of one column of the scores, with its threshold."""
+        assert run.scores is not None
+        scores = run.scores.reshape(len(test), -1)[:, column]
+        if not run.dynamic:
+            level = run.levels[column % len(run.levels)] if run.levels else None
+            return trace(scores[first_row:][: len(shown)], colour, level)
+        comparison = DynamicLevels(run.dynamic, scores, test.column(run.dataset.targets[column]))
+        smoothed, *levels = comparison.in_buckets(first_row + np.append(cuts, len(shown)))
+        return Trace(smoothed, smoothed, colour, moving_levels=levels)
+
     def spans(alarms: Intervals) -> list[tuple[float, float]]:
         inside = alarms.clip(start, end)
         merged = Intervals.of(inside.starts, inside.ends, gap=(end - start) // (4 * _BUCKETS))  # Finer than any print.
-        return list(zip(merged.starts / 1e6, merged.ends / 1e6))
+        return list(zip(positions(merged.starts), positions(merged.ends)))
 
     def labels_on(names: Sequence[str]) -> list[tuple[float, float, int]]:
         own = labels[labels["channel"].isin(names)]
-        return list(zip(own["start"] / 1e6, own["end"] / 1e6, own["code"]))
+        return list(zip(positions(own["start"]), positions(own["end"]), own["code"]))
 
     names, panels = list(channels or _default_channels(run, labels, start, end)), []
     for name in names:
@@ -64,23 +101,30 @@ def draw(run: PlottedRun, start: int, end: int, channels: Sequence[str] | None, 
     legend: dict[str, Artist] = {_LABEL_NAMES[code]: Patch(color=LABEL_COLOURS[code], alpha=0.25) for code in codes}
 
     if run.scores is not None:
-        scores, targets = run.scores[test.grid.row_from(shown.grid.start) :][: len(shown)], run.dataset.targets
-        levels = dict(zip(targets, cycle(run.levels)))
-        if scores.ndim == 1:
-            traces = [trace(scores, INK, levels.get(targets[0]))]
+        targets = run.dataset.targets
+        if run.scores.ndim == 1:
+            traces = [score_trace(0, INK)]
         else:
             traces = []
             for name, colour in zip([name for name in names if name in targets], cycle(_SCORE_COLOURS)):
-                traces.append(trace(scores[:, targets.index(name)], colour, levels.get(name)))
+                traces.append(score_trace(targets.index(name), colour))
                 legend[f"score of {printable(name)}"] = Line2D([], [], color=colour)
-        panels.append(Panel("score", traces))
-        if levels:
+        panels.append(Panel("smoothed score" if run.dynamic else "score", traces))
+        if run.levels or run.dynamic:
             legend["threshold"] = Line2D([], [], color=INK, linestyle="--")
     legend["alarm"] = Patch(color=ALARM)
 
-    edges = shown.grid.times(np.append(cuts, len(shown))) / 1e6
+    edges = positions(shown.grid.times(np.append(cuts, len(shown))))
     row = {"label": "any", "verdict": "", "alarms": spans(run.alarms.only(scored).union)}
-    view = CloseUp(run.title, (start / 1e6, end / 1e6), edges, panels, [row], labels_on(scored))
+    view = CloseUp(
+        run.title,
+        TimeAxis(run.clock.in_rows),
+        positions([start, end]).tolist(),
+        edges,
+        panels,
+        [row],
+        labels_on(scored),
+    )
     return _with_legend(view, legend, width * POINTS_IN_AN_INCH)
 
 
@@ -99,7 +143,8 @@ def _with_legend(view: CloseUp, legend: dict[str, Artist], width: float) -> Figu
         figure = draw_close_up(view, width, footer=LINE * math.ceil(len(legend) / columns) + 4)
         figure.legend(legend.values(), legend, loc="lower center", ncols=columns, borderaxespad=0.4)
         *panels, strip = figure.axes
-        strip.set_xlabel(f"time (UTC), from {pd.Timestamp(view.span[0], unit='ms'):%Y-%m-%d}")
+        if not view.time.in_rows:
+            strip.set_xlabel(f"time (UTC), from {pd.Timestamp(view.span[0], unit='ms'):%Y-%m-%d}")
         strip.xaxis.get_offset_text().set_visible(False)
         for axes in panels:
             axes.sharex(strip)

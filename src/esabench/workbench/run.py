@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 from weakref import WeakValueDictionary
@@ -260,7 +261,7 @@ class Run:
         Parameters
         ----------
         start, end
-            The span to show. By default, the whole test set.
+            The span to show. By default, the whole test set. For a collection's series without times, give row numbers.
         event
             An event's name, to show its surroundings instead.
         channels
@@ -272,9 +273,10 @@ class Run:
         --------
         >>> run.plot("2020-02-03", "2020-02-04").savefig("two_days.pdf")
         """
-        from esabench.workbench.plot import PlottedRun, draw
+        from esabench.report.clock import Clock, instant_of_row
+        from esabench.workbench.plot import PlottedRun, draw, dynamic_threshold_of
 
-        grid = self.telemetry().grid
+        grid, clock = self.telemetry().grid, Clock.of(self._stored)
         first, last = grid.start, grid.end
         if event is not None:
             events = self.events().set_index("event")
@@ -283,14 +285,17 @@ class Run:
             margin = max(last - first, 60 * grid.period)
             first, last = first - margin, last + margin
         if start is not None:
-            first = instant(start, "start")
+            first = (
+                instant_of_row(float(start)) if clock.in_rows and isinstance(start, Real) else instant(start, "start")
+            )
         if end is not None:
-            last = last_instant(end, "end")
+            last = instant_of_row(float(end)) if clock.in_rows and isinstance(end, Real) else last_instant(end, "end")
         require(first < last, "The span to plot must end after it starts.")
         try:
             scores = self._scores
         except EsabenchError as error:
             warn(f"The figure has no scores. {error}")
             scores = None
-        scene = PlottedRun(self._title, self._dataset, self._stored.alarms(), scores, self._stored.record.levels)
+        levels, dynamic = self._stored.record.levels, dynamic_threshold_of(self.config)
+        scene = PlottedRun(self._title, self._dataset, self._stored.alarms(), scores, levels, dynamic, clock)
         return draw(scene, first, last, [channels] if isinstance(channels, str) else channels, width)

@@ -13,8 +13,8 @@ from esabench.data.formats.times import iso
 from esabench.data.mission.mission import Mission
 from esabench.errors import require
 
-# Rows that have no times get these. Nothing but the length of a delay depends on them.
-_MADE_UP_TEST_START, _MADE_UP_PERIOD = pd.Timestamp("2018-01-01").value, 60 * 10**9
+# Rows that have no times get these. Figures turn them back into row numbers; see report/clock.py.
+MADE_UP_TEST_START, MADE_UP_PERIOD = pd.Timestamp("2018-01-01").value, 60 * 10**9
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def write_series(series: Series, name: str, folder: Path) -> SeriesSummary:
     if isinstance(series.values.index, pd.DatetimeIndex):
         times = series.values.index.as_unit("ns").asi8
     else:
-        times = _MADE_UP_TEST_START + (np.arange(rows) - series.training_rows) * _MADE_UP_PERIOD
+        times = MADE_UP_TEST_START + (np.arange(rows) - series.training_rows) * MADE_UP_PERIOD
     channels = [_channel_name(column) for column in series.values.columns]
     targets = channels if series.targets is None else [_channel_name(target) for target in series.targets]
     require(set(targets) <= set(channels), f"The targets of the series '{name}' must be a list of its columns.")

@@ -7,7 +7,7 @@ from pathlib import Path
 from esabench.console import progress
 from esabench.files import checksum, digest
 from esabench.report.figures.plots import Plot
-from esabench.report.folder import ReportFolder
+from esabench.report.folder import ReportFolder, written_before
 
 SUFFIXES = ("pdf", "svg")
 
@@ -21,7 +21,7 @@ def figure_files(plots: Mapping[str, Sequence[Plot]], earlier: Sequence[ReportFo
     keys, by_key = {}, {}
     for path, plot in by_path.items():
         key = keys[path] = f"esabench-{digest(code, plot.kind, plot.numbers, plot.is_simulated)}"
-        found = {suffix: _drawn_before(f"{path}.{suffix}", key, earlier) for suffix in SUFFIXES}
+        found = {suffix: written_before(f"{path}.{suffix}", key, earlier) for suffix in SUFFIXES}
         if all(found.values()):
             by_key[key] = found
     missing = {key: by_path[path] for path, key in keys.items() if key not in by_key}
@@ -33,9 +33,3 @@ def figure_files(plots: Mapping[str, Sequence[Plot]], earlier: Sequence[ReportFo
                 by_key[key] = drawn(plot, key)
                 task.advance()
     return {f"{path}.{suffix}": by_key[key][suffix] for path, key in keys.items() for suffix in SUFFIXES}
-
-
-def _drawn_before(name: str, key: str, earlier: Sequence[ReportFolder]) -> bytes:
-    """Return an earlier report's file of this name that has the key in its metadata; nothing if there is none."""
-    contents = (folder.read(name) for folder in earlier)
-    return next((content for content in contents if key.encode() in content), b"")

@@ -8,11 +8,12 @@ import pandas as pd
 
 from esabench.ranking.leaderboard import event_f
 from esabench.ranking.standings import Entry, Standing
+from esabench.report.clock import Clock
 
 _EVENTS_FOR_TEN_PERIODS = 30
 
 
-def over_time(standing: Standing, entries: Sequence[Entry]) -> dict[str, Any] | None:
+def over_time(standing: Standing, entries: Sequence[Entry], clock: Clock) -> dict[str, Any] | None:
     """Return the periods' `edges` and `events`, and a row for each entry that is not chance. None if there is none.
 
     A period is some of the bootstrap's blocks. Its `f` and its `falseAlarms` are means over seeds.
@@ -30,7 +31,8 @@ def over_time(standing: Standing, entries: Sequence[Entry]) -> dict[str, Any] | 
         row = {"label": entry.label, "f": [score if some else None for score, some in zip(scores, events)]}
         rows.append(row | {"falseAlarms": by_seed[..., 2].mean(axis=0).round(2).tolist()})
     edges = [*blocks["start"].iloc[firsts], pd.Timestamp(standing.record.span[1])]
-    return {"edges": [edge.value // 10**6 for edge in edges], "events": events.tolist(), "rows": rows}
+    positions = clock.positions([edge.value for edge in edges]).tolist()
+    return {"inRows": clock.in_rows, "edges": positions, "events": events.tolist(), "rows": rows}
 
 
 def _counts(blocks: pd.DataFrame) -> np.ndarray:

@@ -82,7 +82,7 @@ def _ranking_plots(section: RankingSection, settings: FigureSettings) -> list[Pl
     if rows:
         add("intervals", {"axis": overview["axis"], "rows": rows})
     rows = _only(overview, "density", "detected", "missedByGrid")
-    add("timeline", {"times": overview["times"], "events": overview["events"], "rows": rows})
+    add("timeline", {key: overview[key] for key in ("inRows", "times", "events")} | {"rows": rows})
     if overview["overTime"]:
         add("over_time", overview["overTime"] | {"score": overview["score"]})
     if overview["phases"]:
@@ -91,7 +91,7 @@ def _ranking_plots(section: RankingSection, settings: FigureSettings) -> list[Pl
         add("training", curves, plain("training", curves["labels"][0]), curves["labels"][0])
     for view in _chosen_close_ups(section, settings):
         numbers = _close_up(view, overview)
-        if view["owner"] < 0:
+        if view["kind"] == "event":
             name = plain("event", view["name"])
         else:
             name = plain("false_alarm", numbers["scorer"], view["name"])
@@ -105,17 +105,17 @@ def _only(overview: Figures, *keys: str) -> list[Figures]:
 
 
 def _chosen_close_ups(section: RankingSection, settings: FigureSettings) -> list[Figures]:
-    """Return the close-ups to draw. First come a hit, a miss and the longest false alarm of the best entry."""
+    """Return the events and false alarms to draw: first a hit, a miss and the best entry's longest false alarm."""
     if settings.most_close_ups == 0:
         return []
-    events = [view for view in section.close_ups if view["owner"] < 0]
+    events = [view for view in section.close_ups if view["kind"] == "event"]
     if settings.events:
         return [view for view in events if view["name"] in settings.events]
     hits = [view for view in events if view["responses"][0]["verdict"] == "found"]
     misses = [view for view in events if view["responses"][0]["verdict"] != "found"]
     false_alarms = [view for view in section.close_ups if view["owner"] == 0]
     first = [*hits[:1], *misses[:1], *false_alarms[:1]]
-    others = [view for view in section.close_ups if not any(view is each for each in first)]
+    others = [view for view in section.close_ups[1:] if not any(view is each for each in first)]
     return [*first, *others][: settings.most_close_ups]
 
 
@@ -128,5 +128,5 @@ def _close_up(view: Figures, overview: Figures) -> Figures:
         {"label": labels[position], "verdict": response["verdict"], "alarms": response["alarms"]}
         for position, response in responses.items()
     ]
-    telemetry = {key: view[key] for key in ("title", "first", "steps", "range", "channels")}
+    telemetry = {key: view[key] for key in ("title", "inRows", "first", "steps", "range", "channels")}
     return telemetry | {"scorer": labels[scorer], "response": responses[scorer], "rows": rows}

@@ -1,5 +1,6 @@
 """The numbers behind the report's figures, small enough to travel in the page."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,12 +11,11 @@ from esabench.metrics.registry import METRICS
 from esabench.ranking.leaderboard import Leaderboard
 from esabench.ranking.standings import Entry, Standing
 from esabench.ranking.statistics import SIGNIFICANCE, Difference, holm, interval_in_ranking, mean_ranks, representatives
+from esabench.report.clock import Clock
+from esabench.report.figures.outcomes import EntryOutcome
 from esabench.report.figures.over_time import over_time
-from esabench.store.migrate import upgrade_view
 
-_LEVELS = 250
 _ZERO_TO_ONE = [-0.02, 1.02]
-_BUCKETS_AROUND_A_GRID_EFFECT = 12
 
 Figures = dict[str, Any]
 """JSON, which the page's script and the figures' files both draw."""
@@ -23,25 +23,40 @@ Figures = dict[str, Any]
 
 def overview(standing: Standing) -> Figures:
     """Return the numbers for the ranking, the timeline and the training curves."""
-    entries = representatives(standing.finished)
+    entries, clock = representatives(standing.finished), Clock.of(standing.runs[0])
+    numbers = timeline([EntryOutcome.of(entry) for entry in entries], clock)
     if not entries:
-        return {"detectors": [], "events": []}
-    timelines = [entry.runs[0].table("views", kind="timeline").iloc[0] for entry in entries]
-    events = entries[0].runs[0].table("events")
-    return {
+        return numbers
+    for detector, entry in zip(numbers["detectors"], entries):
+        detector["f"] = _score(standing, entry)
+    return numbers | {
         "score": f"event F{standing.beta:g}",
         "axis": _axis(standing, entries),
         "training": _training(entries),
-        "overTime": over_time(standing, entries),
-        "times": _milliseconds(timelines[0]["times"]),
-        "events": [
-            {"name": name, "category": category, "start": start, "end": end}
-            for name, category, start, end in zip(
-                events["event"], events["category"], _milliseconds(events["start"]), _milliseconds(events["end"])
-            )
-        ],
-        "detectors": [_detector(standing, entry, timeline) for entry, timeline in zip(entries, timelines)],
+        "overTime": over_time(standing, entries, clock),
     }
+
+
+def timeline(outcomes: Sequence[EntryOutcome], clock: Clock) -> Figures:
+    """Return the events, and where each entry alarms. Times are the clock's positions."""
+    if not outcomes:
+        return {"detectors": [], "events": []}
+    events = []
+    for event in outcomes[0].events:
+        start, end = clock.positions([event["start"], event["end"]]).tolist()
+        events.append({"name": event["event"], "category": event["category"], "start": start, "end": end})
+    detectors = [
+        {
+            "label": outcome.label,
+            "chance": bool(outcome.run.record.chance),
+            "density": _rounded(outcome.views[0]["alarmed"]),
+            "detected": [int(event["detected"]) for event in outcome.events],
+            "missedByGrid": [int(event.get("missed_by_grid", False)) for event in outcome.events],
+        }
+        for outcome in outcomes
+    ]
+    times = clock.positions(outcomes[0].views[0]["times"]).tolist()
+    return {"inRows": clock.in_rows, "times": times, "events": events, "detectors": detectors}
 
 
 def _axis(standing: Standing, entries: Sequence[Entry]) -> Figures:
@@ -60,19 +75,6 @@ def _score(standing: Standing, entry: Entry) -> list[float | None]:
     value = entry.metrics.get(standing.objective.name)
     low, high = interval_in_ranking(standing, standing.objective.name, entry)
     return [value] * 3 if low is None else [value, low, high]
-
-
-def _detector(standing: Standing, entry: Entry, timeline: pd.Series) -> Figures:
-    """Return one detector's part of the overview."""
-    events = entry.runs[0].table("events")
-    return {
-        "label": entry.label,
-        "chance": entry.is_chance,
-        "f": _score(standing, entry),
-        "density": _rounded(timeline["alarmed"]),
-        "detected": events["detected"].astype(int).tolist(),
-        "missedByGrid": events.get("missed_by_grid", events["detected"] & False).astype(int).tolist(),
-    }
 
 
 def _training(entries: Sequence[Entry]) -> list[Figures]:
@@ -116,102 +118,6 @@ def _cliques(labels: Sequence[str], differing: Sequence[set[str]]) -> list[tuple
     return found
 
 
-def close_ups(standing: Standing) -> list[Figures]:
-    """Return each event with every detector's response, and each detector's longest false alarms with its own.
-
-    `owner` is the position of a false alarm's detector, and -1 for an event. `responses` are by those positions.
-    """
-    events: dict[str, Figures] = {}
-    false_alarms = []
-    for position, entry in enumerate(representatives(standing.finished)):
-        outcomes = entry.runs[0].table("events")
-        categories = dict(zip(outcomes["event"], outcomes["category"]))
-        found = set(outcomes["event"][outcomes["detected"]])
-        for view in map(upgrade_view, entry.runs[0].table("views").iloc[1:].to_dict("records")):
-            name, by_grid = view["name"], bool(view["by_grid"])
-            if view["kind"] == "event":
-                if name not in events:
-                    events[name] = _telemetry(view, f"{name}, {categories[name]}", owner=-1)
-                shown = events[name]
-                verdict = "missed only by the grid" if by_grid else "missed"
-                shown["responses"][position] = _response(view, "found" if name in found else verdict)
-            elif entry.is_chance:
-                continue
-            else:
-                shown = _telemetry(view, f"{entry.label}, false alarm {name}", owner=position)
-                shown["responses"][position] = _response(view, "false only by the grid" if by_grid else "false alarm")
-                false_alarms.append(shown)
-            if by_grid:
-                shown["range"] = _close_range(view)
-    return [*events.values(), *false_alarms]
-
-
-def _response(view: dict[str, Any], verdict: str) -> Figures:
-    return {
-        "verdict": verdict,
-        "alarms": (np.reshape(view["alarms"], (-1, 2)).astype(np.int64) // 10**6).tolist(),
-        "score": _quantized(view["score"]),
-        "level": None if pd.isna(view["level"]) else view["level"],
-        "isExcess": bool(view["level_is_subtracted"]),
-    }
-
-
-def _telemetry(view: dict[str, Any], title: str, owner: int) -> Figures:
-    """Return the times and the channels of one row of a run's views, as yet without responses."""
-    times = _milliseconds(view["times"])
-    channels = [
-        {"name": name, "band": _quantized(np.concatenate([low, high])), "labels": _labels(view, position)}
-        for position, (name, low, high) in enumerate(zip(view["channels"], view["low"], view["high"]))
-    ]
-    return {
-        "name": view["name"],
-        "title": f"{title}, {view['start']:%Y-%m-%d %H:%M}",
-        "owner": owner,
-        "first": times[0],
-        "steps": np.diff(times).tolist(),
-        "range": [times[0], times[-1]],
-        "channels": channels,
-        "responses": {},
-    }
-
-
-def _close_range(view: dict[str, Any]) -> list[int]:
-    """Return a span so short that the gap between a label and the next row can be seen."""
-    times = _milliseconds(view["times"])
-    first, last = np.searchsorted(times, [view[end].value // 10**6 for end in ("start", "end")])
-    around = _BUCKETS_AROUND_A_GRID_EFFECT
-    return [times[max(first - around, 0)], times[min(last + around, len(times) - 1)]]
-
-
-def _labels(view: dict[str, Any], channel: int) -> list[list[int]]:
-    """Return the start, end and code of each label."""
-    rows = np.reshape(view["labels"][channel], (-1, 3)).astype(np.int64)
-    return [[start // 10**6, end // 10**6, code] for start, end, code in rows.tolist()]
-
-
-def _milliseconds(times: np.ndarray | pd.Series) -> list[int]:
-    """Return the times as milliseconds since 1970."""
-    return list((np.asarray(times, "datetime64[ns]").astype(np.int64) // 10**6).tolist())
-
-
 def _rounded(values: np.ndarray | pd.Series) -> list[float | None]:
     """Return the values to four significant digits, with None for any that is not finite."""
-    return [float(f"{value:.4g}") if np.isfinite(value) else None for value in np.asarray(values, float)]
-
-
-def _quantized(values: np.ndarray | None) -> Figures | None:
-    """Return the values as `low + step * level`, which is finer than a figure's pixels; None if none is finite.
-
-    The level -1 stands for NaN.
-    """
-    if values is None:
-        return None
-    finite = values[np.isfinite(values)]
-    if not len(finite):
-        return None
-    low, high = float(finite.min()), float(finite.max())
-    step = high / _LEVELS - low / _LEVELS
-    if step == 0:
-        step = 1.0
-    levels = np.rint(values.astype(float).clip(low, high) / step - low / step)
-    return {"low": low, "step": step, "levels": np.nan_to_num(levels, nan=-1).astype(int).tolist()}
+    return [float(f"{value:.4g}") if math.isfinite(value) else None for value in np.asarray(values, float).tolist()]

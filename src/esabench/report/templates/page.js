@@ -1,120 +1,99 @@
-// The address says what the page shows, by name: #setting=NAME&event=NAME&scorer=LABEL, or false_alarm=NUMBER for the
-// event. Controls only change the address, so Back, a reload and a link all take one path.
+// The address says what the page shows, by name: #setting=NAME&series=NAME&event=NAME&scorer=LABEL, with
+// false_alarm=NUMBER or span=all in place of the event. Controls only change the address, so Back, a reload and a link
+// all take one path.
 
 const PRINTED_WIDTH = 690;  // In pixels. It fits both A4 and Letter.
 const setting = document.getElementById("setting"), lost = document.getElementById("lost");
-const sections = [...document.querySelectorAll("section")], unpacked = new Map();
-let shown = null, isPrinting = false;
+const seriesSection = document.getElementById("series"), sections = [...document.querySelectorAll("section")];
+let shown = null, isPrinting = false, addressFromMenus = null;
 
-async function unpack(packed) {
-  const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
-}
-
-// Returns a section's overview and close-ups. A leaderboard has neither.
-async function numbersOf(section) {
-  if (!unpacked.has(section)) {
-    const { overview, closeUps } = section.dataset;
-    const numbers = { overview: overview ? await unpack(overview) : null, views: closeUps ? await unpack(closeUps) : [] };
-    unpacked.set(section, numbers);
-  }
-  return unpacked.get(section);
-}
-
-function addressOf(section, view, scorerLabel) {
-  const place = { setting: section.dataset.name };
-  if (view) Object.assign(place, { [view.owner < 0 ? "event" : "false_alarm"]: view.name, scorer: scorerLabel });
-  return "#" + new URLSearchParams(place);
-}
-
-// Returns the close-up and the scorer that the address names. What this report lacks is added to `missing`.
-function chooseCloseUp(place, views, labels, missing) {
-  const [event, alarm, label] = ["event", "false_alarm", "scorer"].map((key) => place.get(key));
-  const wanted = labels.indexOf(label);
-  let view = views[0];
-  if (event !== null) view = views.find((each) => each.owner < 0 && each.name === event);
-  else if (alarm !== null) view = views.find((each) => wanted >= 0 && each.owner === wanted && each.name === alarm);
-  if (label !== null && wanted < 0) missing.push(`scorer “${label}”`);
-  if (!view) missing.push(event !== null ? `event “${event}”` : `false alarm “${alarm}”`);
-  view ??= views[0];
-  return { view, scorer: wanted in view.responses ? wanted : Number(Object.keys(view.responses)[0]) };
-}
-
-function setControls({ section, views, view, scorer }, labels) {
-  const part = (name) => section.querySelector(name), subjects = part(".subject"), scorers = part(".scorer");
-  if (!subjects.length) subjects.replaceChildren(...views.map(({ title }) => new Option(title)));
-  subjects.selectedIndex = views.indexOf(view);
-  scorers.replaceChildren(...Object.keys(view.responses).map((position) => new Option(labels[position], position)));
-  scorers.value = scorer;
-  part(".shown").textContent = view.title;
-
-  const step = (by) => views.at((subjects.selectedIndex + by) % views.length);
-  subjects.onchange = () => goTo(step(0));
-  part(".previous").onclick = () => goTo(step(-1));
-  part(".next").onclick = () => goTo(step(1));
-  scorers.onchange = () => (location.hash = addressOf(section, view, labels[scorers.value]));
-}
-
-// Shows another close-up of this setting. An event keeps the scorer, and a false alarm has its own.
-function goTo(view) {
-  const scorer = view.owner < 0 ? shown.scorer : view.owner;
-  location.hash = addressOf(shown.section, view, shown.overview.detectors[scorer].label);
-}
-
-function goToClickedEvent({ points }) {
-  const view = shown.views.find((each) => each.owner < 0 && each.name === points[0].customdata);
-  if (!view) return;
-  goTo(view);
-  shown.section.querySelector(".close-up").scrollIntoView({ behavior: "smooth", block: "nearest" });
+// Shows another close-up of what is shown. A false alarm has its own scorer. Without a view, the whole span is shown `at` a time.
+function goTo({ view, at, scorer }, isFromMenus = false) {
+  const { kind, name, owner } = view ?? shown.views[0], { label } = shown.overview.detectors[owner ?? scorer ?? shown.scorer];
+  const address = "#" + new URLSearchParams({ ...shown.home, [kind]: name, scorer: label, ...(view ? {} : { at }) });
+  addressFromMenus = isFromMenus ? address : null;
+  if (address !== location.hash) location.hash = address;
+  else if (!isFromMenus) shown.section.querySelector(".close-ups").scrollIntoView({ block: "nearest" });
 }
 
 // Draws whatever is not yet drawn as it should be. Every drawing starts at once, since printing does not wait.
 function drawShown() {
-  const { section, overview, view, scorer } = shown, drawings = [];
+  const { section, home, overview, views, view, range, scorer } = shown, drawings = [];
   if (!overview?.detectors.length) return null;
-  const width = isPrinting ? PRINTED_WIDTH : section.clientWidth;
-  function update(element, state, drawing) {
-    if (!element || element.dataset.drawn === state) return;
-    element.dataset.drawn = state;
-    drawings.push(drawing(element));
+  startPlotly();
+  const width = isPrinting ? PRINTED_WIDTH : section.clientWidth, whose = JSON.stringify(home);
+  function update(figure, state, drawing) {
+    if (!figure || figure.dataset.drawn === whose + state) return;
+    figure.dataset.drawn = whose + state;
+    drawings.push(drawing(figure));
   }
-  const part = (name) => section.querySelector(name), timeline = part(".timeline"), isNew = !timeline.dataset.drawn;
-  update(part(".intervals"), `${width}`, (element) => drawIntervals(element, width, overview));
-  update(timeline, `${width}`, (element) => drawTimeline(element, width, overview));
-  if (isNew) timeline.on("plotly_click", goToClickedEvent);
+  const part = (name) => section.querySelector(name);
+  update(part(".intervals"), width, (figure) => drawIntervals(figure, width, overview));
+  update(part(".timeline"), width, (figure) => drawTimeline(figure, width, overview));
   if (view) {
-    const state = `${width} ${shown.views.indexOf(view)} ${scorer}`;
-    update(part(".close-up"), state, (element) => drawCloseUp(element, width, view, overview.detectors, scorer));
+    const state = [width, views.indexOf(view), range, scorer].join();
+    update(part(".close-up"), state, (figure) => drawCloseUp(figure, width, { ...view, range }, overview.detectors, scorer));
   }
-  update(part(".over-time"), `${width}`, (element) => drawOverTime(element, width, overview));
-  update(part(".phases"), `${width}`, (element) => drawPhases(element, width, overview));
-  section.querySelectorAll(".training").forEach((figure, position) => {
-    const own = isPrinting ? PRINTED_WIDTH / 2 : figure.clientWidth;
-    update(figure, `${own}`, (element) => drawTraining(element, own, overview.training[position]));
+  update(part(".over-time"), width, (figure) => drawOverTime(figure, width, overview));
+  update(part(".phases"), width, (figure) => drawPhases(figure, width, overview));
+  section.querySelectorAll(".training").forEach((each, position) => {
+    const own = isPrinting ? PRINTED_WIDTH / 2 : each.clientWidth;
+    update(each, own, (figure) => drawTraining(figure, own, overview.training[position]));
   });
   return Promise.all(drawings);
 }
 
-async function followAddress() {
-  const address = location.hash, missing = [];
-  let place = new URLSearchParams(address.slice(1));
+// Returns the section that an address names, with its numbers, and as `home` the part of the address that leads there.
+async function contentAt(place, missing) {
   let section = sections.find((each) => each.dataset.name === place.get("setting"));
   if (!section && place.has("setting")) missing.push(`setting “${place.get("setting")}”`);
-  if (!section) [section, place] = [sections[0], new URLSearchParams()];
-  section.dataset.state = "drawing";
-  const { overview, views } = await numbersOf(section);
+  section ??= sections[0];
+  const content = { section, home: { setting: section.dataset.name }, ...await numbersOf(section) }, series = place.get("series");
+  if (series === null || missing.length) return content;
+  const row = content.list?.named(series), file = row?.file && `${seriesSection.dataset.folder}/${row.file}`;
+  const numbers = file && (file === shown?.file ? shown.numbers : await numbersIn(file));
+  if (numbers) return { section: seriesSection, home: { ...content.home, series }, board: content, row, file, numbers, ...numbers };
+  missing.push(`series “${series}”${file ? ` (its file ${file} is not beside this page)` : ""}`);
+  return content;
+}
+
+// Another setting opens at the part that was being read, and a link to a close-up opens at that close-up.
+function scrollAfterMove(from, place, remembered) {
+  const { section, view } = shown, isElsewhere = JSON.stringify(from?.home) !== JSON.stringify(shown.home);
+  const heading = from?.board?.section === section ? "By series" : shown.board ? null : from?.heading;
+  if (location.hash === addressFromMenus) addressFromMenus = null;
+  else if (remembered) scrollToPlace(section, remembered);
+  else if (view && KINDS.some((kind) => place.has(kind))) {
+    section.querySelector(".close-ups").scrollIntoView({ block: isElsewhere ? "start" : "nearest" });
+  } else if (isElsewhere) scrollToPlace(section, { heading, offset: 0 });
+}
+
+async function followAddress() {
+  const address = location.hash, place = new URLSearchParams(address.slice(1)), remembered = history.state, missing = [];
+  const from = shown && { ...shown, ...readingPlace(shown.section) };
+  for (const each of sections) delete each.dataset.state;
+  const content = await contentAt(place, missing), { section, home, overview, views, board } = content;
   if (address !== location.hash) return;  // The reader has moved on meanwhile.
 
   for (const each of sections) each.hidden = each !== section;
-  setting.value = section.dataset.name;
-  const labels = overview?.detectors.map(({ label }) => label) ?? [];
-  shown = { section, overview, views, ...(views.length ? chooseCloseUp(place, views, labels, missing) : {}) };
-  if (views.length) setControls(shown, labels);
-  else section.querySelector(".controls")?.replaceChildren("There is no event and no false alarm.");
+  setting.value = home.setting;
+  showChoice(setting);
+  measureHeader();
+  if (board) {
+    board.list.describe(section, content.row);
+    section.querySelector(".scored").textContent = content.scored;
+    section.querySelector(".figures").hidden = !views.length;
+  }
+  const labels = overview?.detectors.map(({ label }) => label), usual = views[board ? 0 : 1] ?? views[0];
+  const wanted = missing.length ? new URLSearchParams() : place;
+  shown = { ...content, ...(usual && chooseCloseUp(wanted, views, labels, usual, missing)) };
+  if (usual) setControls(shown, labels, (choice) => goTo(choice, true));
   lost.hidden = !missing.length;
   lost.textContent = `The address names the ${missing.join(" and the ")}, which this report does not have.`;
-  if (!missing.length) history.replaceState(null, "", addressOf(section, shown.view, labels[shown.scorer]));
   await drawShown();
+  if (address !== location.hash) return;
+  if (missing.length) scrollTo(0, 0);
+  else scrollAfterMove(from, place, remembered);
   section.dataset.state = "drawn";
 }
 
@@ -125,10 +104,16 @@ function setPrinting(value) {
     details.open = value || details.dataset.wasOpen === "true";
     if (!value) delete details.dataset.wasOpen;
   }
+  if (value) shown?.list?.print();
   if (shown) drawShown();
 }
 
+for (const timeline of document.querySelectorAll(".timeline")) {
+  onTimelineClick(timeline, () => shown, (choice) => shown.view && goTo(choice));
+}
 setting.onchange = () => (location.hash = new URLSearchParams({ setting: setting.value }));
+history.scrollRestoration = "manual";  // The browser would restore a pixel offset before the figures have their heights.
+addEventListener("scrollend", () => shown?.section.dataset.state && history.replaceState(readingPlace(shown.section), ""));
 addEventListener("hashchange", followAddress);
 addEventListener("resize", () => shown && drawShown());
 addEventListener("beforeprint", () => setPrinting(true));

@@ -3,6 +3,7 @@
 import io
 import textwrap
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -12,12 +13,14 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, DateFormatter
 from matplotlib.figure import Figure
 from matplotlib.textpath import text_to_path
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 POINTS_IN_AN_INCH = 72
 WIDTH = 3.5 * POINTS_IN_AN_INCH
 TOP, RIGHT, LINE, TYPE = 12.0, 8.0, 8.5, 7
 """The margins, the height of a line of text, and the size of the type."""
 _DAYS_WITH_TIMES = 10
+_WIDTH_OF_A_CHARACTER = 4.5
 
 INK, GREY, ALARM, ANOMALY, RARE_EVENT = "#16324f", "#8894a0", "#d9730d", "#d1343a", "#2a78c2"
 STYLE: dict[Any, Any] = {
@@ -89,8 +92,12 @@ def _characters() -> frozenset[int]:
 
 
 def wrapped(name: str, characters: int = 24) -> str:
-    """Return a printable name on as many lines as it needs."""
-    return textwrap.fill(printable(name), characters)
+    """Return a printable name on as many lines as it needs. Lines of wide letters get fewer of them."""
+    for fewer in range(characters, 0, -1):
+        lines = textwrap.fill(printable(name), fewer)
+        if width_of(lines) <= characters * _WIDTH_OF_A_CHARACTER:
+            break
+    return lines
 
 
 def width_of(text: str) -> float:
@@ -120,13 +127,29 @@ class Rows:
         axes.tick_params(axis="y", length=0)
 
 
-def as_dates(milliseconds: Sequence[float] | np.ndarray) -> np.ndarray:
-    """Return times since 1970 in days, as matplotlib counts them."""
-    return np.asarray(milliseconds, float) / 86_400_000
+@dataclass(frozen=True)
+class TimeAxis:
+    """An axis of dates, or of row numbers."""
+
+    in_rows: bool
+
+    def at(self, positions: Sequence[float] | np.ndarray) -> np.ndarray:
+        """Return a `Clock`'s positions as matplotlib counts them: rows as they are, and times in days."""
+        return np.asarray(positions, float) / (1 if self.in_rows else 86_400_000)
+
+    def label(self, axes: Axes) -> None:
+        """Label the axis, after its limits are set."""
+        if self.in_rows:
+            ticks = round(axes.get_position().width * axes.figure.bbox.width / axes.figure.dpi * POINTS_IN_AN_INCH / 45)
+            axes.xaxis.set_major_locator(MaxNLocator(max(ticks, 2), integer=True, steps=[1, 2, 5, 10]))
+            axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+            axes.set_xlabel("row of the test set", labelpad=1.5)
+        else:
+            _label_dates(axes)
 
 
-def label_dates(axes: Axes) -> None:
-    """Label the time axis, after its limits are set. A narrow figure of many days gets two or three full dates."""
+def _label_dates(axes: Axes) -> None:
+    """A narrow figure of many days gets two or three full dates."""
     first, last = axes.get_xlim()
     width = axes.figure.bbox.width / axes.figure.dpi * POINTS_IN_AN_INCH
     if last - first > _DAYS_WITH_TIMES and width <= WIDTH:

@@ -34,8 +34,11 @@ def critical_difference(numbers: Figures) -> Figure:
     ranks, bars = numbers["ranks"], numbers["cliques"]
     rows = Rows([f"{label} ({rank:.2f})" for label, rank in zip(numbers["labels"], ranks)][::-1])
     above_rows = _BAR_GAP * (len(bars) + 1)
-    figure = new_figure(TOP + _BELOW + above_rows + rows.height)
-    axes = panel(figure, 8, TOP + _BELOW - 2, above_rows + rows.height, right=rows.width)
+    title = wrapped(numbers["axis"], 52)
+    top = TOP + height_of(title) + 14
+    figure = new_figure(top + above_rows + rows.height + 2)
+    figure.text(*place(figure, 8, TOP), title, va="top")
+    axes = panel(figure, 8, top, above_rows + rows.height, right=rows.width)
     margin = 0.03 * (numbers["rivals"] - 1)
     end = numbers["rivals"] + margin
     for rank, middle in zip(ranks[::-1], rows.middles):
@@ -45,8 +48,8 @@ def critical_difference(numbers: Figures) -> Figure:
         axes.plot(ends, [_BAR_GAP * position - above_rows] * 2, color=INK, linewidth=2, solid_capstyle="butt")
     axes.yaxis.tick_right()
     rows.label(axes)
-    axes.set(xlim=(1 - margin, end), ylim=(rows.height, -above_rows), xlabel=numbers["axis"])
-    axes.xaxis.set(ticks_position="top", label_position="top", major_locator=MaxNLocator(7, integer=True))
+    axes.set(xlim=(1 - margin, end), ylim=(rows.height, -above_rows))
+    axes.xaxis.set(ticks_position="top", major_locator=MaxNLocator(7, integer=True))
     axes.spines[["left", "bottom"]].set_visible(False)
     axes.spines["top"].set_visible(True)
     return figure
@@ -64,7 +67,8 @@ def over_time(numbers: Figures) -> Figure:
     bottom = TOP + 2 * height + gap + _BELOW
     figure = new_figure(bottom + legend_height + 4)
     scores, false_alarms = (panel(figure, _LEFT, top, height) for top in (TOP, TOP + height + gap))
-    edges = canvas.as_dates(numbers["edges"])
+    time = canvas.TimeAxis(numbers["inRows"])
+    edges = time.at(numbers["edges"])
     middles, lines = (edges[:-1] + edges[1:]) / 2, []
     for row, marker in zip(numbers["rows"], itertools.cycle(_MARKERS)):
         lines += scores.plot(middles, np.array(row["f"], float), marker=marker, markersize=2.5, clip_on=False)
@@ -74,7 +78,7 @@ def over_time(numbers: Figures) -> Figure:
     most = max(max(row["falseAlarms"]) for row in numbers["rows"])
     false_alarms.set(xlim=edges[[0, -1]], ylim=(0, max(1.5 * most, 10)), ylabel="false alarms")
     false_alarms.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    canvas.label_dates(false_alarms)
+    time.label(false_alarms)
     figure.legend(lines, labels, loc="upper left", bbox_to_anchor=place(figure, 10, bottom), ncols=2)
     return figure
 

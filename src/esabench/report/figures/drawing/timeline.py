@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from esabench.report.figures.drawing import canvas
-from esabench.report.figures.drawing.canvas import ANOMALY, GREY, INK, RARE_EVENT, TOP, Rows, as_dates
+from esabench.report.figures.drawing.canvas import ANOMALY, GREY, INK, RARE_EVENT, TOP, Rows
 from esabench.report.figures.series import Figures
 
 _BINS, _BELOW, _BAR = 150, 56, 3.5
@@ -35,8 +35,9 @@ def timeline(numbers: Figures) -> Figure:
     rows = Rows(["events", *(row["label"] for row in numbers["rows"])])
     figure = canvas.new_figure(TOP + rows.height + _BELOW)
     axes = canvas.panel(figure, rows.width, TOP, rows.height)
-    edges = as_dates(numbers["times"])
-    starts = as_dates([event["start"] for event in numbers["events"]])
+    time = canvas.TimeAxis(numbers["inRows"])
+    edges = time.at(numbers["times"])
+    starts = time.at([event["start"] for event in numbers["events"]])
     categories = np.array([event["category"] for event in numbers["events"]], str)
 
     points: dict[str, list[tuple[float, float]]] = {name: [] for name in _MARKS}
@@ -51,7 +52,7 @@ def timeline(numbers: Figures) -> Figure:
 
     rows.label(axes)
     axes.set_xlim(edges[0], edges[-1])
-    canvas.label_dates(axes)
+    time.label(axes)
     shades = [Line2D([], [], linestyle="", label="time under alarm:")]
     shades += [
         Line2D([], [], color=colour, linewidth=5, solid_capstyle="butt", label=name) for _, colour, name in _SHADES

@@ -3,83 +3,29 @@
 import io
 import shutil
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
 import esabench
-from esabench.cli import main
-from tests.helpers import EXAMPLES, ROOT, at, write_mission
-from tests.report.examples import HOSTILE, copies, hostile, spikes, tables_of
+from tests.helpers import ROOT, at, write_mission
+from tests.report.browser.pages import IN_CHROMIUM, NAMES, shown, wait_for
+from tests.report.examples import HOSTILE, hostile, tables_of
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
 WIDTHS = [360, 768, 1280]
 A4_WITHIN_MARGINS = 703
-NAMES = [f"a_detector_with_a_long_name_{letter}" for letter in "abcdefghi"]
 
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+pytestmark = IN_CHROMIUM
 
 
-@pytest.fixture
-def visit(browser):
-    """Open a page once it is drawn. A script's error, or a request for anything else, fails the test."""
-    context, faults = browser.new_context(offline=True), []
-
-    def open_page(file, place="", width=1280):
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
-        page.set_viewport_size({"width": width, "height": 800})
-        page.goto(f"{Path(file).absolute().as_uri()}#{place}")
-        page.wait_for_selector("section[data-state=drawn]")
-        return page
-
-    yield open_page
-    context.close()
-    assert not faults
-
-
-@pytest.fixture(scope="module")
-def report(tmp_path_factory):
-    """The page of two phases, of which the later has eleven detectors. The data and the cache are gone."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(tmp_path_factory.mktemp("report"))
-        keys = spikes(phases=True)
-        network = ["--config-dir", str(EXAMPLES), "max_epochs=2", "max_steps=5"]
-        assert main(["benchmark", *keys, *network, "phases=all", "detectors=[hbos,next_row]", "chance=[random]"]) == 0
-        for name in NAMES:
-            esabench.run("global_std5", *keys, "phase=late", name=name)
-        assert main(["benchmark", *copies(2), "detectors=[global_std3,global_std5]", "chance=false"]) == 0
-        shutil.rmtree("data")
-        assert main(["report"]) == 0
-        return Path("results/reports/all/report.html").absolute()
-
-
-def shown(page, part):
-    return page.locator(f"section:not([hidden]) {part}")
-
-
-def wait_for(page, setting, subject=None, scorer=None):
-    """Wait until the controls and the close-up show this place."""
-    page.wait_for_selector(f"section[data-name={setting}][data-state=drawn]:not([hidden])")
-    assert page.locator("#setting").input_value() == setting
-    if subject:
-        shown(page, f".shown:has-text('{subject}')").wait_for(state="attached")
-        shown(page, f".close-up .annotation:has-text('score of {scorer}')").wait_for()
-        assert subject in shown(page, ".subject").input_value()
+def phases_of(report):
+    """Return the names of the early and the late setting."""
+    return sorted(folder.name for folder in report.with_name("report_tables").glob("mission-*"))
 
 
 def test_back_and_reload_keep_the_place(visit, report):
-    early, late = (tables_of(f"mission-{phase}-full", report).name for phase in ("early", "late"))
+    early, late = phases_of(report)
     page = visit(report)
     page.select_option("#setting", early)
     wait_for(page, early)
@@ -100,7 +46,7 @@ def test_back_and_reload_keep_the_place(visit, report):
 
 
 def test_a_link_names_its_place_or_is_told_that_it_is_gone(visit, report):
-    early, late = (tables_of(f"mission-{phase}-full", report).name for phase in ("early", "late"))
+    early, late = phases_of(report)
     page = visit(report, f"setting={late}&false_alarm=1&scorer={NAMES[3]}")
     wait_for(page, late, f"{NAMES[3]}, false alarm 1", NAMES[3])
     assert page.locator("#lost").is_hidden() and "d" in shown(page, ".close-up .annotation").all_text_contents()
