@@ -101,6 +101,22 @@ def monitors_alike(run, table, seed=0, cuts=12, waits=None):
     return True
 
 
+def test_a_telecommand_counts_even_if_it_comes_before_the_first_sample():
+    source = """
+        class Model:
+            def fit(self, train): pass
+            def score(self, test): return 1.0 * test.column("fire")
+    """
+    keys, table = plant()
+    flags = plug_in("commanded", source, "{_target_: esabench.thresholds.Fixed, level: 0.5}")
+    run = esabench.run("commanded", *keys, "post.hold=5s", config_dir=flags[1])
+    later = table[at(START + 148) :].shift(454, freq="s")  # It begins with a command, just after the run's rows.
+    later.loc[later.index[0], table.columns.drop("fire")] = np.nan
+    monitor = run.monitor()
+    assert monitor.update(later[:1]).empty
+    assert listed(monitor.finish(later[1:])) == listed(run.monitor().finish(later)) != []
+
+
 QUICK = ["global_std3", "sliding_distance"]
 OWN_KEYS = {
     "hbos": ["threshold.share=0.6"],

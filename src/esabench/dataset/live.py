@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -104,10 +105,7 @@ class LiveTelemetry:
             late.append(own.times[:first])
             if first < len(own.times):
                 self._add_samples(name, Samples(own.times[first:], own.values[first:], states=own.states))
-        for name, times in batch.executions.items():
-            first = _first_new(times, state.executions[name], complete_until)
-            late.append(times[:first])
-            state.executions[name] = np.concatenate([state.executions[name], times[first:]])
+        late += self.add_executions(batch.executions)
         if not state.rows:
             self.forget_before(0, 0)
             state.forgotten = dict.fromkeys(state.forgotten, 0)  # A run counts from the sample that row 0 holds.
@@ -128,6 +126,22 @@ class LiveTelemetry:
                 until = min([until, *ahead])
             state.rows = max(state.rows, (until - self.time_of(0)) // self.period + 1)
         return np.concatenate(late)
+
+    def add_executions(self, executions: Mapping[str, np.ndarray]) -> list[np.ndarray]:
+        """Take telecommands, which may come before any sample, and return the times of those that are late."""
+        known, late = self.state.executions, []
+        for name, times in executions.items():
+            first = _first_new(times, known[name], self._complete_until)
+            late.append(times[:first])
+            known[name] = np.concatenate([known[name], times[first:]])
+        return late
+
+    def add_earlier(self, batch: SampleBatch) -> None:
+        """Take the samples before the monitor's first, and before any telecommands that it already has."""
+        later = self.state.executions
+        self.state.executions = dict.fromkeys(later, NO_SAMPLES.times)
+        self.add(batch)
+        self.add_executions(later)
 
     @property
     def _complete_until(self) -> int:

@@ -184,6 +184,7 @@ class Monitor:
             self._begin(batch, is_last)
         live.require_fit_to_add(batch, is_last)
         if live.state.start is None:
+            live.add_executions(batch.executions)
             return []
 
         reached = live.latest
@@ -226,7 +227,7 @@ class Monitor:
         live.state.start = start if earlier else first_time // live.period * live.period
         if earlier:
             with self._changing(), quiet():
-                live.add(earlier)
+                live.add_earlier(earlier)
                 can_reuse = live.state.rows and not is_refitted  # A refitted run's scores come from several fits.
                 self._advance(recompute.cached_scores(self._run, self._local) if can_reuse else None)
 
