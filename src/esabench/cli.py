@@ -13,7 +13,7 @@ from typing import NoReturn
 
 from esabench.conf_files import CONF
 from esabench.errors import EsabenchError, explanation, require, require_known
-from esabench.processes import Terminated, on_signal
+from esabench.processes import Terminated, interrupt_again, on_signal
 
 # What each does, and an example.
 COMMANDS = {
@@ -74,6 +74,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def program() -> int:
     """Run `main` with rare garbage collections, since each one walks every imported library."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    sys.unraisablehook = interrupt_again
     code = main()
     gc.freeze()  # This skips a last collection at exit.
     return code

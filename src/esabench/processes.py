@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -9,6 +10,15 @@ from contextlib import contextmanager, suppress
 
 class Terminated(KeyboardInterrupt):
     """SIGTERM has arrived. Whatever tidies up after Ctrl-C does so after this too."""
+
+
+def interrupt_again(ignored: "sys.UnraisableHookArgs") -> None:
+    """Serve as `sys.unraisablehook`. Python ignores an interrupt that lands in a finalizer, so it is sent once more."""
+    if isinstance(ignored.exc_value, KeyboardInterrupt):
+        number = signal.SIGTERM if isinstance(ignored.exc_value, Terminated) else signal.SIGINT
+        threading.Timer(0.1, os.kill, (os.getpid(), number)).start()
+    else:
+        sys.__unraisablehook__(ignored)
 
 
 def kill_descendants(pid: int, itself: bool = False) -> None:

@@ -111,6 +111,22 @@ def test_a_signal_keeps_finished_runs_and_leaves_no_process(number, code, launch
     wait_until(lambda: not [each for each in started if is_alive(each)], seconds=10)
 
 
+def test_a_signal_that_lands_in_a_finalizer_is_not_lost():
+    program = """if True:
+        import signal, sys, time
+        from esabench import cli
+        class Handle:
+            def __del__(self): signal.raise_signal(signal.SIGTERM)
+        def work(arguments):
+            Handle()
+            time.sleep(20)
+        cli._dispatch = work
+        sys.exit(cli.program())
+    """
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.returncode == 143 and done.stderr.startswith("Interrupted.")
+
+
 def is_alive(process):
     try:
         return process.status() != psutil.STATUS_ZOMBIE

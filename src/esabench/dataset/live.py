@@ -1,8 +1,7 @@
 """Telemetry that arrives in batches: the latest samples, prepared as a run's were, and the rows that they complete."""
 
 import time
-from collections.abc import Sequence
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
