@@ -120,7 +120,8 @@ def test_runs_of_the_first_release_get_every_figure(cli):
     shutil.unpack_archive(ROOT / "tests/released/fb84a4c/store.zip")
     page = cli("report", "figures=true", "close_ups=all").page
     kinds = {link.stem.split("-")[0] for link in links(page) if link.suffix == ".pdf"}
-    assert kinds == {"intervals", "timeline", "over_time", "event", "false_alarm", "training"}
+    of_a_search = {"best_by_trial", "slice"}
+    assert kinds == {"intervals", "timeline", "over_time", "event", "false_alarm", "training", *of_a_search}
     assert all(link.stat().st_size for link in links(page))
 
 

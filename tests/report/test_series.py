@@ -45,6 +45,10 @@ def test_a_series_without_times_is_drawn_by_row(cli):
     cli("benchmark", *series_without_times(), "collection.series=[two/noisy.csv]", *ONE_DETECTOR)
     page = cli("report", "mission=folder-two/noisy.csv", "figures=true").page
     assert "Scored from row 0 to row 199." in page.read_text()
+    operation = pd.read_csv(page.with_name("report_tables") / "operation.csv").iloc[0]
+    assert (
+        operation["false alarms per 1,000 rows"] == pytest.approx(5, rel=0.01) and not operation["median delay (rows)"]
+    )
     drawn = {file.stem.split("-")[0]: " ".join(texts(file)) for file in page.parent.rglob("*.svg")}
     assert "id_1, Anomaly, row 100" in drawn["event"] and "false alarm 1, row 150" in drawn["false_alarm"]
     for kind in ("event", "false_alarm", "timeline", "over_time"):

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from esabench.data.collections.writer import MADE_UP_PERIOD
+from esabench.data.formats.times import DAY
 from esabench.ranking.current import settings_of
 from esabench.ranking.standings import Entry, Standing, natural
+from esabench.report.clock import Clock
 from esabench.report.tables.columns import label_column, leading, mean_column
 from esabench.report.tables.table import COUNT, DELAY, SCORE, TEXT, WHOLE, Column, Table, f_note, rounded
 
@@ -50,6 +53,13 @@ def operations_table(standing: Standing) -> Table:
         Column("median delay", [entry.metrics["median_delay_seconds"] for entry in entries], DELAY),
         Column("post-processing delay", [entry.runs[0].record.post_delay_seconds for entry in entries], DELAY),
     ]
+    if Clock.of(standing.runs[0]).in_rows:
+        row = MADE_UP_PERIOD / 1e9
+        rates = [rate and rate * 1000 * MADE_UP_PERIOD / (30 * DAY) for rate in columns[1].values]
+        columns[1:] = [
+            Column("false alarms per 1,000 rows", rates, rounded(2), min),
+            *(Column(f"{each.name} (rows)", [own and own / row for own in each.values], COUNT) for each in columns[2:]),
+        ]
     notes = ["The delay runs from an event's start to its first alarm's, over the events found."]
     return Table("In operation", columns, notes, len(standing.ranking))
 

@@ -20,17 +20,17 @@ _NAMES = {
 }
 _SERIES_IN_ALL = {"NAB": 58, "SKAB": 34}
 _NASA_NOTE = (
-    "Published counts are their authors' own: Telemanom's from khundman/telemanom, and Orion's from its release 0.7.1. "
-    "Their time in false alarm is not published, so their event F is at most their count F. Each source counts "
-    "overlaps by its own rule. Telemanom's pruning was tuned on the test set, and Orion sets its thresholds from the "
-    "whole test series."
+    "The counts published for NASA's streams are their authors' own: Telemanom's from khundman/telemanom, and Orion's "
+    "from its release 0.7.1. Their time in false alarm is not known, so their event F is only a bound. Each source "
+    "counts overlaps by its own rule. Telemanom's pruning was tuned on the test set, and Orion sets its thresholds "
+    "from the whole test series."
 )
 _NOTES = {
     "SMAP": _NASA_NOTE,
     "MSL": _NASA_NOTE,
-    "NAB": "Published methods are counted on rows from their scores in numenta/NAB (ea702d7), without the probationary "
-    "rows, at NAB's standard thresholds, which were tuned on the test labels for NAB's own score and not for event F.",
-    "SKAB": "Published methods are counted on rows from their outputs in waico/SKAB (b2c0d46). SKAB itself ranks them "
+    "NAB": "NAB's published methods are counted on rows from their scores in numenta/NAB (ea702d7), at its standard "
+    "thresholds. Those were tuned on the test labels, but for NAB's own score and not for event F.",
+    "SKAB": "SKAB's published methods are counted on rows from their outputs in waico/SKAB (b2c0d46). It ranks them "
     "by the F1 of rows, not by event F. The outputs of Vanilla_LSTM and MSCRED lack some rows.",
 }
 
@@ -116,7 +116,7 @@ def development_of(entry: Contestant) -> list[str]:
 def development_notes(entries: Iterable[Contestant]) -> list[str]:
     """Return the note that explains the mark `developed here`, if any entry has it."""
     parts = {
-        detector: " and on ".join(dict.fromkeys(part for entry in own for part in development_of(entry)))
+        detector: ", on ".join(dict.fromkeys(part for entry in own for part in development_of(entry)))
         for detector, own in grouped(entries, lambda entry: entry.detector).items()
     }
     clauses = [
