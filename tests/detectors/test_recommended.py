@@ -41,6 +41,17 @@ def model():
     return fitted(telemetry(waves(3000)))
 
 
+def test_the_samples_scores_are_the_same_before_and_after_scoring_and_never_another_fits(model):
+    values = waves(3000, 1)
+    values[1500, 0] += 3
+    test = telemetry(values, train=False)
+    before = [model.sample_scores(test, name) for name in test.targets]
+    model.score(test)
+    np.testing.assert_equal([model.sample_scores(test, name) for name in test.targets], before)
+    trained_on_the_spike = fitted(telemetry(values))
+    assert len(before[0][0]) and not len(trained_on_the_spike.sample_scores(test, "c0")[0])
+
+
 @pytest.mark.parametrize("fault", ["spike", "lasting shift", "stuck", "noisy", "faster"])
 def test_a_fault_raises_one_alarm_on_its_own_channel(model, fault):
     values = waves(3000, 1)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numba import njit
@@ -27,6 +28,9 @@ _SILENCE_READS = 101  # How many of a channel's latest samples `silence_scores` 
 Rises = tuple[np.ndarray, np.ndarray]
 """The times and the scores of the samples at which a channel's score rises above 1."""
 Result = TypeVar("Result")
+_NO_RISES: Rises = np.empty(0, np.int64), np.empty(0, np.float32)
+_last_rises: WeakKeyDictionary[Telemetry, tuple[dict[str, Channel], dict[str, Rises]]] = WeakKeyDictionary()
+"""For telemetry that was scored, the fit that did so and its rises. It spares `sample_scores` a second pass."""
 
 
 @dataclass(eq=False)
@@ -83,7 +87,9 @@ class Recommended:
         self._relations = fit_relations(train) if "relations" in self.parts else []
 
     def score(self, test: Telemetry) -> np.ndarray:
-        return self.score_next(test, {})[0]
+        scores, rises = self.score_next(test, {})
+        _last_rises[test] = self._channels, rises
+        return scores
 
     def score_next(self, rows: Telemetry, state: dict[str, Any]) -> tuple[np.ndarray, dict[str, Rises]]:
         """Return the scores of the next rows, and each target's `sample_scores`. `state` is updated in place."""
@@ -105,6 +111,9 @@ class Recommended:
 
     def sample_scores(self, test: Telemetry, channel: str) -> Rises:
         """Return the times and scores of those of a channel's samples at which its score rises above 1."""
+        channels, rises = _last_rises.get(test, (None, {}))
+        if channels is self._channels:
+            return rises.get(channel, _NO_RISES)
         column, is_rare = np.zeros(len(test), np.float32), np.zeros(len(test), bool)
         executions = self._executions(test, [channel])
         return self._score_channel(channel, test, executions, self._begin(channel), column, is_rare)
@@ -132,7 +141,7 @@ class Recommended:
             silence_scores(times, grid, self._intervals[name], column)
             column *= column  # So that an ordinary wait, of up to 1/3, does not cover up the small scores of values.
             carried.times = times[-_SILENCE_READS:].copy()
-        rise_times, rise_scores, row = [np.empty(0, np.int64)], [np.empty(0, np.float32)], 0
+        rise_times, rise_scores, row = [_NO_RISES[0]], [_NO_RISES[1]], 0
         for times, scores, repeats in carried.samples.advance(self._channels[name], samples, executions):
             if scores.max() > 1:
                 rises = (scores > 1) & ~np.append(carried.score > 1, scores[:-1] > 1)
