@@ -14,7 +14,8 @@ import pytest
 import esabench
 from esabench.config.composing import Configs
 from esabench.ranking.variants import unusual_settings
-from esabench.report.figures.drawing import saving
+from esabench.report.figures.drawing import charts, saving
+from esabench.report.figures.drawing.canvas import STYLE
 from esabench.report.folder import ReportFolder
 from tests.helpers import ROOT, scoring, write_mission
 from tests.report.examples import HOSTILE, contents, hostile, latest, spikes
@@ -147,6 +148,17 @@ def test_figures_draw_the_dynamic_threshold_of_the_channel_that_alarmed(cli):
     error, upper, _ = (line.get_ydata() for line in run.plot(event="e", channels="loud").axes[1].lines)
     stored = run.table("views", kind="event").iloc[0]
     assert error[0] < upper[0] and (error > upper).any() and error.max() == stored["score"].max()
+
+
+def test_the_critical_difference_diagram_holds_long_labels():
+    labels = ["W" * 60, "an ablation without attention, and with a window of 512 rows", "hbos"]
+    axis = "mean rank by a_metric_of_the_users_own_with_a_long_name; lower is better"
+    numbers = {"labels": labels, "ranks": [1.2, 1.9, 2.9], "rivals": 3, "cliques": [(0, 1)], "axis": axis}
+    with matplotlib.rc_context(STYLE):
+        figure = charts.critical_difference(numbers)
+        drawn = figure.get_tightbbox()
+    assert figure.bbox_inches.contains(*drawn.p0) and figure.bbox_inches.contains(*drawn.p1)
+    assert figure.axes[0].get_position().width > 0.45
 
 
 def test_a_missions_own_settings_add_nothing_to_its_name():

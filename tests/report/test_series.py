@@ -26,8 +26,8 @@ def test_series_are_listed_worst_first_and_their_files_follow_the_runs(cli, monk
 
     Path("series/two/calm.csv").unlink()
     Path("series/one/faint.csv").write_text(Path("series/one/clear.csv").read_text())
-    computed, numbers = [], series_files._numbers
-    monkeypatch.setattr(series_files, "_numbers", lambda own, run: computed.append(run) or numbers(own, run))
+    computed, numbers = [], series_files._SeriesFile.numbers
+    monkeypatch.setattr(series_files._SeriesFile, "numbers", lambda own: computed.append(own.run) or numbers(own))
     (folder / "mine.txt").write_text("mine")
     cli(*keys)
     after = contents(folder)

@@ -186,7 +186,8 @@ class DynamicLevels:
         """Return the nearest upper and lower level of the windows that compare a row."""
         position, upper, lower = row - self._warm_up, np.nan, np.nan
         ended = int(np.searchsorted(self._stops, position, "right"))
-        for window in ended + np.flatnonzero(self._firsts[ended : ended + _WINDOW // _STRIDE + 3] <= position):
+        has_begun = self._firsts[ended : ended + _WINDOW // _STRIDE + 3] <= position  # No later window can have.
+        for window in (ended + np.flatnonzero(has_begun)).tolist():
             if window not in self._by_window:
                 self._by_window[window] = self._levels_of(window * _STRIDE)
             upper, lower = np.fmin(upper, self._by_window[window][0]), np.fmax(lower, self._by_window[window][1])

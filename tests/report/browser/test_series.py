@@ -2,7 +2,9 @@
 
 import shutil
 
+from tests.helpers import scoring
 from tests.report.browser.pages import IN_CHROMIUM, LONG, is_in_view, shown
+from tests.report.examples import series_without_times
 
 pytestmark = IN_CHROMIUM
 
@@ -20,7 +22,7 @@ def test_the_list_starts_with_the_worst_and_can_be_sorted_and_filtered(visit, le
     page = visit(leaderboard)
     assert names(page) == ["faint", "noisy", "clear", "calm"] and page.evaluate("typeof Plotly") == "undefined"
     first = shown(page, ".series-list .scroll tbody tr").first.locator("td").all_inner_texts()
-    assert first == ["one/faint.csv", "one", "1", "0.498", "0.995 (1; 0)", "0.000 (0; 0)"]
+    assert first == ["one/faint.csv", "one", "1", "0.498", "0.996 (1; 0)", "0.000 (0; 0)"]
     page.get_by_role("button", name="global_std3").click()
     assert names(page) == ["noisy", "faint", "clear", "calm"]
     page.get_by_role("button", name="series").click()
@@ -68,3 +70,22 @@ def test_the_list_is_printed_as_it_is_filtered(visit, leaderboard):
     page.emulate_media(media="print")
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     assert shown(page, ".series-list td.name:visible").all_inner_texts() == ["two/noisy.csv", "two/calm.csv"]
+
+
+def test_a_long_list_shows_more_on_request(visit, leaderboard):
+    page = visit(leaderboard)
+    page.evaluate("Object.assign(shown.list, { most: 2 }).show()")
+    assert names(page) == ["faint", "noisy"]
+    page.get_by_role("button", name="Show all").click()
+    assert len(names(page)) == 4 and shown(page, ".more").is_hidden()
+
+
+def test_a_series_on_which_every_entry_failed_comes_first_and_says_why(cli, visit):
+    picky = scoring("picky", "test.column('volt') * (1 // int(test.column('volt').max() > 1))")
+    keys = [*series_without_times(), "collection.series=[two/*]", *picky, "detector=picky", "chance=false"]
+    page = visit(cli("benchmark", *keys).page)
+    assert names(page) == ["calm", "noisy"] and page.get_by_role("link", name="failed").count() == 0
+    open_series(page, page.get_by_role("link", name="two/calm.csv"))
+    assert "ZeroDivisionError" in shown(page, ".notes").inner_text() and shown(page, ".close-up").is_hidden()
+    shown(page, ".after").click()
+    shown(page, ".close-up:has-text('score of picky')").wait_for()

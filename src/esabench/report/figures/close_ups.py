@@ -50,7 +50,7 @@ def close_ups(outcomes: Sequence[EntryOutcome], clock: Clock) -> list[Figures]:
 def _whole_span(outcomes: Sequence[EntryOutcome], clock: Clock) -> Figures:
     """Return the close-up of the whole test span. Runs of earlier releases hold no telemetry for it."""
     source = max(outcomes, key=lambda outcome: len(outcome.views[0]["channels"]))
-    shown = _telemetry(source.views[0], "span", "The whole test span", clock) | {"name": "all"}
+    shown: Figures = _telemetry(source.views[0], "span", "The whole test span", clock) | {"name": "all"}
     if not shown["channels"]:
         labels = [
             [*clock.positions([event["start"], event["end"]]).tolist(), _CODES.get(event["category"], 3)]

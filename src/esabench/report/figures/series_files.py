@@ -3,14 +3,14 @@
 The files are scripts, since a page that is opened from a disk may not fetch data.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from esabench.console import progress
 from esabench.files import checksum, digest
 from esabench.ranking.leaderboard import Contestant
-from esabench.ranking.standings import Entry
+from esabench.ranking.standings import Entry, Standing
 from esabench.ranking.statistics import representatives
 from esabench.report.clock import Clock
 from esabench.report.figures.close_ups import close_ups
@@ -42,44 +42,61 @@ def series_list(section: BoardSection, rankings: Sequence[RankingSection]) -> Fi
     return {"headings": [column.name for column in columns], "rows": rows, "orders": shown.orders()}
 
 
+@dataclass(frozen=True, eq=False)
+class _SeriesFile:
+    path: str
+    run: StoredRun
+    """Any run on the series."""
+    entries: list[Entry]
+    """Those that finished it, under the leaderboard's labels."""
+    notes: list[str]
+    """The runs' errors and warnings."""
+
+    def key(self, code: object) -> str:
+        """Return a text that changes whenever the content would."""
+        records = {entry.label: entry.runs[0].record for entry in self.entries}
+        runs = [[label, own.key, [own.files[f"{name}.parquet"] for name in TABLES]] for label, own in records.items()]
+        return f"esabench-{digest(code, self.run.record.key, runs, self.notes)}"
+
+    def numbers(self) -> Figures:
+        outcomes, clock, record = [EntryOutcome.of(each) for each in self.entries], Clock.of(self.run), self.run.record
+        return {
+            "scored": f"Scored {clock.span_text(record.span)}. Channels scored: {len(record.scored_channels)}.",
+            "notes": self.notes,
+            "overview": timeline(outcomes, clock),
+            "views": close_ups(outcomes, clock),
+        }
+
+
 def series_files(
     boards: Sequence[BoardSection], rankings: Sequence[RankingSection], earlier: Sequence[ReportFolder]
 ) -> dict[str, bytes]:
     """Return the files by their paths. Those whose runs and code are unchanged are copied from `earlier` reports."""
     code = [checksum(file) for pattern in _CODE for file in sorted(_PACKAGE.glob(pattern))]
-    files, missing = {}, []
-    for path, entries, run in _wanted(boards, rankings):
-        runs = [(entry.label, entry.runs[0].record) for entry in entries]
-        stored = [[label, record.key, [record.files[f"{name}.parquet"] for name in TABLES]] for label, record in runs]
-        key = f"esabench-{digest(code, run.record.key, stored)}"
-        files[path] = written_before(path, key, earlier)
-        if not files[path]:
-            missing.append((path, key, entries, run))
+    on_the_page = {ranking.standing for ranking in rankings}
+    keys = {file: file.key(code) for section in boards for file in _files_of(section, on_the_page)}
+    contents = {file.path: written_before(file.path, key, earlier) for file, key in keys.items()}
+    missing = [file for file in keys if not contents[file.path]]
     if missing:
         with progress("Writing the series' figures", len(missing)) as task:
-            for path, key, entries, run in missing:
-                files[path] = f'// {key}\nseriesLoaded("{packed(_numbers(entries, run))}");\n'.encode()
+            for file in missing:
+                contents[file.path] = f'// {keys[file]}\nseriesLoaded("{packed(file.numbers())}");\n'.encode()
                 task.advance()
-    return files
+    return contents
 
 
-def _numbers(entries: Sequence[Entry], run: StoredRun) -> Figures:
-    outcomes, clock = [EntryOutcome.of(entry) for entry in entries], Clock.of(run)
-    scored = f"Scored {clock.span_text(run.record.span)}. Channels scored: {len(run.record.scored_channels)}."
-    return {"scored": scored, "overview": timeline(outcomes, clock), "views": close_ups(outcomes, clock)}
-
-
-def _wanted(
-    boards: Sequence[BoardSection], rankings: Sequence[RankingSection]
-) -> Iterator[tuple[str, list[Entry], StoredRun]]:
-    """Yield each file's path, the entries that finished its series under the leaderboard's labels, and any run."""
-    on_the_page = {ranking.standing for ranking in rankings}
-    for section in boards:
-        shown = _shown(section)
-        for position, series in enumerate(section.board.series):
-            if series.standing not in on_the_page:
-                own = [replace(entry, label=each.label) for each in shown if (entry := each.finished[position])]
-                yield _path(section, series.name), own, (own or series.standing.entries)[0].runs[0]
+def _files_of(section: BoardSection, on_the_page: Collection[Standing]) -> Iterator[_SeriesFile]:
+    shown = _shown(section)
+    for position, series in enumerate(section.board.series):
+        if series.standing in on_the_page:
+            continue
+        entries = [replace(entry, label=each.label) for each in shown if (entry := each.finished[position])]
+        records = [
+            (each.label, run.record) for each in shown if (entry := each.entries[position]) for run in entry.runs
+        ]
+        notes = [f"{label}: {text}" for label, record in records for text in (record.error, *record.warnings) if text]
+        run = (entries or series.standing.entries)[0].runs[0]
+        yield _SeriesFile(_path(section, series.name), run, entries, list(dict.fromkeys(notes)))
 
 
 def _shown(section: BoardSection) -> list[Contestant]:

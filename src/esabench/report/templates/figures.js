@@ -14,7 +14,7 @@ const sum = (values) => values.reduce((total, value) => total + value, 0);
 // Times are milliseconds since 1970, or row numbers. Returns how to give one to Plotly, and an axis from `first` to `last`.
 function timeAxis(inRows, first, last) {
   const at = inRows ? Number : date, shared = { range: [at(first), at(last)], tickangle: 0, zeroline: false };
-  const rows = { type: "linear", tickformat: ",d", hoverformat: ",d", title: { text: "row of the test set", standoff: 4 } };
+  const rows = { type: "linear", tickformat: ",d", hoverformat: ",d", title: { text: "row of the test set", standoff: 4, font: { size: TYPE } } };
   return { at, xaxis: { ...shared, ...(inRows ? rows : { type: "date" }) } };
 }
 
@@ -70,7 +70,7 @@ function drawIntervals(element, width, { detectors, axis }) {
   const below = 32 + LINE * title.lines;
   return draw(element, width, [trace], {
     height: 24 + rows.height + below, margin: { l: rows.left, b: below }, annotations: rows.annotations, yaxis: rows.axis,
-    xaxis: { range: axis.range ?? undefined, zeroline: false, title: { text: title.text, standoff: 6 } },
+    xaxis: { range: axis.range ?? undefined, zeroline: false, title: { text: title.text, standoff: 6, font: { size: TYPE } } },
   });
 }
 

@@ -79,11 +79,7 @@ async function followAddress() {
   setting.value = home.setting;
   showChoice(setting);
   measureHeader();
-  if (board) {
-    board.list.describe(section, content.row);
-    section.querySelector(".scored").textContent = content.scored;
-    section.querySelector(".figures").hidden = !views.length;
-  }
+  if (board) board.list.describe(section, content.row, content.numbers);
   const labels = overview?.detectors.map(({ label }) => label), usual = views[board ? 0 : 1] ?? views[0];
   const wanted = missing.length ? new URLSearchParams() : place;
   shown = { ...content, ...(usual && chooseCloseUp(wanted, views, labels, usual, missing)) };

@@ -40,7 +40,7 @@ class SeriesList {
 
   show() {
     const part = (name) => this.container.querySelector(name), chosen = this.chosen(), shown = chosen.slice(0, this.most);
-    part(".scroll").replaceChildren(this.table(shown, this.columns));
+    part(".scroll").replaceChildren(this.table(shown, this.columns, true));
     part(".count").textContent = `${shown.length.toLocaleString("en")} of ${this.rows.length.toLocaleString("en")} series`;
     part(".more").hidden = shown.length === chosen.length;
   }
@@ -60,12 +60,13 @@ class SeriesList {
     this.container.querySelectorAll(".scroll th button")[this.columns.indexOf(column)].focus({ preventScroll: true });
   }
 
-  table(rows, columns) {
+  // A printed heading is plain text, since a button is not repeated on the next sheet.
+  table(rows, columns, isSortable = false) {
     const classOf = (column) => ({ className: column === 0 ? "name" : column === GROUP ? "" : "n" });
     const heading = (column) => {
       const button = element("button", { onclick: () => this.sortBy(column) }, this.headings[column]);
       const ariaSort = column !== this.sortedBy ? null : this.isReversed ? "descending" : "ascending";
-      return element("th", { ...classOf(column), ariaSort }, button);
+      return element("th", { ...classOf(column), ariaSort }, isSortable ? button : this.headings[column]);
     };
     const cell = (row, column) => {
       const leads = column === 0 || (column > MEAN && !row.failed.includes(column)), words = row.cells[column];
@@ -77,9 +78,12 @@ class SeriesList {
   }
 
   // Fills the page's section for one series with all that is not a figure.
-  describe(section, row) {
+  describe(section, row, { scored, notes, views }) {
     const part = (name) => section.querySelector(name), chosen = this.chosen(), position = chosen.indexOf(row);
     part("h2").textContent = [row.cells[0], row.cells[GROUP] && `(${row.cells[GROUP]})`].join(" ").trim();
+    part(".scored").textContent = scored;
+    part(".figures").hidden = !views.length;
+    part(".notes").replaceChildren(...notes.map((note) => element("p", { className: "warning" }, note)));
     part(".back").href = "#" + new URLSearchParams({ setting: this.setting });
     for (const [link, step] of [[part(".before"), -1], [part(".after"), 1]]) {
       const neighbour = position < 0 ? undefined : chosen[position + step];

@@ -140,7 +140,7 @@ class TimeAxis:
     def label(self, axes: Axes) -> None:
         """Label the axis, after its limits are set."""
         if self.in_rows:
-            ticks = round(axes.get_position().width * axes.figure.bbox.width / axes.figure.dpi * POINTS_IN_AN_INCH / 45)
+            ticks = round(axes.get_position().width * axes.figure.bbox.width / axes.figure.dpi * POINTS_IN_AN_INCH / 32)
             axes.xaxis.set_major_locator(MaxNLocator(max(ticks, 2), integer=True, steps=[1, 2, 5, 10]))
             axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
             axes.set_xlabel("row of the test set", labelpad=1.5)

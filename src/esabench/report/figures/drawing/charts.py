@@ -38,7 +38,7 @@ def critical_difference(numbers: Figures) -> Figure:
     top = TOP + height_of(title) + 14
     figure = new_figure(top + above_rows + rows.height + 2)
     figure.text(*place(figure, 8, TOP), title, va="top")
-    axes = panel(figure, 8, top, above_rows + rows.height, right=rows.width)
+    axes = panel(figure, 8, top, above_rows + rows.height, right=rows.width + 4)
     margin = 0.03 * (numbers["rivals"] - 1)
     end = numbers["rivals"] + margin
     for rank, middle in zip(ranks[::-1], rows.middles):
