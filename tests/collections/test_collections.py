@@ -84,7 +84,7 @@ def test_nasas_layout_from_a_zip_with_failures_groups_and_chance(cli):
 
     assert counts(pd.read_csv(tables() / "leaderboard.csv")) == counts(board)
     assert "picky" in (tables() / "leaderboard.tex").read_text()
-    assert "<svg" not in latest().read_text()  # One ranked entry makes no diagram.
+    assert "Critical differences" not in latest().read_text()  # One ranked entry makes no diagram.
     assert latest().stat().st_size < 100_000
     assert "timeline" in cli("report", "mission=smap_msl-S-3").page.read_text()
 
@@ -221,7 +221,7 @@ def test_pairs_are_tested_over_the_series(cli):
     assert sorted(pairs["Holm's p"]) == [6 / 2**7, 6 / 2**7, 1] and sorted(pairs["differs"]) == ["no", "yes", "yes"]
     assert list(esabench.leaderboard()["mean_rank"]) == [1.5, 1.5, 3]
     assert list(esabench.leaderboard()["win_rate"]) == [0.75, 0.75, 0]
-    assert latest().read_text().count('stroke-width="4"') == 1
+    assert latest().read_text().count('<div class="clique"') == 1
     assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
 
 

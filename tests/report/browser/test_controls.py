@@ -51,7 +51,8 @@ def test_a_tap_opens_the_event_under_it_once(visit, crowded):
     page.evaluate("window.moves = 0; addEventListener('hashchange', () => moves++)")
     opened = []
     for number in (9, 2, 17, 3, 8, 12):
-        page.touchscreen.tap(*point_at(page, EVENT_ROWS[number]))
+        x, y = point_at(page, EVENT_ROWS[number])
+        page.touchscreen.tap(x + 3, y)  # The marks lie 8 pixels apart, and a finger is never exact.
         settled(page)
         opened.append(place(page)["event"])
     assert opened == ["e9", "e2", "e17", "e3", "e8", "e12"] and page.evaluate("moves") == 6
