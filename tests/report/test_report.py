@@ -15,6 +15,7 @@ from esabench.ranking import statistics
 from esabench.ranking.standings import standings
 from esabench.report import writer
 from esabench.report.figures import series as figures
+from esabench.report.sections import sections_of
 from esabench.report.tables.formats import as_csv, as_markdown
 from esabench.report.tables.latex import as_latex
 from esabench.report.tables.latex_text import escaped
@@ -189,9 +190,14 @@ def test_a_sweep_leaves_every_detector_a_place_and_one_row(cli, monkeypatch):
     assert "global\\_std5 threshold.level=99 in late" in latex and "global\\_std3 threshold.level" not in latex
 
 
+def close_ups_of(run):
+    (section,), _ = sections_of(standings([open_run(run.folder)]), with_series=False)
+    return section.close_ups
+
+
 def test_a_false_alarms_close_up_begins_with_its_cause_and_has_the_threshold():
     run = esabench.run("global_std5", *spikes())
-    view = figures.close_ups(standings([open_run(run.folder)])[0])[-1]
+    view = close_ups_of(run)[-1]
     assert view["channels"][0]["name"] == "d" and view["responses"][0]["level"] == 5
 
 
@@ -199,7 +205,7 @@ def test_a_spike_survives_and_close_ups_yield_to_the_size_limit(cli, monkeypatch
     values = np.zeros(20_000)
     values[15_001] = 7
     run = esabench.run("global_std5", *write_mission({"a": values}, [("e", "a", 12_000, 18_000)]))
-    band = figures.close_ups(standings([open_run(run.folder)])[0])[0]["channels"][0]["band"]
+    band = close_ups_of(run)[1]["channels"][0]["band"]
     assert len(band["levels"]) <= 320 and band["low"] + band["step"] * max(band["levels"]) == pytest.approx(7)
     monkeypatch.setattr(writer, "BYTES_FOR_CLOSE_UPS", 10)
     assert cli("report").code == 0 and "Left out to keep the page small" in latest().read_text()

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader
@@ -66,10 +67,13 @@ def write_report(
     figures = figure_files(plots, [ReportFolder(_beside(each, "figures")) for each in pages])
     summaries = collections_sections(boards)
     table_files = _table_files(standings, rankings, boards, [*summaries, *searches])
+    series = series_files(boards, rankings, [ReportFolder(_beside(each, "series")) for each in pages])
+    if series and not rankings:  # Only the series need it, so the page itself stays small.
+        series["plotly.min.js"] = _plotly().read_bytes()
     folders = {
         "tables": {name: text.encode() for name, text in table_files.items()},
         "figures": figures,
-        "series": series_files(boards, rankings, [ReportFolder(_beside(each, "series")) for each in pages]),
+        "series": series,
     }
     text = _page(summaries, rankings, boards, plots, page.stem, searches, figures)
     if results is None:
@@ -99,6 +103,10 @@ def _page_at(page: Path, overwrite: bool) -> Output:
         with page.open("rb") as file:
             overwrite = b"<title>esabench report</title>" in file.read(2000)
     return Output(page, overwrite)
+
+
+def _plotly() -> Traversable:
+    return files("plotly").joinpath("package_data/plotly.min.js")
 
 
 def _beside(page: Path, kind: str) -> Path:
@@ -162,5 +170,5 @@ def _page(
         close_ups=close_ups,
         series_lists={section.name: packed(series_list(section, rankings)) for section in boards},
         version=version("esabench"),
-        plotly=files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8") if rankings or boards else "",
+        plotly=_plotly().read_text("utf-8") if rankings else "",
     )

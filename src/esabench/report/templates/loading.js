@@ -29,15 +29,23 @@ function seriesLoaded(packed) {
   document.currentScript.packed = packed;
 }
 
-// Returns the `overview` and `views` in a series' file, or null if it cannot be read.
-async function numbersIn(file) {
+async function runScript(file) {
   const script = element("script", { src: file.split("/").map(encodeURIComponent).join("/") });
   await new Promise((done) => document.head.append(Object.assign(script, { onload: done, onerror: done })));
   script.remove();
-  return script.packed ? unpack(script.packed) : null;
+  return script;
 }
 
-// Starting Plotly takes longer than all else, and a leaderboard has no use for it.
+// Returns the `overview` and `views` in a series' file, or null if it cannot be read.
+async function numbersIn(file) {
+  const { packed } = await runScript(file);
+  return packed ? unpack(packed) : null;
+}
+
+// Starting Plotly takes longer than all else, and a leaderboard has no use for it. A page without rankings has it in
+// the folder of its series.
 function startPlotly() {
-  once("plotly", () => document.head.append(element("script", { text: document.getElementById("plotly").text })));
+  const { text } = document.getElementById("plotly");
+  const fromFolder = () => runScript(`${seriesSection.dataset.folder}/plotly.min.js`);
+  return once("plotly", () => (text ? document.head.append(element("script", { text })) : fromFolder()));
 }

@@ -20,7 +20,6 @@ function goTo({ view, at, scorer }, isFromMenus = false) {
 function drawShown() {
   const { section, home, overview, views, view, range, scorer } = shown, drawings = [];
   if (!overview?.detectors.length) return null;
-  startPlotly();
   const width = isPrinting ? PRINTED_WIDTH : section.clientWidth, whose = JSON.stringify(home);
   function update(figure, state, drawing) {
     if (!figure || figure.dataset.drawn === whose + state) return;
@@ -73,6 +72,7 @@ async function followAddress() {
   const from = shown && { ...shown, ...readingPlace(shown.section) };
   for (const each of sections) delete each.dataset.state;
   const content = await contentAt(place, missing), { section, home, overview, views, board } = content;
+  if (overview?.detectors.length) await startPlotly();
   if (address !== location.hash) return;  // The reader has moved on meanwhile.
 
   for (const each of sections) each.hidden = each !== section;
