@@ -1,11 +1,15 @@
+import gc
 import os
 import socket
 import sys
+from fnmatch import fnmatchcase
 
 # Two test processes share the machine.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 # Only the tests of figures wait for them, with figures=true.
 os.environ["ESABENCH_FIGURES"] = "false"
+
+gc.set_threshold(50_000)  # As the command does, since each collection walks all of torch.
 
 import pytest
 from hypothesis import settings
@@ -15,6 +19,14 @@ from tests.helpers import Result
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        quick = item.get_closest_marker("quick_cases")
+        if quick and not any(fnmatchcase(item.callspec.id, pattern) for pattern in quick.args):
+            item.add_marker("slow")
 
 
 @pytest.fixture(autouse=True)

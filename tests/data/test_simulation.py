@@ -30,6 +30,7 @@ def test_it_holds_every_kind_of_channel_and_event(cli):
     assert len(set(np.diff(analog.index))) > 100
 
 
+@pytest.mark.slow
 def test_the_printed_command_ranks_detectors_on_it(cli):
     printed = cli("simulate", "out=my mission.zip", "days=10").out.splitlines()[-1]
     result = cli(*shlex.split(printed)[1:], "detectors=[global_std3,global_std5,hbos]")

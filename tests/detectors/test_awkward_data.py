@@ -57,6 +57,7 @@ def job(name):
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("name", REFUSING)
+@pytest.mark.quick_cases("a?constant*", "a?short*")
 def test_a_result_or_a_clear_error(name):
     (train, test), refusing = case(name), set()
     for detector in DETECTORS:

@@ -56,6 +56,7 @@ def mission():
 
 
 @pytest.mark.parametrize("detector", DETECTORS)
+@pytest.mark.quick_cases("real-*", "*-telemanom_esa", "*-dc_vae_esa_std3", "*-tcn", "*-knn", "*-next_row")
 def test_every_detector_raises_the_cpus_alarms(cuda, detector):
     """Random draws differ between devices, so a network is trained on the GPU and its weights serve both."""
     keys = [*mission(), "max_epochs=1", "max_steps=2"]

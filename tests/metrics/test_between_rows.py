@@ -115,6 +115,7 @@ def test_a_lead_is_a_run_of_its_own_in_the_same_ranking(spike):
     assert list(esabench.leaderboard()["look_ahead"]) == ["10 s lead", "none"]
 
 
+@pytest.mark.slow
 def test_each_entry_shows_its_look_ahead(cli):
     scoring("silent", "np.zeros(len(test))")
     source = "from esabench.detectors.global_std import GlobalStd\nclass Model(GlobalStd): pass\n"

@@ -21,6 +21,7 @@ from tests.helpers import EXAMPLES, command, entries, mini, plug_in, scoring, st
         ("experiment=paper_phases mission=demo detectors=[pcc]", 6, {}),
     ],
 )
+@pytest.mark.quick_cases("*settings0", "*settings5")
 def test_the_presets_jobs(arguments, count, settings):
     configs = [planned.job.config for planned in Benchmark(Configs(), arguments.split()).jobs()]
     assert len(configs) == count and all(settings.items() <= config.items() for config in configs)

@@ -53,6 +53,7 @@ def earlier_scores(seed, entry):
 
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: entry[0])
+@pytest.mark.quick_cases("*-0")
 def test_no_earlier_score_of_a_causal_entry_moves(seed, entry):
     seconds, one, other = earlier_scores(seed, entry)
     assert seconds == 0 and len(one) > 30

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -69,13 +70,12 @@ def test_errors_in_raw_units_are_scaled_before_channels_are_compared():
 
 def test_chance_is_set_apart_and_seeds_are_averaged(cli):
     out = cli("benchmark", *mini(), "detectors=[global_std5,iforest]", "seeds=[1,2]").out
-    lines = {
-        line[6:].split()[0]: line.split() for line in out.split("How sure")[0].splitlines()[5:] if line[6:].strip()
-    }
+    means = re.sub(r" ± [\d.]+", "", out.split("How sure")[0])
+    lines = {line[6:].split()[0]: line.split() for line in means.splitlines()[5:] if line[6:].strip()}
     assert all(lines[name][-1] == "chance" for name in ("random", "input_norm", "untrained", "always_on"))
     values = [run["event_f"] for run in stored("iforest")]
     assert len(values) == 2 and len(stored("global_std5")) == 1
-    assert f"{np.mean(values):.3f}" in lines["iforest"][2] and f"{np.std(values, ddof=1):.3f}" in out
+    assert f"{np.mean(values):.3f}" in lines["iforest"][2] and f"± {np.std(values, ddof=1):.3f}" in out
     assert lines["iforest"][5].endswith("*")  # Nothing beats always_on's alarming precision.
     assert agree(stored("always_on")[0], {"event_recall": 1, "event_precision": 0, "auc_roc": 0.5})
 

@@ -62,6 +62,7 @@ def flip(content):
 
 
 @pytest.mark.parametrize("damage", [truncate, flip])
+@pytest.mark.slow
 def test_a_damaged_file_is_made_again(cli, damage):
     keys = [*mini(), *NETWORK, "channels=[channel_18]"]
     cli("run", *keys)
@@ -134,6 +135,7 @@ def is_alive(process):
         return False
 
 
+@pytest.mark.slow
 def test_two_processes_on_one_store_work_once():
     source = """
         class Model:

@@ -155,6 +155,7 @@ def test_a_threshold_is_measured_too_and_adds_to_its_model(function, rows):
     assert found.read_ahead.rows == 2 + rows
 
 
+@pytest.mark.slow
 def test_the_dynamic_threshold_shows_what_its_first_window_reads():
     assert detect(Scoring(lambda x, _: x.abs().to_frame()), Dynamic()).read_ahead.rows == 2100
 

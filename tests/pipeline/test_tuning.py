@@ -300,6 +300,7 @@ def test_too_few_validation_events(cli):
     assert cli("tune", *keys, "split=test").refused("no split=")
 
 
+@pytest.mark.slow
 def test_a_trial_is_the_mean_over_its_seeds(cli):
     keys = ["tune", *mini(), "detector=iforest", "detector.model.n_estimators=3", "trials=2"]
     result = cli(*keys, "seeds=[1,2]")

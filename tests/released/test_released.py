@@ -108,6 +108,7 @@ def test_a_stored_study_goes_on(store, cli):
 
 
 @pytest.mark.parametrize("commit", NAMES)
+@pytest.mark.quick_cases("be6fd35")
 def test_every_command_and_option_takes_the_keys_that_it_took(cli, commit):
     configs = Configs()
     for line, keys in NAMES[commit]["keys"].items():

@@ -94,6 +94,7 @@ def texts(svg):
     return ["".join(each.itertext()) for each in ElementTree.parse(svg).findall(".//{*}text")]
 
 
+@pytest.mark.slow
 def test_figures_are_a_column_wide_and_drawn_once(cli, monkeypatch):
     hostile()
     style = dict(matplotlib.rcParams)

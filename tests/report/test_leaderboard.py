@@ -64,6 +64,7 @@ def ranks(board):
         ),
     ],
 )
+@pytest.mark.quick_cases("fails_with1-*")
 def test_an_entry_that_lacks_a_series_has_no_rank_and_no_score(cli, fails_with, commands, reason):
     write_series("series/a/easy.csv")
     write_series("series/b/easy.csv")
@@ -115,6 +116,7 @@ def test_ties_share_a_rank_and_finding_nothing_wins_no_series(cli):
 
 
 @pytest.mark.parametrize("sweep", ["phases=all", "channel_sets=[full,[a]]"])
+@pytest.mark.quick_cases("phases*")
 def test_a_test_set_counts_once(cli, sweep):
     assert cli("benchmark", *spikes(phases="phases" in sweep), *TWO, sweep).code == 0
     board = esabench.leaderboard()
@@ -122,6 +124,7 @@ def test_a_test_set_counts_once(cli, sweep):
     assert not esabench.compare("global_std3", "global_std5")["setting"].str.startswith("Leaderboard").any()
 
 
+@pytest.mark.slow
 def test_esas_missions_are_pooled_with_each_test_set_once(cli):
     keys = ["benchmark", *spikes(phases=True), *TWO, "phases=all"]
     for number in "12":
@@ -141,6 +144,7 @@ def test_unrelated_files_are_not_pooled(cli, other):
 
 
 @pytest.mark.parametrize("is_collection", [False, True])
+@pytest.mark.quick_cases("False")
 def test_the_official_preparation_is_named_and_never_ranked_with_the_causal_one(cli, is_collection):
     alone = write_series("series/pump.csv")
     keys = ["benchmark", *(COLLECTION if is_collection else alone), "chance=false"]

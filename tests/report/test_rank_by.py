@@ -84,6 +84,7 @@ def test_the_test_over_seeds_is_welchs():
 
 
 @pytest.mark.parametrize("is_collection", [False, True])
+@pytest.mark.quick_cases("False")
 def test_rankings_say_what_an_entry_was_chosen_from(cli, is_collection):
     alone = write_series("series/pump.csv")
     keys = ["benchmark", *(COLLECTION if is_collection else alone), "chance=false"]

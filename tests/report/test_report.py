@@ -171,6 +171,7 @@ def test_no_lead_is_clear_on_one_event_and_a_perfect_score_has_no_star(cli):
     assert "1.000*" not in result.out and "0.000*" in result.out
 
 
+@pytest.mark.slow
 def test_a_sweep_leaves_every_detector_a_place_and_one_row(cli, monkeypatch):
     monkeypatch.setattr(statistics, "MOST_ENTRIES", 3)
     keys = spikes(phases=True)

@@ -53,6 +53,7 @@ def run(*keys):
         ("pq.read_table(path)['limit'][0].as_py()", "at_fit", ["+detector.model.path=limit.table"]),
     ],
 )
+@pytest.mark.quick_cases("*keys2", "*keys7")
 def test_a_run_follows_its_data_file(read, when, keys):
     keys = [*plain_mission(), *keys]
     write_plug_in(read, **{when: "read(self.path)" if when == "at_fit" else "read()"})
@@ -115,6 +116,7 @@ def test_a_large_file_is_read_once_until_it_changes():
     "files",
     ["Path('lim').glob('*.txt')", "Path().rglob('?.txt')", "(Path('lim', n) for n in __import__('os').listdir('lim'))"],
 )
+@pytest.mark.quick_cases("*.glob*")
 def test_a_run_follows_a_folder_that_it_lists(files):
     keys = plain_mission()
     write_plug_in(f"max({files}).read_text()", at_fit="read()")

@@ -49,6 +49,7 @@ def test_a_reverted_edit_is_not_ranked_and_not_computed_again(keys, cli):
     assert "Superseded runs are left out (1 of mine)" in cli("report").out
 
 
+@pytest.mark.slow
 def test_no_entry_of_a_detector_keeps_older_code(keys):
     for more in ("seed=1", "seed=2", "+detector.model.offset=1"):
         mine(SCALED.format(0), *keys, more)
@@ -56,6 +57,7 @@ def test_no_entry_of_a_detector_keeps_older_code(keys):
     assert ranked("event_f") == [1] and ranked("seed") == [1]
 
 
+@pytest.mark.slow
 def test_a_ranking_says_if_its_code_has_since_run_elsewhere_in_another_version(keys, cli):
     mine(SCALED.format(0), *keys)
     mine(SCALED.format(1), *keys, "channels=[a]")
@@ -74,6 +76,7 @@ AT_IMPORT = {
 
 
 @pytest.mark.parametrize("way", AT_IMPORT)
+@pytest.mark.quick_cases("statement", "*late")
 def test_an_edited_helper_is_noticed_however_it_is_imported(keys, monkeypatch, capfd, way):
     Path("site-packages").mkdir()
     monkeypatch.syspath_prepend("site-packages")
@@ -84,6 +87,7 @@ def test_an_edited_helper_is_noticed_however_it_is_imported(keys, monkeypatch, c
     assert capfd.readouterr().err.count("helper.py has changed") == 1
 
 
+@pytest.mark.slow
 def test_a_late_helper_that_another_plug_in_has_loaded_is_noticed(keys):
     plug_in("other", "import helper" + SCALED.format("helper.GAIN"), LEVEL)
     for gain in (0, 1):
@@ -149,6 +153,7 @@ RECEIVERS = {
 
 
 @pytest.mark.parametrize("receiver", RECEIVERS)
+@pytest.mark.slow
 def test_the_seed_counts_wherever_it_is_received(keys, receiver):
     source, more = RECEIVERS[receiver]
     for seed in (1, 2):
@@ -203,6 +208,7 @@ class Wrapper:
         lambda name, seed: Wrapper(Picker((name,), seed)),
     ],
 )
+@pytest.mark.quick_cases("*0")
 def test_an_objects_settings_count_whatever_their_type_and_its_seeds_are_one_entry(keys, make):
     for name, seed in (("a", 1), ("a", 2), ("b", 1)):
         model = make(name, seed)
@@ -359,6 +365,7 @@ def test_a_helper_that_a_model_and_its_threshold_share_is_loaded_anew_for_both(k
 
 
 @pytest.mark.parametrize("extension", ["sys.path.insert(0, folder)", "sys.path.append(folder)"])
+@pytest.mark.slow
 def test_two_wrapped_repositories_each_get_their_own_utils(keys, cli, extension):
     for gain in (0, 1):
         Path(f"repository_{gain}").mkdir()

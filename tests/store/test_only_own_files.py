@@ -35,6 +35,7 @@ def are_kept(files):
 
 
 @pytest.mark.parametrize("command", ["results", "csv", "score", "apply", "apply_parquet", "report", "simulate"])
+@pytest.mark.quick_cases("apply", "report", "score")
 def test_out_replaces_its_own_file_and_another_only_when_told_to(command, mission, cli):
     run = esabench.run("global_std5", *mission, "keep_model=true")
     apply = ["apply", f"run={run.folder}", "data=mission"]

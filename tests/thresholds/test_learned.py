@@ -161,6 +161,7 @@ def test_an_ensemble_counts_votes(cli, votes, rows):
     ]
 
 
+@pytest.mark.slow
 def test_an_ensemble_reuses_its_members_and_notices_their_edits(cli, monkeypatch):
     keys = [*scoring("voter", "np.zeros((len(test), 2))"), *plain_mission()]
     assert cli("benchmark", *keys, "detectors=[global_std5,hbos,voter]", "chance=false").code == 0

@@ -64,6 +64,7 @@ def applies_alike(run, **options):
         - {"timeeval", "series_model", "missing_samples", "dc_vae_esa_std5", "telemanom_esa", "telemanom_esa_pruned"}
     ),
 )
+@pytest.mark.quick_cases("recommended", "tcn", "iforest", "ensemble")
 def test_every_built_in_gives_the_runs_alarms_on_the_same_rows(later, name):
     assert applies_alike(esabench.run(name, *KEYS, *NETWORKS))
 
@@ -99,6 +100,7 @@ def test_telemanom_gives_the_runs_alarms_on_the_same_rows(later):
         ["detector=ensemble", "detector.model.members=[hbos,dc_vae_esa_std3]", "detector.model.votes=all", *NETWORKS],
     ],
 )
+@pytest.mark.quick_cases("keys0", "keys3")
 def test_thresholds_post_processing_and_parts_are_kept_too(later, keys):
     assert applies_alike(esabench.run(keys[0], *KEYS, *keys[1:]))
 

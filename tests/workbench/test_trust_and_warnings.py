@@ -28,6 +28,7 @@ def resealed(run, config=None, **fields):
 
 
 @pytest.mark.parametrize("own_copy", ["gone", "edited"])
+@pytest.mark.slow
 def test_rerun_needs_trust_for_code_that_is_not_the_users_own(own_copy, cli):
     flags = plug_in("theirs", THEIRS)
     run = f"run={esabench.run('theirs', *plain_mission(), config_dir='plugs').folder}"

@@ -58,8 +58,10 @@ class ConfigLoader:
         name = detectors[0].removeprefix("detector=") if len(detectors) == 1 else None
         # A user's file may reach outside its group, or into a detector's. The built-in ones never do.
         others = [text for text in choices if text not in detectors]
-        built_in_missions = {f"mission={mission}" for mission in built_in_options("mission")}
-        if name in built_in_options("detector") and built_in_missions.issuperset(others):
+        is_built_in = {f"mission={mission}" for mission in built_in_options("mission")}.issuperset(others)
+        if is_built_in and not detectors:
+            tree = _built_in_base(tuple(others))
+        elif is_built_in and name in built_in_options("detector"):
             base = _built_in_base(tuple(others))
             chosen = base["hydra"]["runtime"]["choices"] | {"detector": name}
             tree = base | {"detector": detector_file(name), "hydra": {"runtime": {"choices": chosen}}}
