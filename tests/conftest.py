@@ -9,14 +9,13 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 # Only the tests of figures wait for them, with figures=true.
 os.environ["ESABENCH_FIGURES"] = "false"
 
-gc.set_threshold(50_000)  # As the command does, since each collection walks all of torch.
-
 import pytest
 from hypothesis import settings
 
 from esabench.cli import main
 from tests.helpers import Result
 
+gc.set_threshold(50_000)  # As the command does, since each collection walks all of torch.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -8,7 +8,7 @@ from tests.helpers import EXAMPLES
 
 
 @pytest.mark.parametrize("detector", options("detector", [CONF, EXAMPLES]))
-@pytest.mark.slow
+@pytest.mark.quick_cases("hbos", "ensemble", "telemanom_esa_pruned", "next_row")
 def test_the_quick_way_composes_what_hydra_does(detector):
     configs = Configs([EXAMPLES])
     keys = [

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from esabench.data.mission.mission import Mission
 from tests.helpers import stored
