@@ -73,6 +73,14 @@ def test_a_huge_table_fits_the_page_in_8_points(columns):
     assert min(map(int, re.findall(r'<fontspec[^>]* size="(\d+)"', Path("paper.xml").read_text()))) == 8
 
 
+def test_words_among_spreads_fit_and_no_sign_is_a_bitmap():
+    spreads, marks = [[0.1, 0.3], []], ["", "incomplete"]
+    scores = [Column(f"F{number}", [0.2, None], SCORE, max, spreads, marks) for number in range(12)]
+    names = Column("detector", ["§ † ‡", r"& % $ # _ { } \ ~ ^ < > | ` ° ± µ * [ é"])
+    compile_twice(rf"{PREAMBLE % 'onecolumn'}{as_latex('T', Table('T', [names, *scores]), 't')}\end{{document}}")
+    assert b"Type 3" not in subprocess.run(["pdffonts", "paper.pdf"], check=True, capture_output=True).stdout
+
+
 def test_the_manuals_paper_compiles(cli):
     cli("benchmark", "detectors=[global_std3,global_std5]", "chance=false")
     cli("report", "figures=true")

@@ -120,7 +120,7 @@ def test_latex_drops_the_columns_that_say_nothing():
         Column("kind", ["", "tuned, chance", "published"], REMARKS),
     ]
     latex = as_latex("T", Table("T", columns), "t")
-    assert r"b \dag{} \ddag{} & " in latex and r"\dag{} tuned; \ddag{} chance; \S{} published." in latex
+    assert r"b $\dagger$ $\ddagger$ & " in latex and r"$\dagger$ tuned; $\ddagger$ chance; $\S$ published." in latex
     assert r"detector & F \\" in latex and "every row that has it: failed: 0." in latex
 
 

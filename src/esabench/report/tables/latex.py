@@ -90,17 +90,16 @@ class _Layout:
         on_three_lines = min(width(name) / 3, self.page * _TEXT_SHARE)
         return wrapped(name, max(self._cell_widths[column], longest_word, on_three_lines, _LEAST_HEADING))
 
-    def _cell_width(self, cell: Cell) -> float:
-        spread = width(f"±{cell.spread}") + 3 if cell.spread else 0
-        return max(map(width, self._lines(cell))) * (_BOLD if cell.is_best else 1) + spread
+    def _width_of(self, cells: list[Cell]) -> float:
+        """Return the width of a column's cells. Each leaves room for the longest spread, even if it has none."""
+        texts = (width(line) * (_BOLD if cell.is_best else 1) for cell in cells for line in self._lines(cell))
+        spreads = (width(f"±{cell.spread}") + 3 for cell in cells if cell.spread)
+        return max(texts, default=0) + max(spreads, default=0)
 
     @cached_property
     def _cell_widths(self) -> dict[Column, float]:
         table = self.table
-        return {
-            column: max((self._cell_width(row[position]) for row in table.rows), default=0)
-            for position, column in enumerate(table.columns)
-        }
+        return {column: self._width_of([row[i] for row in table.rows]) for i, column in enumerate(table.columns)}
 
     @cached_property
     def _widths(self) -> dict[Column, float]:

@@ -10,7 +10,7 @@ UNKNOWN_CHARACTER = r"\providecommand{\esabenchchar}[2]{[U+#2]}"
 _GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
 _GREEK_CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
 _COMMANDS = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
+    **{character: f"\\{character}" for character in "&%#_{}"},
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -19,9 +19,11 @@ _COMMANDS = {
     "|": r"\textbar{}",
     '"': r"\texttt{\char34}",
     "`": r"\`{}",
-    "†": r"\dag{}",
-    "‡": r"\ddag{}",
-    "§": r"\S{}",
+    # In text mode, these four come from a font that a plain TeX has only as bitmaps, which publishers refuse.
+    "$": r"$\$$",
+    "†": r"$\dagger$",
+    "‡": r"$\ddagger$",
+    "§": r"$\S$",
     "°": r"$^\circ$",
     "±": r"$\pm$",
     "≤": r"$\leq$",
