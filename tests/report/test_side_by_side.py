@@ -45,6 +45,32 @@ def test_collections_and_groups_stand_side_by_side(cli):
     assert "radios" in only and "pumps" not in only and cli("report", "collections=[pump]").refused("'pumps'")
 
 
+@pytest.mark.slow
+def test_the_main_table_explains_its_gaps_under_its_own_labels(cli):
+    write_series("pumps/1.csv")
+    write_series("radios/1.csv", false_alarms=[500])
+    write_series("calm/1.csv", event=100, false_alarms=[500])
+    limit("twin"), limit("silent", limit=99)
+    keys = ["benchmark", *limit("high"), "collection=folder", "collection.workers=1", "chance=false", "seeds=[1]"]
+    for name, more in {
+        "pumps": ["detectors=[high,twin]"],
+        "radios": ["detectors=[high,silent]", "overrides.high.label=Ours"],
+        "calm": ["detectors=[high,silent]"],
+    }.items():
+        printed = cli(*keys, f"collection.path={name}", f"collection.name={name}", *more).out
+    assert "No series has a selected event" in printed and esabench.leaderboard()["count_f"].isna().sum() == 2
+
+    printed = cli("report").out.partition("side by side")[2]
+    assert "on pumps, Ours, twin, tied; on radios, Ours, but not clearly" in printed
+    assert "The mean leaves out calm" in printed and "luck is not known for Ours" in printed
+    table = pd.read_csv(tables() / "collections.csv", index_col="detector")
+    assert table["mean event F"]["Ours"] == pytest.approx(table.loc["Ours", ["pumps event F", "radios event F"]].mean())
+    calm = esabench.leaderboard(rank_by="false_alarms").query("collection == 'calm'")
+    assert dict(zip(calm["label"], calm["rank"])) == {"silent": 1, "high": 2}
+    printed = cli("report", "rank_by=median_delay_seconds").out
+    assert "undefined for them on some series: silent" in printed and "collections, and lower is better" in printed
+
+
 def board(names, target, events, beta=0.5):
     standing = SimpleNamespace(record=SimpleNamespace(scored_channels=[target]))
     series = [SimpleNamespace(name=name, events=events, standing=standing) for name in names]

@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 
 import esabench
+from esabench.ranking import statistics
+from esabench.ranking.leaderboard import Contestant
 from esabench.ranking.seeds import p_with_seeds, widened
 from esabench.ranking.statistics import Difference, SeriesDuel
 from esabench.ranking.verdicts import Verdict
@@ -70,13 +72,33 @@ def test_one_unlucky_seed_makes_a_lead_on_every_series_unclear(cli):
     (pair,) = esabench.compare("lucky", "silent").itertuples()
     assert pair.low < 0 < pair.difference and pair.p > 0.05
     assert list(esabench.leaderboard().loc[0, ["event_f_low", "event_f_high"]]) == [0, 1]
+    assert "likely to be too narrow" in few and "too narrow" not in one
+    assert pd.read_csv(tables() / "leaderboard_aspects.csv")["event F std"][0] == pytest.approx(0.707, abs=0.01)
+    assert esabench.leaderboard(rank_by="detected_events")["detected_events_low"][0] == 0
+    assert esabench.leaderboard(rank_by="point_recall")["point_recall_high"][0] == 1
+
+
+@pytest.mark.slow
+def test_one_series_with_events_gives_no_interval(cli):
+    write_series("series/event.csv")
+    write_series("series/calm.csv", event=100)
+    assert "so there is no interval" in cli("benchmark", *COLLECTION, "detectors=[global_std5]", "chance=false").out
+    assert esabench.leaderboard(rank_by="vus_pr")[["vus_pr_low", "event_f_low"]].isna().all(axis=None)
+
+
+def test_first_place_is_tested_against_the_runner_up_however_many_detectors_there_are(monkeypatch):
+    monkeypatch.setattr(statistics, "MOST_ENTRIES", 2)
+    entries = [Contestant(name, name[0], False, [], []) for name in ("a1", "a2", "a3", "b", "c")]
+    assert [each.label for each in statistics.representatives(entries)] == ["a1", "a2", "b", "c"]
 
 
 @pytest.mark.slow
 def test_one_test_sets_seeds_count_too(cli):
     flags = plug_in("lucky", LUCKY, "{_target_: esabench.thresholds.Fixed, level: 0.5}")
     keys = ["benchmark", *flags, *spikes(), "detectors=[lucky,global_std5]", "overrides.global_std5.threshold.level=99"]
-    assert "First place is clear" in cli(*keys, "chance=false", "seeds=[1,2]").out
+    assert "The test leaves out the luck" in cli(*keys, "chance=false", "paths.results=default").out
+    two = cli(*keys, "chance=false", "seeds=[1,2]").out
+    assert "First place is clear" in two and "leaves out the luck" not in two
     assert pd.read_csv(tables() / "uncertainty.csv")["clear lead"][0] == "yes"
     assert "First place is not clear" in cli(*keys, "chance=false", "seeds=[1,2,3]").out
     sure = pd.read_csv(tables() / "uncertainty.csv").iloc[0]

@@ -226,6 +226,11 @@ class Leaderboard:
     def events(self) -> int:
         return sum(series.events for series in self.series)
 
+    @cached_property
+    def counted(self) -> int:
+        """The number of series that count for the deciding metric. With none, nothing is ranked."""
+        return sum(series.counts_for(self.objective.name) for series in self.series)
+
     @property
     def is_simulated(self) -> bool:
         return any(series.standing.record.origin == "simulated" for series in self.series)
@@ -253,8 +258,8 @@ class Leaderboard:
 
     @cached_property
     def ranks(self) -> dict[Contestant, int]:
-        """The rank of each ranked entry. Entries that tie share one. It is empty without events."""
-        if not self.events:
+        """The rank of each ranked entry. Entries that tie share one."""
+        if not self.counted:
             return {}
         ranks = {each: position for position, each in enumerate(self.rivals, 1)}
         for above, each in itertools.pairwise(self.rivals):

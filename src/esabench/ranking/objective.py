@@ -1,5 +1,6 @@
 """`rank_by`: the one metric that decides, and its direction."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
@@ -9,7 +10,16 @@ from esabench.metrics.ranking import Rank, rank
 from esabench.metrics.ratios import Metrics
 from esabench.metrics.registry import METRICS
 
-_COSTS = ("false_alarms", "false_alarms_per_30_days", "median_delay_seconds", "alarms")
+_ALARM_COUNTS = ("false_alarms", "false_alarms_per_30_days", "alarms")
+_COSTS = (*_ALARM_COUNTS, "median_delay_seconds")
+_SCORES = (*METRICS, "tolerant_event_f", *(part for metric in METRICS.values() for part in metric.parts))
+
+
+def limits(metric: str) -> tuple[float, float]:
+    """Return the least and the most that a metric can be. Those of the user's own are not known."""
+    if metric in _SCORES:
+        return 0.0, 1.0
+    return 0.0 if metric in (*_ALARM_COUNTS, "detected_events") else -math.inf, math.inf
 
 
 @dataclass(frozen=True)
@@ -37,14 +47,13 @@ class Objective:
     def require_computed(self, own_metrics: Collection[str]) -> None:
         """Refuse a name that a job with these metrics of the user's will not compute. Only a run shows their parts."""
         if not self.name.startswith(tuple(own_metrics)):
-            parts = [part for metric in METRICS.values() for part in metric.parts]
-            self.require_among([*NAMES, *_COSTS, "detected_events", "tolerant_event_f", *parts, *own_metrics])
+            self.require_among([*NAMES, *_COSTS, *_SCORES, "detected_events", *own_metrics])
 
     def merit(self, metrics: Metrics) -> float:
         """Return a number that is higher for better metrics. It is lowest if the metric is undefined."""
         value = metrics.get(self.name)
         if value is None:
-            return -float("inf")
+            return -math.inf
         return value if self.higher_is_better else -value
 
     def is_no_better(self, own: Metrics, others: Iterable[Metrics], decimals: int) -> bool:

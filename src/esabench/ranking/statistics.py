@@ -10,10 +10,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from esabench.metrics.registry import METRICS
 from esabench.metrics.uncertainty import FEWEST_EVENTS, swap_test
 from esabench.ranking.leaderboard import Contestant, Leaderboard, pooled
-from esabench.ranking.objective import places
+from esabench.ranking.objective import limits, places
 from esabench.ranking.seeds import Ends, p_with_seeds, widened
 from esabench.ranking.standings import Entry, Standing, grouped, natural
 
@@ -52,9 +51,10 @@ class Resamples:
         # Draws go to the series by name, so that every command gives one interval, in whatever order it has them.
         by_name = sorted(range(count), key=lambda position: natural(board.series[position].name))
         weights = weights[:, np.argsort(by_name)]
-        weights = weights[weights @ [series.counts_for(metric) for series in board.series] > 0].astype(float)
+        counted = [series.counts_for(metric) for series in board.series]
+        weights = weights[weights @ counted > 0].astype(float)
         self._metric, self._draws = metric, {}
-        for each in board.contestants if count > 1 else []:
+        for each in board.contestants if sum(counted) > 1 else []:
             if (terms := each.terms(metric)) is not None:
                 self._draws[each] = pooled(metric, weights @ terms, board.beta)
 
@@ -82,16 +82,15 @@ def interval_in_ranking(standing: Standing, metric: str, *one_or_two: Entry) -> 
 
 
 def _over_seeds_too(one_or_two: Sequence[Member], metric: str, ends: Sequence[Any] | None, level: float) -> Ends:
-    """Return the interval with the seeds' luck taken in. That of a built-in score stays within the score's range."""
+    """Return the interval with the seeds' luck taken in. That of a built-in metric stays within its limits."""
     values = [each.metrics.get(metric) for each in one_or_two]
     if None in values or (ends and None in ends):
         return None, None
     low, high = widened(_first_minus_second(values), ends, [each.values(metric) for each in one_or_two], level)
     if low is None or high is None:
         return None, None
-    if metric in METRICS or metric in _RESAMPLED:
-        return max(low, 0.0 if len(one_or_two) == 1 else -1.0), min(high, 1.0)
-    return low, high
+    least, most = limits(metric)
+    return max(low, least if len(one_or_two) == 1 else least - most), min(high, most)
 
 
 def _first_minus_second(one_or_two: Sequence[Any]) -> Any:
@@ -129,11 +128,12 @@ def holm(values: list[float]) -> list[float]:
 def representatives(entries: Sequence[Member], most: int | None = None) -> list[Member]:
     """Return the first entry of every detector, and others up to `most` or MOST_ENTRIES in all, in the order given.
 
-    So a sweep over one detector's settings pushes no other detector out of a figure.
+    So a sweep over one detector's settings pushes no other detector out of a figure. The runner-up is always kept,
+    since it decides whether first place is clear.
     """
     firsts: set[Member] = {own[0] for own in grouped(entries, lambda entry: entry.detector).values()}
     others: list[Member] = [entry for entry in entries if entry not in firsts]
-    kept = {*firsts, *others[: max((most or MOST_ENTRIES) - len(firsts), 0)]}
+    kept = {*firsts, *entries[:2], *others[: max((most or MOST_ENTRIES) - len(firsts), 0)]}
     return [entry for entry in entries if entry in kept]
 
 

@@ -113,7 +113,7 @@ def comparisons(found: Sequence[Standing], a: str, b: str, with_series: bool = F
             made.append(Comparison(standing.title, objective, difference, standing.beta, level, test, caveats))
     for board in boards:
         contestants = _by_name(board.contestants, bare)
-        if a in contestants and b in contestants and contestants[a] is not contestants[b] and board.events:
+        if a in contestants and b in contestants and contestants[a] is not contestants[b] and board.counted:
             pair = [contestants[a], contestants[b]]
             (difference,) = statistics.differences_on_leaderboard(board, pair)
             failed = contestants[a].failed, contestants[b].failed

@@ -59,14 +59,20 @@ def metric_column(ranking: Standing | Leaderboard, entries: Sequence[Entry | Con
     return replace(column, best=max if objective.higher_is_better else min, marks=stars)
 
 
+def order_note(subject: str, objective: Objective) -> str:
+    """Return what orders a table, in which direction, and what a built-in metric rewards."""
+    note = f"The order is by {subject}, and {'higher' if objective.higher_is_better else 'lower'} is better."
+    if about := METRICS.get(objective.name):
+        note += f" It rewards {about.rewards}{', with the best threshold on the test labels' * about.is_oracle}."
+    return note
+
+
 def objective_note(ranking: Standing | Leaderboard) -> list[str]:
     """Return what the metric of `rank_by` rewards and what chance gets, or nothing under the five aspects."""
     objective = ranking.rank_by
     if objective is None:
         return []
-    note = f"The order is by {objective.title}, and {'higher' if objective.higher_is_better else 'lower'} is better."
-    if about := METRICS.get(objective.name):
-        note += f" It rewards {about.rewards}{', with the best threshold on the test labels' * about.is_oracle}."
+    note = order_note(objective.title, objective)
     chance = [each for each in ranking.chance if each.metrics.get(objective.name) is not None]
     if not chance:
         return [f"{note} No chance baseline has a value here; a benchmark with chance=true runs them."]

@@ -1,9 +1,11 @@
 """The sentences that say whether first place is clear, and why an interval and a test disagree."""
 
+from collections.abc import Sequence
+
 from esabench.errors import listing
 from esabench.metrics.uncertainty import FEWEST_EVENTS
-from esabench.ranking.leaderboard import Leaderboard
-from esabench.ranking.standings import Standing
+from esabench.ranking.leaderboard import Contestant, Leaderboard
+from esabench.ranking.standings import Entry, Standing
 from esabench.ranking.verdicts import FEWEST_SERIES, Disagreement, every_pair
 from esabench.report.tables.table import interval, number
 
@@ -28,12 +30,25 @@ def first_place_notes(ranking: Standing | Leaderboard) -> list[str]:
     if len(ranked) < 2:
         return []
     first, objective = ranked[0], ranking.objective
-    sentences = [_how_clear(ranking, first.label)]
+    sentences = [_how_clear(ranking, first.label, len(ranked) - 1)]
     if objective.is_no_better(first.metrics, [each.metrics for each in ranking.chance], ranking.decimals):
         sentences.append(f"A chance baseline has as good a {objective.title}.")
-    if single := [each.label for each in ranked if len(each.seeds) == 1 and None not in each.seeds]:
-        sentences.append(f"The seeds' luck is not known for {listing(single, _MOST_NAMED)}, run with one seed.")
-    return [" ".join(sentences)]
+    labelled = [(each.label, each) for each in ranked]
+    return [" ".join(sentences + luck_notes(labelled, is_clear=not doubts(ranking, first.label)))]
+
+
+def luck_notes(labelled: Sequence[tuple[str, Entry | Contestant]], is_clear: bool) -> list[str]:
+    """Return a sentence on the entries that have run with one seed.
+
+    A run with its detector's default seed records none, like one that draws no random numbers. So where no entry has a
+    seed, only a first place that `is_clear` gets a caveat, which names no entry.
+    """
+    single = dict.fromkeys(label for label, each in labelled if len(each.seeds) == 1 and None not in each.seeds)
+    if single:
+        return [f"The seeds' luck is not known for {listing(single, _MOST_NAMED)}, run with one seed."]
+    if is_clear and all(len(each.seeds) == 1 for _, each in labelled):
+        return ["The test leaves out the luck of any entry that draws random numbers, which seeds=[1,2,3] takes in."]
+    return []
 
 
 def doubts(ranking: Standing | Leaderboard, first: str) -> list[str]:
@@ -42,10 +57,12 @@ def doubts(ranking: Standing | Leaderboard, first: str) -> list[str]:
     return [each.difference.second for each in against if not each.is_clear]
 
 
-def _how_clear(ranking: Standing | Leaderboard, first: str) -> str:
+def _how_clear(ranking: Standing | Leaderboard, first: str, rivals: int) -> str:
     title, close = ranking.objective.title, doubts(ranking, first)
     if not close:
-        return f"First place is clear: {first} leads every other ranked entry in {title}, by interval and by test."
+        tested = sum(each.difference.first == first for each in every_pair(ranking))
+        others = "every other ranked entry" if tested == rivals else f"the {tested} others in the table of every pair"
+        return f"First place is clear: {first} leads {others} in {title}, by interval and by test."
     verdict = next(each for each in every_pair(ranking) if each.difference.second == close[0])
     each = verdict.difference
     opening = f"First place is not clear: {first} cannot be told from {listing(close, _MOST_NAMED)}"

@@ -13,6 +13,7 @@ from esabench.ranking.leaderboard import Contestant, Leaderboard, averaged_metri
 from esabench.ranking.marks import learns_from_labels, refit_every
 from esabench.ranking.objective import Objective
 from esabench.ranking.statistics import Resamples
+from esabench.ranking.verdicts import FEWEST_SERIES
 from esabench.report.tables.by_series import series_table
 from esabench.report.tables.caveats import leaderboard_warnings, preparation_notes
 from esabench.report.tables.columns import (
@@ -21,6 +22,7 @@ from esabench.report.tables.columns import (
     label_column,
     marks_columns,
     marks_notes,
+    mean_column,
     metric_column,
     objective_note,
     rank_column,
@@ -85,9 +87,7 @@ def _rows(board: Leaderboard) -> list[dict[str, object]]:
         row |= {_column_of(metric): value for metric, value in each.metrics.items()}
         for metric, own in resamples.items():
             row[f"{_column_of(metric)}_low"], row[f"{_column_of(metric)}_high"] = own.interval(each)
-        found, missed, false_alarms = map(each.total, _COUNTS)
-        row |= {"found": found, "missed": missed, "false_alarms": false_alarms}
-        row["count_f"] = None if each.failed else count_f(found, missed, false_alarms, board.beta)
+        row |= {name: each.total(name) for name in _COUNTS} | {"count_f": _count_f(each, board)}
         row["mean_rank"] = mean_ranks.get(each)
         if each in mean_ranks and len(mean_ranks) > 1:  # The share of duels won, of which a tie is half a win.
             row["win_rate"] = (len(mean_ranks) - mean_ranks[each]) / (len(mean_ranks) - 1)
@@ -97,6 +97,11 @@ def _rows(board: Leaderboard) -> list[dict[str, object]]:
         row |= {"chosen_from": each.choice.settings, "chosen_on_test": each.choice.is_on_test}
         rows.append(row | {"seconds": each.seconds, "peak_memory": each.peak_memory, "chance": each.is_chance})
     return rows
+
+
+def _count_f(each: Contestant, board: Leaderboard) -> float | None:
+    found, missed, false_alarms = map(each.total, _COUNTS)
+    return count_f(found, missed, false_alarms, board.beta) if each.ok and board.events else None
 
 
 def _shown_rows(board: Leaderboard) -> list[dict[str, Any]]:
@@ -129,9 +134,6 @@ def _columns(board: Leaderboard) -> list[Column]:
     def total(name: str, best: Best) -> Column:
         return Column(name.replace("_", " "), cells(name), COUNT, best, by_seed(lambda own: own.total(name)))
 
-    def count_f_of(own: Contestant) -> float:
-        return count_f(own.total("found"), own.total("missed"), own.total("false_alarms"), board.beta)
-
     ends = [cells(f"{_column_of(objective.name)}_{end}") for end in ("low", "high")]
     others = [name for name in _BESIDE if name != objective.name and any(pd.notna(cells(name)))]
     return [
@@ -142,7 +144,7 @@ def _columns(board: Leaderboard) -> list[Column]:
         total("found", max),
         total("missed", min),
         total("false_alarms", min),
-        Column("count F", cells("count_f"), SCORE, None, by_seed(count_f_of)),
+        Column("count F", cells("count_f"), SCORE, None, by_seed(lambda own: _count_f(own, board))),
         *(metric(Objective(name)) for name in others),
         Column("mean rank", cells("mean_rank"), rounded(2), min),
         Column("win rate", cells("win_rate"), rounded(2), max),
@@ -158,6 +160,7 @@ def leaderboard_table(board: Leaderboard) -> Table:
     notes = [
         *first_place_notes(board),
         *objective_note(board),
+        *_undefined(board),
         f"Event F is the F{board.beta:g} of the counts, summed over series and averaged over any seeds. It is "
         "corrected for the time in false alarm"
         f"{'' if board.rank_by else ', and decides the order'}. Count F has no such correction, so an alarm that is "
@@ -173,6 +176,21 @@ def leaderboard_table(board: Leaderboard) -> Table:
         notes.append(f"Each mission's test set counts once, by these rankings: {names}.")
     notes += [method.note for method in published_methods(board)[:1]]
     return Table(board.title, _columns(board), notes, len(board.rivals), keys=2)
+
+
+def _undefined(board: Leaderboard) -> list[str]:
+    """Return why the deciding metric or its interval is missing, or not to be trusted."""
+    name, title, notes = board.objective.name, board.objective.title, []
+    if not board.counted:
+        reason = f"has a value of {title}" if board.events else "has a selected event in its scored span"
+        return [f"No series {reason}, so no entry is ranked."]
+    if board.counted == 1:
+        notes.append(f"Only one series counts for {title}, so there is no interval.")
+    elif board.counted < FEWEST_SERIES:
+        notes.append(f"Only {board.counted} series count for {title}, so the interval is likely to be too narrow.")
+    if lacking := [each.label for each in board.rivals if each.metrics[name] is None]:
+        notes.append(f"Ranked last, since {title} is undefined for them on some series: {listing(lacking, 8)}.")
+    return notes
 
 
 def _failures(board: Leaderboard) -> list[str]:
@@ -213,17 +231,16 @@ def leaderboard_tables(board: Leaderboard) -> dict[str, Table | None]:
         "leaderboard_metrics": _means_table(board, is_oracle=False),
         "leaderboard_oracle": _means_table(board, is_oracle=True),
         "leaderboard_groups": groups_table(board),
-        "leaderboard_pairs": leaderboard_pairs_table(board) if len(board.rivals) > 1 else None,
+        "leaderboard_pairs": leaderboard_pairs_table(board) if len(board.ranks) > 1 else None,
         "leaderboard_series": series_table(board),
     }
 
 
 def _aspects_table(board: Leaderboard) -> Table:
     entries = board.contestants
-    aspects = pd.DataFrame([each.aspects(board.beta) for each in entries])
     columns = [
-        Column("detector", [each.label for each in entries]),
-        *(Column(METRICS[name].title, aspects[name], SCORE, max) for name in HIERARCHY),
+        label_column(entries),
+        *(mean_column(METRICS[name].title, entries, name, best=max) for name in HIERARCHY),
         Column("time (s)", [float(each.seconds) for each in entries], rounded(1), min),
         Column("peak memory (GB)", [each.peak_memory / 1e9 or None for each in entries], rounded(2), min),
     ]

@@ -9,8 +9,8 @@ from esabench.ranking.leaderboard import Contestant, Leaderboard, labels_across
 from esabench.ranking.objective import Objective
 from esabench.ranking.standings import marked
 from esabench.report.tables.caveats import preparation_notes
-from esabench.report.tables.columns import LOOK_AHEAD, marks_notes, marks_text
-from esabench.report.tables.first_place import doubts
+from esabench.report.tables.columns import LOOK_AHEAD, marks_notes, marks_text, order_note
+from esabench.report.tables.first_place import doubts, luck_notes
 from esabench.report.tables.public_benchmarks import PublishedMethod, published_methods
 from esabench.report.tables.table import COUNT, REMARKS, SCORE, Column, Table, f_note
 from esabench.store.look_ahead import longest
@@ -25,7 +25,7 @@ class _Row:
     published: dict[str, PublishedMethod]
     """Both are by the leaderboard's heading, and one of them is empty."""
     mean: float | None = None
-    """The mean of the deciding metric over the leaderboards, if the row has it on all of them."""
+    """The mean of the deciding metric over the leaderboards, if the row has it on all on which it is defined."""
 
     @property
     def kind(self) -> str:
@@ -49,8 +49,10 @@ def collections_table(boards: Sequence[Leaderboard]) -> Table | None:
     columns.append(Column("look-ahead", [(each and each.seconds, each and str(each)) for each in reads], LOOK_AHEAD))
     columns += _last_columns(rows)
     notes = [
-        _first_places(boards),
-        f"The order is by the mean of {objective.title} over the collections, which needs all of them. {_MEANS_NOTE}",
+        _first_places(boards, rows),
+        order_note(f"the mean of {objective.title} over the collections", objective),
+        *_gaps(by_name, rows),
+        _MEANS_NOTE,
         *dict.fromkeys(f_note(board.beta) for board in boards),
         _sizes(by_name),
         *dict.fromkeys(note for board in boards for note in preparation_notes(board.series[0].standing)),
@@ -96,10 +98,10 @@ def _our_rows(boards: Mapping[str, Leaderboard]) -> list[_Row]:
         for each in board.contestants:
             by_key.setdefault(each.key, {})[name] = each
     objective, rows = next(iter(boards.values())).objective, []
-    labels = labels_across(list(boards.values()))
+    labels, scored = labels_across(list(boards.values())), sum(bool(board.counted) for board in boards.values())
     for key, own in by_key.items():
         values = [value for each in own.values() if (value := each.metrics[objective.name]) is not None]
-        rows.append(_Row(labels[key], own, {}, fmean(values) if len(values) == len(boards) else None))
+        rows.append(_Row(labels[key], own, {}, fmean(values) if 0 < len(values) == scored else None))
     return sorted(rows, key=lambda row: (row.kind, -objective.merit({objective.name: row.mean}), -len(row.ours)))
 
 
@@ -142,13 +144,31 @@ def _sizes(boards: Mapping[str, Leaderboard]) -> str:
     return f"The numbers of series and of events are {'; '.join(sizes)}."
 
 
-def _first_places(boards: Sequence[Leaderboard]) -> str:
-    verdicts = []
-    for board in boards:
-        if len(board.ranks) > 1:
-            first = board.rivals[0].label
-            verdicts.append(f"on {board.name}, {first}, {'but not clearly' if doubts(board, first) else 'clearly'}")
-    return f"First in {boards[0].objective.title}: {'; '.join(verdicts)}." if verdicts else "No entry has a rival."
+def _first_places(boards: Sequence[Leaderboard], rows: Sequence[_Row]) -> str:
+    """Return who is first on each leaderboard, under the rows' labels, which one leaderboard alone may not have."""
+    labels, verdicts = {each: row.label for row in rows for each in row.ours.values()}, []
+    contested = [board for board in boards if len(board.ranks) > 1]
+    if not contested:
+        return "No entry has a rival."
+    clear = [board for board in contested if not doubts(board, board.rivals[0].label)]
+    for board in contested:
+        firsts = [labels[each] for each, rank in board.ranks.items() if rank == 1]
+        how = "tied" if len(firsts) > 1 else "clearly" if board in clear else "but not clearly"
+        verdicts.append(f"on {board.name}, {listing(firsts, 3)}, {how}")
+    luck = luck_notes([(labels[each], each) for board in contested for each in board.rivals], bool(clear))
+    return " ".join([f"First in {boards[0].objective.title}: {'; '.join(verdicts)}.", *luck])
+
+
+def _gaps(boards: Mapping[str, Leaderboard], rows: Sequence[_Row]) -> list[str]:
+    """Return the notes that say which leaderboards the mean leaves out, and why an entry has no mean."""
+    title, notes = next(iter(boards.values())).objective.title, []
+    if unscored := [name for name, board in boards.items() if not board.counted]:
+        notes.append(f"The mean leaves out {listing(unscored)}, where {title} is undefined.")
+    if any(row.ours and row.mean is None for row in rows):
+        notes.append("An entry has no mean if it lacks a value on a collection.")
+    if any(each.failed for row in rows for each in row.ours.values()):
+        notes.append("It is incomplete if it failed, or has not run, on some of the series.")
+    return notes
 
 
 def _notes(rows: Sequence[_Row]) -> list[str]:
