@@ -55,8 +55,8 @@ class BySeries:
             columns.append(Column(each.label, values, _SCORE_AND_COUNTS, marks=[own.failure for own in results]))
         notes = [
             f"A cell holds the entry's {objective.title} on that series, and in brackets the events found and the "
-            "false alarms. The mean leaves out chance baselines. The series with the worst mean come first, and "
-            "among equals those with most misses and false alarms."
+            "false alarms. The mean leaves out chance baselines and failures. The series with the worst mean come "
+            "first, and among equals those with most misses and false alarms."
         ]
         return Table("By series", columns, notes, keys=3)
 

@@ -32,7 +32,7 @@ def first_place_notes(ranking: Standing | Leaderboard) -> list[str]:
     first, objective = ranked[0], ranking.objective
     sentences = [_how_clear(ranking, first.label, len(ranked) - 1)]
     if objective.is_no_better(first.metrics, [each.metrics for each in ranking.chance], ranking.decimals):
-        sentences.append(f"A chance baseline has as good a {objective.title}.")
+        sentences.append(f"A chance baseline does as well in {objective.title}.")
     labelled = [(each.label, each) for each in ranked]
     return [" ".join(sentences + luck_notes(labelled, is_clear=not doubts(ranking, first.label)))]
 
