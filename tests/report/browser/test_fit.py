@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from tests.report.browser.pages import IN_CHROMIUM, LONG, shown
+from tests.report.test_leaderboard import COLLECTION, write_series
 
 pytestmark = IN_CHROMIUM
 
@@ -47,6 +48,20 @@ def test_the_critical_difference_diagram_fits_a_phone(visit, leaderboard):
     assert labels.count() == 2 and LONG in labels.first.text_content() and labels.evaluate_all(CUT_OFF) == []
     assert all(label.bounding_box()["height"] >= 14 for label in labels.all())
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_means_stay_in_line_and_a_heading_is_not_broken_within_a_word(cli, visit):
+    write_series("series/one.csv")
+    keys = ["detectors=[global_std5]", "chance=[random]", "seeds=[1,2]", "label=sliding_distance"]
+    page = visit(cli("benchmark", *COLLECTION, *keys).page, width=360)
+    boxes = """each => {
+      const range = document.createRange();
+      range.selectNodeContents(each.firstChild);
+      return [...range.getClientRects()].map(box => Math.round(box.right));
+    }"""
+    means = page.locator("[data-table=leaderboard] .scroll td:nth-child(3)").all()
+    assert "±" in means[1].text_content() and means[0].evaluate(boxes) == means[1].evaluate(boxes)
+    assert len(page.get_by_role("button", name="sliding_distance").evaluate(boxes)) == 1
 
 
 def test_menus_show_their_whole_choice(visit, crowded):
