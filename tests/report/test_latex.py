@@ -81,6 +81,15 @@ def test_words_among_spreads_fit_and_no_sign_is_a_bitmap():
     assert b"Type 3" not in subprocess.run(["pdffonts", "paper.pdf"], check=True, capture_output=True).stdout
 
 
+def test_a_main_table_of_three_collections_with_seeds_stays_whole_in_two_columns():
+    spreads, marks = [[], [0.1, 0.3], []], ["", "", "≤0.859"]
+    scores = [Column(f"F{number}", [0.9, 0.2, None], SCORE, max, spreads, marks * (not number)) for number in range(6)]
+    names = Column("detector", ["recommended †", "kmeans †", "Telemanom (2018) §"])
+    latex = as_latex("T", Table("T", [names, *scores, Column("event F", [0.9, 0.2, None], SCORE, max)]), "t")
+    compile_twice(rf"{PREAMBLE % 'twocolumn'}{latex}\end{{document}}")
+    assert "part 1" not in latex.partition(r"\else")[0]
+
+
 def test_the_manuals_paper_compiles(cli):
     cli("benchmark", "detectors=[global_std3,global_std5]", "chance=false")
     cli("report", "figures=true")

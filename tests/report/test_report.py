@@ -68,7 +68,7 @@ def test_a_settings_files_have_plain_numbers_spreads_and_labels(cli):
     assert delay == pytest.approx(runs["median_delay_seconds"].mean())
 
     latex = (tables_of(OWN) / "ranking.tex").read_text()
-    assert rf"{wanted[0]:.3f}\,$\pm$\,{wanted[1]:.3f}" in latex
+    assert rf"{wanted[0]:.3f}$\pm${wanted[1]:.3f}" in latex
     assert all("F is F2," in text for text in (latex, result.out, result.page.read_text("utf-8")))
     labels = [re.findall(r"\\label\{(.*)\}", file.read_text()) for file in tables_of(OWN).glob("*.tex")]
     assert all(labels) and len({own[0] for own in labels}) == len(labels)

@@ -93,7 +93,7 @@ class _Layout:
     def _width_of(self, cells: list[Cell]) -> float:
         """Return the width of a column's cells. Each leaves room for the longest spread, even if it has none."""
         texts = (width(line) * (_BOLD if cell.is_best else 1) for cell in cells for line in self._lines(cell))
-        spreads = (width(f"±{cell.spread}") + 3 for cell in cells if cell.spread)
+        spreads = (width(f"±{cell.spread}") for cell in cells if cell.spread)
         return max(texts, default=0) + max(spreads, default=0)
 
     @cached_property
@@ -194,10 +194,10 @@ class _Layout:
         if cell.is_best:
             text = rf"\textbf{{{text}}}"
         if cell.spread:
-            text += rf"\,$\pm$\,{cell.spread}" + r"\phantom{0}" * (len(longest_spread) - len(cell.spread))
+            text += rf"$\pm${cell.spread}" + r"\phantom{0}" * (len(longest_spread) - len(cell.spread))
         if side == "r" and cell.text.endswith("*"):
             text += r"\rlap{*}"
-        return text + rf"\phantom{{\,$\pm$\,{longest_spread}}}" if longest_spread and not cell.spread else text
+        return text + rf"\phantom{{$\pm${longest_spread}}}" if longest_spread and not cell.spread else text
 
 
 def _stacked(lines: list[str], side: str, line_kept_level: str) -> str:
