@@ -9,7 +9,7 @@ import pytest
 import esabench
 from esabench.report.tables.public_benchmarks import development_notes, published_methods
 from tests.helpers import SHARED, needs_real_data
-from tests.report.examples import tables
+from tests.report.examples import latest, tables
 from tests.report.test_leaderboard import limit, write_series
 
 
@@ -33,6 +33,8 @@ def test_collections_and_groups_stand_side_by_side(cli):
     assert table["mean event F"]["low"] == pytest.approx(boards.query("label == 'low'")["event_f"].mean())
     assert table.loc["global_std5", ["radios event F", "mean event F"]].isna().all()
     assert r"\multicolumn{2}{c}{radios}" in (tables() / "collections/collections.tex").read_text()
+
+    assert '<span data-remarks="chance">always_on</span>' in latest().read_text()
 
     groups = pd.read_csv(tables() / "leaderboard-pumps/leaderboard_groups.csv", index_col="detector")
     assert list(groups.loc["high", ["east found", "east false alarms", "west found", "west false alarms"]]) == [
@@ -91,10 +93,16 @@ def test_published_methods_need_the_same_series_and_events():
 def test_a_detector_is_said_to_be_developed_only_on_the_benchmarks_present():
     def notes(detectors, *described):
         series = board(*described, 1).series
-        return "".join(development_notes(SimpleNamespace(detector=name, series=series) for name in detectors))
+        ensemble = SimpleNamespace(members=[SimpleNamespace(detector="recommended")])
+        entries = [
+            SimpleNamespace(detector=name, series=series, described=ensemble if name == "ensemble" else None)
+            for name in detectors
+        ]
+        return "".join(development_notes(entries))
 
     assert "recommended was developed on MSL's" in notes(["recommended", "sub_pca"], ["M-1"], "telemetry")
     assert "tcn, kmeans were developed on half" in notes(["tcn", "kmeans", "hbos"], ["omi-1"], "metric_1")
+    assert "ensemble was developed on MSL's" in notes(["ensemble"], ["M-1"], "telemetry")
     assert not notes(["sub_pca"], ["M-1"], "telemetry") + notes(["recommended"], ["M-1"], "volt")
 
 

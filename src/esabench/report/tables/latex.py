@@ -7,7 +7,7 @@ from functools import cached_property
 
 from esabench.report.tables.formats import caption
 from esabench.report.tables.latex_text import UNKNOWN_CHARACTER, escaped, width, wrapped
-from esabench.report.tables.table import SPREAD_NOTE, UNDEFINED, Cell, Column, Part, Table, cut
+from esabench.report.tables.table import SPREAD_NOTE, UNDEFINED, Cell, Column, Part, Table, cut, remarks_in
 
 # Widths are in points. The first is that of one of two columns, and the others those of the text on a page.
 _ONE_COLUMN, _NARROW_PAGE, _WIDE_PAGE = 215, 345, 465
@@ -36,8 +36,7 @@ def as_latex(title: str, table: Table, label: str) -> str:
 def _with_footnotes(table: Table) -> Table:
     """Return the table with a sign after a row's name in place of each remark, and a note that explains the signs."""
     columns = [column for column in table.columns if not column.format.is_remark]
-    cells = (column.values for column in table.columns if column.format.is_remark)
-    remarks = [[text for cell in row for text in cell.split(", ") if text] for row in zip(*cells)]
+    remarks = [remarks_in(table.columns, row) for row in table.rows]
     distinct = dict.fromkeys(itertools.chain(*remarks))
     if not distinct:
         return table

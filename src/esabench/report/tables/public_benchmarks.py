@@ -107,16 +107,17 @@ def published_methods(board: Leaderboard) -> list[PublishedMethod]:
 
 
 def development_of(entry: Contestant) -> list[str]:
-    """Return the parts of the benchmarks among the entry's series on which its detector was developed."""
-    parts = {benchmark: own[entry.detector] for benchmark, own in _DEVELOPED_ON.items() if entry.detector in own}
+    """Return the parts of the benchmarks among the entry's series on which it, or a member, was developed."""
+    names = [entry.detector, *(member.detector for member in (entry.described.members if entry.described else []))]
+    parts = [(benchmark, own[name]) for benchmark, own in _DEVELOPED_ON.items() for name in names if name in own]
     present = set(map(benchmark_of, entry.series)) if parts else set()
-    return [part for benchmark, part in parts.items() if benchmark in present]
+    return [part for benchmark, part in parts if benchmark in present]
 
 
 def development_notes(entries: Iterable[Contestant]) -> list[str]:
     """Return the note that explains the mark `developed here`, if any entry has it."""
     parts = {
-        detector: ", on ".join(dict.fromkeys(part for entry in own for part in development_of(entry)))
+        detector: " and on ".join(dict.fromkeys(part for entry in own for part in development_of(entry)))
         for detector, own in grouped(entries, lambda entry: entry.detector).items()
     }
     clauses = [

@@ -160,6 +160,12 @@ class Table:
         return rows
 
 
+def remarks_in(columns: Sequence[Column], row: Sequence[Cell]) -> list[str]:
+    """Return what a row says of its entry beside the figures, such as `chance` or `supervised`."""
+    cells = [cell for column, cell in zip(columns, row) if column.format.is_remark]
+    return [remark for cell in cells for remark in cell.text.split(", ") if remark]
+
+
 def text_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]], notes: Sequence[str] = ()) -> Table:
     """Return a table whose cells are all text."""
     return Table(title, [Column(name, [row[i] for row in rows]) for i, name in enumerate(header)], list(notes))
