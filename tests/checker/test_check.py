@@ -6,10 +6,13 @@ from esabench.checker import requirements
 from esabench.thresholds import Fixed
 from tests.helpers import scoring
 
+ENOUGH_ROWS = requirements._ENOUGH_ROWS
+
 
 @pytest.fixture(autouse=True)
 def small_projection(monkeypatch):
     monkeypatch.setattr(requirements, "_ENOUGH_SECONDS", 0)
+    monkeypatch.setattr(requirements, "_ENOUGH_ROWS", 0)
 
 
 def check(*arguments, **options):
@@ -94,6 +97,17 @@ def test_a_broken_contract(model, failure):
 def test_the_requirements_tell_detectors_apart(keys, verdicts):
     found = check(*keys)["verdict"]
     assert dict(found[list(verdicts)]) == verdicts and "FAILS" not in set(found)
+
+
+class Chunked(Plain):
+    def score(self, test):
+        np.ones((min(len(test), 24_000), 1000))
+        return super().score(test)
+
+
+def test_a_buffer_of_bounded_size_is_not_projected_to_a_missions_size(monkeypatch):
+    monkeypatch.setattr(requirements, "_ENOUGH_ROWS", ENOUGH_ROWS)
+    assert check(Chunked(), threshold=Fixed(5))["verdict"]["R9"] == "yes"
 
 
 def test_the_command_fails_with_the_detector(cli):

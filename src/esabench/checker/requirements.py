@@ -33,7 +33,9 @@ Outcome = tuple[str | None, str]
 _BLIND: Outcome = None, "it misses even a plain anomaly here"
 _MISSION1_ROWS = 7_364_161
 _SIZES = [6000 * 4**step for step in range(5)]
-_ENOUGH_SECONDS = 0.4
+_ENOUGH_SECONDS, _LONGEST_TIMING = 0.4, 5
+_ENOUGH_ROWS = 96_000
+"""On fewer, a detector that works in chunks has not filled one, and its memory would seem to grow with the data."""
 
 
 def findings(detector: Detector, fitted: FittedCopy, declared: Mapping[str, object]) -> Iterator[Finding]:
@@ -148,7 +150,7 @@ def _cost(detector: Detector, fitted: FittedCopy) -> Finding:
     seconds = [cost(_SIZES[0])]
     for rows in _SIZES[1:]:
         seconds.append(cost(rows))
-        if seconds[-1] > _ENOUGH_SECONDS:
+        if seconds[-1] > (_ENOUGH_SECONDS if rows >= _ENOUGH_ROWS else _LONGEST_TIMING):
             break
     gigabytes = _projected(cost(rows // 4, traced=True), cost(rows, traced=True), rows) / 1e9
     work = getattr(detector.model, "scoring_verb", "scoring") if has_budget else "fitting and scoring"
