@@ -52,6 +52,11 @@ def counted_files() -> list[str]:
 
 
 @cache
+def _counted_paths() -> list[Path]:
+    return [PACKAGE / file for file in counted_files()]
+
+
+@cache
 def state_of(file: str) -> str:
     """Return `revision N` for a file as it was shipped, and `edited HASH` for any other."""
     listed, found = _read_list(LIST).get(file), content_hash(PACKAGE / file)
@@ -67,7 +72,7 @@ class OutdatedProcessError(EsabenchError):
 def require_loaded_as_on_disk() -> None:
     """Raise if one of esabench's files was edited after it was imported, since the old code is still running."""
     now = time.time()
-    for file in [*map(PACKAGE.joinpath, counted_files()), *IMPORTED_BY_SHIPPED]:
+    for file in [*_counted_paths(), *IMPORTED_BY_SHIPPED]:
         if esabench.IMPORTED_AT < file.stat().st_mtime <= now:
             raise OutdatedProcessError(
                 f"{file} has changed since this process imported esabench; run the command again, or restart Python."

@@ -159,6 +159,7 @@ def _page(
     return _TEMPLATES.get_template("page.html").render(
         parts=parts,
         remarks_in=remarks_in,
+        zip=zip,
         plots=plots,
         stem=stem,
         spread_note=SPREAD_NOTE,

@@ -141,8 +141,7 @@ class _Layout:
 
     def _float(self, part: Part, heading: str, notes: list[str], label: str) -> str:
         sides = ["r" if column.format.is_numeric else "l" for column in part.columns]
-        # A mean without a spread leaves room for one, so that the digits of a column stay in line.
-        spreads = [max((row[i].spread for row in part.rows), key=len, default="") for i in range(len(sides))]
+        spreads = part.longest_spreads
         body = []
         for row, cells in enumerate(part.rows):
             if row and row == part.apart:

@@ -43,6 +43,7 @@ _COMMANDS = {
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc"))
 
 
+@lru_cache(maxsize=10_000)
 def escaped(text: str) -> str:
     """Return the text on one line, with nothing left in it that LaTeX would act on."""
     characters = unicodedata.normalize("NFC", " ".join(text.split()))

@@ -198,6 +198,11 @@ class Part:
     rows: list[list[Cell]]
     apart: int | None
 
+    @cached_property
+    def longest_spreads(self) -> list[str]:
+        """For each column, its longest spread over seeds, for which a mean without one leaves room."""
+        return [max((row[i].spread for row in self.rows), key=len, default="") for i in range(len(self.columns))]
+
 
 def parts(table: Table, most_columns: int, most_rows: int | None = None) -> list[Part]:
     """Return the table cut into parts that each fit a page. `most_columns` does not count the keys."""
