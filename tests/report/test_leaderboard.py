@@ -111,6 +111,7 @@ def test_ties_share_a_rank_and_finding_nothing_wins_no_series(cli):
     board = esabench.leaderboard()
     assert ranks(board) == {"one": 1, "twin": 1, "silent": 3, "always_on": 0}
     assert [line.split()[0] for line in printed.splitlines() if line.split()[1:2] in (["one"], ["twin"])] == ["1", "1"]
+    assert "First place is not clear" in printed and "It ties with" in printed
     # Nobody finds the faint event, so all three tie there, with or without a false alarm.
     assert list(board["mean_rank"][:3]) == [(1.5 + 2) / 2, (1.5 + 2) / 2, (3 + 2) / 2]
 

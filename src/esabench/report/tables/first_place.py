@@ -66,6 +66,8 @@ def _how_clear(ranking: Standing | Leaderboard, first: str, rivals: int) -> str:
     verdict = next(each for each in every_pair(ranking) if each.difference.second == close[0])
     each = verdict.difference
     opening = f"First place is not clear: {first} cannot be told from {listing(close, _MOST_NAMED)}"
+    if round(each.lead, ranking.decimals) == 0:
+        return f"{opening}. It ties with {each.second} in {title}."
     if not verdict.is_tested or each.low is None or each.high is None:
         return f"{opening}, since its lead in {title} cannot be tested here."
     if verdict.has_too_few_events:
