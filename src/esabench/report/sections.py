@@ -9,7 +9,6 @@ from esabench.files import digest
 from esabench.ranking.leaderboard import Leaderboard, leaderboards
 from esabench.ranking.standings import Standing
 from esabench.ranking.statistics import representatives
-from esabench.ranking.verdicts import every_pair
 from esabench.report.clock import Clock
 from esabench.report.figures import series
 from esabench.report.figures.close_ups import close_ups
@@ -87,7 +86,7 @@ def sections_of(standings: Sequence[Standing], with_series: bool) -> tuple[list[
     pooled = []
     for board in boards:
         tables = {name: table for name, table in leaderboard_tables(board).items() if table}
-        diagram = series.rank_diagram(board, [verdict.difference for verdict in every_pair(board)])
+        diagram = series.rank_diagram(board)
         pooled.append(BoardSection(names[board.title], board.title, tables, board, diagram))
     return rankings, pooled
 

@@ -10,7 +10,8 @@ import pandas as pd
 from esabench.metrics.registry import METRICS
 from esabench.ranking.leaderboard import Leaderboard
 from esabench.ranking.standings import Entry, Standing
-from esabench.ranking.statistics import SIGNIFICANCE, Difference, holm, interval_in_ranking, mean_ranks, representatives
+from esabench.ranking.statistics import interval_in_ranking, mean_ranks, representatives
+from esabench.ranking.verdicts import every_pair
 from esabench.report.clock import Clock
 from esabench.report.figures.outcomes import EntryOutcome
 from esabench.report.figures.over_time import over_time
@@ -89,17 +90,17 @@ def _training(entries: Sequence[Entry]) -> list[Figures]:
     return list(sharing.values())
 
 
-def rank_diagram(board: Leaderboard, differences: Sequence[Difference]) -> Figures | None:
-    """Return the critical-difference diagram (Demšar, JMLR 2006) of the entries in `differences`, if there are any.
+def rank_diagram(board: Leaderboard) -> Figures | None:
+    """Return the critical-difference diagram (Demšar, JMLR 2006) of the entries in `every_pair`, if there are any.
 
     It has their `labels`, their mean `ranks` among all `rivals`, and the `cliques` that its bars join.
     """
     ranks = {each.label: rank for each, rank in mean_ranks(board).items()}
-    pairs = [{each.first, each.second} for each in differences]
+    pairs = [{each.difference.first, each.difference.second} for each in every_pair(board)]
     labels = sorted((label for label in ranks if any(label in pair for pair in pairs)), key=lambda label: ranks[label])
     if not labels:
         return None
-    differing = [pair for pair, p in zip(pairs, holm([each.p for each in differences])) if p < SIGNIFICANCE]
+    differing = [pair for pair, verdict in zip(pairs, every_pair(board)) if verdict.by_test]
     cliques = _cliques(labels, differing)
     axis = f"mean rank by {board.rank_by.title}" if board.rank_by else "mean rank"
     numbers = {"labels": labels, "ranks": [ranks[label] for label in labels], "rivals": len(ranks), "cliques": cliques}
