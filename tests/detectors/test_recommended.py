@@ -145,8 +145,17 @@ def test_an_outage_and_a_spike_between_two_rows():
     values[1001] += 5
     kept = np.r_[:4001, 4200:6000]
     test = irregular(times[kept], values[kept], 3000)
-    assert list(Intervals.from_flags(model.score(test)[:, 0] > 1).starts) == [501, 2002]
+    assert list(Intervals.from_flags(model.score(test)[:, 0] > 1).starts) == [501, 2051]
     assert model.sample_scores(test, "c0")[0][0] == times[1001]
+
+
+@pytest.mark.parametrize(("lost", "expected"), [(95, []), (105, [1101])])
+def test_only_a_silence_of_a_hundred_intervals_is_an_outage(lost, expected):
+    times, values = np.arange(3000) * SECOND, np.ones(3000)
+    model = fitted(irregular(times, values, 3000))
+    kept = np.r_[:1001, 1001 + lost : 3000]
+    scores = model.score(irregular(times[kept], values[kept], 3000))
+    assert list(Intervals.from_flags(scores[:, 0] > 1).starts) == expected
 
 
 def test_no_later_sample_changes_a_score():

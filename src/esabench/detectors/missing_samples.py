@@ -10,7 +10,8 @@ from esabench.data.telemetry import Telemetry
 from esabench.errors import require
 from esabench.threads import MOST_READERS, thread_map
 
-_MARGIN = 3  # A silence of this many usual intervals has a score of 1.
+MARGIN = 3
+"""A silence of this many usual intervals has a score of 1."""
 _RECENT = 100  # A long interval that came twice among this many is the channel's new rhythm.
 
 
@@ -78,7 +79,7 @@ def _silence_scores(times: np.ndarray, start: int, period: int, goes_on: bool, u
             now = max(now - period, latest)
         if recent < 0 and now - latest > usual:  # It takes time, so it waits until it matters.
             recent = _second_longest_interval(times[max(arrived - _RECENT - 1, 0) : arrived])
-        out[row] = (now - latest) / max(usual, recent) / _MARGIN
+        out[row] = (now - latest) / max(usual, recent) / MARGIN
 
 
 @njit(cache=True, nogil=True)

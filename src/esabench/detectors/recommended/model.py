@@ -10,8 +10,8 @@ from numba import njit
 
 from esabench.console import progress
 from esabench.data.telemetry import Telemetry
-from esabench.detectors.missing_samples import silence_scores, usual_interval
-from esabench.detectors.recommended.channel import Channel, ChannelPass, Executions
+from esabench.detectors.missing_samples import MARGIN, silence_scores, usual_interval
+from esabench.detectors.recommended.channel import CHUNK, Channel, ChannelPass, Executions
 from esabench.detectors.recommended.design import CHANNEL_DESIGN
 from esabench.detectors.recommended.forecast import MOST_COMMANDS, command_columns, executions_of
 from esabench.detectors.recommended.relations import RelationsPass, fit_relations
@@ -23,6 +23,7 @@ PARTS = (
     *("relations", "rare_events", "silence", "adaptation", "episodes"),
 )
 _FEW_ROWS = 2048  # For fewer rows, threads and a progress bar cost more than they give.
+_SHORTEST_OUTAGE = 100  # In median intervals. A value that is stuck for fewer samples seldom raises an alarm either.
 _SILENCE_READS = 101  # How many of a channel's latest samples `silence_scores` looks back on.
 
 Rises = tuple[np.ndarray, np.ndarray]
@@ -76,7 +77,7 @@ class Recommended:
 
         def learn(name: str) -> tuple[int, Channel]:
             samples = train.raw(name)
-            interval = usual_interval(name, samples, train.grid)
+            interval = max(usual_interval(name, samples, train.grid), _shortest_outage(samples.times) // MARGIN)
             channel = Channel.fit(samples, CHANNEL_DESIGN, commands[:MOST_COMMANDS], executions)
             return interval, channel.with_rare_events(samples, executions) if "rare_events" in self.parts else channel
 
@@ -156,6 +157,11 @@ class Recommended:
         if carried.is_rare:
             is_rare[row:] = True
         return np.concatenate(rise_times), np.concatenate(rise_scores)
+
+
+def _shortest_outage(times: np.ndarray) -> int:
+    """Return for how many nanoseconds a channel with these training samples may be silent without an alarm."""
+    return _SHORTEST_OUTAGE * int(np.median(np.diff(times[-CHUNK:]))) if len(times) > 1 else 0
 
 
 def _for_each_target(title: str, data: Telemetry, work: Callable[[str], Result]) -> list[Result]:
