@@ -76,9 +76,16 @@ def test_a_wrong_name_or_a_missing_extra_gets_one_line(weights, cli, monkeypatch
     assert cli(*keys).refused("pip install 'esabench[chronos]'")
 
 
-@pytest.mark.slow
-def test_real_weights(cli):
+@pytest.fixture
+def real_weights():
+    """No test reaches the hub, so the weights must be in its cache."""
     pytest.importorskip("chronos")
+    if not pytest.importorskip("huggingface_hub").try_to_load_from_cache(TINY, "model.safetensors"):
+        pytest.skip(f"needs the weights: hf download {TINY}")
+
+
+@pytest.mark.slow
+def test_real_weights(cli, real_weights):
     assert depends_on_its_history_alone(Chronos(TINY, context=128), 1e-3)
     assert cli("check", "detector=chronos", f"detector.model.name={TINY}", "detector.model.context=64").code == 0
     run = esabench.run("chronos", *plain_mission(), f"detector.model.name={TINY}", "keep_model=true")
@@ -86,8 +93,7 @@ def test_real_weights(cli):
 
 
 @pytest.mark.slow
-def test_a_plug_in_that_holds_a_real_pipeline_is_kept():
-    pytest.importorskip("chronos")
+def test_a_plug_in_that_holds_a_real_pipeline_is_kept(real_weights):
     source = f"""
         import torch
         from chronos import BaseChronosPipeline
