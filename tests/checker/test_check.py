@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -108,6 +110,20 @@ class Chunked(Plain):
 def test_a_buffer_of_bounded_size_is_not_projected_to_a_missions_size(monkeypatch):
     monkeypatch.setattr(requirements, "_ENOUGH_ROWS", ENOUGH_ROWS)
     assert check(Chunked(), threshold=Fixed(5))["verdict"]["R9"] == "yes"
+
+
+def test_a_cost_that_comes_once_is_not_projected_to_a_missions_size(monkeypatch):
+    clock = SimpleNamespace(seconds=0.0, has_compiled=False)
+
+    class CompilesOnce(Plain):
+        def score(self, test):
+            clock.seconds += len(test) * 1e-5
+            if len(test) >= 24_000 and not clock.has_compiled:
+                clock.seconds, clock.has_compiled = clock.seconds + 60, True
+            return super().score(test)
+
+    monkeypatch.setattr(requirements, "time", SimpleNamespace(perf_counter=lambda: clock.seconds))
+    assert "roughly 73.6 s" in check(CompilesOnce(), threshold=Fixed(5))["detail"]["R9"]
 
 
 def test_the_command_fails_with_the_detector(cli):

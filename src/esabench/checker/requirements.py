@@ -149,8 +149,11 @@ def _cost(detector: Detector, fitted: FittedCopy) -> Finding:
 
     seconds = [cost(_SIZES[0])]
     for rows in _SIZES[1:]:
-        seconds.append(cost(rows))
-        if seconds[-1] > (_ENOUGH_SECONDS if rows >= _ENOUGH_ROWS else _LONGEST_TIMING):
+        enough, taken = _ENOUGH_SECONDS if rows >= _ENOUGH_ROWS else _LONGEST_TIMING, cost(rows)
+        if taken > enough:  # It may have paid a cost that comes only once, such as compiling.
+            taken = min(taken, cost(rows))
+        seconds.append(taken)
+        if taken > enough:
             break
     gigabytes = _projected(cost(rows // 4, traced=True), cost(rows, traced=True), rows) / 1e9
     work = getattr(detector.model, "scoring_verb", "scoring") if has_budget else "fitting and scoring"
