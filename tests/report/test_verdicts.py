@@ -55,6 +55,21 @@ def test_a_lead_is_clear_only_if_interval_and_test_agree(ends, p, corrected, due
     assert verdict.disagreement == reason and verdict.is_clear == (reason is None and p < 0.05)
 
 
+def test_a_leaderboards_score_is_the_mean_of_the_seeds_scores_as_its_spread_says(cli):
+    write_series("series/clean.csv")
+    write_series("series/noisy.csv", false_alarms=[500])
+    flags = plug_in("lucky", LUCKY, "{_target_: esabench.thresholds.Fixed, level: 0.5}")
+    keys = ["benchmark", *flags, *COLLECTION, "detectors=[lucky]", "chance=false"]
+    cli(*keys, "seeds=[1]")
+    metrics = ["event_f", "count_f", "huet_f1"]
+    alone = esabench.leaderboard().loc[0, metrics]
+    cli(*keys, "seeds=[1,3]", "rank_by=huet_f1")  # With seed 3 it is silent, and scores 0.
+    assert list(esabench.leaderboard().loc[0, metrics]) == pytest.approx(list(alone / 2))
+    written = pd.read_csv(tables() / "leaderboard-folder/leaderboard.csv").loc[0]
+    assert written["event F std"] == pytest.approx(written["event F"] * 2**0.5)
+    assert pd.read_csv(tables() / "leaderboard_series.csv")["lucky score"].mean() == pytest.approx(alone["huet_f1"] / 2)
+
+
 def test_one_unlucky_seed_makes_a_lead_on_every_series_unclear(cli):
     for number in range(6):
         write_series(f"series/{number}.csv")

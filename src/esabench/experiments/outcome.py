@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+import numpy as np
+
 from esabench.errors import listing, require
 from esabench.metrics.event_wise import corrected_precision
 from esabench.metrics.ranking import HIERARCHY
@@ -51,11 +53,11 @@ def _pooled(parts: list[Entry], metric: str) -> Metrics:
     series = [SeriesResult("", "", Standing([part])) for part in parts]
     whole = Contestant("", "", False, series, [*parts])
     values = [part.metrics[metric] for part in parts if part.metrics.get(metric) is not None]
-    found, missed, *mistakes = whole.counts.sum(axis=0)
+    found, missed, *mistakes = np.transpose([each.counts.sum(axis=0) for each in whole.by_seed])
     return {
         metric: fmean(values) if values else None,
         **{name: sum(part.metrics[name] for part in parts) for name in _COUNTS},
         **whole.aspects(series[0].standing.beta),
-        "event_precision": float(corrected_precision(found, *mistakes)),
-        "event_recall": float(found / (found + missed)),
+        "event_precision": float(np.mean(corrected_precision(found, *mistakes))),
+        "event_recall": float(np.mean(found / (found + missed))),
     }

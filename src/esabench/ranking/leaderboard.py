@@ -32,8 +32,16 @@ def event_f(counts: np.ndarray, beta: float) -> np.ndarray:
 
 
 def pooled(metric: str, sums: np.ndarray, beta: float) -> np.ndarray:
-    """Return a metric from the sums of `Contestant.terms`, which lie along the last axis."""
-    return event_f(sums, beta) if metric == "event_f" else ratio(sums[..., 0], sums[..., 1])
+    """Return a metric's mean over seeds, from sums of `Contestant.terms`: seeds x ... x terms."""
+    by_seed = event_f(sums, beta) if metric == "event_f" else ratio(sums[..., 0], sums[..., 1])
+    return np.asarray(by_seed.mean(axis=0))
+
+
+def value_on_series(entry: Entry, metric: str) -> float | None:
+    """Return a finished entry's mean over seeds. A metric of flags scores 0 where no alarm leaves it undefined."""
+    if metric in entry.metrics and metric in SAMPLE_METRICS and SAMPLE_METRICS[metric].needs == "flags":
+        return fmean(run.metrics.get(metric) or 0.0 for run in entry.runs)
+    return entry.metrics.get(metric)
 
 
 def count_f(found: float, missed: float, false_alarms: float, beta: float) -> float:
@@ -115,7 +123,7 @@ class Contestant:
         if self.failed or len(self.seeds) == 1:
             return [] if self.failed else [self]
         runs = [grouped(entry.runs, lambda run: run.record.seed) for entry in self.finished if entry]
-        return [replace(self, entries=[Entry(self.label, own[seed]) for own in runs]) for seed in self.seeds]
+        return [replace(self, entries=[Entry(self.label, own[seed]) for own in runs]) for seed in runs[0]]
 
     def total(self, name: str) -> float:
         return float(self.counts[:, COUNTS.index(name)].sum())
@@ -126,7 +134,10 @@ class Contestant:
 
     @cached_property
     def metrics(self) -> dict[str, float | None]:
-        """The five aspects over all events, and the mean over series of each of `averaged_metrics`."""
+        """The five aspects over all events, and the mean over series of each of `averaged_metrics`.
+
+        Each is pooled for every seed alone, and then averaged over the seeds that define it.
+        """
         beta = self.series[0].standing.beta
         return {name: self._pooled(name, beta) for name in (*HIERARCHY, *averaged_metrics(self.series))}
 
@@ -136,20 +147,24 @@ class Contestant:
 
     def _pooled(self, metric: str, beta: float) -> float | None:
         terms = self.terms(metric)
-        return None if terms is None else float(pooled(metric, terms.sum(axis=0), beta))
+        return None if terms is None else float(pooled(metric, terms.sum(axis=1), beta))
 
     def terms(self, metric: str) -> np.ndarray | None:
-        """Return what each series adds to a metric, as a row of numbers whose sums `pooled` takes.
+        """Return what each series adds to a metric, as seeds x series x terms. `pooled` takes their sums over series.
 
-        An aspect is weighted by events, and any other metric counts each series once. None means that the metric
-        is undefined, as every metric is if the entry lacks a series.
+        None means that no seed defines the metric, as none does if the entry lacks a series.
         """
+        by_seed = [terms for each in self.by_seed if (terms := each._terms_of_one_seed(metric)) is not None]
+        return np.array(by_seed) if by_seed else None
+
+    def _terms_of_one_seed(self, metric: str) -> np.ndarray | None:
+        """An aspect is weighted by events, and any other metric counts each series once."""
         counted = np.array([series.counts_for(metric) for series in self.series])
-        if self.failed or not counted.any():
+        if not counted.any():
             return None
         if metric == "event_f":
             return self.counts
-        values = np.array([entry.metrics.get(metric) for entry in self.finished if entry], float)
+        values = np.array([value_on_series(entry, metric) for entry in self.finished if entry], float)
         events, found = self.counts[:, :2].sum(axis=1), self.counts[:, 0]
         if metric == "alarming_precision":  # It is found / (found + redundant), from which the sum of the two follows.
             return np.column_stack([found, ratio(found, np.nan_to_num(values))])
@@ -158,8 +173,6 @@ class Contestant:
             is_defined = weights.any() and not np.isnan(values).all()
         else:
             weights, is_defined = counted.astype(float), not np.isnan(values[counted]).any()
-            if metric in SAMPLE_METRICS and SAMPLE_METRICS[metric].needs == "flags":  # With no alarm, it scores 0.
-                is_defined = all(metric in entry.metrics for entry in self.finished if entry)
         return np.column_stack([np.nan_to_num(values) * weights, weights]) if is_defined else None
 
     @property

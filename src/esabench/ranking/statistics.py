@@ -206,7 +206,7 @@ def differences_on_leaderboard(board: Leaderboard, contestants: Sequence[Contest
 
     def on_each_series(each: Contestant) -> np.ndarray | None:
         terms = each.terms(metric)
-        return None if terms is None else pooled(metric, terms[counted], board.beta)
+        return None if terms is None else pooled(metric, terms[:, counted], board.beta)
 
     by_series = {each: values for each in contestants if (values := on_each_series(each)) is not None}
     # The test weighs every series alike, so it takes each seed's mean over them, and not its pooled value.

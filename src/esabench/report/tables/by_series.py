@@ -7,8 +7,7 @@ from functools import cached_property
 from statistics import fmean
 from typing import Any
 
-from esabench.metrics.registry import SAMPLE_METRICS
-from esabench.ranking.leaderboard import Contestant, Leaderboard, SeriesResult
+from esabench.ranking.leaderboard import Contestant, Leaderboard, SeriesResult, value_on_series
 from esabench.ranking.standings import natural
 from esabench.report.tables.table import SCORE, WHOLE, Column, Format, Table, count, number
 
@@ -94,11 +93,7 @@ class BySeries:
         entry, finished, metric = each.entries[position], each.finished[position], self.board.objective.name
         if not finished:
             return _Result(failure=entry.status if entry and not entry.ok else "not run")
-        score = None
-        if self.board.series[position].counts_for(metric):
-            score = finished.metrics.get(metric)
-            if metric in finished.metrics and metric in SAMPLE_METRICS and SAMPLE_METRICS[metric].needs == "flags":
-                score = score or 0.0  # As in the leaderboard's mean, no alarm scores 0.
+        score = value_on_series(finished, metric) if self.board.series[position].counts_for(metric) else None
         found, _, false_alarms, *_ = each.counts[position].tolist()
         return _Result(score, found, false_alarms)
 

@@ -1,6 +1,7 @@
 """A leaderboard as a DataFrame, and as the tables of the terminal and the report."""
 
 from collections.abc import Callable, Sequence
+from statistics import fmean
 from typing import Any
 
 import pandas as pd
@@ -100,8 +101,10 @@ def _rows(board: Leaderboard) -> list[dict[str, object]]:
 
 
 def _count_f(each: Contestant, board: Leaderboard) -> float | None:
-    found, missed, false_alarms = map(each.total, _COUNTS)
-    return count_f(found, missed, false_alarms, board.beta) if each.ok and board.events else None
+    by_seed = [
+        count_f(own.total("found"), own.total("missed"), own.total("false_alarms"), board.beta) for own in each.by_seed
+    ]
+    return fmean(by_seed) if by_seed and board.events else None
 
 
 def _shown_rows(board: Leaderboard) -> list[dict[str, Any]]:
@@ -161,10 +164,9 @@ def leaderboard_table(board: Leaderboard) -> Table:
         *first_place_notes(board),
         *objective_note(board),
         *_undefined(board),
-        f"Event F is the F{board.beta:g} of the counts, summed over series and averaged over any seeds. It is "
-        "corrected for the time in false alarm"
-        f"{'' if board.rank_by else ', and decides the order'}. Count F has no such correction, so an alarm that is "
-        "always on gets 1, and it ranks nothing. Channel F is a mean over events, and any metric beyond the five "
+        f"Event F is the F{board.beta:g} of a seed's counts, summed over series. It is corrected for the time in false "
+        f"alarm{'' if board.rank_by else ', and decides the order'}. Count F has no such correction, so an alarm that "
+        "is always on gets 1, and it ranks nothing. Channel F is a mean over events, and any metric beyond the five "
         "aspects a mean over series. The interval is from resampling the series, and from the spread over any seeds.",
         *_failures(board),
         *preparation_notes(board.series[0].standing),

@@ -15,7 +15,7 @@ from esabench.report.tables.public_benchmarks import PublishedMethod, published_
 from esabench.report.tables.table import COUNT, REMARKS, SCORE, Column, Table, f_note
 from esabench.store.look_ahead import longest
 
-_MEANS_NOTE = "Event F is that of the summed counts, and any metric beyond the five aspects a mean over series."
+_MEANS_NOTE = "Event F is that of a seed's summed counts, and any metric beyond the five aspects a mean over series."
 
 
 @dataclass(frozen=True)
