@@ -130,6 +130,17 @@ def test_only_a_searchs_runs_are_shortened():
     assert labels() == [typed, "hbos tuned model.alpha=0.013", "hbos tuned model.alpha=0.23"]
 
 
+def test_a_trials_label_is_cut_to_a_columns_width_as_far_as_it_stays_distinct():
+    many = {"n_bins": 12, "alpha": 0.01299, "tol": 0.25, "window": 128, "stride": 4}
+    copies(esabench.run("hbos", *plain_mission()), [many, many | {"window": 64}, many | {"n_bins": 7}], "validation")
+    start = "hbos model.n_bins=12 model.alpha=0.013 model.tol=0.25"
+    assert labels() == [
+        f"{start} model.window=128 ...",
+        f"{start} model.window=64 ...",
+        f"{start} ...".replace("12", "7"),
+    ]
+
+
 def test_a_shared_budget_is_named_only_where_it_tells_entries_apart():
     keys, _ = plain_mission(), plug_in("net", SCALED.replace("shift=0", "max_epochs=9"))
     esabench.run("net", *keys, "max_epochs=2", config_dir="plugs")

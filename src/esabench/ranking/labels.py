@@ -19,6 +19,7 @@ from esabench.store.winners import chosen_from
 
 _MEMBERS = "detector.model.members"
 _BUDGET = {f"detector.model.{key}": key for key in BUDGET}
+_WIDEST_TRIAL = 60  # Characters.
 _Words = dict[str, Any]
 """The settings that a label names."""
 
@@ -193,12 +194,19 @@ def _forms(entry: Described, words: _Words) -> Iterator[str]:
     searched = [key for key in words if key.startswith(("detector.", "post.")) and key not in ("post.lead", *_BUDGET)]
     if len(searched) > 1 and entry.run.record.split == "validation":
         for digits in (2, 3):
-            yield _text(entry.detector, {key: _rounded(value, digits) for key, value in words.items()})
+            yield from _cut_to_fit(entry.detector, {key: _rounded(value, digits) for key, value in words.items()})
     elif len(searched) > 1 and chosen_from(entry.run):
         for count in range(len(searched) + 1):
             shown = {key: _rounded(value, 2) for key, value in words.items() if key not in searched[count:]}
             yield _text(f"{entry.detector} tuned", shown)
     yield _text(entry.detector, words)
+
+
+def _cut_to_fit(name: str, words: _Words) -> list[str]:
+    """Return the longest label with only the first settings that fits a table's column, and all longer ones."""
+    settings = list(words.items())
+    texts = [f"{_text(name, dict(settings[:count]))} ..." for count in range(1, len(settings))] + [_text(name, words)]
+    return texts[max((position for position, text in enumerate(texts) if len(text) <= _WIDEST_TRIAL), default=0) :]
 
 
 def _rounded(value: Any, digits: int) -> Any:
