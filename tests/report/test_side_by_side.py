@@ -43,6 +43,9 @@ def test_collections_and_groups_stand_side_by_side(cli):
         0,
         1,
     ]
+    cli("report", "collections=[radios,pumps]", "out=turned")
+    turned = pd.read_csv("turned/report_tables/collections.csv")
+    assert list(turned.filter(like="event F")) == ["radios event F", "pumps event F", "mean event F"]
     only = cli("report", "collection=radios").out
     assert "radios" in only and "pumps" not in only and cli("report", "collections=[pump]").refused("'pumps'")
 

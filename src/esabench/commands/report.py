@@ -39,6 +39,8 @@ def main(configs: Configs, arguments: list[str]) -> None:
             kept += names
     decimals, rank_by = setting(config, "tie_decimals", int, least=0), setting(config, "rank_by", str, optional=True)
     found = in_reading_order(standings(runs, decimals, rank_by))
+    if isinstance(collections := config["collections"], list) and collections:
+        found.sort(key=lambda standing: collections.index(standing.record.collection))
     if config["compare"] is not None:
         _compare(found, config)
     else:
