@@ -86,17 +86,16 @@ def look_ahead_column(entries: Sequence[Entry]) -> Column:
     return Column("look-ahead", values, LOOK_AHEAD)
 
 
-def marks_text(*entries: Entry | Contestant) -> str:
-    """Return the marks of one row, which may hold an entry's results on several leaderboards."""
+def _marks_text(entries: Collection[Entry | Contestant]) -> str:
     texts = [mark.text for entry in entries for mark in marks_of(entry)]
     if any(isinstance(entry, Contestant) and development_of(entry) for entry in entries):
         texts.append("developed here")
     return ", ".join(dict.fromkeys(texts))
 
 
-def marks_columns(entries: Iterable[Entry | Contestant | None]) -> list[Column]:
-    """Return the column of the entries' marks, or no column if none has one."""
-    texts = [marks_text(entry) if entry else "" for entry in entries]
+def marks_columns(rows: Iterable[Collection[Entry | Contestant]]) -> list[Column]:
+    """Return the column of marks, or no column if no row has one. A row may hold an entry on several leaderboards."""
+    texts = list(map(_marks_text, rows))
     return [Column("marks", texts, REMARKS)] if any(texts) else []
 
 

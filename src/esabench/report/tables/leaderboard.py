@@ -153,7 +153,7 @@ def _columns(board: Leaderboard) -> list[Column]:
         Column("win rate", cells("win_rate"), rounded(2), max),
         Column("failed", cells("failed"), WHOLE),
         Column("look-ahead", zip(cells("look_ahead_seconds"), cells("look_ahead")), LOOK_AHEAD),
-        *marks_columns(entries),
+        *marks_columns([each] if each else [] for each in entries),
         Column("kind", cells("kind"), REMARKS),
     ]
 

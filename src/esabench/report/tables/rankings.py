@@ -64,7 +64,7 @@ def ranking_table(standing: Standing) -> Table:
     if affected:
         columns.append(mean_column("tolerant F", entries, "tolerant_event_f", rounded(standing.decimals), max))
         notes.append(grid_note(affected[0].metrics))
-    columns += [look_ahead_column(entries), *marks_columns(entries)]
+    columns += [look_ahead_column(entries), *marks_columns([each] for each in entries)]
     columns.append(Column("decided by", deciders + [entry.status for entry in standing.unranked]))
     if standing.chance:
         notes.append(CHANCE_NOTE)
@@ -78,7 +78,7 @@ def _without_events(standing: Standing) -> Table:
         mean_column("false alarms", entries, "false_alarms", COUNT),
         mean_column("per 30 days", entries, "false_alarms_per_30_days", COUNT),
         look_ahead_column(entries),
-        *marks_columns(entries),
+        *marks_columns([each] for each in entries),
         Column("status", [entry.status for entry in entries]),
     ]
     if standing.finished:

@@ -9,7 +9,7 @@ from esabench.ranking.leaderboard import Contestant, Leaderboard, labels_across
 from esabench.ranking.objective import Objective
 from esabench.ranking.standings import marked
 from esabench.report.tables.caveats import preparation_notes
-from esabench.report.tables.columns import LOOK_AHEAD, marks_notes, marks_text, order_note
+from esabench.report.tables.columns import LOOK_AHEAD, marks_columns, marks_notes, order_note
 from esabench.report.tables.first_place import doubts, luck_notes
 from esabench.report.tables.public_benchmarks import PublishedMethod, published_methods
 from esabench.report.tables.table import COUNT, REMARKS, SCORE, Column, Table, f_note
@@ -40,14 +40,11 @@ def collections_table(boards: Sequence[Leaderboard]) -> Table | None:
         return None
     by_name, objective = {board.name: board for board in boards}, boards[0].objective
     rows = _our_rows(by_name) + _published_rows(by_name, most=1)
-    columns = [Column("detector", [row.label for row in rows])]
-    for name in by_name:
-        columns += [_metric(rows, name, each) for each in _shown_metrics(objective)]
+    columns = [_metric(rows, name, each) for name in by_name for each in _shown_metrics(objective)]
     best = max if objective.higher_is_better else min
     columns.append(Column(f"mean {objective.title}", [row.mean for row in rows], SCORE, best, group="mean"))
     reads = [longest(each.look_ahead for each in row.ours.values()) if row.ours else None for row in rows]
     columns.append(Column("look-ahead", [(each and each.seconds, each and str(each)) for each in reads], LOOK_AHEAD))
-    columns += _last_columns(rows)
     notes = [
         _first_places(boards, rows),
         order_note(f"the mean of {objective.title} over the collections", objective),
@@ -56,14 +53,13 @@ def collections_table(boards: Sequence[Leaderboard]) -> Table | None:
         *dict.fromkeys(f_note(board.beta) for board in boards),
         _sizes(by_name),
         *dict.fromkeys(note for board in boards for note in preparation_notes(board.series[0].standing)),
-        *_notes(rows),
     ]
     simulated = [board.name for board in boards if board.is_simulated]
     title = f"Results on {len(boards)} collections, side by side"
     if 0 < len(simulated) < len(boards):
         title += f" (simulated data: {listing(simulated)})"
     title = marked(title, "simulated" if len(simulated) == len(boards) else "")
-    return Table(title, columns, notes, sum(not row.kind for row in rows))
+    return _table(title, rows, columns, notes)
 
 
 def groups_table(board: Leaderboard) -> Table | None:
@@ -74,16 +70,14 @@ def groups_table(board: Leaderboard) -> Table | None:
     position = {each.key: number for number, each in enumerate(board.contestants)}
     rows = sorted(_our_rows(groups), key=lambda row: position[next(iter(row.ours.values())).key])
     rows += _published_rows(groups)
-    columns = [Column("detector", [row.label for row in rows])]
+    columns = []
     for name in groups:
         columns += [
             _metric(rows, name, board.objective),
             _total(rows, name, "found"),
             _total(rows, name, "false_alarms"),
         ]
-    columns += _last_columns(rows)
-    notes = [f"{f_note(board.beta)} {_MEANS_NOTE}", _sizes(groups), *_notes(rows)]
-    return Table("By group", columns, notes, sum(not row.kind for row in rows))
+    return _table("By group", rows, columns, [f"{f_note(board.beta)} {_MEANS_NOTE}", _sizes(groups)])
 
 
 def _shown_metrics(objective: Objective) -> list[Objective]:
@@ -134,9 +128,17 @@ def _total(rows: Sequence[_Row], board: str, name: str) -> Column:
     return Column(f"{board} {name.replace('_', ' ')}", values, COUNT, best, by_seed, group=board)
 
 
-def _last_columns(rows: Sequence[_Row]) -> list[Column]:
-    marks = [marks_text(*row.ours.values()) for row in rows]
-    return [Column("marks", marks, REMARKS)] * any(marks) + [Column("kind", [row.kind for row in rows], REMARKS)]
+def _table(title: str, rows: Sequence[_Row], figures: Sequence[Column], notes: Sequence[str]) -> Table:
+    """Return the figures between the rows' names and their marks, with chance and published methods below the line."""
+    columns = [
+        Column("detector", [row.label for row in rows]),
+        *figures,
+        *marks_columns(row.ours.values() for row in rows),
+        Column("kind", [row.kind for row in rows], REMARKS),
+    ]
+    marks = marks_notes([each for row in rows for each in row.ours.values()])
+    published = dict.fromkeys(method.note for row in rows for method in row.published.values())
+    return Table(title, columns, [*notes, *marks, *published], sum(not row.kind for row in rows))
 
 
 def _sizes(boards: Mapping[str, Leaderboard]) -> str:
@@ -169,8 +171,3 @@ def _gaps(boards: Mapping[str, Leaderboard], rows: Sequence[_Row]) -> list[str]:
     if any(each.failed for row in rows for each in row.ours.values()):
         notes.append("It is incomplete if it failed, or has not run, on some of the series.")
     return notes
-
-
-def _notes(rows: Sequence[_Row]) -> list[str]:
-    published = dict.fromkeys(method.note for row in rows for method in row.published.values())
-    return [*marks_notes([each for row in rows for each in row.ours.values()]), *published]
