@@ -90,6 +90,15 @@ def test_a_main_table_of_three_collections_with_seeds_stays_whole_in_two_columns
     assert "part 1" not in latex.partition(r"\else")[0]
 
 
+@pytest.mark.parametrize(("points", "tables"), [(345, 2), (470, 2), (497, 1)])
+def test_a_table_stays_whole_on_a_journals_wide_page(points, tables):
+    scores = [Column(f"F{number}", [0.9, 0.2], SCORE, max) for number in range(15)]
+    latex = as_latex("T", Table("T", [Column("detector", ["w/o relations", "full"]), *scores]), "t")
+    preamble = (PREAMBLE % "onecolumn").replace(r"\begin", rf"\textwidth={points}pt\begin")
+    compile_twice(rf"{preamble}{latex}\end{{document}}")
+    assert subprocess.run(["pdftotext", "paper.pdf", "-"], capture_output=True).stdout.count(b"Table") == tables
+
+
 def test_the_manuals_paper_compiles(cli):
     cli("benchmark", "detectors=[global_std3,global_std5]", "chance=false")
     cli("report", "figures=true")

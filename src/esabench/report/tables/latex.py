@@ -10,7 +10,7 @@ from esabench.report.tables.latex_text import UNKNOWN_CHARACTER, escaped, width,
 from esabench.report.tables.table import SPREAD_NOTE, UNDEFINED, Cell, Column, Part, Table, cut, remarks_in
 
 # Widths are in points. The first is that of one of two columns, and the others those of the text on a page.
-_ONE_COLUMN, _NARROW_PAGE, _WIDE_PAGE = 215, 345, 465
+_ONE_COLUMN, _NARROW_PAGE, _WIDE_PAGE, _WIDEST_PAGE = 215, 345, 465, 495
 _GAP, _BOLD, _LEAST_HEADING, _MOST_HEADING_WORD = 6, 1.15, 32, 70
 _MOST_ROWS, _MOST_LINES, _FEWEST_LINES = 30, 48, 10
 _MOST_WAITING = 10
@@ -21,13 +21,14 @@ _TEXT_SHARE = 0.3
 def as_latex(title: str, table: Table, label: str) -> str:
     """Return one table, or several if it would not fit a page. The second has the label `LABEL:2`, and so on.
 
-    If a narrow page needs other parts than a wide one, both are given, and LaTeX chooses.
+    If pages of different widths need different parts, all are given, and LaTeX chooses.
     """
     table = _without_idle_columns(_with_footnotes(table))
-    narrow, wide = (_Layout(table, page).text(caption(title, table), label) for page in (_NARROW_PAGE, _WIDE_PAGE))
-    text = wide
-    if narrow != wide:
-        text = f"\\ifdim\\textwidth>{_WIDE_PAGE}pt\n{wide}\\else % The same, for a narrower page.\n{narrow}\\fi\n"
+    narrow, wide, widest = (_Layout(table, page) for page in (_NARROW_PAGE, _WIDE_PAGE, _WIDEST_PAGE))
+    text = narrow.text(caption(title, table), label)
+    for layout in [wide, widest] if len(wide.stretches) > 1 and len(widest.stretches) == 1 else [wide]:
+        if (own := layout.text(caption(title, table), label)) != text:
+            text = f"\\ifdim\\textwidth>{layout.page}pt\n{own}\\else % The same, for a narrower page.\n{text}\\fi\n"
     if r"\esabenchchar" in text:
         text = f"{UNKNOWN_CHARACTER}\n{text}"
     return f"% Needs \\usepackage{{booktabs}}.\n{text}"
@@ -71,7 +72,7 @@ class _Layout:
     page: int
 
     def text(self, heading: str, label: str) -> str:
-        pieces, tables = cut(self.table, self._stretches(), self._most_rows()), []
+        pieces, tables = cut(self.table, self.stretches, self._most_rows()), []
         for number, piece in enumerate(pieces, 1):
             own = f"{heading}, part {number} of {len(pieces)}" if len(pieces) > 1 else heading
             notes = self.table.notes if number == 1 else []
@@ -109,7 +110,8 @@ class _Layout:
     def _across(self, columns: list[Column]) -> float:
         return sum(self._widths[column] for column in columns)
 
-    def _stretches(self) -> list[list[int]]:
+    @cached_property
+    def stretches(self) -> list[list[int]]:
         """Return the columns of each part, beside the keys: as few parts as fit the page, of about one width."""
         room = self.page - self._across(self.table.columns[: self.table.keys])
         stretches = self._packed(room)
