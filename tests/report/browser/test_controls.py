@@ -84,6 +84,15 @@ def test_the_menu_marks_what_the_scorer_missed(visit, crowded):
     assert [text.split()[1] for text in missed] == [f"e{number}," for number in range(0, 18, 3)]
 
 
+def test_chance_is_not_counted_among_an_events_finders(visit, report):
+    assert shown(visit(report), ".subject").input_value().endswith(" of 11 detectors found it")
+
+
+def test_no_two_lines_over_time_look_alike(visit, crowded):
+    looks = "figure => figure.data.filter(each => !each.yaxis).map(each => each.marker.color + each.line?.dash)"
+    assert len(set(shown(visit(crowded), ".over-time").evaluate(looks))) == 20
+
+
 def test_the_dynamic_threshold_is_drawn(visit, crowded):
     page = visit(crowded)
     shown(page, ".scorer").select_option(label="dynamic")

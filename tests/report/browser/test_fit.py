@@ -30,6 +30,7 @@ def test_no_label_of_a_figure_is_cut_off(visit, crowded, report, width):
         page.wait_for_selector("section[data-state=drawn]")
         labels = shown(page, ".figure text")
         assert labels.count() > 60 and labels.evaluate_all(CUT_OFF) == []
+        assert shown(page, ".timeline path.ytick").count() == shown(page, ".timeline .ytick text").count()
 
 
 def test_names_beside_their_rows_get_the_room_that_the_font_needs(visit, report):

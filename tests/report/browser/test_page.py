@@ -99,7 +99,7 @@ def test_print_cuts_nothing_off(visit, report):
     )
     assert len(edges) > 20 and max(edges) <= A4_WITHIN_MARGINS
     printed = shown(page, "[data-table=paper_table] th:visible").all_inner_texts()
-    assert {*NAMES, "hbos", "next_row"} <= set(printed) and shown(page, "[data-table=pairs] table").is_visible()
+    assert {*NAMES, "hbos", "next_row"} <= set(printed) and shown(page, "[data-table=pairs] table:visible").count() == 1
 
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler")

@@ -15,21 +15,21 @@ function chooseCloseUp(place, views, labels, usual, missing) {
   return { view, range, scorer: wanted in view.responses ? wanted : Number(Object.keys(view.responses)[0]) };
 }
 
-// An event's line in the menu begins with what the scorer made of it.
-function menuText({ kind, title, responses }, scorer) {
+// An event's line in the menu begins with what the scorer made of it. Chance baselines are not counted among its finders.
+function menuText({ kind, title, responses }, scorer, detectors) {
   if (kind !== "event" || !responses[scorer]) return title;
-  const verdicts = Object.values(responses).map(({ verdict }) => verdict);
+  const verdicts = Object.keys(responses).filter((each) => !detectors[each].chance).map((each) => responses[each].verdict);
   const finders = verdicts.filter((verdict) => verdict === "found").length;
-  const others = verdicts.length > 1 ? `; ${finders} of ${verdicts.length} entries found it` : "";
+  const others = verdicts.length > 1 ? `; ${finders} of ${verdicts.length} detectors found it` : "";
   return `${responses[scorer].verdict === "found" ? "found" : "MISSED"}: ${title}${others}`;
 }
 
 // `choose` is called with another view and its scorer.
-function setControls({ section, views, view, range, scorer }, labels, choose) {
+function setControls({ section, views, view, range, scorer }, detectors, choose) {
   const part = (name) => section.querySelector(name), subjects = part(".subject"), scorers = part(".scorer");
-  subjects.replaceChildren(...views.map((each) => new Option(menuText(each, scorer))));
+  subjects.replaceChildren(...views.map((each) => new Option(menuText(each, scorer, detectors))));
   subjects.selectedIndex = views.indexOf(view);
-  scorers.replaceChildren(...Object.keys(view.responses).map((position) => new Option(labels[position], position)));
+  scorers.replaceChildren(...Object.keys(view.responses).map((position) => new Option(detectors[position].label, position)));
   scorers.value = scorer;
   [subjects, scorers].forEach(showChoice);
   part(".shown").textContent = view.title;

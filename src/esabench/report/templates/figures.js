@@ -44,7 +44,7 @@ function rowsOf(names, width, axisName = "y", margins = 28) {
     text: label.text, xref: "paper", x: 0, xanchor: "left", yref: axisName, y: row - bar, yanchor: "bottom",
     align: "left", showarrow: false, borderpad: 0,
   }));
-  const own = { range: [names.length - 0.5, top], showticklabels: false };
+  const own = { range: [names.length - 0.5, top], showticklabels: false, ticks: "" };
   return { axis: { ...axis, ...own }, annotations, left: 8, pitch, height: pitch * (names.length - 0.5 - top), bar };
 }
 
@@ -190,7 +190,8 @@ function drawOverTime(element, width, { overTime: { inRows, edges, events, rows 
   const colours = ["#1f77b4", "#ff7f0e", "#2ca02c", "#d62728", "#9467bd", "#8c564b", "#e377c2", "#7f7f7f", "#bcbd22", "#17becf"];
   const traces = rows.flatMap(({ f, falseAlarms }, row) => {
     const marker = { color: colours[row % 10], symbol: ["circle", "square", "diamond"][row % 3] };
-    const shared = { x, name: legend.names[row], legendgroup: `${row}`, mode: "lines+markers", marker, cliponaxis: false };
+    const line = { dash: row < colours.length ? "solid" : "dot" };
+    const shared = { x, name: legend.names[row], legendgroup: `${row}`, mode: "lines+markers", marker, line, cliponaxis: false };
     return [
       { ...shared, y: f, customdata: events, hovertemplate: "%{y:.3f} on %{customdata} events" },
       {

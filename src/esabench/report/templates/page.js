@@ -2,7 +2,6 @@
 // false_alarm=NUMBER or span=all in place of the event. Controls only change the address, so Back, a reload and a link
 // all take one path.
 
-const PRINTED_WIDTH = 690;  // In pixels. It fits both A4 and Letter.
 const setting = document.getElementById("setting"), lost = document.getElementById("lost");
 const seriesSection = document.getElementById("series"), sections = [...document.querySelectorAll("section")];
 let shown = null, isPrinting = false, addressFromMenus = null;
@@ -83,7 +82,7 @@ async function followAddress() {
   const labels = overview?.detectors.map(({ label }) => label), usual = views[board ? 0 : 1] ?? views[0];
   const wanted = missing.length ? new URLSearchParams() : place;
   shown = { ...content, ...(usual && chooseCloseUp(wanted, views, labels, usual, missing)) };
-  if (usual) setControls(shown, labels, (choice) => goTo(choice, true));
+  if (usual) setControls(shown, overview.detectors, (choice) => goTo(choice, true));
   lost.hidden = !missing.length;
   lost.textContent = `The address names the ${missing.join(" and the ")}, which this report does not have.`;
   await drawShown();
@@ -100,7 +99,8 @@ function setPrinting(value) {
     details.open = value || details.dataset.wasOpen === "true";
     if (!value) delete details.dataset.wasOpen;
   }
-  if (value) shown?.list?.print();
+  removePrintedTables();
+  if (value && shown) addPrintedTables(shown.section);
   if (shown) drawShown();
 }
 

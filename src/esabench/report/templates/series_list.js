@@ -1,6 +1,6 @@
 // A leaderboard's table "By series", which can be sorted and filtered. Its rows lead to the series.
 
-const FIRST_ROWS = 100, GROUP = 1, MEAN = 3, ENTRIES_ON_A_SHEET = 4;
+const FIRST_ROWS = 100, GROUP = 1, MEAN = 3;
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -40,18 +40,9 @@ class SeriesList {
 
   show() {
     const part = (name) => this.container.querySelector(name), chosen = this.chosen(), shown = chosen.slice(0, this.most);
-    part(".scroll").replaceChildren(this.table(shown, this.columns, true));
+    part(".scroll").replaceChildren(this.table(shown));
     part(".count").textContent = `${shown.length.toLocaleString("en")} of ${this.rows.length.toLocaleString("en")} series`;
     part(".more").hidden = shown.length === chosen.length;
-  }
-
-  // Paper cannot scroll, so it gets the table in parts.
-  print() {
-    const shown = this.chosen().slice(0, this.most), keys = this.columns.filter((column) => column <= MEAN), parts = [];
-    for (let first = keys.length; first < this.columns.length; first += ENTRIES_ON_A_SHEET) {
-      parts.push(this.table(shown, [...keys, ...this.columns.slice(first, first + ENTRIES_ON_A_SHEET)]));
-    }
-    this.container.querySelector(".on-paper").replaceChildren(...parts);
   }
 
   sortBy(column) {
@@ -60,13 +51,13 @@ class SeriesList {
     this.container.querySelectorAll(".scroll th button")[this.columns.indexOf(column)].focus({ preventScroll: true });
   }
 
-  // A printed heading is plain text, since a button is not repeated on the next sheet.
-  table(rows, columns, isSortable = false) {
+  table(rows) {
+    const { columns } = this;
     const classOf = (column) => ({ className: column === 0 ? "name" : column === GROUP ? "" : "n" });
     const heading = (column) => {
       const button = element("button", { onclick: () => this.sortBy(column) }, this.headings[column]);
       const ariaSort = column !== this.sortedBy ? null : this.isReversed ? "descending" : "ascending";
-      return element("th", { ...classOf(column), ariaSort }, isSortable ? button : this.headings[column]);
+      return element("th", { ...classOf(column), ariaSort }, button);
     };
     const cell = (row, column) => {
       const leads = column === 0 || (column > MEAN && !row.failed.includes(column)), words = row.cells[column];
@@ -74,7 +65,9 @@ class SeriesList {
     };
     const line = (cells) => element("tr", {}, ...cells);
     const body = element("tbody", {}, ...rows.map((row) => line(columns.map((column) => cell(row, column)))));
-    return element("table", {}, element("thead", {}, line(columns.map(heading))), body);
+    const table = element("table", {}, element("thead", {}, line(columns.map(heading))), body);
+    table.dataset.keys = columns.indexOf(MEAN) + 1;
+    return table;
   }
 
   // Fills the page's section for one series with all that is not a figure.
