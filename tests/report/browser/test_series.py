@@ -22,7 +22,7 @@ def test_the_list_starts_with_the_worst_and_can_be_sorted_and_filtered(visit, le
     page = visit(leaderboard)
     assert names(page) == ["faint", "noisy", "clear", "calm"] and page.evaluate("typeof Plotly") == "undefined"
     first = shown(page, ".series-list .scroll tbody tr").first.locator("td").all_inner_texts()
-    assert first == ["one/faint.csv", "one", "1", "0.498", "0.996 (1; 0)", "0.000 (0; 0)"]
+    assert first == ["one/faint.csv", "1", "0.498", "0.996 (1; 0)", "0.000 (0; 0)"]
     page.get_by_role("button", name="global_std3").click()
     assert names(page) == ["noisy", "faint", "clear", "calm"]
     page.get_by_role("button", name="series").click()

@@ -13,7 +13,8 @@ class SeriesList {
     Object.assign(this, { container, setting, headings, rows, orders });
     Object.assign(this, { sortedBy: MEAN, isReversed: false, most: FIRST_ROWS, filter: container.querySelector("input") });
     const hasGroups = rows.some(({ cells }) => cells[GROUP] !== rows[0].cells[GROUP]);
-    this.columns = positions(headings).filter((column) => column !== GROUP || hasGroups);
+    const areInNames = rows.every(({ cells }) => cells[0].startsWith(`${cells[GROUP]}/`));
+    this.columns = positions(headings).filter((column) => column !== GROUP || (hasGroups && !areInNames));
     this.filter.oninput = () => this.show();
     container.querySelector(".more").onclick = () => {
       this.most = Infinity;
