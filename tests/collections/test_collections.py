@@ -242,10 +242,10 @@ def test_nasas_zip_gives_the_counts_of_its_streams_as_missions(cli):
     assert all(figure in zipped.out for figure in ("0.859", "0.756", "tuned on the test set"))
 
 
-@pytest.mark.parametrize(("count", "decimals"), [(2, 9), (9, 0), (40, 9), (120, 1)])
+@pytest.mark.parametrize(("count", "decimals"), [(2, 9), (9, 0), (40, 9), (50, 9), (51, 9), (120, 1), (900, 0)])
 def test_the_signed_rank_test_is_scipys(count, decimals):
     differences = np.random.default_rng(count).normal(0.4, 2, count).round(decimals)
-    assert signed_rank_p(differences) == pytest.approx(wilcoxon(differences[differences != 0]).pvalue)
+    assert signed_rank_p(differences) == pytest.approx(wilcoxon(differences[differences != 0]).pvalue, 1e-9, 0)
     assert signed_rank_p(0 * differences) == 1
 
 

@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from esabench.metrics.uncertainty import FEWEST_EVENTS, swap_test
 from esabench.ranking.leaderboard import Contestant, Leaderboard, pooled
@@ -72,13 +73,20 @@ def interval_in_ranking(standing: Standing, metric: str, *one_or_two: Entry) -> 
 
     Event F, precision and recall are resampled over blocks of time. Any other metric has only its seeds.
     """
-    bootstrap, blocks, ends = standing.bootstrap, [entry.blocks for entry in one_or_two], None
-    if metric == "event_f" and len(one_or_two) == 2:
-        ends = bootstrap.lead(blocks[0], blocks[1], standing.beta)
-    elif metric in _RESAMPLED:
-        every = bootstrap.intervals(blocks[0], standing.beta)
-        ends = [every[f"{metric}_low"], every[f"{metric}_high"]]
+    if metric in _RESAMPLED and len(one_or_two) == 1:
+        return resampled_intervals(standing, one_or_two[0])[metric]
+    bootstrap, ends = standing.bootstrap, None
+    if metric == "event_f":
+        ends = bootstrap.lead(one_or_two[0].blocks, one_or_two[1].blocks, standing.beta)
     return _over_seeds_too(one_or_two, metric, ends, bootstrap.level)
+
+
+def resampled_intervals(standing: Standing, entry: Entry) -> dict[str, Ends]:
+    """Return a finished entry's intervals of event F, precision and recall, which share one set of resamples."""
+    ends, level = standing.bootstrap.intervals(entry.blocks, standing.beta), standing.bootstrap.level
+    return {
+        name: _over_seeds_too([entry], name, [ends[f"{name}_low"], ends[f"{name}_high"]], level) for name in _RESAMPLED
+    }
 
 
 def _over_seeds_too(one_or_two: Sequence[Member], metric: str, ends: Sequence[Any] | None, level: float) -> Ends:
@@ -100,20 +108,24 @@ def _first_minus_second(one_or_two: Sequence[Any]) -> Any:
 def signed_rank_p(differences: np.ndarray) -> float:
     """Return the two-sided p of Wilcoxon's signed-rank test. Differences of 0 are left out, and ties share a rank.
 
-    It is exact up to 50 differences, and by the normal approximation above that.
+    It is exact up to 50 differences, and by the normal approximation above that. SciPy's takes a second to import, and
+    with ties is exact only up to 13.
     """
-    from scipy.stats import rankdata, wilcoxon  # Importing it takes half a second.
-
-    differences = differences[differences != 0]
-    ranks = rankdata(np.abs(differences))
-    if len(ranks) > _MOST_FOR_AN_EXACT_TEST or 0 < len(ranks) == len(set(ranks)):
-        return float(wilcoxon(differences).pvalue)
-    # With ties, SciPy tries every choice of signs up to 13 differences, which takes seconds, and approximates beyond.
-    smaller_sum = min(ranks[differences > 0].sum(), ranks[differences < 0].sum())
+    signed = _signed_ranks(differences)
+    ranks = np.abs(signed)
+    if len(ranks) > _MOST_FOR_AN_EXACT_TEST:
+        return math.erfc(abs(signed.sum()) / math.sqrt(2 * ranks @ ranks))
+    smaller_sum = min(ranks[signed > 0].sum(), ranks[signed < 0].sum())
     chances = np.ones(1)  # Of each sum of doubled ranks, if every sign is a toss of a coin.
     for doubled in np.rint(2 * ranks).astype(int):
         chances = (np.pad(chances, (0, doubled)) + np.pad(chances, (doubled, 0))) / 2
     return min(2 * float(chances[: round(2 * smaller_sum) + 1].sum()), 1.0)
+
+
+def _signed_ranks(differences: np.ndarray) -> np.ndarray:
+    """Return the rank of each difference's size, with its sign. Those of 0 are left out, and ties share a rank."""
+    differences = differences[differences != 0]
+    return np.sign(differences) * pd.Series(np.abs(differences)).rank().to_numpy()
 
 
 def holm(values: list[float]) -> list[float]:
@@ -149,10 +161,7 @@ class SeriesDuel:
 
     @classmethod
     def of(cls, leads: np.ndarray) -> "SeriesDuel":
-        from scipy.stats import rankdata
-
-        leads = leads[leads != 0]
-        return cls(int((leads > 0).sum()), int((leads < 0).sum()), float(np.sign(leads) @ rankdata(np.abs(leads))))
+        return cls(int((leads > 0).sum()), int((leads < 0).sum()), float(_signed_ranks(leads).sum()))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from esabench.metrics.uncertainty import FEWEST_EVENTS, SWAPS
 from esabench.ranking.leaderboard import Leaderboard
 from esabench.ranking.standings import Standing
-from esabench.ranking.statistics import LEVEL, SIGNIFICANCE, Difference, interval_in_ranking
+from esabench.ranking.statistics import LEVEL, SIGNIFICANCE, Difference, interval_in_ranking, resampled_intervals
 from esabench.ranking.verdicts import Disagreement, Verdict, every_pair
 from esabench.report.tables.columns import label_column, leading
 from esabench.report.tables.first_place import REASONS
@@ -32,9 +32,9 @@ def uncertainty_table(standing: Standing) -> Table | None:
             Column("std over seeds", map(spread, by_seed), DEVIATION),
             Column("seeds", map(len, by_seed), WHOLE),
         ]
+    intervals = [resampled_intervals(standing, entry) for entry in entries]
     for name, title in {"event_f": "F", "event_precision": "precision", "event_recall": "recall"}.items():
-        ends = [interval_in_ranking(standing, name, entry) for entry in entries]
-        columns.append(Column(f"{title} interval", ends, INTERVAL))
+        columns.append(Column(f"{title} interval", [own[name] for own in intervals], INTERVAL))
     clear = {(each.difference.first, each.difference.second) for each in every_pair(standing) if each.is_clear}
     doubted = "by interval only" if entries[0].metrics["events"] >= FEWEST_EVENTS else TOO_FEW_EVENTS
     leads, answers = [], []
