@@ -87,7 +87,6 @@ def test_the_best_is_bold_with_its_ties_and_never_chance():
     table = Table("T", columns, apart=3)
     assert best_of(table) == {(0, 1), (1, 1), (1, 2)}
     assert r"b & \textbf{0.500} & \textbf{1} \\" in as_latex("T", table, "tab:t")
-    assert best_of(replace(table, rivals=[[0, 2], [1, 3]])) == {(2, 2), (3, 1), (3, 2)}
     by_row = Table("T", [replace(column, best=None) for column in columns], is_best_by_row=True)
     assert best_of(by_row) == {(0, 2), (1, 2), (3, 1)}
 

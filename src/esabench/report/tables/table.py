@@ -127,8 +127,6 @@ class Table:
     """The first row below a dividing line. The rows from there on are never the best."""
     keys: int = 1
     """The number of leading columns that name a row. Each part of a wide table repeats them."""
-    rivals: Sequence[Sequence[int]] | None = None
-    """Groups of rows that each have their own best. By default, the rows above the line are one group."""
     is_best_by_row: bool = False
     """For a table with a column for each entry: the highest number of each row is the best."""
 
@@ -152,9 +150,8 @@ class Table:
         """The cells as they print."""
         rows = [list(cells) for cells in zip(*(column.cells() for column in self.columns))]
         for position, column in enumerate(self.columns):
-            for group in self.rivals or [range(len(rows[: self.apart]))]:
-                if column.best:
-                    _mark_best([rows[row][position] for row in group], column.best)
+            if column.best:
+                _mark_best([cells[position] for cells in rows[: self.apart]], column.best)
         for cells in rows if self.is_best_by_row else []:
             _mark_best(cells[self.keys :], max)
         return rows
