@@ -114,12 +114,10 @@ class Configs:
     def _resolve_detector(self, overrides: Sequence[str], other_keys: Iterable[str]) -> tuple[Config, str]:
         overrides = self._with_threshold(overrides)
         try:
-            config = self.loader.load_job_quickly(overrides)
-            plain = resolved(config)
+            return _resolved_with_launcher(self.loader.load_job_quickly(overrides))
         except (HydraException, OmegaConfBaseException, yaml.YAMLError, EsabenchError):
-            config = self.compose("run", overrides, other_keys)  # The slow way gives the better message.
-            plain = resolved(config)
-        return plain, config.hydra.runtime.choices["hydra/launcher"]
+            # The slow way gives the better message.
+            return _resolved_with_launcher(self.compose("run", overrides, other_keys))
 
     def _with_threshold(self, overrides: Sequence[str]) -> list[str]:
         """Return the overrides with `threshold=NAME` spelled out, and with `threshold.KEY` as the detector's key.
@@ -224,15 +222,25 @@ def _is_ensemble(config: Config) -> bool:
     return isinstance(model, dict) and model.get("_target_") == ENSEMBLE
 
 
+def _resolved_with_launcher(config: DictConfig) -> tuple[Config, str]:
+    launcher = config.hydra.runtime.choices["hydra/launcher"]
+    return resolved(config), launcher
+
+
 def resolved(config: DictConfig) -> Config:
-    """Return a config as plain values, without Hydra's own. A detector is given the name of its file."""
-    own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
-    if "hydra" in config and isinstance(own.get("detector"), DictConfig) and "name" not in own.detector:
-        OmegaConf.update(own, "detector.name", config.hydra.runtime.choices.get("detector"), force_add=True)
+    """Return a config as plain values, without Hydra's own. A detector is given the name of its file.
+
+    This changes `config`, since a copy takes longer than all the rest.
+    """
+    OmegaConf.set_struct(config, False)
+    choices = config.hydra.runtime.choices if "hydra" in config else {}
+    config.pop("hydra", None)
+    if choices and isinstance(config.get("detector"), DictConfig) and "name" not in config.detector:
+        OmegaConf.update(config, "detector.name", choices.get("detector"), force_add=True)
     try:
-        plain: Any = OmegaConf.to_container(own, resolve=True)
+        plain: Any = OmegaConf.to_container(config, resolve=True)
     except OmegaConfBaseException as error:
         raise EsabenchError(f"{error.full_key} cannot be resolved: {first_line(error)}") from error
-    if "hydra" in config and isinstance(plain.get("collection"), dict) and not plain["collection"].get("name"):
-        plain["collection"]["name"] = config.hydra.runtime.choices.get("collection")
+    if choices and isinstance(plain.get("collection"), dict) and not plain["collection"].get("name"):
+        plain["collection"]["name"] = choices.get("collection")
     return dict(plain)
