@@ -23,6 +23,10 @@ def width_of(limits: Limits) -> float:
     return limits[1] - limits[0] or abs(limits[1]) or 1.0
 
 
+def _noise(shape: int | tuple[int, ...]) -> np.ndarray:
+    return np.random.default_rng(0).uniform(1, 2, shape)
+
+
 @dataclass(frozen=True)
 class Change:
     cut: int
@@ -34,14 +38,19 @@ class Change:
     With 0 they are the limit itself, and with None the median of the earlier values.
     """
 
-    def applied(self, values: np.ndarray, limits: Limits, first: int | None = None) -> np.ndarray:
-        """Return a copy in which the values from `first` on, by default from the cut, are replaced."""
-        changed = values.copy()
-        past, future = np.split(changed, [self.cut if first is None else first])
+    def applied(
+        self, values: np.ndarray, limits: Limits, first: int | None = None, noise: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Return a copy in which the values from `first` on, by default from the cut, are replaced.
+
+        Series of one length get the same `noise`, so a caller that has many may draw it once.
+        """
+        changed, first = values.copy(), self.cut if first is None else first
+        past, future = changed[:first], changed[first:]
         if self.size is None:
             future[:] = np.median(past, axis=0) if len(past) else limits[0]
             return changed
-        beyond = self.size * width_of(limits) * np.random.default_rng(0).uniform(1, 2, future.shape)
+        beyond = self.size * width_of(limits) * (_noise(future.shape) if noise is None else noise)
         future[:] = limits[1] + beyond if self.upwards else limits[0] - beyond
         return changed
 
@@ -58,17 +67,18 @@ class ChangingTelemetry:
         part = self._part
         if change is None:
             return part
-        columns = {name: self._column(change, name) for name in part.columns}
+        noise = _noise(max(len(part) - change.cut, 0))
+        columns = {name: self._column(change, name, noise) for name in part.columns}
         raw, executions = partial(self._raw, change), partial(self._executions, change)
         return Telemetry(part.grid, columns, part.targets, part.telecommands, raw=raw, executions=executions)
 
     def _last_known_time(self, change: Change) -> int:
         return self._part.grid.start + (change.cut - 1) * self._part.grid.period
 
-    def _column(self, change: Change, name: str) -> np.ndarray:
+    def _column(self, change: Change, name: str, noise: np.ndarray) -> np.ndarray:
         values = self._part.column(name)
         if name in self._limits:
-            return change.applied(values, self._limits[name])
+            return change.applied(values, self._limits[name], noise=noise)
         return np.concatenate([values[: change.cut], np.full(len(values) - change.cut, change.upwards, values.dtype)])
 
     def _read_samples(self, name: str) -> Samples:
