@@ -51,6 +51,7 @@ def coverage(events: int, recall: float, false_alarms: int, burst: int, trials: 
     while len(held) < trials:
         starts = rng.integers(_SPAN - 10, size=rng.poisson(events))
         labels = pd.DataFrame({"event": range(len(starts)), "channel": "a", "start": starts, "end": starts + 10})
+        labels["code"] = 1
         catalog = Catalog(channels, {}, pd.DataFrame({"Category": "Anomaly"}, labels["event"]), labels)
         bursts = rng.integers(_SPAN, size=rng.poisson(false_alarms / burst))[:, None] + 10 * np.arange(burst)
         raised = np.append(starts[rng.random(len(starts)) < recall], bursts)

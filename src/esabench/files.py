@@ -42,7 +42,12 @@ def atomic(path: Path, locked: bool = False) -> Iterator[Path]:
 
 def write_json(path: Path, content: object) -> None:
     with atomic(path) as temporary:
-        temporary.write_text(json.dumps(content, indent=1, allow_nan=False) + "\n", encoding="utf-8")
+        write_json_in_place(temporary, content)
+
+
+def write_json_in_place(path: Path, content: object) -> None:
+    """For a file in a temporary folder, which no reader sees before it is complete."""
+    path.write_bytes(f"{json.dumps(content, indent=1, allow_nan=False)}\n".encode())
 
 
 def read_json(path: Path) -> Any:

@@ -19,5 +19,4 @@ def locked(path: Path) -> AbstractContextManager[object]:
 
 
 def lock_for(path: Path) -> FileLock:
-    (path.parent / ".locks").mkdir(parents=True, exist_ok=True)
-    return FileLock(path.parent / ".locks" / path.name)
+    return FileLock(path.parent / ".locks" / path.name)  # Taking it makes the folder.

@@ -21,6 +21,10 @@ def thread_count() -> int:
 
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item], most: int = 1024) -> Iterator[Result]:
     """Yield what `map` would, computed on at most `most` threads. An error or Ctrl-C drops items not yet begun."""
+    items = list(items)
+    if len(items) == 1:  # Starting a thread would take longer than the work on a small series.
+        yield function(items[0])
+        return
     pool = ThreadPoolExecutor(min(most, thread_count()))
     try:
         yield from pool.map(function, items)

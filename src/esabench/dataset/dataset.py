@@ -203,7 +203,10 @@ class Dataset:
     ) -> Telemetry:
         """Return some rows as telemetry. Without `codes`, it has no labels at all."""
         grid, columns = self.grids.grid.part(rows), self.grids.columns
-        known = labels[labels["start"] <= grid.end].assign(end=lambda rows: rows["end"].clip(upper=grid.end))
+        known = None
+        if codes is not None:
+            known = labels[labels["start"].to_numpy() <= grid.end]
+            known["end"] = np.minimum(known["end"].to_numpy(), grid.end)
         correct = partial(self.corrections.apply, settings=self.resampling)
         return Telemetry(
             grid,
@@ -212,7 +215,7 @@ class Dataset:
             self.telecommands,
             codes,
             validation_start,
-            partial(_raw_samples, self.mission.reader, correct, grid, None if codes is None else known),
+            partial(_raw_samples, self.mission.reader, correct, grid, known),
             self.mission.reader.executions,
         )
 

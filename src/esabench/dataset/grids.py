@@ -14,7 +14,7 @@ from esabench.data.resample import Grid, impulses, label_codes, resample, sample
 from esabench.dataset.corrections import Corrections
 from esabench.dataset.survey import Surveyor
 from esabench.errors import require
-from esabench.files import read_json, write_json
+from esabench.files import read_json, write_json_in_place
 from esabench.identity.keys import column_name, corrected_fingerprint
 
 BYTES_PER_ROW = 5
@@ -88,7 +88,7 @@ class Grids:
         batch = pa.record_batch({"value": values, "code": codes})
         with (folder / "column.arrow").open("wb") as file, pa.ipc.new_file(file, batch.schema) as writer:
             writer.write(batch)
-        write_json(folder / "profile.json", asdict(profile))
+        write_json_in_place(folder / "profile.json", asdict(profile))
 
 
 def _profile(samples: Samples, codes: np.ndarray, firsts: np.ndarray, stops: np.ndarray) -> SampleProfile:

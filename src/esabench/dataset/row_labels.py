@@ -1,8 +1,8 @@
 """One label and one score for each test row, which is what the sample-based metrics need."""
 
 import numpy as np
-import pandas as pd
 
+from esabench.data.mission.catalog import LabelArrays
 from esabench.data.standardize import Standardizer
 from esabench.dataset.dataset import Dataset
 from esabench.intervals import Intervals
@@ -15,26 +15,28 @@ def row_labels(dataset: Dataset, events: Selection) -> tuple[np.ndarray, np.ndar
     A row does not count if it belongs only to events that are not selected.
     """
     catalog, grid = dataset.catalog, dataset.test_grid
-    chosen = catalog.events.index[selected_events(catalog.events, events)]
+    labels, selected = catalog.label_arrays, selected_events(catalog.events, events)
     true, labelled = np.zeros((2, grid.rows), bool)
     for channel in dataset.scored:
         codes = dataset.test_codes(channel)
         marked = Intervals.from_flags(codes).positions()
         labelled[marked] = True
-        for code, rows in catalog.labels_on(channel).groupby("code"):
-            own, is_chosen = marked[codes[marked] == code], rows["event"].isin(chosen)
+        on_channel = catalog.label_rows_on(channel)
+        for code in np.unique(labels.code[on_channel]):
+            rows = on_channel[labels.code[on_channel] == code]
+            own, is_chosen = marked[codes[marked] == code], selected[labels.event[rows]]
             if not is_chosen.all():
                 # A code names only a category. It belongs to the event of that category that was last under way.
                 times = grid.times(own)
-                is_latest = _last_seen(rows[is_chosen], times) >= _last_seen(rows[~is_chosen], times)
+                is_latest = _last_seen(labels, rows[is_chosen], times) >= _last_seen(labels, rows[~is_chosen], times)
                 own = own[is_chosen.any() & is_latest]
             true[own] = True
     return true, true | ~labelled
 
 
-def _last_seen(rows: pd.DataFrame, times: np.ndarray) -> np.ndarray:
+def _last_seen(labels: LabelArrays, rows: np.ndarray, times: np.ndarray) -> np.ndarray:
     """Return, for each time, the latest instant up to it that one of the label rows covers."""
-    spans = Intervals.of(rows["start"], rows["end"])
+    spans = Intervals.of(labels.start[rows], labels.end[rows])
     ends = np.append(np.iinfo(np.int64).min, spans.ends)
     return np.minimum(ends[np.searchsorted(spans.starts, times, "right")], times)
 

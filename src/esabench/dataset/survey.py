@@ -18,7 +18,7 @@ from esabench.data.mission.mission import Mission
 from esabench.data.mission.samples import Samples
 from esabench.dataset.official_rules import is_papers_data
 from esabench.errors import EsabenchError, require
-from esabench.files import read_json, write_json
+from esabench.files import read_json, write_json_in_place
 from esabench.identity.keys import survey_key
 from esabench.store.cache import Store
 from esabench.threads import MOST_READERS, thread_map
@@ -144,7 +144,7 @@ class Surveyor:
         if self._needs_every_channel:
             path = self.mission.source.path
             require(survey.channels, f"No channel of {path} has a sample; check its telemetry files.")
-        write_json(folder / "extent.json", asdict(survey))
+        write_json_in_place(folder / "extent.json", asdict(survey))
 
     def _survey_channel(self, name: str) -> ChannelSurvey | EsabenchError | None:
         """Return a channel's survey, None if it has no sample, or its error if the run can go on without it."""

@@ -16,6 +16,7 @@ from esabench.intervals import Intervals
 from esabench.metrics.aspects import AspectResult
 from esabench.metrics.between_rows import GridEffects
 from esabench.metrics.truth import Truth
+from esabench.protocols import Threshold
 from esabench.thresholds.dynamic import Dynamic, DynamicLevels
 
 _BUCKETS, _TIMELINE_BUCKETS = 160, 600
@@ -40,14 +41,14 @@ class Views:
     levels: Sequence[float]
     """The threshold's one level, or one for each target, or none."""
 
-    def table(self, effects: GridEffects, dynamic: Dynamic | None) -> pd.DataFrame:
+    def table(self, effects: GridEffects, threshold: Threshold | None) -> pd.DataFrame:
         """Return a row for the timeline, for each event and for each of the longest false alarms.
 
         It has `kind`, `name`, the buckets' `times`, the share of each that is `alarmed`, its largest `score`, and for
         some `channels` its `low`, `high` and label `code`. `level` is the threshold, if it is fixed. `by_grid` marks
         a miss or a false alarm that only the grid caused. `labels` and `alarms` hold exact times, not buckets.
 
-        Under a `dynamic` threshold, `score` is the smoothed error of the channel `score_channel`, and `upper_level`
+        Under the dynamic `threshold`, `score` is the smoothed error of the channel `score_channel`, and `upper_level`
         and `lower_level` hold each bucket's levels.
         """
         grid, truth, scores = self.dataset.test_grid, self.truth, self.scores
@@ -68,8 +69,8 @@ class Views:
             inside = truth.channels, span[0], span[1] - 1
             channels = suspects.alarmed(*inside) or suspects.in_order(*inside)
             rows.append(self._view("false alarm", str(number), *span, channels, effects.is_false_by_grid[alarm]))
-        if dynamic:
-            self._add_dynamic_levels(rows, dynamic)
+        if type(threshold) is Dynamic:  # A subclass may have other levels.
+            self._add_dynamic_levels(rows, threshold)
         return pd.DataFrame(rows)
 
     def _busiest_channels(self) -> list[str]:
@@ -150,10 +151,9 @@ class Views:
 
     def _labels(self, channel: str, start: int, end: int) -> list[int]:
         """Return the channel's label rows that meet a span, as one flat list: start, end, code, start, and so on."""
-        labels = self.dataset.catalog.labels
-        rows = np.stack([labels[name].to_numpy(np.int64) for name in ("start", "end", "code")], 1)
-        is_shown = (labels["channel"] == channel).to_numpy() & (rows[:, 1] >= start) & (rows[:, 0] <= end)
-        return list(rows[is_shown].ravel().tolist())
+        labels, own = self.dataset.catalog.label_arrays, self.dataset.catalog.label_rows_on(channel)
+        shown = own[(labels.end[own] >= start) & (labels.start[own] <= end)]
+        return list(np.stack([labels.start[shown], labels.end[shown], labels.code[shown]], 1).ravel().tolist())
 
 
 def _spans(alarms: Intervals, bucket_edges: np.ndarray) -> list[int]:

@@ -13,7 +13,7 @@ from esabench.data.collections.series import Files, Series, StoredMission
 from esabench.data.collections.writer import SeriesSummary, describe_mission, write_series
 from esabench.errors import EsabenchError, first_line, require, suggestion
 from esabench.experiments.launch import Planned, Planner
-from esabench.files import digest, read_json, slug, write_json
+from esabench.files import digest, read_json, slug, write_json_in_place
 from esabench.identity import keys
 from esabench.locks import locked
 from esabench.protocols import Reader
@@ -102,7 +102,7 @@ class Collection:
                 description = describe_mission(series, name, self._location.reading)
             else:
                 description = write_series(series, name, temporary / "mission")
-            write_json(temporary / "series.json", {"stamp": stamp, "description": asdict(description)})
+            write_json_in_place(temporary / "series.json", {"stamp": stamp, "description": asdict(description)})
 
         with locked(folder):
             if not self._cache.is_usable(folder) or read_json(folder / "series.json")["stamp"] != stamp:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from esabench.data.alarms import Alarms
 from esabench.metrics.event_wise import event_wise, match
@@ -11,8 +12,8 @@ KINDS = ("category", "class", "dimensionality", "locality", "length")
 _SCORES = ("event_precision", "event_recall", "event_f")
 
 
-def event_kinds(truth: Truth, samples: np.ndarray, leaves_range: np.ndarray, period: int) -> pd.DataFrame:
-    """Return a row for each event and a column for each of KINDS, judged on the scored channels.
+def event_kinds(truth: Truth, samples: np.ndarray, leaves_range: np.ndarray, period: int) -> dict[str, ArrayLike]:
+    """Return a column for each of KINDS, with a row for each event, judged on the scored channels.
 
     For each of `truth.rows`, `samples` counts its raw samples and `leaves_range` says whether any is out of range.
     """
@@ -27,7 +28,7 @@ def event_kinds(truth: Truth, samples: np.ndarray, leaves_range: np.ndarray, per
         np.where(truth.any_by_event(rows, leaves_range), "global", "local"),
         np.where(truth.any_by_event(rows, lasting), "subsequence", "point"),
     )
-    return pd.DataFrame(dict(zip(KINDS, kinds)))
+    return dict(zip(KINDS, kinds))
 
 
 def recall_by_kind(events: pd.DataFrame) -> pd.DataFrame:

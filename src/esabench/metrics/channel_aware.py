@@ -32,7 +32,7 @@ def channel_aware(truth: Truth, alarms: Alarms, beta: float) -> Metrics:
         excused[:, position] = truth.any_by_event(fragments, explained.meets(fragments.start, fragments.end))
 
     metrics = _averaged("channel", affected, hit, hit & ~excused, beta)
-    if truth.subsystems.notna().all():
+    if pd.notna(truth.subsystems).all():
         numbers, names = pd.factorize(truth.subsystems)
         member = numbers[:, None] == np.arange(len(names))
         metrics |= _averaged("subsystem", affected @ member, hit @ member, (hit & ~excused) @ member, beta)

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -52,7 +53,7 @@ def selected_events(events: pd.DataFrame, selection: Selection) -> np.ndarray:
     """
     if not isinstance(selection, Mapping):
         require_known("events selection", selection, _SELECTIONS)
-        return events["Category"].isin(_SELECTIONS[selection]).to_numpy()
+        return np.array([category in _SELECTIONS[selection] for category in events["Category"].tolist()], bool)
     headers = {plain(header): header for header in events.columns}
     names_categories = "category" in map(plain, selection)
     chosen = np.ones(len(events), bool) if names_categories else selected_events(events, "all")
@@ -88,11 +89,11 @@ class Truth:
         require_known("edge_events", edge_events, EDGE_RULES)
         require(0 <= end - start < _LONGEST_SPAN, f"{iso(start)} to {iso(end)} is not a span; check its ends.")
         self.start, self.end, self.channels = start, end, list(channels)
-        self.subsystems = catalog.channels["subsystem"].loc[self.channels]
 
-        labels = catalog.labels
-        starts, ends = labels["start"].to_numpy(np.int64), labels["end"].to_numpy(np.int64)
-        channel = pd.Index(self.channels).get_indexer(labels["channel"])
+        self._catalog, labels = catalog, catalog.label_arrays
+        starts, ends, channel = labels.start, labels.end, np.full(len(labels.start), -1)
+        for position, name in enumerate(self.channels):
+            channel[catalog.label_rows_on(name)] = position
         meets_span = (channel >= 0) & (ends >= start) & (starts <= end)
         if edge_events == CLIP:
             starts = np.maximum(starts, start)
@@ -102,17 +103,27 @@ class Truth:
         self.rows_left_out = int((meets_span & ~kept).sum())
         """Rows that cross an end of the span."""
 
-        event = catalog.events.index.get_indexer(labels["event"])[kept]
+        event = labels.event[kept]
         counted = np.zeros(len(catalog.events), bool)
         counted[event] = True
         counted &= selected_events(catalog.events, events)
-        self.events = catalog.events[counted]
-        """The selected events that have a row here."""
+        self._counted = np.flatnonzero(counted)
 
         number = np.where(counted, np.cumsum(counted) - 1, -1)
         self._set_rows(LabelRows(number[event], starts[kept], ends[kept], channel[kept]))
         self.label_rows = np.flatnonzero(kept)[self.all_rows.event >= 0]
         """Where `rows` stand among the catalog's labels."""
+
+    @cached_property
+    def events(self) -> pd.DataFrame:
+        """The selected events that have a row here."""
+        return self._catalog.events.take(self._counted)
+
+    @cached_property
+    def subsystems(self) -> np.ndarray:
+        """Each channel's subsystem, which may be missing."""
+        by_channel = dict(self._catalog.channels["subsystem"].items())
+        return np.array([by_channel[name] for name in self.channels], object)
 
     def _set_rows(self, all_rows: LabelRows) -> None:
         self.all_rows = all_rows
@@ -124,7 +135,7 @@ class Truth:
         self.event_ends = -self.earliest_by_event(self.rows, -self.rows.end)
 
     def __len__(self) -> int:
-        return len(self.events)
+        return len(self._counted)
 
     def ending_at(self, ends: np.ndarray) -> "Truth":
         """Return the same labels with other ends for `all_rows`, cut to the span."""

@@ -59,6 +59,7 @@ class CachedDetection:
             costs=costs,
             scoring_settings=protocols.scoring_settings(detector.model),
             levels=raised.levels,
+            threshold=detector.threshold,
             read_ahead=ReadAhead.combined(read_ahead, sum),
             learns_from_labels=any_learns([by_model, settled(detector.threshold, raised.learns_from_labels)]),
             post_delay=detector.post.delay if detector.post.is_active else None,

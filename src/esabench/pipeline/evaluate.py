@@ -115,7 +115,7 @@ def evaluate_detection(
         true, counted = row_labels(dataset, settings.events)
         tables = _tables(dataset, settings, truth, result, effects)
         views = Views(dataset, truth, result, flags, scores, detection.scores, detection.in_raw_units, detection.levels)
-        tables["views"] = views.table(effects, detection.dynamic)
+        tables["views"] = views.table(effects, detection.threshold)
 
         metrics = result.metrics | effects.metrics | settings.bootstrap.intervals([tables["blocks"]], settings.beta)
         metrics |= evaluate_samples(
@@ -142,8 +142,7 @@ def _tables(
     dataset: Dataset, settings: EvaluationSettings, truth: Truth, result: AspectResult, effects: GridEffects
 ) -> dict[str, pd.DataFrame]:
     """Return the tables that a run stores beside its metrics, by their names."""
-    events = _events(dataset, truth, result)
-    events = events.assign(between_rows=effects.is_between_rows, missed_by_grid=effects.is_missed_by_grid)
+    events = _events(dataset, truth, result, effects)
     truth_by_channel = {
         name: truth_of(dataset, settings.events, [name], settings.edge_events) for name in dataset.scored
     }
@@ -162,22 +161,26 @@ def _tables(
     }
 
 
-def _events(dataset: Dataset, truth: Truth, result: AspectResult) -> pd.DataFrame:
+def _events(dataset: Dataset, truth: Truth, result: AspectResult, effects: GridEffects) -> pd.DataFrame:
     """Return a row for each selected event: its kinds, its span, and whether and when it was found."""
     labels = dataset.catalog.labels
     samples, leaves_range = np.zeros(len(labels), np.int64), np.zeros(len(labels), bool)
     for channel in dataset.scored:
-        on_channel, profile = (labels["channel"] == channel).to_numpy(), dataset.grids.columns[channel].profile
+        on_channel, profile = dataset.catalog.label_rows_on(channel), dataset.grids.columns[channel].profile
         samples[on_channel], leaves_range[on_channel] = profile.samples, profile.leaves_range
     kinds = event_kinds(truth, samples[truth.label_rows], leaves_range[truth.label_rows], dataset.test_grid.period)
-    kinds.insert(0, "event", truth.events.index)
-    return kinds.assign(
-        start=truth.event_starts.view("datetime64[ns]"),
-        end=truth.event_ends.view("datetime64[ns]"),
-        detected=result.outcome.detected,
-        delay_seconds=result.delays / 1e9,
-        redundant_alarms=result.outcome.redundant,
-    )
+    columns = {
+        "event": truth.events.index,
+        **kinds,
+        "start": truth.event_starts.view("datetime64[ns]"),
+        "end": truth.event_ends.view("datetime64[ns]"),
+        "detected": result.outcome.detected,
+        "delay_seconds": result.delays / 1e9,
+        "redundant_alarms": result.outcome.redundant,
+        "between_rows": effects.is_between_rows,
+        "missed_by_grid": effects.is_missed_by_grid,
+    }
+    return pd.DataFrame(columns)
 
 
 def _evaluate_own(metrics: Mapping[str, Metric], evidence: Evidence) -> dict[str, float | None]:

@@ -76,9 +76,9 @@ class JobStore:
 
     def has_training_labels(self) -> bool:
         """Return whether a target channel has a label that starts before training ends."""
-        labels = self._dataset.catalog.labels
-        in_training = labels["start"].to_numpy() <= self._settings.split.training_end
-        return bool(labels["channel"][in_training].isin(self._dataset.targets).any())
+        catalog = self._dataset.catalog
+        in_training = catalog.label_arrays.start <= self._settings.split.training_end
+        return any(in_training[catalog.label_rows_on(name)].any() for name in self._dataset.targets)
 
     def finished_run(self) -> StoredRun | None:
         """Return the job's finished run, or None if none matches the present code and data."""

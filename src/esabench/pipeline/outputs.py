@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from esabench.data.alarms import Alarms
-from esabench.files import read_json, write_json
+from esabench.files import read_json, write_json_in_place
 from esabench.meter import StageCost
 from esabench.plug_in_calls import History
 from esabench.probe.measure import ReadAhead
+from esabench.protocols import Threshold
 from esabench.store import migrate
-from esabench.thresholds.dynamic import Dynamic
 
 _NOTES = "notes.json"
 
@@ -38,7 +38,7 @@ class FitRecord:
         return cls(notes["id"], notes["device"], cost, notes["history"], notes.get("learns_from_labels"))
 
     def save(self, folder: Path) -> None:
-        write_json(folder / _NOTES, self.to_json())
+        write_json_in_place(folder / _NOTES, self.to_json())
 
     @classmethod
     def load(cls, folder: Path) -> "FitRecord":
@@ -104,7 +104,7 @@ class RaisedAlarms:
 
 def _write_notes(folder: Path, output: Scores | RaisedAlarms, **notes: object) -> None:
     measured = {"read_ahead": asdict(output.read_ahead)} if output.read_ahead else {}
-    write_json(folder / _NOTES, notes | {"cost": asdict(output.cost)} | measured)
+    write_json_in_place(folder / _NOTES, notes | {"cost": asdict(output.cost)} | measured)
 
 
 def _read_ahead_from_json(notes: dict[str, Any]) -> ReadAhead | None:
@@ -126,8 +126,8 @@ class Detection:
     """The names of the model's settings that affect scoring but not fitting."""
     levels: list[float] = field(default_factory=list)
     """The threshold's levels, as in RaisedAlarms."""
-    dynamic: Dynamic | None = None
-    """The threshold, if it is Telemanom's and judged all of `scores` in one pass. Its levels follow from them."""
+    threshold: Threshold | None = None
+    """The threshold, if one judged all of `scores` in one pass. It is not fitted if its alarms were cached."""
     read_ahead: ReadAhead = ReadAhead(None, None)  # noqa: RUF009 (it is frozen)
     """The look-ahead of the model and the threshold together."""
     learns_from_labels: bool | None = None

@@ -53,7 +53,8 @@ def detect_with_refits(job: Job, device: str, late: LateCode, keep_model: bool) 
             if not detections:
                 values = np.empty_like(scores.values)
             values[own] = scores.values[own.start - seen.start : own.stop - seen.start]
-            detections.append(replace(detection, alarms=_raised_in(detection.alarms, grid.part(own)), scores=None))
+            raised = _raised_in(detection.alarms, grid.part(own))
+            detections.append(replace(detection, alarms=raised, scores=None, threshold=None))
             task.advance()
 
     alarms = _union([each.alarms for each in detections])

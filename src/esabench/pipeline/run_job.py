@@ -3,7 +3,6 @@
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from esabench.config.components import show_logs_of
@@ -21,7 +20,6 @@ from esabench.pipeline.resources import devices
 from esabench.pipeline.saving import DetectorExtras, Failure, describe_failure, save_failure, save_run
 from esabench.store.runs import StoredRun, note_request
 from esabench.store.stages import NoCache
-from esabench.thresholds.dynamic import Dynamic
 
 _dataset_warnings: WeakKeyDictionary[Dataset, dict[str, None]] = WeakKeyDictionary()
 
@@ -40,8 +38,6 @@ def run_job(job: Job, device: str, late: LateCode, warnings: list[str]) -> Store
         detector, detection, scores = detect_with_refits(job, device, late, keep_model)
     else:
         detection, scores = CachedDetection(detector, train, test, cache, keep_model, probe=True).run()
-        if type(detector.threshold) is Dynamic:
-            detection = replace(detection, dynamic=detector.threshold)
     _warn_if_fitted_on_cpu(job, scores.fit.device)
     assessment = evaluate_detection(job.dataset, job.evaluation, detection, metrics)
     extras = DetectorExtras(provenance, scores, cache, detector if keep_model else None)

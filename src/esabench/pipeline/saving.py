@@ -8,6 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from esabench.config.composing import Config
 from esabench.console import warn
@@ -15,7 +17,7 @@ from esabench.data.formats.times import iso
 from esabench.dataset.official_rules import with_default_rules
 from esabench.dataset.preparation import Preparation
 from esabench.errors import EsabenchError, explanation, first_line, is_out_of_memory, listing
-from esabench.files import digest, write_json
+from esabench.files import digest, write_json_in_place
 from esabench.identity import keys
 from esabench.identity.provenance import Provenance
 from esabench.pipeline.detector import Detector
@@ -76,9 +78,9 @@ def save_run(
 
     with run_folder(folder).replacing() as temporary:
         detection.alarms.save(temporary / "alarms.parquet")
-        write_json(temporary / "metrics.json", assessment.metrics)
+        write_json_in_place(temporary / "metrics.json", assessment.metrics)
         for name, table in tables.items():
-            table.to_parquet(temporary / f"{name}.parquet", index=False)
+            pq.write_table(pa.Table.from_pandas(table, preserve_index=False), temporary / f"{name}.parquet")
         if extras:
             extras.provenance.write(temporary / SOURCE, temporary / "requirements.txt")
         if extras and extras.detector_to_keep:

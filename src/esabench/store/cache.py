@@ -8,7 +8,7 @@ from typing import TypeVar
 from filelock import Timeout
 
 from esabench.console import recording, warn, warn_again
-from esabench.files import PARTIAL, remove, write_json
+from esabench.files import PARTIAL, remove, write_json_in_place
 from esabench.identity.data_files import note_store
 from esabench.locks import lock_for, locked
 from esabench.store.owned import PENDING, SealedFolder
@@ -76,7 +76,7 @@ class Store:
             with recording() as warnings:
                 build(temporary)
             manifest = {"files": checksums(temporary), "forced_by": self.forced_by, "warnings": warnings}
-            write_json(temporary / _MANIFEST, sealed(manifest, FORMAT))
+            write_json_in_place(temporary / _MANIFEST, sealed(manifest, FORMAT))
 
     def clear(self, stage: str) -> int:
         """Remove a stage's entries, and return how many had to stay because they are in use.

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
 from esabench.console import recording, warn_again
-from esabench.files import read_json, write_json
+from esabench.files import read_json, write_json_in_place
 from esabench.identity.importing import LateCode, is_unchanged
 from esabench.identity.keys import StageNames
 from esabench.locks import locked
@@ -102,9 +102,9 @@ class StageCache:
         def build(temporary: Path) -> None:
             stage.save(output, temporary)
             if warnings:
-                write_json(temporary / _WARNINGS, warnings)
+                write_json_in_place(temporary / _WARNINGS, warnings)
             if self.late.files():
-                write_json(temporary / _LATE_CODE, self.late.files())
+                write_json_in_place(temporary / _LATE_CODE, self.late.files())
 
         self.store.write(folder, build)
         mapped = stage.load(folder) if stage.reload_after_saving else None

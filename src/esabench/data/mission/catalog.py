@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,16 @@ _YES_NO = {"YES": True, "NO": False, "TRUE": True, "FALSE": False, "Y": True, "N
 
 
 @dataclass(frozen=True, eq=False)
+class LabelArrays:
+    """A catalog's `labels` without pandas, which is slow on a few rows. An event is a position in `events`."""
+
+    event: np.ndarray
+    start: np.ndarray
+    end: np.ndarray
+    code: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
 class Catalog:
     channels: pd.DataFrame
     """By name, in the file's order: `subsystem` (None if not given), `target`, `categorical`."""
@@ -37,7 +48,25 @@ class Catalog:
 
     @property
     def targets(self) -> list[str]:
-        return list(self.channels.index[self.channels["target"]])
+        return list(self._targets)
+
+    @cached_property
+    def _targets(self) -> list[str]:
+        return list(compress(self.channels.index.tolist(), self.channels["target"].tolist()))
+
+    @cached_property
+    def label_arrays(self) -> LabelArrays:
+        starts, ends, codes = (self.labels[name].to_numpy(np.int64) for name in ("start", "end", "code"))
+        return LabelArrays(self.events.index.get_indexer(self.labels["event"]), starts, ends, codes)
+
+    def label_rows_on(self, channel: str) -> np.ndarray:
+        """Return the positions of a channel's rows in `labels`."""
+        return self._label_rows.get(channel, np.empty(0, np.intp))
+
+    @cached_property
+    def _label_rows(self) -> dict[str, np.ndarray]:
+        numbers, names = self.labels["channel"].array.factorize()
+        return {name: np.flatnonzero(numbers == number) for number, name in enumerate(names)}
 
     def in_order(self, names: Iterable[str]) -> list[str]:
         """Return the channels in the order of channels.csv, on which seeded detectors depend."""
@@ -47,13 +76,7 @@ class Catalog:
         return [name for name in self.channels.index if name in wanted]
 
     def labels_on(self, channel: str) -> pd.DataFrame:
-        if channel not in self._labelled_channels:
-            return self.labels.iloc[:0]
-        return self.labels[self.labels["channel"] == channel]
-
-    @cached_property
-    def _labelled_channels(self) -> set[str]:
-        return set(self.labels["channel"].unique())
+        return self.labels.take(self._label_rows[channel]) if channel in self._label_rows else self.labels.iloc[:0]
 
 
 def table_members(source: Source) -> dict[str, str]:
@@ -175,8 +198,11 @@ def _labels(table: RawTable, channels: list[str], categories: dict[str, str]) ->
             f"first row {table.frame.index[backwards][0]}; they are left out."
         )
     rows = pd.DataFrame({"event": events.array, "channel": names.array, "start": starts, "end": ends, "code": codes})
-    repeated = ~backwards & rows.duplicated(keep="last").to_numpy()
+    cells = zip(events.tolist(), names.tolist(), starts.tolist(), ends.tolist())
+    repeated = ~backwards
+    repeated[list({row: position for position, row in enumerate(cells)}.values())] = False  # The last of each stays.
     if repeated.any():
         first = table.frame.index[repeated][0]
         warn(f"{table.name}: {repeated.sum()} rows are repeated, first row {first}; each counts once.")
-    return rows[~(backwards | repeated)].reset_index(drop=True)
+    left_out = backwards | repeated
+    return rows[~left_out].reset_index(drop=True) if left_out.any() else rows
