@@ -9,7 +9,6 @@ from statistics import fmean
 from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 
 from esabench.metrics.uncertainty import FEWEST_EVENTS, swap_test
 from esabench.ranking.leaderboard import Contestant, Leaderboard, pooled
@@ -108,24 +107,20 @@ def _first_minus_second(one_or_two: Sequence[Any]) -> Any:
 def signed_rank_p(differences: np.ndarray) -> float:
     """Return the two-sided p of Wilcoxon's signed-rank test. Differences of 0 are left out, and ties share a rank.
 
-    It is exact up to 50 differences, and by the normal approximation above that. SciPy's takes a second to import, and
-    with ties is exact only up to 13.
+    It is exact up to 50 differences, and by the normal approximation above that.
     """
-    signed = _signed_ranks(differences)
-    ranks = np.abs(signed)
-    if len(ranks) > _MOST_FOR_AN_EXACT_TEST:
-        return math.erfc(abs(signed.sum()) / math.sqrt(2 * ranks @ ranks))
-    smaller_sum = min(ranks[signed > 0].sum(), ranks[signed < 0].sum())
+    from scipy.stats import rankdata, wilcoxon  # Importing it takes half a second.
+
+    differences = differences[differences != 0]
+    ranks = rankdata(np.abs(differences))
+    if len(ranks) > _MOST_FOR_AN_EXACT_TEST or 0 < len(ranks) == len(set(ranks)):
+        return float(wilcoxon(differences).pvalue)
+    # With ties, SciPy tries every choice of signs up to 13 differences, which takes seconds, and approximates beyond.
+    smaller_sum = min(ranks[differences > 0].sum(), ranks[differences < 0].sum())
     chances = np.ones(1)  # Of each sum of doubled ranks, if every sign is a toss of a coin.
     for doubled in np.rint(2 * ranks).astype(int):
         chances = (np.pad(chances, (0, doubled)) + np.pad(chances, (doubled, 0))) / 2
     return min(2 * float(chances[: round(2 * smaller_sum) + 1].sum()), 1.0)
-
-
-def _signed_ranks(differences: np.ndarray) -> np.ndarray:
-    """Return the rank of each difference's size, with its sign. Those of 0 are left out, and ties share a rank."""
-    differences = differences[differences != 0]
-    return np.sign(differences) * pd.Series(np.abs(differences)).rank().to_numpy()
 
 
 def holm(values: list[float]) -> list[float]:
@@ -161,7 +156,10 @@ class SeriesDuel:
 
     @classmethod
     def of(cls, leads: np.ndarray) -> "SeriesDuel":
-        return cls(int((leads > 0).sum()), int((leads < 0).sum()), float(_signed_ranks(leads).sum()))
+        from scipy.stats import rankdata
+
+        leads = leads[leads != 0]
+        return cls(int((leads > 0).sum()), int((leads < 0).sum()), float(np.sign(leads) @ rankdata(np.abs(leads))))
 
 
 @dataclass(frozen=True)
