@@ -19,7 +19,7 @@ from esabench.report.sections import sections_of
 from esabench.report.tables.formats import as_csv, as_markdown
 from esabench.report.tables.latex import as_latex
 from esabench.report.tables.latex_text import escaped
-from esabench.report.tables.table import COUNT, REMARKS, SCORE, Column, Table, parts
+from esabench.report.tables.table import COUNT, REMARKS, SCORE, Column, Table, cut
 from esabench.store.runs import all_runs, open_run
 from tests.helpers import mini, write_mission
 from tests.report.examples import HOSTILE, hostile, latest, spikes, tables, tables_of
@@ -100,7 +100,7 @@ def test_a_name_that_looks_like_a_number_or_like_another_column_stays_text():
 def test_a_large_table_is_cut_into_parts_that_lose_nothing():
     numbers = [Column(f"c{column}", range(column, 4000, 100), COUNT) for column in range(13)]
     table = Table("T", [Column("row", [f"r{row}" for row in range(40)]), *numbers], is_best_by_row=True)
-    pieces = parts(table, 12, 30)
+    pieces = cut(table, [range(1, 7), range(7, 14)], 30)
     assert [(len(piece.rows), len(piece.columns)) for piece in pieces] == [(20, 7), (20, 7), (20, 8), (20, 8)]
     cells = sorted(cell.text for piece in pieces for row in piece.rows for cell in row[1:])
     assert cells == sorted(cell.text for row in table.rows for cell in row[1:]) and len(set(cells)) == 520

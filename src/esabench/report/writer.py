@@ -25,7 +25,7 @@ from esabench.report.tables.formats import as_csv, as_markdown
 from esabench.report.tables.frame import results_frame
 from esabench.report.tables.latex import as_latex
 from esabench.report.tables.leaderboard import leaderboard_frame
-from esabench.report.tables.table import SPREAD_NOTE, Table, parts, remarks_in
+from esabench.report.tables.table import SPREAD_NOTE, Table, remarks_in
 from esabench.store.owned import Output, OutputFolder
 
 PAGE = "report.html"
@@ -157,7 +157,6 @@ def _page(
         room -= len(own)
         close_ups[section.name] = own if room > 0 else ""
     return _TEMPLATES.get_template("page.html").render(
-        parts=parts,
         remarks_in=remarks_in,
         zip=zip,
         plots=plots,

@@ -156,6 +156,10 @@ class Table:
             _mark_best(cells[self.keys :], max)
         return rows
 
+    @property
+    def whole(self) -> "Part":
+        return Part(list(self.columns), self.rows, self.apart)
+
 
 def remarks_in(columns: Sequence[Column], row: Sequence[Cell]) -> list[str]:
     """Return what a row says of its entry beside the figures, such as `chance` or `supervised`."""
@@ -199,11 +203,6 @@ class Part:
     def longest_spreads(self) -> list[str]:
         """For each column, its longest spread over seeds, for which a mean without one leaves room."""
         return [max((row[i].spread for row in self.rows), key=len, default="") for i in range(len(self.columns))]
-
-
-def parts(table: Table, most_columns: int, most_rows: int | None = None) -> list[Part]:
-    """Return the table cut into parts that each fit a page. `most_columns` does not count the keys."""
-    return cut(table, _evenly(range(table.keys, len(table.columns)), most_columns), most_rows)
 
 
 def cut(table: Table, stretches: Iterable[Sequence[int]], most_rows: int | None) -> list[Part]:
