@@ -357,6 +357,17 @@ def test_awkward_frames_are_read_or_refused_in_one_line(pump):
         monitor.finish(table[:0])
 
 
+def test_a_file_that_begins_just_before_the_first_test_row_starts_as_the_run_did(capfd):
+    times = pd.date_range("2024-01-01 00:00:20", periods=900, freq="min")  # Each lies 40 s before its row.
+    table = pd.DataFrame({"timestamp": times, "volt": np.random.default_rng(0).normal(size=900)})
+    table.loc[700, "volt"] = 1000
+    table.assign(anomaly=1 * (table.index == 700)).to_csv("late.csv", index=False)
+    run = esabench.run("recommended", "mission.path=late.csv", "mission.test_start=2024-01-01T10:00", "keep_model=true")
+    capfd.readouterr()
+    alarms = run.monitor().finish(table[600:])
+    assert len(alarms) == 1 and alarms.equals(run.alarms().to_frame()) and "afresh" not in capfd.readouterr().err
+
+
 def test_a_detector_with_a_long_memory_says_when_it_starts_afresh(pump, capfd):
     keys = ["mission.path=pump.csv", f"mission.test_start={at(100)}", "keep_model=true"]
     run, table = esabench.run("recommended", *keys), pump[1]

@@ -204,7 +204,7 @@ class Monitor:
         """Place row 0 for the first batch. If that follows on from the run's test rows, go through those first."""
         live, (start, end) = self._live, self._test_span
         first_time = live.first_time_of(batch)
-        follows_on = start <= first_time <= end + _MOST_ROWS_BETWEEN * live.period
+        follows_on = start - live.period < first_time <= end + _MOST_ROWS_BETWEEN * live.period
         earlier = self._runs_rows_before(first_time) if follows_on else None
         if not earlier:
             live.require_fit_to_add(batch, is_last)  # So that a batch that is refused does not place row 0.
@@ -255,7 +255,7 @@ class Monitor:
         try:
             require(not needs_download(Location.of(self._local)), "Its mission is not on this machine.")
             reader = recompute.dataset_of(self._run, self._local).mission.reader
-            earlier = batch_before(reader, self._live.preparation, start, first_time)
+            earlier = batch_before(reader, self._live.preparation, min(start, first_time), first_time)
         except EsabenchError as error:
             if first_time > start:
                 warn(f"The telemetry follows on from the run's rows, but is judged without them. {error}", of_run=False)
