@@ -150,8 +150,9 @@ def _cost(detector: Detector, fitted: FittedCopy) -> Finding:
     seconds = [cost(_SIZES[0])]
     for rows in _SIZES[1:]:
         enough, taken = _ENOUGH_SECONDS if rows >= _ENOUGH_ROWS else _LONGEST_TIMING, cost(rows)
-        if taken > enough:  # It may have paid a cost that comes only once, such as compiling.
-            taken = min(taken, cost(rows))
+        if taken > enough:
+            # It may have paid a cost that comes only once, such as compiling. Other rows keep a cache from answering.
+            taken = min(taken, cost(rows + 1))
         seconds.append(taken)
         if taken > enough:
             break
