@@ -1,5 +1,7 @@
 """Seeds widen intervals and weaken tests, and a table says how clear its first place is."""
 
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
@@ -7,8 +9,10 @@ import esabench
 from esabench.ranking import statistics
 from esabench.ranking.leaderboard import Contestant
 from esabench.ranking.seeds import p_with_seeds, widened
+from esabench.ranking.standings import standings
 from esabench.ranking.statistics import Difference, SeriesDuel
 from esabench.ranking.verdicts import Verdict
+from esabench.store.runs import all_runs
 from scripts.benchmarks.coverage import coverage_over_seeds
 from tests.helpers import plug_in
 from tests.report.examples import spikes, tables
@@ -68,6 +72,31 @@ def test_a_leaderboards_score_is_the_mean_of_the_seeds_scores_as_its_spread_says
     written = pd.read_csv(tables() / "leaderboard-folder/leaderboard.csv").loc[0]
     assert written["event F std"] == pytest.approx(written["event F"] * 2**0.5)
     assert pd.read_csv(tables() / "leaderboard_series.csv")["lucky score"].mean() == pytest.approx(alone["huet_f1"] / 2)
+
+
+def test_a_seed_that_is_silent_on_one_series_still_counts_on_the_others(cli):
+    write_series("series/clean.csv")
+    write_series("series/noisy.csv", false_alarms=[500])
+    source = """
+        class Model:
+            def __init__(self, seed=0): self.seed = seed
+            def fit(self, train): pass
+            def score(self, test):
+                flags = test.values[:, 0] > 3
+                is_noisy = (np.diff(1 * flags) > 0).sum() > 1
+                return np.roll(1.0 * flags, self.seed) * (self.seed != 3 or not is_noisy)
+    """
+    keys = [*plug_in("lucky", source), *COLLECTION, "detectors=[lucky]", "chance=false", "seeds=[1,3]"]
+    cli("benchmark", *keys, "rank_by=median_delay_seconds")
+    runs = esabench.results()
+    by_series = runs.groupby("mission")["median_delay_seconds"]
+    assert list(by_series.count()) == [2, 1]
+    board = esabench.leaderboard(rank_by="median_delay_seconds")
+    assert board.loc[0, "median_delay_seconds"] == pytest.approx(by_series.mean().mean())
+
+    cli("benchmark", *keys, "rank_by=huet_f1")  # A series' own ranking gives the value that the leaderboard takes.
+    [noisy] = [each for each in standings(all_runs(Path("results"))) if "noisy" in each.title]
+    assert noisy.entries[0].metrics["huet_f1"] == runs[runs["mission"].str.contains("noisy")]["huet_f1"].max() / 2
 
 
 def test_one_unlucky_seed_makes_a_lead_on_every_series_unclear(cli):

@@ -89,3 +89,7 @@ SAMPLE_METRICS = {
 }
 
 METRICS: dict[str, MetricInfo] = {**ASPECTS, **SAMPLE_METRICS}
+
+
+def is_metric_of_flags(name: str) -> bool:
+    return name in SAMPLE_METRICS and SAMPLE_METRICS[name].needs == "flags"

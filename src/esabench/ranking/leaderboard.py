@@ -12,7 +12,7 @@ import numpy as np
 from esabench.metrics.event_wise import corrected_precision
 from esabench.metrics.ranking import HIERARCHY
 from esabench.metrics.ratios import Metrics, f_score, ratio
-from esabench.metrics.registry import SAMPLE_METRICS
+from esabench.metrics.registry import SAMPLE_METRICS, is_metric_of_flags
 from esabench.ranking.choices import Choice, widest
 from esabench.ranking.labels import Described, joined, labels_of, without_data
 from esabench.ranking.objective import Objective, places
@@ -39,9 +39,8 @@ def pooled(metric: str, sums: np.ndarray, beta: float) -> np.ndarray:
 
 def value_on_series(entry: Entry, metric: str) -> float | None:
     """Return a finished entry's mean over seeds. A metric of flags scores 0 where no alarm leaves it undefined."""
-    if metric in entry.metrics and metric in SAMPLE_METRICS and SAMPLE_METRICS[metric].needs == "flags":
-        return fmean(run.metrics.get(metric) or 0.0 for run in entry.runs)
-    return entry.metrics.get(metric)
+    value = entry.metrics.get(metric)
+    return 0.0 if value is None and metric in entry.metrics and is_metric_of_flags(metric) else value
 
 
 def count_f(found: float, missed: float, false_alarms: float, beta: float) -> float:
@@ -134,10 +133,7 @@ class Contestant:
 
     @cached_property
     def metrics(self) -> dict[str, float | None]:
-        """The five aspects over all events, and the mean over series of each of `averaged_metrics`.
-
-        Each is pooled for every seed alone, and then averaged over the seeds that define it.
-        """
+        """The five aspects over all events, and the mean over series of each of `averaged_metrics`."""
         beta = self.series[0].standing.beta
         return {name: self._pooled(name, beta) for name in (*HIERARCHY, *averaged_metrics(self.series))}
 
@@ -152,12 +148,15 @@ class Contestant:
     def terms(self, metric: str) -> np.ndarray | None:
         """Return what each series adds to a metric, as seeds x series x terms. `pooled` takes their sums over series.
 
-        None means that no seed defines the metric, as none does if the entry lacks a series.
+        An aspect is pooled for each seed alone. Any other metric takes each series' mean over seeds, as if of one seed,
+        so that a gap on one series costs no value on the others. None means that the metric is undefined, as every
+        metric is if the entry lacks a series.
         """
-        by_seed = [terms for each in self.by_seed if (terms := each._terms_of_one_seed(metric)) is not None]
-        return np.array(by_seed) if by_seed else None
+        members = self.by_seed if metric in HIERARCHY or self.failed else [self]
+        defined = [terms for each in members if (terms := each._terms_by_series(metric)) is not None]
+        return np.array(defined) if defined else None
 
-    def _terms_of_one_seed(self, metric: str) -> np.ndarray | None:
+    def _terms_by_series(self, metric: str) -> np.ndarray | None:
         """An aspect is weighted by events, and any other metric counts each series once."""
         counted = np.array([series.counts_for(metric) for series in self.series])
         if not counted.any():

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from esabench.metrics.ranking import Rank
+from esabench.metrics.registry import is_metric_of_flags
 from esabench.metrics.uncertainty import Bootstrap
 from esabench.ranking.choices import Choice, choices
 from esabench.ranking.current import behind_elsewhere, entry_key, split_superseded
@@ -70,7 +71,7 @@ class Entry:
 
     @cached_property
     def metrics(self) -> dict[str, Any]:
-        """Means over the seeds that define each metric; empty unless every seed finished."""
+        """The mean of each metric's `values`; empty unless every seed finished."""
         if not self.ok:
             return {}
         if len(self.runs) == 1:
@@ -79,7 +80,10 @@ class Entry:
         return {name: fmean(values) if values else None for name, values in by_name.items()}
 
     def values(self, metric: str) -> list[float]:
-        return [run.metrics[metric] for run in self.runs if run.metrics.get(metric) is not None]
+        """Return the seeds' values. Beside seeds that define a metric of flags, one without an alarm scores 0."""
+        values = [run.metrics.get(metric) for run in self.runs]
+        defined = [value for value in values if value is not None]
+        return [value or 0.0 for value in values] if defined and is_metric_of_flags(metric) else defined
 
 
 @dataclass(frozen=True, eq=False)
