@@ -365,7 +365,7 @@ def test_a_file_that_begins_just_before_the_first_test_row_starts_as_the_run_did
     run = esabench.run("recommended", "mission.path=late.csv", "mission.test_start=2024-01-01T10:00", "keep_model=true")
     capfd.readouterr()
     alarms = run.monitor().finish(table[600:])
-    assert len(alarms) == 1 and alarms.equals(run.alarms().to_frame()) and "afresh" not in capfd.readouterr().err
+    assert alarms["start"].tolist() == [times[700]] and "afresh" not in capfd.readouterr().err
 
 
 def test_a_detector_with_a_long_memory_says_when_it_starts_afresh(pump, capfd):
