@@ -285,7 +285,10 @@ def has_ended(pid):
 @pytest.mark.parametrize("end", ["timeout=30s", signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
 def test_the_other_process_dies_with_the_job(packages, end):
     limit = [end] if isinstance(end, str) else []
-    job = subprocess.Popen([sys.executable, "-m", "esabench", "run", *keys("stub.Endless"), *limit])
+    job = subprocess.Popen(
+        [sys.executable, "-m", "esabench", "run", *keys("stub.Endless"), *limit],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),  # A background job ignores it.
+    )
     try:
         wait_until(lambda: Path("calls").exists() and calls())
         if not limit:
