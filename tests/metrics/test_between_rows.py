@@ -117,9 +117,9 @@ def test_a_lead_is_a_run_of_its_own_in_the_same_ranking(spike):
 
 @pytest.mark.slow
 def test_each_entry_shows_its_look_ahead(cli):
-    scoring("silent", "np.zeros(len(test))")
+    scoring("zeros", "np.zeros(len(test))")
     source = "from esabench.detectors.global_std import GlobalStd\nclass Model(GlobalStd): pass\n"
-    detectors = "detectors=[hbos,windowed_iforest,silent,heir]"
+    detectors = "detectors=[hbos,windowed_iforest,zeros,heir]"
     result = cli(
         "benchmark", *plug_in("heir", source), *plain_mission(), detectors, "chance=false", "post.merge_gap=3s"
     )
@@ -128,7 +128,7 @@ def test_each_entry_shows_its_look_ahead(cli):
     assert dict(shown) == {
         "hbos": "3 s",
         "windowed_iforest": "8 rows + 3 s",
-        "silent": "3 s",
+        "zeros": "3 s",
         "heir": "3 s",
     }
 

@@ -201,3 +201,27 @@ def test_a_metric_plugs_in_from_config(cli):
     assert cli("run", *keys, "metric=hist").refused("Did you mean 'hits'")
     Path("plugs/measures.py").write_text(METRICS.replace("None}", "'text'}"))
     assert cli("run", *keys).refused("'hits' returned a str")
+
+
+@pytest.mark.parametrize("differing", ["twin.py", "twin_helper.py", "twin_parts/helper.py"])
+def test_a_plug_in_never_runs_the_code_of_an_earlier_calls_folder(differing):
+    source = """
+        import twin_helper
+        from twin_parts import helper
+        class Model:
+            def fit(self, train): pass
+            def score(self, test): return np.ones(len(test))
+    """
+    for folder in ("one", "copy", "two"):
+        plug_in("twin", source)
+        Path("plugs/twin_parts").mkdir()
+        Path("plugs/twin_helper.py").touch()
+        Path("plugs/twin_parts/helper.py").touch()
+        Path("plugs").rename(folder)
+    with Path("two", differing).open("a") as file:
+        file.write("\nEDITED = True\n")
+    keys = plain_mission()
+    first = esabench.run("twin", *keys, config_dir="one")
+    with pytest.raises(esabench.EsabenchError, match=f"two/{differing} is hidden by .*one/{differing}"):
+        esabench.run("twin", *keys, config_dir="two")
+    assert {esabench.run("twin", *keys, config_dir=folder).folder for folder in ("one", "copy")} == {first.folder}

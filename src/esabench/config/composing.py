@@ -1,9 +1,7 @@
 """Composing configs with Hydra, with its errors turned into ours."""
 
 import glob
-import importlib
 import re
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +12,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from esabench.conf_files import CONF, built_in_options, options
+from esabench.config.import_path import make_importable, require_own_plug_ins
 from esabench.config.loader import ConfigLoader, detector_file
 from esabench.config.overrides import expand_sweeps, flattened, key_of, override, partition
 from esabench.errors import EsabenchError, first_line, require, suggestion
@@ -43,11 +42,6 @@ def keys_of(command: str) -> list[str]:
     config = yaml.load((CONF / f"{command}.yaml").read_bytes(), yaml.CSafeLoader)
     bases = [base for base in config.pop("defaults", []) if isinstance(base, str) and base != "_self_"]
     return [*config, *(key for base in bases for key in keys_of(base))]
-
-
-def make_importable(folders: Iterable[Path]) -> None:
-    sys.path += [str(folder) for folder in folders if str(folder) not in sys.path]
-    importlib.invalidate_caches()
 
 
 class Configs:
@@ -83,7 +77,9 @@ class Configs:
         """Return a command's config as plain values."""
         if command == "run":
             return self.resolve_job(overrides, other_keys)[0]
-        return resolved(self.compose(command, overrides, other_keys))
+        plain = resolved(self.compose(command, overrides, other_keys))
+        require_own_plug_ins(plain, self.import_paths)
+        return plain
 
     def resolve_job(
         self, overrides: Sequence[str], other_keys: Iterable[str] = (), parents: Sequence[str] = ()
@@ -96,6 +92,7 @@ class Configs:
         choices = [text for text in rest if key_of(text) in ("mission", "detector")]
         is_for_members = bool(swapping) and _is_ensemble(self._resolve_detector(choices, other_keys)[0])
         plain, launcher = self._resolve_detector(rest if is_for_members else overrides, other_keys)
+        require_own_plug_ins(plain, self.import_paths)
         return self._with_members(plain, overrides, parents), launcher
 
     def own_config(self, name: str, overrides: Sequence[str]) -> Config | None:

@@ -18,7 +18,8 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 
-from esabench.config.composing import Config, make_importable
+from esabench.config.composing import Config
+from esabench.config.import_path import make_importable
 from esabench.console import duration, note, only_warnings
 from esabench.dataset.datasets import Datasets
 from esabench.errors import EsabenchError, explanation
