@@ -123,7 +123,7 @@ def test_a_cost_that_comes_once_is_not_projected_to_a_missions_size(monkeypatch)
             return super().score(test)
 
     monkeypatch.setattr(requirements, "time", SimpleNamespace(perf_counter=lambda: clock.seconds))
-    assert "roughly 73.7 s" in check(CompilesOnce(), threshold=Fixed(5))["detail"]["R9"]
+    assert "roughly 73.6 s" in check(CompilesOnce(), threshold=Fixed(5))["detail"]["R9"]
 
 
 def test_a_cache_does_not_hide_a_detectors_cost(monkeypatch):
@@ -131,8 +131,8 @@ def test_a_cache_does_not_hide_a_detectors_cost(monkeypatch):
 
     class Memoized(Plain):
         def score(self, test):
-            clock.seconds += 1e-3 if len(test) in seen else len(test) ** 2 * 2e-8
-            seen.add(len(test))
+            clock.seconds += 1e-3 if test.values.tobytes() in seen else len(test) ** 2 * 2e-8
+            seen.add(test.values.tobytes())
             return super().score(test)
 
     monkeypatch.setattr(requirements, "time", SimpleNamespace(perf_counter=lambda: clock.seconds))

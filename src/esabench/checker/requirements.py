@@ -134,8 +134,9 @@ def _cost(detector: Detector, fitted: FittedCopy) -> Finding:
     """Return R9: time and memory at Mission1's size. A budget fixes a network's training time, which is left out."""
     has_budget = "max_steps" in parameters_of_class(type(detector.model))
 
-    def cost(rows: int, traced: bool = False) -> float:
-        train, test = scene.training(rows).telemetry(labelled=True), scene.test(rows).telemetry(labelled=False)
+    def cost(rows: int, traced: bool = False, seed: int = 0) -> float:
+        train = scene.training(rows, seed).telemetry(labelled=True)
+        test = scene.test(rows, seed + 1).telemetry(labelled=False)
         began, was_tracing = time.perf_counter(), tracemalloc.is_tracing()
         if traced:
             tracemalloc.start()
@@ -152,7 +153,7 @@ def _cost(detector: Detector, fitted: FittedCopy) -> Finding:
         enough, taken = _ENOUGH_SECONDS if rows >= _ENOUGH_ROWS else _LONGEST_TIMING, cost(rows)
         if taken > enough:
             # It may have paid a cost that comes only once, such as compiling. Other rows keep a cache from answering.
-            taken = min(taken, cost(rows + 1))
+            taken = min(taken, cost(rows, seed=2))
         seconds.append(taken)
         if taken > enough:
             break

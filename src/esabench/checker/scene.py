@@ -71,9 +71,9 @@ class Scene:
         return Telemetry(grid, columns, TARGETS, COLUMNS[-1:], codes if labelled else None, raw=raw)
 
 
-def training(rows: int = TRAINING_ROWS) -> Scene:
-    return Scene.nominal(rows, 0).with_rare_events([slice(1000, 1060), slice(3000, 3060)])
+def training(rows: int = TRAINING_ROWS, seed: int = 0) -> Scene:
+    return Scene.nominal(rows, seed).with_rare_events([slice(1000, 1060), slice(3000, 3060)])
 
 
-def test(rows: int = TEST_ROWS) -> Scene:
-    return Scene.nominal(rows, 1)
+def test(rows: int = TEST_ROWS, seed: int = 1) -> Scene:
+    return Scene.nominal(rows, seed)
