@@ -86,13 +86,15 @@ def test_a_seed_that_is_silent_on_one_series_still_counts_on_the_others(cli):
                 is_noisy = (np.diff(1 * flags) > 0).sum() > 1
                 return np.roll(1.0 * flags, self.seed) * (self.seed != 3 or not is_noisy)
     """
-    keys = [*plug_in("lucky", source), *COLLECTION, "detectors=[lucky]", "chance=false", "seeds=[1,3]"]
+    keys = [*plug_in("patchy", source), *COLLECTION, "detectors=[patchy]", "chance=false", "seeds=[1,3]"]
     cli("benchmark", *keys, "rank_by=median_delay_seconds")
     runs = esabench.results()
     by_series = runs.groupby("mission")["median_delay_seconds"]
     assert list(by_series.count()) == [2, 1]
     board = esabench.leaderboard(rank_by="median_delay_seconds")
     assert board.loc[0, "median_delay_seconds"] == pytest.approx(by_series.mean().mean())
+    [delay] = pd.read_csv(tables() / "leaderboard-folder/leaderboard.csv").filter(regex="delay.* std").iloc[0]
+    assert delay == pytest.approx(by_series.std().iloc[0] / 2)  # The two seeds differ on one series of two.
 
     cli("benchmark", *keys, "rank_by=huet_f1")  # A series' own ranking gives the value that the leaderboard takes.
     [noisy] = [each for each in standings(all_runs(Path("results"))) if "noisy" in each.title]

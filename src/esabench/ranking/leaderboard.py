@@ -88,6 +88,8 @@ class Contestant:
     key: tuple[str, str] = ("", "")
     """The detector and its settings, as text. It is the same on every leaderboard, whatever the label."""
     described: Described | None = None
+    with_all_seeds: "Contestant | None" = None
+    """For one of `by_seed`, the entry that it is a seed of."""
 
     @cached_property
     def seeds(self) -> set[int | None]:
@@ -122,7 +124,8 @@ class Contestant:
         if self.failed or len(self.seeds) == 1:
             return [] if self.failed else [self]
         runs = [grouped(entry.runs, lambda run: run.record.seed) for entry in self.finished if entry]
-        return [replace(self, entries=[Entry(self.label, own[seed]) for own in runs]) for seed in runs[0]]
+        entries: list[list[Entry | None]] = [[Entry(self.label, own[seed]) for own in runs] for seed in runs[0]]
+        return [replace(self, entries=own, with_all_seeds=self) for own in entries]
 
     def total(self, name: str) -> float:
         return float(self.counts[:, COUNTS.index(name)].sum())
@@ -148,22 +151,22 @@ class Contestant:
     def terms(self, metric: str) -> np.ndarray | None:
         """Return what each series adds to a metric, as seeds x series x terms. `pooled` takes their sums over series.
 
-        An aspect is pooled for each seed alone. Any other metric takes each series' mean over seeds, as if of one seed,
-        so that a gap on one series costs no value on the others. None means that the metric is undefined, as every
-        metric is if the entry lacks a series.
+        None means that no seed defines the metric, as none does if the entry lacks a series.
         """
-        members = self.by_seed if metric in HIERARCHY or self.failed else [self]
-        defined = [terms for each in members if (terms := each._terms_by_series(metric)) is not None]
-        return np.array(defined) if defined else None
+        by_seed = [terms for each in self.by_seed if (terms := each._terms_of_one_seed(metric)) is not None]
+        return np.array(by_seed) if by_seed else None
 
-    def _terms_by_series(self, metric: str) -> np.ndarray | None:
+    def _values_by_series(self, metric: str) -> np.ndarray:
+        return np.array([value_on_series(entry, metric) for entry in self.finished if entry], float)
+
+    def _terms_of_one_seed(self, metric: str) -> np.ndarray | None:
         """An aspect is weighted by events, and any other metric counts each series once."""
         counted = np.array([series.counts_for(metric) for series in self.series])
         if not counted.any():
             return None
         if metric == "event_f":
             return self.counts
-        values = np.array([value_on_series(entry, metric) for entry in self.finished if entry], float)
+        values = self._values_by_series(metric)
         events, found = self.counts[:, :2].sum(axis=1), self.counts[:, 0]
         if metric == "alarming_precision":  # It is found / (found + redundant), from which the sum of the two follows.
             return np.column_stack([found, ratio(found, np.nan_to_num(values))])
@@ -171,6 +174,9 @@ class Contestant:
             weights = found if metric == "adtqc" else events
             is_defined = weights.any() and not np.isnan(values).all()
         else:
+            if self.with_all_seeds and np.isnan(values[counted]).any():
+                # The other seeds' mean fills a gap, so that this seed's other series still count.
+                values = np.where(np.isnan(values), self.with_all_seeds._values_by_series(metric), values)
             weights, is_defined = counted.astype(float), not np.isnan(values[counted]).any()
         return np.column_stack([np.nan_to_num(values) * weights, weights]) if is_defined else None
 

@@ -116,8 +116,12 @@ def development_of(entry: Contestant) -> list[str]:
 
 def development_notes(entries: Iterable[Contestant]) -> list[str]:
     """Return the note that explains the mark `developed here`, if any entry has it."""
+
+    def joined(places: Iterable[str]) -> str:
+        return " and on ".join(", on ".join(dict.fromkeys(places)).rsplit(", on ", 1))
+
     parts = {
-        detector: " and on ".join(dict.fromkeys(part for entry in own for part in development_of(entry)))
+        detector: joined(part for entry in own for part in development_of(entry))
         for detector, own in grouped(entries, lambda entry: entry.detector).items()
     }
     clauses = [
