@@ -53,7 +53,7 @@ def selected_events(events: pd.DataFrame, selection: Selection) -> np.ndarray:
     """
     if not isinstance(selection, Mapping):
         require_known("events selection", selection, _SELECTIONS)
-        return np.array([category in _SELECTIONS[selection] for category in events["Category"].tolist()], bool)
+        return events["Category"].isin(_SELECTIONS[selection]).to_numpy()
     headers = {plain(header): header for header in events.columns}
     names_categories = "category" in map(plain, selection)
     chosen = np.ones(len(events), bool) if names_categories else selected_events(events, "all")

@@ -8,8 +8,6 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from esabench.config.composing import Config
 from esabench.console import warn
@@ -80,7 +78,7 @@ def save_run(
         detection.alarms.save(temporary / "alarms.parquet")
         write_json_in_place(temporary / "metrics.json", assessment.metrics)
         for name, table in tables.items():
-            pq.write_table(pa.Table.from_pandas(table, preserve_index=False), temporary / f"{name}.parquet")
+            table.to_parquet(temporary / f"{name}.parquet", index=False)
         if extras:
             extras.provenance.write(temporary / SOURCE, temporary / "requirements.txt")
         if extras and extras.detector_to_keep:

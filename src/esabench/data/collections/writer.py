@@ -1,7 +1,5 @@
 """Writing a series as a mission's folder, so that it is run like any other mission."""
 
-import csv
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,15 +56,10 @@ def write_series(series: Series, name: str, folder: Path) -> SeriesSummary:
 
     folder.mkdir()
     table.to_parquet(folder / "telemetry.parquet", index=False)
-    catalog = [(channel, "all", channel in targets) for channel in channels]
-    _write_csv(folder / "channels.csv", [("Channel", "Subsystem", "Target"), *catalog])
-    _write_csv(folder / "labels.csv", [("ID", "Channel", "StartTime", "EndTime"), *labels])
+    catalog = pd.DataFrame({"Channel": channels, "Subsystem": "all", "Target": [name in targets for name in channels]})
+    catalog.to_csv(folder / "channels.csv", index=False)
+    pd.DataFrame(labels, columns=["ID", "Channel", "StartTime", "EndTime"]).to_csv(folder / "labels.csv", index=False)
     return SeriesSummary(iso(times[series.training_rows]), str(series.group))
-
-
-def _write_csv(path: Path, rows: Sequence[Sequence[object]]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows(rows)
 
 
 def _channel_name(column: object) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -52,7 +51,7 @@ class Catalog:
 
     @cached_property
     def _targets(self) -> list[str]:
-        return list(compress(self.channels.index.tolist(), self.channels["target"].tolist()))
+        return list(self.channels.index[self.channels["target"]])
 
     @cached_property
     def label_arrays(self) -> LabelArrays:
@@ -76,7 +75,7 @@ class Catalog:
         return [name for name in self.channels.index if name in wanted]
 
     def labels_on(self, channel: str) -> pd.DataFrame:
-        return self.labels.take(self._label_rows[channel]) if channel in self._label_rows else self.labels.iloc[:0]
+        return self.labels.take(self.label_rows_on(channel))
 
 
 def table_members(source: Source) -> dict[str, str]:
@@ -198,11 +197,8 @@ def _labels(table: RawTable, channels: list[str], categories: dict[str, str]) ->
             f"first row {table.frame.index[backwards][0]}; they are left out."
         )
     rows = pd.DataFrame({"event": events.array, "channel": names.array, "start": starts, "end": ends, "code": codes})
-    cells = zip(events.tolist(), names.tolist(), starts.tolist(), ends.tolist())
-    repeated = ~backwards
-    repeated[list({row: position for position, row in enumerate(cells)}.values())] = False  # The last of each stays.
+    repeated = ~backwards & rows.duplicated(keep="last").to_numpy()
     if repeated.any():
         first = table.frame.index[repeated][0]
         warn(f"{table.name}: {repeated.sum()} rows are repeated, first row {first}; each counts once.")
-    left_out = backwards | repeated
-    return rows[~left_out].reset_index(drop=True) if left_out.any() else rows
+    return rows[~(backwards | repeated)].reset_index(drop=True)
