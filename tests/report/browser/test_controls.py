@@ -1,9 +1,13 @@
 """Choosing what the page shows: menus, clicks, taps and links."""
 
+from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
+import numpy as np
 import pytest
 
+import esabench
+from tests.helpers import write_mission
 from tests.report.browser.pages import EVENT_ROWS, IN_CHROMIUM, LONG, is_in_view, shown, wait_for
 
 pytestmark = IN_CHROMIUM
@@ -91,6 +95,15 @@ def test_chance_is_not_counted_among_an_events_finders(visit, report):
 def test_no_two_lines_over_time_look_alike(visit, crowded):
     looks = "figure => figure.data.filter(each => !each.yaxis).map(each => each.marker.color + each.line?.dash)"
     assert len(set(shown(visit(crowded), ".over-time").evaluate(looks))) == 20
+
+
+def test_false_alarms_over_time_have_a_scale_however_steady_they_are(visit, cli):
+    values = np.random.default_rng(0).uniform(-1, 1, 3000)
+    values[1010::45] = 9
+    esabench.run("global_std5", *write_mission({"a": values}, [("e", "a", 1505, 1506)], test_start=1000))
+    cli("report")
+    page = visit(Path("results/reports/all/report.html").absolute())
+    assert shown(page, ".over-time .y2tick text").all_text_contents() == ["0", "1", "10"]
 
 
 def test_the_dynamic_threshold_is_drawn(visit, crowded):

@@ -200,12 +200,12 @@ function drawOverTime(element, width, { overTime: { inRows, edges, events, rows 
       },
     ];
   });
-  const ticks = [0, 1, 10, 100, 1e3, 1e4, 1e5, 1e6];
+  const ticks = [0, 1, 10, 100, 1e3, 1e4, 1e5, 1e6], most = Math.max(...rows.flatMap(({ falseAlarms }) => falseAlarms));
   return draw(element, width, traces, {
     ...legend.layout, xaxis: { ...xaxis, anchor: "y2" },
     yaxis: { title: { text: score }, domain: [0.54, 1], range: [0, 1] },
     yaxis2: {
-      title: { text: "false alarms" }, domain: [0, 0.46], rangemode: "nonnegative",
+      title: { text: "false alarms" }, domain: [0, 0.46], range: [0, Math.log10(1 + Math.max(1.5 * most, 10))],
       tickvals: ticks.map((count) => Math.log10(1 + count)), ticktext: ticks.map((count) => count.toLocaleString("en")),
     },
   });
